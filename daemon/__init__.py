@@ -1,0 +1,1 @@
+"""The daemon, and the fronts that talk to it."""

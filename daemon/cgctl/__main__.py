@@ -1,0 +1,3 @@
+from context_graph.daemon.cgctl.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Consolidation: the digest, the project graph, and the text of briefs and nudges."""

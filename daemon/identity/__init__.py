@@ -1,0 +1,1 @@
+"""Identity continuity: the monitor, crisis detection, oscillators and snapshots."""

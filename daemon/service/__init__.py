@@ -1,0 +1,1 @@
+"""The asyncio process: spool, segment, timers, control socket, signals and config."""

@@ -1,0 +1,1 @@
+"""From hook payloads and transcripts to events, and from events to facets and findings."""

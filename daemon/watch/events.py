@@ -1,0 +1,79 @@
+"""The event: all that the rest of the daemon knows of a hook payload.
+
+An event is small, redacted and self-contained. It is what the store logs, so replaying a log gives the same
+numbers as the live session did. Fields are only ever added, with a default, so that old logs stay readable.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct, field
+
+from context_graph.daemon.watch.terms import Terms
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    FAILED = "failed"  # It ran and failed, by its exit code or by its output.
+    REJECTED = "rejected"  # The client would not run it: bad input, or an edit that does not match.
+    REFUSED = "refused"  # The user interrupted or denied it. Not the agent's fault.
+    PENDING = "pending"  # It started or polled something that is still running.
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    signature: str  # Equal for the same failure, whatever its times, pids, addresses and temporary paths.
+    line: str  # The most telling part of the output, on one line.
+
+
+class Check(Struct, frozen=True, omit_defaults=True):
+    """The counts that a test runner, compiler or linter printed."""
+
+    passed: int = 0
+    failed: int = 0
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    """A change to the agent's task list. An empty subject leaves the known one."""
+
+    id: str
+    subject: str = ""
+    open: bool = True
+
+
+class Call(Struct, omit_defaults=True):
+    """One tool call with its result. Paths are relative to the project where they lie inside it."""
+
+    tool: str
+    tool_use_id: str = ""
+    summary: str = ""  # The call on one short line: `pytest -q`, `Edit src/a.py`.
+    command: str = ""  # For Bash, the command as written.
+    outcome: Outcome = Outcome.OK
+    failure: Failure | None = None  # Set for FAILED and REJECTED.
+    check: Check | None = None
+    reads: list[str] = []
+    writes: list[str] = []
+    tasks: list[Task] = []
+    replaces_tasks: bool = False  # `tasks` is the whole list, as TodoWrite sends it.
+    input_terms: Terms = field(default_factory=Terms)
+    result_terms: Terms = field(default_factory=Terms)
+
+
+class Workspace(Struct, omit_defaults=True):
+    """Facts from disk, which the service attaches. Replay has none."""
+
+    branch: str = ""
+    files: dict[str, str] = {}  # Path to a stamp that changes with the file; "" for a file that is gone.
+
+
+class Event(Struct, omit_defaults=True):
+    name: str  # The hook event's name, such as PostToolUse.
+    session_id: str
+    at: float  # Seconds since the epoch.
+    agent_id: str = ""  # Empty for the main agent.
+    project: str = ""
+    transcript_path: str = ""
+    source: str = ""  # SessionStart's source, SessionEnd's reason or PreCompact's trigger.
+    # The user's words, or a subagent's own prompt. Empty for a notification that arrived as a prompt.
+    prompt: str = ""
+    prompt_terms: Terms = field(default_factory=Terms)
+    call: Call | None = None
+    workspace: Workspace | None = None

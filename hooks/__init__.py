@@ -1,0 +1,1 @@
+"""`context-graph-cli`: the commands that Claude Code runs as hooks."""

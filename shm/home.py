@@ -1,0 +1,62 @@
+"""Where one instance keeps its state, and the names that go with it.
+
+`CONTEXT_GRAPH_HOME` moves everything. The segment and queue are named after the user and the state folder, so
+that two instances never meet.
+"""
+
+import posix
+import sys
+
+
+def setting(name: bytes) -> str:
+    """An environment variable as the process received it, without the cost of importing `os`."""
+    os = sys.modules.get("os")
+    value: bytes = (os.environb if os else posix.environ).get(name, b"")
+    return value.decode("utf-8", "surrogateescape")
+
+
+def platform() -> str:
+    """`linux` or `darwin`. `CONTEXT_GRAPH_PLATFORM` selects the other back end, which is how it is tested."""
+    return setting(b"CONTEXT_GRAPH_PLATFORM") or ("darwin" if sys.platform == "darwin" else "linux")
+
+
+def digest(data: bytes) -> int:
+    """61 bits that change when `data` does: a polynomial hash, which needs no import."""
+    return int.from_bytes(b"\1" + data, "big") * 0x1D2B_F07A_6C93_E451 % 0x1F3D_5B79_A2C4_E69F
+
+
+class Home:
+    def __init__(self, root: str = "") -> None:
+        root = root or setting(b"CONTEXT_GRAPH_HOME")
+        self.platform = platform()
+        self.moved = bool(root)
+        if root:
+            self.state = settings = _absolute(root)
+        elif self.platform == "darwin":
+            self.state = settings = _absolute("~/Library/Application Support/context-graph")
+        else:
+            self.state = _absolute(f"{setting(b'XDG_STATE_HOME') or '~/.local/state'}/context-graph")
+            settings = _absolute(f"{setting(b'XDG_CONFIG_HOME') or '~/.config'}/context-graph")
+        self.config = f"{settings}/config.toml"
+        self.store = f"{self.state}/store"
+        self.spool = f"{self.state}/spool"
+        self.aside = f"{self.state}/set-aside"
+        self.log = f"{self.state}/daemon.log"
+        self.lock = f"{self.state}/daemon.lock"
+        self.socket = f"{self.state}/control.sock"
+        self.fifo = f"{self.state}/bell"
+        # The name of both segment and queue. macOS allows 31 characters.
+        owner = f"{posix.geteuid()}:{self.state}".encode("utf-8", "surrogateescape")
+        self.name = f"/context-graph-{digest(owner):016x}"
+
+
+def _absolute(path: str) -> str:
+    if path == "~" or path.startswith("~/"):
+        path = setting(b"HOME") + path[1:]
+    parts: list[str] = []
+    for part in (path if path.startswith("/") else f"{posix.getcwd()}/{path}").split("/"):
+        if part == "..":
+            del parts[-1:]
+        elif part not in ("", "."):
+            parts.append(part)
+    return "/" + "/".join(parts)
