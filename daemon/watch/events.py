@@ -39,6 +39,15 @@ class Task(Struct, frozen=True, omit_defaults=True):
     open: bool = True
 
 
+class Change(Struct, frozen=True, array_like=True):
+    """One edit, as digests of the text that went and the text that came. Zero is unknown."""
+
+    path: str
+    before: int = 0
+    after: int = 0
+    whole: bool = False  # The digests are of the whole file.
+
+
 class Call(Struct, omit_defaults=True):
     """One tool call with its result. Paths are relative to the project where they lie inside it."""
 
@@ -55,6 +64,11 @@ class Call(Struct, omit_defaults=True):
     replaces_tasks: bool = False  # `tasks` is the whole list, as TodoWrite sends it.
     input_terms: Terms = field(default_factory=Terms)
     result_terms: Terms = field(default_factory=Terms)
+    input_digest: int = 0  # Equal for the same request, whatever its description or timeout.
+    result_digest: int = 0  # Equal for the same answer.
+    excerpt: str = ""  # A short line of the answer, for evidence.
+    changes: list[Change] = []  # The edits whose text is known.
+    polls: bool = False  # It sleeps, or asks after a job.
 
 
 class Workspace(Struct, omit_defaults=True):

@@ -1,0 +1,96 @@
+"""How a call ended, read from its output: refused, rejected, still running, or failed and with what."""
+
+import re
+
+from context_graph.daemon.watch.events import Failure
+from context_graph.daemon.watch.excerpts import digest, one_line
+from context_graph.daemon.watch.normalise import normalise, without_positions
+
+LINE_LIMIT = 200
+SIGNATURE_LINES = 12
+
+_REFUSED = re.compile(
+    r"The user doesn't want to|\[Request interrupted by user|Claude requested permissions? to"
+    r"|User (?:rejected|chose|denied)"
+    r"|Permission (?:to use .{1,300} has been|for this \w+ (?:\w+ )?(?:was|has been)) denied|Interrupted by user"
+    r"|This command requires approval|(?:Cancelled: parallel|Sibling) tool call",
+    re.DOTALL,
+)
+_REJECTED = re.compile(
+    r"<tool_use_error>|String to replace not found|Found \d+ matches of the string|File has not been read yet"
+    r"|File has been (?:unexpectedly )?modified|No changes to make|InputValidationError"
+)
+_PENDING = re.compile(
+    r"\b(?:pending|queued|in[ _]progress|running|waiting|not (?:yet )?ready|building|deploying|provisioning|starting"
+    r"|containercreating)\b"
+)
+_STILL_RUNNING = re.compile(r"\b(?:status|state)\W{1,4}(?:pending|queued|in[ _]progress|running)\b|\bstill running\b")
+
+# Lines that show a failure even when the exit code does not.
+_CERTAIN = (
+    r"(?:[\w.]{0,80}(?:Error|Exception)|[\w.]{1,80}(?:DoesNotExist|NotFound))(?: \[\w+\])?(?::|$)",
+    r"E {3}\S",
+    r"(?:FAILED|FAIL|--- FAIL|fatal|panic|error(?:\[\w+\])?|ERROR(?=:))(?::| +\S|\t)",
+    r"(?:npm (?:ERR!|error)|make(?:\[\d+\])?: \*\*\*|\*\* \(\w|Segmentation fault|thread '.{1,80} panicked|BUILD FAIL)",
+    r"[^\s:(]{1,200}(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)) (?:fatal )?error\b",
+    r"[^\s:]{1,60}: [^\n]{0,200}(?:command not found|No such file or directory|Permission denied|: not found$)",
+)
+_CERTAIN_LINE = re.compile(rf"\n[ \t]{{0,8}}((?:{'|'.join(_CERTAIN)}).*)", re.MULTILINE)
+_LIKELY = re.compile(
+    r"error|fail|cannot|can't|could not|unable|not found|no such|denied|refused|invalid|timed out|[✗✕×●]"
+)
+# A line that names the cause tells more than one that names the test, or says that something went wrong.
+_CAUSE = re.compile(r"(?:E +)?[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
+_VAGUE = re.compile(
+    r"subprocess-exited|metadata-generation-failed|CalledProcessError|ChildFailedError|could not compile|aborting due"
+    r"|Command errored out|Command failed"
+)
+_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
+
+
+def is_refusal(output: str) -> bool:
+    return bool(_REFUSED.match(output.removeprefix("<tool_use_error>").removeprefix("Error: ").lstrip()))
+
+
+def is_rejection(output: str) -> bool:
+    return bool(_REJECTED.match(output.removeprefix("Error: ")))
+
+
+def has_exit_code(output: str) -> bool:
+    return bool(_EXIT_CODE.match(output))
+
+
+def is_pending(output: str, polls: bool) -> bool:
+    """A call that asks after a job needs only a word to that effect. Any other must say so outright."""
+    if polls:
+        return bool(_PENDING.search(output[-1500:].lower()))
+    return len(output) < 400 and bool(_STILL_RUNNING.search(output.lower()))
+
+
+def error_lines(output: str) -> list[str]:
+    return _CERTAIN_LINE.findall("\n" + output)
+
+
+def failure_in(output: str, errors: list[str]) -> Failure:
+    """The failure of a call that is known to have failed, given the `error_lines` of its output."""
+    lines = errors or _likely_lines(output)
+    causes = [line for line in lines if _CAUSE.match(line) and not _VAGUE.search(line)]
+    # A traceback ends with its cause. Of a compiler's or a test runner's errors, the first matters most.
+    line = (causes or lines)[-1 if "Traceback (most" in output or not errors else 0]
+    essence = without_positions(normalise("\n".join(line[:300] for line in lines[-SIGNATURE_LINES:])))
+    signature = digest("\n".join(sorted(set(essence.split("\n")))))
+    return Failure(f"{signature:08x}", one_line(line.removeprefix("E "), LINE_LIMIT))
+
+
+def rejection_in(output: str, target: str) -> Failure:
+    """The client's reason, without the text that did not match: each attempt has another."""
+    reason = output.removeprefix("Error: ").removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
+    line = one_line(reason.partition("\nString:")[0], LINE_LIMIT)
+    return Failure(f"{digest(target + line):08x}", line)
+
+
+def _likely_lines(output: str) -> list[str]:
+    code = _EXIT_CODE.match(output)
+    lines = [line for line in output[code.end() if code else 0 :][-3000:].splitlines() if line.strip()]
+    likely = [line for line in lines if _LIKELY.search(line.lower())]
+    return likely or lines[-3:] or [code[0] if code else "no output"]
