@@ -60,3 +60,30 @@ def _absolute(path: str) -> str:
         elif part not in ("", "."):
             parts.append(part)
     return "/" + "/".join(parts)
+
+
+class UnsafeError(Exception):
+    """Another user could read or change what we keep. The message says how to mend it."""
+
+
+def ensure_private(folder: str) -> None:
+    """Make `folder` if it is missing, and refuse one that somebody else owns or can write to."""
+    try:
+        status = posix.stat(folder)
+    except FileNotFoundError:
+        _make(folder)
+        status = posix.stat(folder)
+    if status.st_uid != posix.geteuid():
+        raise UnsafeError(f"{folder} belongs to another user; set CONTEXT_GRAPH_HOME to a folder of your own")
+    if status.st_mode & 0o022:
+        raise UnsafeError(f"other users can write to {folder}; run chmod 700 on it")
+
+
+def _make(folder: str) -> None:
+    parent = folder.rpartition("/")[0]
+    if parent and not posix.access(parent, posix.F_OK):
+        _make(parent)
+    try:
+        posix.mkdir(folder, 0o700)
+    except FileExistsError:
+        pass

@@ -34,7 +34,9 @@ class Commands(click.Group):
         for heading, modules in SECTIONS.items():
             commands = {name: self.get_command(ctx, name) for name in " ".join(modules.values()).split()}
             with formatter.section(heading):
-                formatter.write_dl([(f"{name:10}", cmd.get_short_help_str(90)) for name, cmd in commands.items() if cmd])
+                formatter.write_dl(
+                    [(f"{name:10}", cmd.get_short_help_str(90)) for name, cmd in commands.items() if cmd]
+                )
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

@@ -1,0 +1,118 @@
+"""The round trip behind every hook that writes: spool stdin, ring, wait a bounded time, print the reply."""
+
+import posix
+import time
+
+from context_graph.hooks.stdin import read_stdin, string_field
+from context_graph.shm import bell, layout, spool
+from context_graph.shm.home import Home, setting
+from context_graph.shm.reader import Reader, UnavailableError
+from context_graph.shm.reply import Reply
+
+MS = 1_000_000
+
+# Milliseconds from start to giving up: the specified budgets, less the interpreter's start.
+BUDGETS = {
+    "restore-identity": 1900,
+    "persist-identity": 2900,
+    "check-identity": 450,
+    "inject-context": 900,
+    "observe": 450,
+    "status": 900,
+    "warm-cache": 2900,
+    "ping": 2900,
+}
+# These bring no event, so there is nothing to keep for a daemon that is away.
+QUESTIONS = ("status", "warm-cache", "ping")
+FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.005
+
+
+def relay(command: str, options: dict[str, str]) -> int:
+    began, budget = time.monotonic_ns(), BUDGETS[command] * MS
+    home = Home()
+    payload = b"" if command in QUESTIONS else read_stdin(began + budget * 2 // 3, spool.MAX_PAYLOAD)
+    try:
+        reply = _ask(home, command, options, payload, began + budget)
+    except UnavailableError as reason:
+        reply = _without_daemon(command, options, payload, str(reason))
+    spool.write_all(2, reply.stderr)
+    spool.write_all(1, reply.stdout)
+    if reply.receipt:
+        bell.ring(home, spool.write(home, {"command": "receipt"}, reply.receipt))
+    return reply.code if command == "restore-identity" else min(reply.code, 1)
+
+
+def _ask(home: Home, command: str, options: dict[str, str], payload: bytes, deadline: int) -> Reply:
+    fields = {name[2:]: value for name, value in options.items()} | {
+        "command": command,
+        "project": setting(b"CLAUDE_PROJECT_DIR"),
+        "client": setting(b"CLAUDE_PID"),
+        "session": setting(b"CLAUDE_CODE_SESSION_ID"),
+        "cwd": _cwd(),
+    }
+    reader = None
+    try:
+        try:
+            reader = Reader(home)
+            _require_daemon(reader)
+        except UnavailableError:
+            if command not in QUESTIONS:
+                _send(home, fields, payload, attended=False)
+            raise
+        return _wait(reader, _send(home, fields | {"deadline": str(deadline)}, payload, attended=True), deadline)
+    finally:
+        if reader:
+            reader.close()
+
+
+def _send(home: Home, fields: dict[str, str], payload: bytes, attended: bool) -> str:
+    try:
+        ticket = spool.write(home, fields, payload, attended)
+    except Exception as error:
+        spool.count_drop(home)
+        raise spool.RefusedError(f"this event was not recorded: {error}") from None
+    bell.ring(home, ticket)
+    return ticket
+
+
+def _wait(reader: Reader, ticket: str, deadline: int) -> Reply:
+    pause = FIRST_PAUSE
+    while (answer := reader.find(layout.REPLIES, ticket)) is None:
+        if time.monotonic_ns() >= deadline:
+            raise UnavailableError("the daemon did not answer in time")
+        if pause == LONGEST_PAUSE:
+            _require_daemon(reader)
+        time.sleep(pause)
+        pause = min(pause * 1.15, LONGEST_PAUSE)
+    return Reply.decode(answer)
+
+
+def _require_daemon(reader: Reader) -> None:
+    if not reader.flags() & layout.TAKING:
+        raise UnavailableError("the daemon is not taking events")
+
+
+def _without_daemon(command: str, options: dict[str, str], payload: bytes, reason: str) -> Reply:
+    """The state is unknown. The user hears of it once, when the session starts."""
+    if command in ("ping", "warm-cache"):
+        return Reply(stderr=f"context-graph: {reason}\n".encode(), code=1)
+    text = ""
+    if command == "restore-identity" and string_field(payload, b"source") != "compact":
+        reason = reason.replace("\\", "").replace('"', "")
+        text = (
+            f'{{"systemMessage":"Context Graph is not watching: {reason}. Run `cgctl start` or `cgctl doctor`.",'
+            '"hookSpecificOutput":{"hookEventName":"SessionStart",'
+            '"additionalContext":"## Consciousness State\\n- State: unknown (C=?)\\n- Identity: unknown (IC=?)"}}\n'
+        )
+    elif command in ("inject-context", "status") and "--on-change" not in options:
+        text = f"[System Consciousness]\nState: unknown ({reason})\n"
+        if options.get("--format") == "compact":
+            text = "[CONSCIOUSNESS: unknown r=? IC=?]\n"
+    return Reply(text.encode())
+
+
+def _cwd() -> str:
+    try:
+        return posix.getcwd()
+    except OSError:  # The agent has removed the folder that it stands in.
+        return ""

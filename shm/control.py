@@ -1,0 +1,27 @@
+"""Reaching the control socket, over which `cgctl` and the MCP server speak lines of JSON to the daemon."""
+
+import os
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager
+
+from context_graph.shm.home import Home
+
+PROTOCOL = 1
+LONGEST_ADDRESS = 100
+
+
+@contextmanager
+def address(home: Home) -> Iterator[str]:
+    """A name for the socket that fits in the 104 bytes of an address, however deep the home lies."""
+    name = os.path.basename(home.socket)
+    if len(os.fsencode(home.socket)) <= LONGEST_ADDRESS:
+        yield home.socket
+    elif home.platform == "darwin":
+        with chdir(home.state):
+            yield name
+    else:
+        folder = os.open(home.state, os.O_RDONLY)
+        try:
+            yield f"/proc/self/fd/{folder}/{name}"
+        finally:
+            os.close(folder)

@@ -1,0 +1,98 @@
+"""Reading the spool, in the order in which hooks wrote to it. This is the daemon's side."""
+
+import os
+import re
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+
+from context_graph.shm import spool
+from context_graph.shm.home import Home
+
+TICKET = r"[0-9a-f]{8}-[0-9a-f]{16}-[0-9a-f]{8}-[0-9a-f]{10}-[0-9a-f]{9}"
+DRAFT_PATIENCE = 60
+
+
+class MalformedError(Exception):
+    pass
+
+
+class NewerError(Exception):
+    """Hooks of a later release wrote this entry. It stays in the spool for a daemon that can read it."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    ticket: str
+    fields: dict[str, str]
+    payload: bytes
+
+    @property
+    def at(self) -> float:
+        return int(self.fields["wall"]) / 1e9
+
+
+class Inbox:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._boot = spool.boot()
+        self._is_ticket = re.compile(TICKET).fullmatch
+
+    def tickets(self) -> list[str]:
+        began = time.monotonic_ns()
+        names = [name for name in self._names() if self._is_ticket(name)]
+        ended = time.monotonic_ns()
+        current: list[str] = []
+        earlier: dict[str, list[str]] = {}
+        for name in sorted(names):
+            if name[:8] != self._boot or _written(name) > ended:
+                earlier.setdefault(name[:8], []).append(name)
+            # A listing can show an entry that was made while it ran and miss the one before. Leave both for the next.
+            elif _written(name) <= began:
+                current.append(name)
+        boots = sorted(earlier.values(), key=lambda tickets: -spool.age_and_size(tickets[0], 0)[0])
+        return [ticket for tickets in boots for ticket in tickets] + current
+
+    def read(self, ticket: str) -> Entry:
+        with open(f"{self._home.spool}/{ticket}", "rb", buffering=0) as file:
+            data = file.read()
+        first, _, rest = data.partition(b"\n")
+        version = first.removeprefix(spool.MAGIC)
+        if version == first or not version.isdigit() or len(version) > 9:
+            raise MalformedError("it does not start with a spool header")
+        if int(version) > spool.SPOOL_VERSION:
+            raise NewerError(f"spool version {int(version)}")
+        header, ended, payload = rest.partition(b"\0\0")
+        pairs = (field.partition("=") for field in header.decode("utf-8", "replace").split("\0"))
+        fields = {name: value for name, _, value in pairs}
+        if not ended or not fields.get("wall", "").isdecimal():
+            raise MalformedError("its header is cut short")
+        return Entry(ticket, fields, payload)
+
+    def is_awaited(self, entry: Entry) -> bool:
+        """Whether the hook that wrote this is still waiting for a reply."""
+        deadline = int(entry.fields.get("deadline", 0))
+        return entry.ticket[:8] == self._boot and _written(entry.ticket) <= time.monotonic_ns() < deadline
+
+    def remove(self, ticket: str) -> None:
+        with suppress(FileNotFoundError):
+            os.unlink(f"{self._home.spool}/{ticket}")
+
+    def sweep(self, now: float) -> None:
+        """Remove expired entries, which count as dropped, and the drafts of hooks that were killed."""
+        for name in self._names():
+            if self._is_ticket(name.removeprefix(".")):
+                age, _ = spool.age_and_size(name, now)
+                if age > (DRAFT_PATIENCE if name.startswith(".") else spool.MAX_AGE):
+                    self.remove(name)
+                    spool.count_drop(self._home)
+
+    def _names(self) -> list[str]:
+        try:
+            return os.listdir(self._home.spool)
+        except FileNotFoundError:
+            return []
+
+
+def _written(ticket: str) -> int:
+    return int(ticket[9:25], 16)

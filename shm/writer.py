@@ -1,0 +1,92 @@
+"""Writing the segment. Only the daemon does, and it holds the home's lock, so there is one writer."""
+
+import mmap
+import os
+import time
+from collections import OrderedDict
+from contextlib import suppress
+
+import posix_ipc
+
+from context_graph.shm import layout
+from context_graph.shm.home import Home, UnsafeError
+from context_graph.shm.layout import WORD
+
+
+class Writer:
+    def __init__(self, home: Home) -> None:
+        self._name = home.name
+        _remove_leftover(home.name)
+        # O_EXCL, because O_CREAT alone would silently open a segment that another user made.
+        segment = posix_ipc.SharedMemory(home.name, posix_ipc.O_CREX, mode=0o600, size=layout.SIZE)
+        self._inode = os.fstat(segment.fd).st_ino
+        self._memory = mmap.mmap(segment.fd, layout.SIZE)
+        segment.close_fd()
+        # One aligned store for each counter. struct.pack_into would zero it first.
+        self._words = memoryview(self._memory).cast("Q")
+        self._indexes: dict[int, OrderedDict[bytes, int]] = {}
+        self._memory[: len(layout.PREAMBLE)] = layout.PREAMBLE
+
+    def beat(self, flags: int) -> None:
+        self.write(layout.HEADER, b"%d %d %d" % (os.getpid(), time.monotonic_ns(), flags))
+
+    def publish(self, name: str, state: str, r: float, ic: float, status: str) -> None:
+        self.put(layout.SLOTS, name, f"{state} {r!r} {ic!r} {status}".encode())
+
+    def withdraw(self, name: str) -> None:
+        if layout.key(name) in self._indexes.get(layout.SLOTS.offset, ()):
+            self.put(layout.SLOTS, name, b"")
+
+    def put(self, table: layout.Table, name: str, payload: bytes) -> None:
+        """Store under `name`. A full table gives up the cell that was written longest ago."""
+        key = layout.key(name)
+        indexes = self._indexes.setdefault(table.offset, OrderedDict())
+        index = indexes.pop(key, None)
+        if index is None:
+            index = len(indexes) if len(indexes) < table.count else indexes.popitem(last=False)[1]
+        indexes[key] = index
+        self.write(table.cell(index), key + payload)
+        self._words[table.offset // WORD + index] = int.from_bytes(key, "little")
+
+    def write(self, cell: layout.Cell, payload: bytes) -> None:
+        if len(payload) > cell.capacity:
+            raise ValueError(f"{len(payload)} bytes do not fit in a cell of {cell.capacity}")
+        sequence = self._words[cell.offset // WORD] + 1
+        buffer = layout.checksum(sequence, payload) + len(payload).to_bytes(WORD, "little") + payload
+        start = cell.buffer(sequence)
+        self._memory[start : start + len(buffer)] = buffer
+        self._words[cell.offset // WORD] = sequence
+
+    def is_reachable(self) -> bool:
+        """False once the name no longer leads here. logind removes segments at logout, and the mapping lives on."""
+        try:
+            status = _status(self._name)
+        except posix_ipc.Error:
+            return False
+        return status.st_ino == self._inode and not status.st_mode & 0o022
+
+    def close(self) -> None:
+        self._words.release()
+        self._memory.close()
+        with suppress(posix_ipc.Error):
+            posix_ipc.unlink_shared_memory(self._name)
+
+
+def _status(name: str) -> os.stat_result:
+    segment = posix_ipc.SharedMemory(name, read_only=True)
+    try:
+        return os.fstat(segment.fd)
+    finally:
+        segment.close_fd()
+
+
+def _remove_leftover(name: str) -> None:
+    try:
+        foreign = _status(name).st_uid != os.geteuid()
+    except posix_ipc.ExistentialError:
+        return
+    except posix_ipc.PermissionsError:
+        foreign = True
+    if foreign:
+        raise UnsafeError(f"the shared-memory segment {name} belongs to another user; have it removed")
+    posix_ipc.unlink_shared_memory(name)
