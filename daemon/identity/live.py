@@ -34,6 +34,9 @@ class IdentityRecord(Struct, frozen=True):
 
 
 class Identity:
+    _phases: tuple[float, ...]
+    _r: float
+
     def __init__(self, monitor: IdentityContinuityMonitor | None = None) -> None:
         self.monitor = monitor or IdentityContinuityMonitor()
         self.reflection = RESTING_REFLECTION

@@ -35,6 +35,12 @@ class MonitorState(Struct, frozen=True):
 
 
 class IdentityContinuityMonitor:
+    _ic: float
+    _history: History
+    _last_vector: tuple[float, ...] | None
+    _previous_status: IdentityStatus
+    _last_event_time: float | None
+
     def __init__(self, clock: Callable[[], float] = time.monotonic, cooldown: float = CRISIS_EVENT_COOLDOWN) -> None:
         self._clock = clock
         self.restore(MonitorState(cooldown=cooldown))
