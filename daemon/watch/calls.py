@@ -64,8 +64,8 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
     call = Call(name_at(raw, "tool_name", redact) or "unknown", text_at(raw, "tool_use_id")[:NAME_LIMIT])
     given = raw.get("tool_input")
     response = raw.get("error") if failed else raw.get("tool_response")
-    runs = _read_input(call, given, place, redact)
-    _read_result(call, response, failed, runs, redact)
+    _read_input(call, given, place, redact)
+    _read_result(call, response, failed, redact)
     if raw.get("is_interrupt") is True:
         call.outcome, call.failure, call.check = Outcome.REFUSED, None, None
     if call.outcome in (Outcome.REJECTED, Outcome.REFUSED) or (call.outcome is Outcome.FAILED and call.tool != "Bash"):
@@ -92,8 +92,7 @@ def _leaves(value: object, skip: frozenset[str], key: str = "") -> Iterator[tupl
             yield key, str(value)
 
 
-def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> bool:
-    """Fill in what the call asked for, and say whether it runs a program."""
+def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> None:
     fields, identity, room = [], [call.tool], 8 * INPUT_END
     for key, raw in islice(_leaves(given, frozenset()), MAX_FIELDS):
         text = _redacted_field(key, raw, redact) if room > 0 else ""
@@ -107,7 +106,8 @@ def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> bo
     named = dict(reversed(fields))
     call.polls = call.tool in POLLERS
     if call.tool == "Bash" and (command := named.get("command", "")):
-        return _read_command(call, command, place)
+        _read_command(call, command, place)
+        return
 
     path = named.get("file_path") or named.get("notebook_path")
     path = locate(path[:1000], place.cwd, place.project) if path else ""
@@ -122,7 +122,6 @@ def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> bo
     elif path:
         call.reads = [path]
         call.polls |= path.endswith(".output")
-    return False
 
 
 def _redacted_field(key: str, text: str, redact: Redactor) -> str:
@@ -132,7 +131,7 @@ def _redacted_field(key: str, text: str, redact: Redactor) -> str:
     return excerpt(text, redact, INPUT_END, INPUT_END)
 
 
-def _read_command(call: Call, command: str, place: Place) -> bool:
+def _read_command(call: Call, command: str, place: Place) -> None:
     effects = effects_of(command, place.cwd, place.project)
     call.command = command[:COMMAND_LIMIT]
     # A leading `cd` into the project would fill the line and say nothing.
@@ -140,8 +139,7 @@ def _read_command(call: Call, command: str, place: Place) -> bool:
     call.reads = list(dict.fromkeys(effects.reads))[:MAX_PATHS]
     call.writes = list(dict.fromkeys(effects.writes))[:MAX_PATHS]
     call.changes = [Change(path, after=digest(text), whole=True) for path, text in effects.contents.items()][:MAX_PATHS]
-    call.polls = effects.polls
-    return effects.runs
+    call.polls, call.runs = effects.polls, effects.runs
 
 
 def _output_of(tool: str, response: object) -> str:
@@ -158,7 +156,7 @@ def _output_of(tool: str, response: object) -> str:
     return "\n".join(text if key in ("text", "content", "filenames", "") else f"{key}: {text}" for key, text in leaves)
 
 
-def _read_result(call: Call, response: object, failed: bool, runs: bool, redact: Redactor) -> None:
+def _read_result(call: Call, response: object, failed: bool, redact: Redactor) -> None:
     raw = _output_of(call.tool, response)
     output = excerpt(raw, redact, RESULT_END, RESULT_END)
     call.result_terms = terms_of(output)
@@ -173,23 +171,27 @@ def _read_result(call: Call, response: object, failed: bool, runs: bool, redact:
     elif _left_running(response):
         call.outcome = Outcome.PENDING
     else:
-        call.check = count_checks(output) if runs else None
-        errors = outcomes.error_lines(output) if runs or failed else []
-        hidden = call.check.failed > 0 if call.check else bool(errors)
-        if (
-            not (hidden or call.check)
-            and (runs or call.polls or call.tool.startswith("mcp__"))
-            and outcomes.is_pending(output, call.polls)
-        ):
-            call.outcome = Outcome.PENDING
-        elif failed or hidden:
-            call.outcome, call.failure = Outcome.FAILED, outcomes.failure_in(output, errors)
+        _judge_output(call, output, failed)
     call.excerpt = one_line(output, EXCERPT_LIMIT)
     if call.failure or call.check:
         call.result_digest = digest(normalise(output[-1500:]) + (call.failure.signature if call.failure else ""))
     else:
         # In a result that went well a time may be the very answer, so it stays.
         call.result_digest = digest(output if len(raw) <= 2 * RESULT_END else raw)
+
+
+def _judge_output(call: Call, output: str, failed: bool) -> None:
+    """A pipe hides the exit code, so a program's output can show a failure by itself. A file's text cannot."""
+    call.check = count_checks(output) if call.runs else None
+    errors = outcomes.error_lines(output) if call.runs or failed else []
+    shown = call.check.failed > 0 if call.check else bool(errors)
+    may_wait = not (shown or call.check or call.writes) and (call.runs or call.polls or call.tool.startswith("mcp__"))
+    if may_wait and outcomes.is_pending(output, call.polls):
+        call.outcome = Outcome.PENDING
+    elif failed or shown:
+        call.outcome, call.failure = Outcome.FAILED, outcomes.failure_in(output, errors)
+    elif may_wait and outcomes.hints_at_waiting(output):
+        call.polls = True
 
 
 def _left_running(response: object) -> bool:

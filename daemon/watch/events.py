@@ -69,6 +69,7 @@ class Call(Struct, omit_defaults=True):
     excerpt: str = ""  # A short line of the answer, for evidence.
     changes: list[Change] = []  # The edits whose text is known.
     polls: bool = False  # It sleeps, or asks after a job.
+    runs: bool = False  # It runs a program, beyond looking at files and writing them.
 
 
 class Workspace(Struct, omit_defaults=True):

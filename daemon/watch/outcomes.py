@@ -67,6 +67,10 @@ def is_pending(output: str, polls: bool) -> bool:
     return len(output) < 400 and bool(_STILL_RUNNING.search(output.lower()))
 
 
+def hints_at_waiting(output: str) -> bool:
+    return len(output) < 200 and bool(_PENDING.search(output.lower()))
+
+
 def error_lines(output: str) -> list[str]:
     return _CERTAIN_LINE.findall("\n" + output)
 

@@ -1,0 +1,128 @@
+"""One agent's state, and the step that takes in an event and gives a reading.
+
+The detectors say when a pattern is there. This module decides how long its finding holds.
+"""
+
+from itertools import pairwise
+
+from msgspec import Struct, field
+
+from context_graph.daemon.watch.events import Call, Event, Outcome
+from context_graph.daemon.watch.excerpts import one_line
+from context_graph.daemon.watch.facets import FACETS, INDEX, WORKSPACE, View, strain_of
+from context_graph.daemon.watch.findings import DETECTORS, Detector, Sign
+from context_graph.daemon.watch.forecast import Forecast
+from context_graph.daemon.watch.goal import Goal, follow
+from context_graph.daemon.watch.history import History, Step
+from context_graph.daemon.watch.lexicon import Lexicon
+from context_graph.daemon.watch.reading import Finding, Kind, Measure, Reading
+from context_graph.daemon.watch.waiting import Vigil
+from context_graph.daemon.watch.workspace import Surroundings, workspace_measure
+
+__all__ = ["FACETS", "WORKSPACE", "Watch", "observe", "workspace_measure"]
+
+EVIDENCE_LIMIT = 280
+# A finding clears after as many other calls as one of its rounds took and one more, within these bounds.
+LEAST_PATIENCE, MOST_PATIENCE = 2, 4
+# Once cleared, the same trouble must show this often before it is found again.
+RELAPSES = 2
+MAX_CLEARED = 8
+
+
+class Held(Struct):
+    """A finding that holds."""
+
+    finding: Finding
+    facet: str = ""
+    key: int = 0
+    failing: list[int] = []  # The digests of the calls that failed in it.
+    checks: bool = False  # Some of them ran tests or a compiler.
+    patience: int = 0  # The calls of another kind that it will still outlast.
+
+
+class Watch(Struct):
+    goal: Goal = field(default_factory=Goal)
+    history: History = field(default_factory=History)
+    vigil: Vigil = field(default_factory=Vigil)
+    surroundings: Surroundings = field(default_factory=Surroundings)
+    forecast: Forecast = field(default_factory=Forecast)
+    held: list[Held] = []
+    cleared: list[tuple[int, int]] = []  # The key of each finding that cleared lately, and at which step.
+
+
+def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
+    """Take in a prompt, a call or the workspace at the start of a session."""
+    call = event.call
+    if event.prompt:
+        # The user has spoken, and may well have asked for the same thing again.
+        watch.history, watch.vigil, watch.held, watch.cleared = History(), Vigil(), [], []
+    waiting = _take_call(watch, call, event.at) if call else None
+    watch.surroundings.look(event.workspace, call)
+    view = View(watch.history, follow(watch.goal, event, lexicon), watch.surroundings.measure)
+
+    measures = [facet.measure(view) for facet in FACETS]
+    troubles = [(held.facet, held.finding) for held in watch.held]
+    if view.bearing.drift:
+        troubles.append(("goal_terms", view.bearing.drift))
+    for facet, finding in troubles:
+        measures[INDEX[facet]] = Measure(0.0, finding.evidence)
+    strain = strain_of(measures)
+    if call or event.prompt:
+        watch.forecast.steer(strain, bool(troubles))
+    findings = [finding for _, finding in troubles] + ([waiting] if waiting else [])
+    forecast = watch.forecast
+    return Reading(measures, findings, strain, forecast.accuracy, forecast.entropy, forecast.coherence)
+
+
+def _take_call(watch: Watch, call: Call, at: float) -> Finding | None:
+    """Neither a wait nor what the user stopped is a step. Gives the finding that shows a wait."""
+    waits = call.outcome is not Outcome.REFUSED and watch.vigil.takes(call, at)
+    if waits or call.outcome is Outcome.REFUSED:
+        _age(watch, None)
+        return watch.vigil.finding(call, at) if waits else None
+    step = watch.history.add(call)
+    watch.forecast.score(watch.history.steps)
+    _age(watch, step)
+    holding = {held.finding.kind: held for held in watch.held}
+    found: set[Kind] = set()
+    for detector in DETECTORS:
+        if detector.kind not in found and (sign := detector.detect(watch.history)) and _counts(watch, sign):
+            found.add(detector.kind)
+            holding[detector.kind] = _hold(detector, sign, watch.history)
+    kinds = dict.fromkeys(detector.kind for detector in DETECTORS)
+    watch.held = [holding[kind] for kind in kinds if kind in holding]
+    _release(watch)
+    return None
+
+
+def _age(watch: Watch, step: Step | None) -> None:
+    for held in watch.held:
+        mended = step and not step.signature and (step.asked in held.failing or (held.checks and step.check))
+        held.patience = 0 if mended else held.patience - 1
+    if step is None:
+        _release(watch)
+
+
+def _release(watch: Watch) -> None:
+    if over := [(held.key, watch.history.count) for held in watch.held if held.patience <= 0]:
+        watch.cleared = (watch.cleared + over)[-MAX_CLEARED:]
+        watch.held = [held for held in watch.held if held.patience > 0]
+
+
+def _counts(watch: Watch, sign: Sign) -> bool:
+    """One more look at the old failure, after trying something else, is no relapse."""
+    cleared_at = dict(watch.cleared).get(sign.key, 0)
+    return sum(step.number > cleared_at for step in sign.steps) >= RELAPSES
+
+
+def _hold(detector: Detector, sign: Sign, history: History) -> Held:
+    failed = [step for step in sign.steps if step.signature]
+    longest_round = max(later.number - earlier.number for earlier, later in pairwise(sign.steps))
+    return Held(
+        Finding(detector.kind, one_line(sign.evidence, EVIDENCE_LIMIT), history.failure if failed else None),
+        detector.facet,
+        sign.key,
+        failing=list({step.asked: None for step in failed}),
+        checks=any(step.check for step in failed),
+        patience=min(max(longest_round + 1, LEAST_PATIENCE), MOST_PATIENCE),
+    )
