@@ -1,0 +1,31 @@
+"""How the set-up commands talk to a person: plain lines, one question, and errors without a traceback."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+
+import click
+
+from context_graph.daemon.cgctl.install.jsonfile import InstallError
+from context_graph.daemon.cgctl.output import plain
+
+
+def say(text: str) -> None:
+    click.echo(plain(text, lines=True))
+
+
+def confirm(yes: bool) -> None:
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        raise click.ClickException("Nothing was changed, as there is no terminal to ask on. Pass --yes to go ahead.")
+    click.confirm("Go ahead?", abort=True)
+
+
+@contextlib.contextmanager
+def reporting(outcome: str = "") -> Iterator[None]:
+    """Turn a failure into one message on stderr. `outcome` says what state it leaves things in."""
+    try:
+        yield
+    except (InstallError, OSError) as error:
+        raise click.ClickException(plain(f"{error} {outcome}".rstrip(), lines=True)) from error

@@ -1,0 +1,121 @@
+"""Which edits put Context Graph into one place of the client's, and which take it out."""
+
+import contextlib
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from context_graph.daemon.cgctl.install import jsonfile, places, record, registration, settings
+from context_graph.daemon.cgctl.install.edits import Edit
+from context_graph.daemon.cgctl.install.jsonfile import InstallError, Json
+from context_graph.daemon.cgctl.install.launcher import Launcher
+from context_graph.daemon.cgctl.install.record import Install
+from context_graph.daemon.cgctl.install.settings import Options
+from context_graph.shm.home import Home
+
+
+def find(path: Path, installs: list[Install]) -> Install | None:
+    return next((one for one in installs if os.path.realpath(one.settings) == os.path.realpath(path)), None)
+
+
+def describe(path: Path, earlier: Install | None, choices: dict[str, bool]) -> Install:
+    """The install that `choices` ask for. What they leave open stays as it was."""
+    place = places.place_of(path)
+    options = earlier.options if earlier else Options()
+    if version := places.client_version():
+        options = replace(options, old_client=version < places.CURRENT_CLIENT)
+    options = replace(options, **choices)
+    if earlier:
+        return replace(earlier, options=options, inherited=_inherited(place, earlier.inherited))
+    return Install(str(place.settings), str(place.registry), place.project, options, _inherited(place, ""))
+
+
+def split(home: Home, path: Path | None) -> tuple[list[Install], list[Install]]:
+    """The installs to take out, and those that stay. No path means all of them."""
+    installs = record.load(home)
+    if path is None and installs:
+        return installs, []
+    path = path or places.user_settings()
+    if leaving := find(path, installs):
+        return [leaving], [one for one in installs if one is not leaving]
+    # The record may have been lost. But hooks that lead to another home are that home's to remove.
+    found = settings.installed_hooks(jsonfile.load(path)).values()
+    moved_to = Launcher.current(home).environment.get("CONTEXT_GRAPH_HOME")
+    if any(one.launcher and one.launcher.environment.get("CONTEXT_GRAPH_HOME") == moved_to for one in found):
+        return [describe(path, None, {})], installs
+    return [], installs
+
+
+def installing(home: Home, install: Install, earlier: Install | None, others: list[Install]) -> list[Edit]:
+    launcher, options = Launcher.current(home), install.options
+
+    def merge(document: Json) -> Json:
+        if earlier and earlier.inherited != install.inherited:
+            document = settings.without_ours(document, earlier.inherited)
+        return settings.with_ours(document, launcher, options, install.inherited)
+
+    def register(document: Json) -> Json:
+        return registration.with_server(document, install.project, launcher)
+
+    summary = f"hooks for {len(options.events())} events" + (", and the status line" if options.status_line else "")
+    edits = [Edit(home, Path(install.settings), summary, merge, _holds_hooks)]
+    if options.mcp:
+        edits.append(Edit(home, Path(install.registry), _server(install), register, _holds_server))
+    elif earlier:
+        edits += _unregistering(home, earlier, others)
+    return edits
+
+
+def uninstalling(home: Home, install: Install, others: list[Install]) -> list[Edit]:
+    def strip(document: Json) -> Json:
+        return settings.without_ours(document, install.inherited)
+
+    def is_original(original: Json, stripped: Json) -> bool:
+        # Going in and out again drops what we would have emptied, such as `"hooks": {}`, from both sides alike.
+        merged = settings.with_ours(original, Launcher.current(home), install.options, install.inherited)
+        return strip(merged) == stripped
+
+    edit = Edit(home, Path(install.settings), "our hooks and status line", strip, _holds_hooks, is_original)
+    return [edit, *_unregistering(home, install, others)]
+
+
+def _unregistering(home: Home, install: Install, others: list[Install]) -> list[Edit]:
+    users = {(other.registry, other.project) for other in others if other.options.mcp}
+    if not install.options.mcp or (install.registry, install.project) in users:
+        return []
+
+    def strip(document: Json) -> Json:
+        return registration.without_server(document, install.project)
+
+    def is_original(original: Json, stripped: Json) -> bool:
+        return strip(registration.with_server(original, install.project, Launcher.current(home))) == stripped
+
+    return [Edit(home, Path(install.registry), _server(install), strip, _holds_server, is_original)]
+
+
+def _server(install: Install) -> str:
+    return f"the MCP server, for {install.project or 'every project'}"
+
+
+def _holds_hooks(document: Json) -> bool:
+    """Hooks that call the console script were written by hand, and so are part of the original."""
+    found = [*settings.installed_hooks(document).values(), settings.installed_status_line(document)]
+    return any(invocation and invocation.launcher for invocation in found)
+
+
+def _holds_server(document: Json) -> bool:
+    projects = document.get("projects")
+    keys = ["", *projects] if isinstance(projects, dict) else [""]
+    entries = (registration.registered(document, key) or {} for key in keys)
+    return any("context_graph.daemon.cgctl" in str(entry.get("args")) for entry in entries)
+
+
+def _inherited(place: places.Place, earlier: str) -> str:
+    """The status line that ours would hide: that of a weaker file, if this file has none of its own."""
+    if settings.own_status_line(jsonfile.load(place.settings)) not in ("", earlier):
+        return ""
+    for path in place.overridden():
+        with contextlib.suppress(InstallError):  # The client ignores a broken file too.
+            if own := settings.own_status_line(jsonfile.load(path)):
+                return own
+    return ""

@@ -1,0 +1,144 @@
+"""What Context Graph puts in a Claude Code settings file, as pure changes to the parsed document."""
+
+import copy
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from context_graph.daemon.cgctl.install.jsonfile import InstallError, Json
+from context_graph.daemon.cgctl.install.launcher import Invocation, Launcher, recognise
+
+
+@dataclass(frozen=True)
+class Hook:
+    arguments: str
+    timeout: int  # Seconds. The hooks keep far shorter budgets of their own.
+    matcher: str = ""
+    recent: bool = False  # An old client that meets an event it does not know drops every hook in the file.
+
+
+CHECK = "consciousness check-identity --auto-dream"
+HOOKS = {
+    "SessionStart": Hook("session restore-identity", 5),
+    "UserPromptSubmit": Hook("consciousness inject-context --on-change", 2),
+    "PreToolUse": Hook("consciousness brief", 1, matcher="^(mcp__context-graph__.*|Edit|Write)$"),
+    "PostToolUse": Hook(CHECK, 3),
+    "PostToolUseFailure": Hook(CHECK, 3),
+    "PostToolBatch": Hook(CHECK, 3, recent=True),
+    "SubagentStart": Hook("session observe", 3),
+    "SubagentStop": Hook("session observe", 3),
+    "PreCompact": Hook("session observe", 3),
+    "Stop": Hook("session observe", 3),
+    "SessionEnd": Hook("session persist-identity", 30),
+}
+STATUS_LINE = ("consciousness", "status-line")
+
+
+@dataclass(frozen=True)
+class Options:
+    """The user's choices for one settings file. They are remembered, so that an upgrade keeps them."""
+
+    every_prompt: bool = False
+    old_client: bool = False
+    status_line: bool = True
+    mcp: bool = True
+
+    def events(self) -> list[str]:
+        return [event for event, hook in HOOKS.items() if not (hook.recent and self.old_client)]
+
+
+def hook_groups(command: Callable[..., str], options: Options) -> dict[str, Json]:
+    """Our entry for each event. `command` turns a hook's arguments into a shell line."""
+    groups = {}
+    for event in options.events():
+        hook = HOOKS[event]
+        arguments = [word for word in hook.arguments.split() if not (word == "--on-change" and options.every_prompt)]
+        entry = {"type": "command", "command": command(*arguments), "timeout": hook.timeout}
+        groups[event] = {"matcher": hook.matcher, "hooks": [entry]} if hook.matcher else {"hooks": [entry]}
+    return groups
+
+
+def with_ours(document: Json, launcher: Launcher, options: Options, inherited: str = "") -> Json:
+    """`inherited` is the user's status line command from a file that this one overrides."""
+    _check_shape(document)
+    result = without_ours(document, inherited)
+    for event, group in hook_groups(launcher.hook, options).items():
+        groups = result.setdefault("hooks", {}).setdefault(event, [])
+        earlier = document.get("hooks", {}).get(event, [])
+        groups.insert(next((i for i, old in enumerate(earlier) if any(_ours_in(old))), len(groups)), group)
+    if options.status_line:
+        line = result.get("statusLine") or {}
+        if own := line.get("command") or inherited:
+            alone = shlex.join(["exec", "/bin/sh", "-c", own])
+            command = launcher.hook(*STATUS_LINE, "--with", own, otherwise=alone)
+        else:
+            command = launcher.hook(*STATUS_LINE)
+        result["statusLine"] = {**line, "type": "command", "command": command}
+    return {key: result[key] for key in (*document, *result) if key in result}
+
+
+def without_ours(document: Json, inherited: str = "") -> Json:
+    result = copy.deepcopy(document)
+    for event in installed_hooks(document):
+        groups = []
+        for group in result["hooks"][event]:
+            if any(_ours_in(group)):
+                group["hooks"] = [entry for entry in group["hooks"] if not _invocation(entry)]
+                if not group["hooks"]:
+                    continue
+            groups.append(group)
+        result["hooks"][event] = groups
+        if not groups:
+            del result["hooks"][event]
+        if not result["hooks"]:
+            del result["hooks"]
+    if _invocation(result.get("statusLine")):
+        if (own := own_status_line(document)) and own != inherited:
+            result["statusLine"]["command"] = own
+        else:
+            del result["statusLine"]
+    return result
+
+
+def installed_hooks(document: Json) -> dict[str, Invocation]:
+    """Our command for each event that has one."""
+    hooks = document.get("hooks")
+    events = hooks.items() if isinstance(hooks, dict) else ()
+    return {event: found for event, groups in events for group in _items(groups) for found in _ours_in(group)}
+
+
+def installed_status_line(document: Json) -> Invocation | None:
+    return _invocation(document.get("statusLine"))
+
+
+def own_status_line(document: Json) -> str:
+    """The user's own status line command, whether or not ours wraps it."""
+    if ours := installed_status_line(document):
+        return ours.arguments[-1] if "--with" in ours.arguments else ""
+    line = document.get("statusLine")
+    return str(line.get("command") or "") if isinstance(line, dict) else ""
+
+
+def _invocation(entry: object) -> Invocation | None:
+    return recognise(entry.get("command")) if isinstance(entry, dict) else None
+
+
+def _items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _ours_in(group: object) -> Iterator[Invocation]:
+    entries = _items(group.get("hooks")) if isinstance(group, dict) else []
+    return (found for entry in entries if (found := _invocation(entry)))
+
+
+def _check_shape(document: Json) -> None:
+    hooks, line = document.get("hooks", {}), document.get("statusLine") or {}
+    if not isinstance(hooks, dict):
+        raise InstallError('"hooks" must be an object. Correct it.')
+    for event in HOOKS:
+        if not isinstance(hooks.get(event, []), list):
+            raise InstallError(f'"hooks.{event}" must be a list. Correct it.')
+    if not isinstance(line, dict) or not isinstance(line.get("command", ""), str):
+        raise InstallError('"statusLine" must be an object with a "command" string. Correct it.')

@@ -1,0 +1,203 @@
+"""`cgctl install`, `uninstall` and `completion`. The first two plan everything, show it, ask, and only then write."""
+
+import compileall
+import os
+import subprocess
+from pathlib import Path
+
+import click
+from click.shell_completion import get_completion_class
+
+import context_graph.hooks
+import context_graph.shm
+from context_graph.daemon.cgctl.install import places, plan, purge, record, supervisor
+from context_graph.daemon.cgctl.install.console import confirm, reporting, say
+from context_graph.daemon.cgctl.install.edits import Edit
+from context_graph.daemon.cgctl.install.launcher import Launcher
+from context_graph.daemon.cgctl.install.manager import Manager
+from context_graph.shm.home import Home
+
+UNTOUCHED = "Nothing was changed."
+
+settings_option = click.option(
+    "--settings",
+    "file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="This Claude Code settings file, in place of a scope's.",
+)
+scope_option = click.option(
+    "--scope", type=click.Choice(["user", "project"]), help="Every project of this user, or only the current one."
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show each line that would change, and change nothing.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+
+
+@click.command()
+@scope_option
+@settings_option
+@click.option("--no-service", is_flag=True, help="Leave the daemon and its service as they are.")
+@click.option("--every-prompt/--on-change", default=None, help="Add the state to every prompt, or only as it changes.")
+@click.option("--old-client/--new-client", default=None, help="Leave out the events that an old Claude Code rejects.")
+@click.option("--status-line/--no-status-line", default=None, help="Show the brief line after your own status line.")
+@click.option("--mcp/--no-mcp", default=None, help="Register the MCP server.")
+@dry_run_option
+@yes_option
+def install(
+    scope: str | None, file: Path | None, no_service: bool, dry_run: bool, yes: bool, **choices: bool | None
+) -> None:
+    """Add the hooks, status line and MCP server to Claude Code, and start the daemon.
+
+    Run it again to upgrade or repair. It remembers your choices for each settings file.
+
+    \b
+    Examples:
+      cgctl install                     for every project, after a preview
+      cgctl install --scope project     for this project alone
+      cgctl install --dry-run           see each line that would change
+      cgctl install --no-status-line -y
+    """
+    home = Home()
+    path = _chosen(scope, file) or places.user_settings()
+    with reporting(UNTOUCHED):
+        installs = record.load(home)
+        earlier = plan.find(path, installs)
+        others = [one for one in installs if one is not earlier]
+        wanted = plan.describe(path, earlier, {name: value for name, value in choices.items() if value is not None})
+        edits = [edit for edit in plan.installing(home, wanted, earlier, others) if edit.pending()]
+        manager = None if no_service else supervisor.best_manager(home)
+        if manager and supervisor.is_current(home, manager):
+            manager = None
+        _preview(edits, "Write", dry_run)
+        if manager:
+            _preview_service(manager, dry_run)
+    if not edits and not manager:
+        say(f"Already installed in {wanted.settings}, and up to date.")
+    if dry_run:
+        return
+    if edits or manager:
+        confirm(yes)
+    with reporting():
+        record.save(home, [*others, wanted])
+        _compile_hooks()
+        for edit in edits:
+            edit.apply()
+            if edit.backup.exists():
+                say(f"Saved {edit.path}. The original is in {edit.backup}.")
+    with reporting("The hooks are installed, and their events wait until it runs."):
+        if manager:
+            say(f"The daemon is running (pid {supervisor.install(home, manager)}, {manager.name}).")
+            if not manager.files():
+                say("Nothing here restarts it: after a reboot, run `cgctl start`.")
+    _warm_cache(home)
+    for problem in record.problems_of(wanted):
+        say(f"Warning: {problem}")
+    if edits:
+        say("Installed. New Claude Code sessions are watched, and `cgctl doctor` checks the whole path.")
+
+
+@click.command()
+@scope_option
+@settings_option
+@click.option("--purge", "purging", is_flag=True, help="Also delete the stored sessions, the config and the logs.")
+@dry_run_option
+@yes_option
+def uninstall(scope: str | None, file: Path | None, purging: bool, dry_run: bool, yes: bool) -> None:
+    """Take out all that `install` put in. The data stays unless you pass --purge.
+
+    The daemon and its service go with the last settings file.
+
+    \b
+    Examples:
+      cgctl uninstall                   from every settings file
+      cgctl uninstall --scope project   from this project alone
+      cgctl uninstall --purge --yes     and delete the data too
+    """
+    home = Home()
+    path = _chosen(scope, file)
+    with reporting(UNTOUCHED):
+        leaving, staying = plan.split(home, path)
+        if purging and staying:
+            raise click.UsageError(f"{staying[0].settings} still uses the data. Run `cgctl uninstall --purge`.")
+        edits = [edit for one in leaving for edit in plan.uninstalling(home, one, staying)]
+        pending = [edit for edit in edits if edit.pending()]
+        manager = None if staying else supervisor.installed_manager(home)
+        if manager and not manager.files() and not manager.pid():
+            manager = None
+        doomed = purge.targets(home) if purging else []
+        _preview(pending, "Remove", dry_run)
+    if manager:
+        say("\n".join(["Stop the daemon", *(f"Delete {unit}" for unit in manager.files())]))
+    for target in doomed:
+        say(f"Delete {target}")
+    busy = bool(pending or manager or doomed)
+    if not busy:
+        say("Nothing is installed.")
+    if dry_run:
+        return
+    confirm(yes or not busy)
+    with reporting():
+        for edit in edits:
+            edit.apply()
+        record.save(home, staying)
+        if manager:
+            supervisor.uninstall(home, manager)
+        if purging:
+            purge.purge(home)
+    if busy:
+        kept = not purging and not staying
+        say(
+            "Uninstalled." + (f" The data stays in {home.state}: `cgctl uninstall --purge` deletes it." if kept else "")
+        )
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]), required=False)
+@click.pass_context
+def completion(context: click.Context, shell: str | None) -> None:
+    """Print the script that completes cgctl's commands in your shell.
+
+    \b
+    Examples:
+      cgctl completion bash > ~/.local/share/bash-completion/completions/cgctl
+      cgctl completion zsh > "${fpath[1]}/_cgctl"
+      cgctl completion fish > ~/.config/fish/completions/cgctl.fish
+    """
+    completer = get_completion_class(shell or Path(os.environ.get("SHELL", "")).name)
+    if completer is None:
+        raise click.UsageError("Name the shell: bash, zsh or fish.")
+    click.echo(completer(context.find_root().command, {}, "cgctl", "_CGCTL_COMPLETE").source())
+
+
+def _chosen(scope: str | None, file: Path | None) -> Path | None:
+    if scope and file:
+        raise click.UsageError("Give --scope or --settings, not both.")
+    if scope:
+        return places.user_settings() if scope == "user" else places.project_settings()
+    return file.expanduser() if file else None
+
+
+def _preview(edits: list[Edit], verb: str, in_full: bool) -> None:
+    for edit in edits:
+        say(f"{verb} {edit.summary}\n  in {edit.path}")
+        if in_full:
+            say("\n".join(f"    {line}" for line in edit.diff()))
+
+
+def _preview_service(manager: Manager, in_full: bool) -> None:
+    for path, data in supervisor.stale_files(manager).items():
+        say(f"Write the {manager.name} service\n  in {path}")
+        if in_full:
+            say("\n".join(f"    +{line}" for line in os.fsdecode(data).splitlines()))
+    say(f"{'Restart' if supervisor.daemon_status() else 'Start'} the daemon ({manager.name})")
+
+
+def _compile_hooks() -> None:
+    """Some installers leave this to the first run, and a hook has no time for it."""
+    for folder in (*context_graph.shm.__path__, *context_graph.hooks.__path__):
+        compileall.compile_dir(folder, quiet=2)
+
+
+def _warm_cache(home: Home) -> None:
+    if supervisor.daemon_status():
+        command = Launcher.current(home).hook("internal", "warm-cache")
+        subprocess.run(["/bin/sh", "-c", command], stdin=subprocess.DEVNULL, capture_output=True, check=False)

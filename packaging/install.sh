@@ -1,0 +1,98 @@
+#!/bin/sh
+# Install or upgrade Context Graph from this clone: a private environment, two commands in ~/.local/bin, and then
+# `cgctl install`, which gets this script's arguments. PYTHON names the interpreter to use.
+set -eu
+
+source_dir=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
+prefix=${XDG_DATA_HOME:-$HOME/.local/share}/context-graph
+venv=$prefix/venv
+bin=$HOME/.local/bin
+
+fail() {
+  printf 'install.sh: %s\n' "$1" >&2
+  exit 1
+}
+
+usable() {
+  "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
+}
+
+find_python() {
+  # Up to 3.13 every dependency has a wheel. Later releases need a C compiler, so they come last.
+  for candidate in python3.12 python3.13 python3.11 python3 python; do
+    if usable "$candidate"; then
+      command -v "$candidate"
+      return
+    fi
+  done
+  fail "Python 3.11 or later is needed, and none is on PATH. Install it, or name it in PYTHON."
+}
+
+make_environment() {
+  python=${PYTHON:-$(find_python)}
+  usable "$python" || fail "$python is not Python 3.11 or later."
+  if ! "$python" -m venv --clear "$venv"; then
+    rm -rf "$venv"
+    fail "$python cannot make an environment. On Debian and Ubuntu: sudo apt install python3-venv"
+  fi
+}
+
+pip_install() {
+  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "$@" ||
+    fail "pip could not install Context Graph; its message is above."
+}
+
+install_package() {
+  # Build from a copy: setuptools writes into the tree, and its leftovers would bring removed modules back.
+  copy=$(mktemp -d)
+  trap 'rm -rf "$copy"' EXIT
+  for part in pyproject.toml README.md shm hooks daemon packaging; do
+    cp -R "$source_dir/$part" "$copy/"
+  done
+  pip_install "$copy"
+}
+
+link_commands() {
+  mkdir -p "$bin"
+  for name in cgctl context-graph-cli; do
+    if [ -e "$bin/$name" ] && [ ! -L "$bin/$name" ]; then
+      printf 'Left %s as it is. Ours is %s.\n' "$bin/$name" "$venv/bin/$name" >&2
+    else
+      ln -sf "$venv/bin/$name" "$bin/$name"
+    fi
+  done
+}
+
+cgctl() {
+  "$venv/bin/python" -I -m context_graph.daemon.cgctl "$@"
+}
+
+show_status=yes
+for argument in "$@"; do
+  case $argument in
+    -h | --help)
+      printf 'Usage: %s [OPTIONS OF cgctl install]\n\n' "$0"
+      printf 'Installs the program in %s, links its commands in %s,\n' "$venv" "$bin"
+      printf 'and runs "cgctl install --yes". The options are in docs/install.md.\n'
+      exit 0
+      ;;
+    --dry-run | --no-service) show_status=no ;;
+  esac
+done
+
+printf 'Installing Context Graph in %s\n' "$venv"
+# An environment is kept across upgrades, unless its interpreter has gone or another is asked for.
+if [ -n "${PYTHON:-}" ] || ! "$venv/bin/python" -I -c 'import pip' 2>/dev/null; then
+  make_environment
+fi
+install_package
+link_commands
+cgctl install --yes "$@"
+if [ "$show_status" = yes ]; then
+  echo
+  cgctl status
+fi
+case :$PATH: in
+  *:"$bin":*) ;;
+  *) printf '\n%s is not on your PATH. Add it, to run cgctl by name.\n' "$bin" ;;
+esac
