@@ -157,7 +157,7 @@ class DefaultLoopDetector(LifecycleAwareConsciousness, ConsciousnessLoopDetector
             return []
         with self._lock:
             now = self._clock()
-            overdue = [entry for entry in self._history.open.values() if now > self._deadline(entry.cycle)]
+            overdue = [entry for entry in self._history.open.values() if self._overdue(entry, now)]
             stalls = [self._time_out(entry, now) for entry in overdue]
             if not self._silence_reported and (silence := self._silence(now)):
                 self._silence_reported = True
@@ -207,7 +207,7 @@ class DefaultLoopDetector(LifecycleAwareConsciousness, ConsciousnessLoopDetector
         with self._lock:
             now = self._clock()
             # An overdue loop has failed, whatever happens next. It is left for `check_timeouts`.
-            in_time = [entry for entry in self._history.open.values() if now <= self._deadline(entry.cycle)]
+            in_time = [entry for entry in self._history.open.values() if not self._overdue(entry, now)]
             super().on_lifecycle_transition(from_state, to_state)
             if self._state is LifecycleState.TERMINATED and not self._owner_times_out:
                 for cycle, weight in in_time:
@@ -246,7 +246,7 @@ class DefaultLoopDetector(LifecycleAwareConsciousness, ConsciousnessLoopDetector
             # Being late is no programming error, and an exception would break the work that is being observed.
             if entry.cycle.outcome in (Outcome.TIMED_OUT, Outcome.ABANDONED):
                 return
-            if entry.cycle.outcome is Outcome.OPEN and not self._owner_times_out and now > self._deadline(entry.cycle):
+            if entry.cycle.outcome is Outcome.OPEN and not self._owner_times_out and self._overdue(entry, now):
                 stalls.append(self._time_out(entry, now))
             else:
                 self._put(Entry(move(entry.cycle, now), entry.weight), now)
@@ -286,13 +286,18 @@ class DefaultLoopDetector(LifecycleAwareConsciousness, ConsciousnessLoopDetector
     def _interval(self) -> timedelta:
         return self.get_expected_observation_interval() or self.expected_interval
 
-    def _deadline(self, cycle: FeedbackLoopCycle) -> datetime:
-        return cycle.observe_time + (self._timeout or self._interval())
+    def _time_allowed(self) -> timedelta:
+        return self._timeout or self._interval()
+
+    def _overdue(self, entry: Entry, now: datetime) -> bool:
+        return now - entry.cycle.observe_time > self._time_allowed()
 
     def _time_out(self, entry: Entry, now: datetime) -> Stall:
-        cycle = entry.cycle.timed_out(min(now, self._deadline(entry.cycle)))
+        # Dated at its deadline, so that the figures do not depend on when somebody looked.
+        began = entry.cycle.observe_time
+        cycle = entry.cycle.timed_out(began + min(now - began, self._time_allowed()))
         self._put(Entry(cycle, entry.weight), now)
-        return Stall(cycle.cycle_id, cycle.last_phase, now - cycle.observe_time)
+        return Stall(cycle.cycle_id, cycle.last_phase, now - began)
 
     def _recover(self, stalls: list[Stall]) -> None:
         for stall in stalls:

@@ -52,7 +52,7 @@ def compare_recovery(
         return RecoveryComparison(Verdict.TOO_LITTLE_DATA, horizon, *counts)
 
     horizon = min(_reach(group, horizon) for group in groups)
-    (first, first_variance), (second, second_variance) = (_restricted_mean(group, horizon) for group in groups)
+    first, second = (_restricted_mean(group, horizon)[0] for group in groups)
     difference = first - second
     # An episode that was cut off before its first call says nothing.
     sample = min(sum(calls > 0 or recovered for calls, recovered in group) for group in groups)
@@ -60,7 +60,10 @@ def compare_recovery(
     if sample < min_sample or recoveries < min_sample / 2:
         return RecoveryComparison(Verdict.TOO_LITTLE_DATA, horizon, *counts, first, second, difference)
 
-    margin = _student(sample - 1) * math.sqrt((first_variance + second_variance) * sample / (sample - 1))
+    # A small group often holds none of the rare episodes that never recover, and then looks far surer than it is.
+    # So each variance is taken as if the group held one more of them.
+    variance = sum(_restricted_mean([*group, (horizon, False)], horizon)[1] for group in groups)
+    margin = _student(sample - 1) * math.sqrt(variance * sample / (sample - 1))
     low, high = difference - margin, difference + margin
     verdict = Verdict.FASTER if high < 0 else Verdict.SLOWER if low > 0 else Verdict.NO_CLEAR_DIFFERENCE
     return RecoveryComparison(verdict, horizon, *counts, first, second, difference, (low, high))
