@@ -1,0 +1,227 @@
+"""What one session knows, kept up to date event by event so that a brief never has to read the log.
+
+Every table is in order of last use, oldest first, and has a bound.
+"""
+
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from context_graph.daemon.dream.commands import Command, Use, parse
+from context_graph.daemon.dream.goals import hear, is_remark
+from context_graph.daemon.dream.graph import WEIGHTS, Relation, Trace
+from context_graph.daemon.dream.quoting import clip, plain
+from context_graph.daemon.dream.setbacks import Setback, latest, note_edits, note_failure, note_success
+from context_graph.daemon.watch.events import Call, Event, Failure, Outcome, Workspace
+
+MAX_GOAL_CHARS = 600
+MAX_LINE_CHARS = 200
+MAX_PATH_CHARS = 240
+MAX_REMARKS = 2
+MAX_TASKS = 20
+MAX_EDITED = 30
+MAX_READ = 30
+MAX_COMMANDS = 40
+MAX_UNCHECKED = 4
+MAX_TRACES = 96
+MAX_DIGEST_BYTES = 34_000
+WEIGH_EVERY = 4  # Calls.
+
+_Value = TypeVar("_Value")
+
+
+class Runs(Struct, omit_defaults=True):
+    """How one command has fared."""
+
+    text: str = ""
+    use: Use = Use.RUN
+    step: int = 0
+    times: int = 0
+    works: bool = False  # It has passed, or has run its checks and counted them.
+    error: str = ""  # Empty if its last run passed.
+
+
+class Digest(Struct, omit_defaults=True):
+    session_id: str = ""
+    step: int = 0  # Calls so far.
+    goal: str = ""
+    remarks: list[str] = []  # What the user has said since, short of a new task.
+    rules: list[str] = []
+    tasks: dict[str, str] = {}  # The open ones: id to subject.
+    edited: dict[str, int] = {}  # Path to the step at which it was last touched.
+    read: dict[str, int] = {}
+    unchecked: list[str] = []  # Edited since a check last passed.
+    commands: dict[str, Runs] = {}
+    setbacks: list[Setback] = []
+    workspace: Workspace = field(default_factory=Workspace)
+    traces: list[Trace] = []
+
+
+def absorb(digest: Digest, event: Event) -> None:
+    digest.session_id = event.session_id
+    if event.prompt and not event.agent_id:
+        _absorb_prompt(digest, event.prompt)
+    if event.call:
+        _absorb_call(digest, event.call, event)
+    if event.workspace:
+        stamps = digest.workspace.files | event.workspace.files
+        in_flight = {path: stamp for path, stamp in stamps.items() if path in digest.edited}
+        digest.workspace = Workspace(event.workspace.branch, in_flight)
+    if event.prompt or digest.step % WEIGH_EVERY == 0:
+        _shed(digest)
+
+
+def set_goal(digest: Digest, text: str) -> None:
+    digest.goal = clip(plain(text), MAX_GOAL_CHARS)
+    digest.remarks = []
+
+
+def files_in_flight(digest: Digest) -> list[str]:
+    """The files that the session has edited, the latest first."""
+    return list(reversed(digest.edited))
+
+
+def _absorb_prompt(digest: Digest, prompt: str) -> None:
+    digest.rules, rest = hear(prompt, digest.rules)
+    if rest and digest.goal and is_remark(rest):
+        digest.remarks = latest(digest.remarks, [clip(rest, MAX_LINE_CHARS)], MAX_REMARKS)
+    elif rest:
+        set_goal(digest, rest)
+
+
+def _absorb_call(digest: Digest, call: Call, event: Event) -> None:
+    digest.step += 1
+    if call.outcome is Outcome.REFUSED:
+        return
+    if call.outcome is Outcome.OK:
+        _absorb_files(digest, call, event)
+        if not (event.agent_id and call.replaces_tasks):  # A subagent's list is its own.
+            _absorb_tasks(digest, call)
+    if call.command and call.outcome is not Outcome.REJECTED:
+        command = parse(call.command, event.project)
+        if call.check and command.use is not Use.SCRIPT:
+            command = command._replace(use=Use.CHECK)
+    else:
+        summary = (call.summary or call.tool)[:MAX_LINE_CHARS]
+        command = Command(summary, summary, Use.SCRIPT)
+    if command.use is not Use.SCRIPT:
+        _count_run(digest, command, call)
+    if call.failure:
+        _absorb_failure(digest, command, call, call.failure, event.at)
+    elif call.outcome is Outcome.OK:
+        _absorb_success(digest, command, event.at)
+
+
+def _absorb_files(digest: Digest, call: Call, event: Event) -> None:
+    for path in call.reads[:MAX_READ]:
+        if path in digest.edited:
+            _touch(digest.edited, path, digest.step, MAX_EDITED)
+        elif len(path) <= MAX_PATH_CHARS and not (event.agent_id and len(digest.read) >= MAX_READ):
+            _touch(digest.read, path, digest.step, MAX_READ)  # A subagent's survey pushes nothing out.
+    writes = [path for path in call.writes[:MAX_EDITED] if len(path) <= MAX_PATH_CHARS]
+    if not writes:
+        return
+    for path in writes:
+        digest.read.pop(path, None)
+        digest.workspace.files.pop(path, None)  # The agent's own edit must not read as staleness.
+        _touch(digest.edited, path, digest.step, MAX_EDITED)
+    own = [path for path in writes if not path.startswith("/")]  # Scratch files elsewhere mend nothing.
+    if own and digest.unchecked and own[0] not in digest.unchecked:
+        first, second = sorted((digest.unchecked[-1], own[0]))
+        _trace(digest, Trace(Relation.EDITED_WITH, first, second), event.at)
+    digest.unchecked = latest(digest.unchecked, own, MAX_UNCHECKED)
+    note_edits(digest.setbacks, own)
+
+
+def _absorb_tasks(digest: Digest, call: Call) -> None:
+    if call.replaces_tasks:
+        digest.tasks = {}
+    for task in call.tasks:
+        if not task.open:
+            digest.tasks.pop(task.id, None)
+        elif task.subject and (task.id in digest.tasks or len(digest.tasks) < MAX_TASKS):
+            digest.tasks[task.id] = clip(task.subject, MAX_LINE_CHARS)
+
+
+def _count_run(digest: Digest, command: Command, call: Call) -> None:
+    runs = digest.commands.pop(command.key, None) or Runs()
+    runs.text, runs.use, runs.step = command.text, command.use, digest.step
+    runs.times += 1
+    runs.works = runs.works or call.outcome is Outcome.OK or bool(call.check and call.check.passed)
+    if call.outcome is not Outcome.PENDING:
+        runs.error = clip(call.failure.line or "failed", MAX_LINE_CHARS // 2) if call.failure else ""
+    if len(digest.commands) >= MAX_COMMANDS:
+        del digest.commands[min(digest.commands, key=lambda key: worth(digest.commands[key]))]
+    digest.commands[command.key] = runs
+
+
+def worth(runs: Runs) -> int:
+    """Ranks commands by their last use, with a head start, in calls, for those that tend to be needed again."""
+    return runs.step + _HEAD_START[runs.use] + 30 * min(runs.times - 1, 4)
+
+
+_HEAD_START = {Use.LOOK: 0, Use.CHORE: 0, Use.RUN: 40, Use.CHECK: 100}
+
+
+def _absorb_failure(digest: Digest, command: Command, call: Call, failure: Failure, at: float) -> None:
+    failure = Failure(failure.signature, clip(failure.line, MAX_LINE_CHARS))
+    local = not call.command and not call.tool.startswith("mcp__")
+    minor = local or command.use is Use.LOOK or call.outcome is Outcome.REJECTED
+    counted = bool(call.check and call.check.passed)
+    note_failure(digest.setbacks, Setback(failure, command.key, command.text, digest.step, 1, minor, counted))
+    if command.use >= Use.RUN:
+        _trace(digest, Trace(Relation.FAILED_IN, failure.signature, command.key, failure.line), at)
+
+
+def _absorb_success(digest: Digest, command: Command, at: float) -> None:
+    for trace in note_success(digest.setbacks, command, digest.step):
+        _trace(digest, trace, at)
+    if command.use >= Use.RUN:
+        _trace(digest, Trace(Relation.WORKS, command.key), at)
+    if command.use is Use.CHECK:
+        for path in digest.unchecked:
+            _trace(digest, Trace(Relation.CHECKED_BY, path, command.key), at)
+        digest.unchecked = []
+
+
+def _trace(digest: Digest, new: Trace, at: float) -> None:
+    for trace in digest.traces:
+        if trace.source == new.source and trace.target == new.target and trace.relation is new.relation:
+            trace.times += 1
+            trace.at = max(trace.at, at)
+            return
+    new.at = at
+    digest.traces.append(new)
+    if len(digest.traces) > MAX_TRACES:
+        _drop_weakest_trace(digest)
+
+
+def _drop_weakest_trace(digest: Digest) -> None:
+    digest.traces.remove(min(digest.traces, key=lambda trace: WEIGHTS[trace.relation] * trace.times))
+
+
+def _touch(table: dict[str, _Value], key: str, value: _Value, limit: int) -> None:
+    table.pop(key, None)
+    table[key] = value
+    if len(table) > limit:
+        del table[next(iter(table))]
+
+
+def _shed(digest: Digest) -> None:
+    """The bounds on counts suit ordinary lengths. Where everything is long, the heaviest table gives way."""
+    while _weight(digest) > MAX_DIGEST_BYTES:
+        tables = (digest.commands, digest.read, digest.edited, digest.tasks, digest.workspace.files)
+        heaviest = max((*tables, digest.traces, digest.setbacks), key=_weight)
+        if heaviest is digest.traces and digest.traces:
+            _drop_weakest_trace(digest)
+        elif isinstance(heaviest, dict) and heaviest:
+            del heaviest[next(iter(heaviest))]
+        elif isinstance(heaviest, list) and heaviest:
+            del heaviest[0]
+        else:
+            break
+
+
+def _weight(value: object) -> int:
+    return len(msgspec.msgpack.encode(value))
