@@ -1,18 +1,59 @@
-"""What one agent is working towards, and how its latest calls bear on that."""
+"""What one agent is working towards, and how its latest calls bear on that.
 
-from msgspec import Struct
+The goal is the terms of the user's prompts, and of the calls and results that followed. A call joins it only after
+WINDOW more have been made, since otherwise the first stray call would vouch for all the rest. While drift holds,
+nothing joins.
+"""
 
-from context_graph.daemon.watch.events import Event
-from context_graph.daemon.watch.lexicon import Lexicon
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from msgspec import Struct, field
+
+from context_graph.daemon.watch import drift
+from context_graph.daemon.watch.drift import Step, heaviest
+from context_graph.daemon.watch.events import Call, Event, Outcome
+from context_graph.daemon.watch.goal_agenda import Agenda, stems_of
+from context_graph.daemon.watch.goal_facets import EXPLAINED_BELOW, Novelty, measure_tasks
+from context_graph.daemon.watch.goal_marks import Marks
+from context_graph.daemon.watch.lexicon import Lexicon, Notes, Table, shipped_table
 from context_graph.daemon.watch.reading import Finding, Kind, Measure
+from context_graph.daemon.watch.terms import Terms, terms_of
 
-WINDOW, MAX_TERMS = 10, 1200
+GRACE = 8  # So many calls after a prompt are taken on trust: they show what it meant.
+WINDOW = 12  # So many calls are judged together.
+DRIFT_BELOW = 0.06  # Of closeness.
+CLEAR_ABOVE = 0.15
+RETURN_CALLS, RETURN_ABOVE = 3, 0.25  # So many calls this close to the goal end a drift at once.
+
+MIN_WEIGHT = 0.03  # Commoner terms are not kept.
+PROMPT_WEIGHT = 3.0  # A name in a prompt counts as much as in so many calls.
+TOPIC_WEIGHT = 2.0  # A lighter prompt, such as "yes, go on", names no new task.
+FOCUS_SIZE, FOCUS_SLACK, FOCUS_DECAY = 120, 60, 0.9
+MAX_PATHS, MAX_POINTERS, MAX_NOTES = 12, 10, 3
+STEP_CHARS, PATH_CHARS, NOTES_CHARS = 1100, 120, 2000
+
+# The user answers these, and so has a say in what comes next.
+CONSULTATIONS = frozenset({"AskUserQuestion", "ExitPlanMode"})
+_COMMIT = re.compile(r"\bgit (?:-C \S+ )?commit\b")
 
 
 class Goal(Struct):
-    known: dict[str, int] = {}
-    recent: list[bool] = []
-    unfolded: list[str] = []
+    calls: int = 0
+    grace: int = 0  # Calls still to be taken on trust.
+    drifting: bool = False
+    topic: str = ""  # The most telling terms of the last prompt that named a task. Empty with no goal.
+    pointers: list[str] = []  # Files that a prompt named and that have not been read since.
+    seen: Marks = field(default_factory=Marks)
+    focus: dict[str, float] = {}  # The symbols and files that this task keeps using, by weight.
+    paths: dict[str, int] = {}  # The files that this task keeps working on, by number of calls.
+    window: list[Step] = []
+    agenda: Agenda = field(default_factory=Agenda)
+    symbols: Novelty = field(default_factory=Novelty)
+    files: Novelty = field(default_factory=Novelty)
+    area: Novelty = field(default_factory=Novelty)
+    notes: list[Notes] = []  # For the lexicon, one for each of the last tasks. Empty with no goal.
 
 
 class Bearing(Struct, frozen=True):
@@ -24,22 +65,160 @@ class Bearing(Struct, frozen=True):
     drift: Finding | None = None
 
 
-def follow(goal: Goal, event: Event, lexicon: Lexicon) -> Bearing:
-    """Take in one prompt or call."""
+def follow(goal: Goal, event: Event, lexicon: Lexicon, table: Table | None = None) -> Bearing:
+    """Take in an event's prompt and call. Only a benchmark needs a table other than the shipped one."""
+    if table is None:
+        table = shipped_table()
+    home = _terms_of_folder(event.project)
     if event.prompt:
-        goal.known.update(dict.fromkeys(event.prompt_terms.words + event.prompt_terms.symbols, 1))
-        goal.recent = []
-    if event.call is None or not goal.known:
+        _take_prompt(goal, event, home, table)
+    if event.call is None or not goal.notes:
         return Bearing()
-    names = event.call.input_terms.symbols + event.call.input_terms.files
-    connected = len(goal.recent) < 5 or 4 * sum(name in goal.known for name in names) >= len(names)
-    if names:
-        goal.recent = [*goal.recent[1 - WINDOW :], connected]
-    if connected and names:
-        fresh = names + event.call.result_terms.symbols + event.call.result_terms.files
-        goal.unfolded = (goal.unfolded + [name for name in fresh if name not in goal.known])[-MAX_TERMS:]
-        goal.known = dict(list((goal.known | dict.fromkeys(fresh, 1)).items())[-MAX_TERMS:])
-    if len(goal.recent) < WINDOW or any(goal.recent):
-        return Bearing()
-    evidence = f"The last {WINDOW} calls share few names with the goal."
-    return Bearing(terms=Measure(0.0, evidence), drift=Finding(Kind.DRIFT, evidence))
+    _take_call(goal, event.call, home, table)
+    closeness = _judge(goal, lexicon, table)
+    if closeness > CLEAR_ABOVE and event.call.outcome is Outcome.OK and _COMMIT.search(event.call.command):
+        _start_afresh(goal, table)  # A piece of work is done, and the next may lie anywhere.
+    return _bearing(goal, closeness, table)
+
+
+@lru_cache(maxsize=64)
+def _terms_of_folder(project: str) -> frozenset[str]:
+    """These are in every absolute path, and would make any two calls look related."""
+    return frozenset(terms_of(project).all)
+
+
+def _telling(terms: list[str], home: frozenset[str], table: Table) -> list[str]:
+    return [term for term in terms if table.get(term, 1.0) >= MIN_WEIGHT and term not in home]
+
+
+def _take_prompt(goal: Goal, event: Event, home: frozenset[str], table: Table) -> None:
+    _start_afresh(goal, table)
+    terms = event.prompt_terms
+    weights = {term: table.get(term, 1.0) for term in _telling(terms.names + terms.words, home, table)}
+    if not goal.notes or sum(weights.values()) >= TOPIC_WEIGHT:
+        text = event.prompt.lower()
+        ranks = {term: weight * text.count(term.lower()) for term, weight in weights.items()}
+        goal.topic = " ".join(heaviest(ranks)[:12])
+        goal.paths = {}
+        goal.notes = [*goal.notes, Notes()][-MAX_NOTES:]
+    goal.seen.add(weights)
+    _focus_on(goal, _telling(terms.names, home, table), PROMPT_WEIGHT, table)
+    goal.pointers = [*terms.files, *goal.pointers][:MAX_POINTERS]
+    goal.agenda.note_prompt(event.prompt, goal.calls)
+
+
+def _start_afresh(goal: Goal, table: Table) -> None:
+    """Accept all that was done so far, and let the next calls show what the work is now."""
+    for step in goal.window:
+        _absorb(goal, step, table)
+    goal.window, goal.grace, goal.drifting = [], GRACE, False
+    goal.symbols, goal.files, goal.area = Novelty(), Novelty(), Novelty()
+    scale = 1 / max([1.0, *goal.focus.values()])
+    goal.focus = {name: weight * scale for name, weight in goal.focus.items()}
+
+
+def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> None:
+    goal.calls += 1
+    given, result = call.input_terms, call.result_terms
+    asked = _telling(given.names + given.words, home, table)
+    names = _telling([*dict.fromkeys(given.names + result.names)], home, table)
+    paths = call.writes + call.reads
+    step = Step(_joined(asked), _joined(names), _joined(result.words), paths[0][-PATH_CHARS:] if paths else "")
+    goal.agenda.note_call(call, asked, goal.calls, old=goal.calls - len(goal.window) - 1)
+    if _reads_pointer(goal, call) or call.tool in CONSULTATIONS or call.outcome is Outcome.REFUSED:
+        _start_afresh(goal, table)
+    if call.tasks:
+        step.asked = ""  # A plan is not yet work: its terms must stay unused until a call takes them up.
+        step.heard = _joined(asked)
+    if goal.grace:
+        goal.grace -= 1
+        _absorb(goal, step, table)
+        return
+    _note_novelty(goal, given, paths)
+    goal.window.append(step)
+    if len(goal.window) > WINDOW:
+        oldest = goal.window.pop(0)
+        if not goal.drifting:
+            _absorb(goal, oldest, table)
+
+
+def _joined(terms: list[str]) -> str:
+    text = " ".join(terms)
+    return text if len(text) <= STEP_CHARS else text[: text.rfind(" ", 0, STEP_CHARS)]
+
+
+def _reads_pointer(goal: Goal, call: Call) -> bool:
+    """Whether this is the first reading of a document that a prompt named, which may hold the task itself."""
+    read = {path.rpartition("/")[2] for path in call.reads}
+    found = [name for name in goal.pointers if name in read]
+    goal.pointers = [name for name in goal.pointers if name not in read]
+    return any(name.endswith((".md", ".txt", ".rst")) for name in found)
+
+
+def _note_novelty(goal: Goal, given: Terms, paths: list[str]) -> None:
+    goal.symbols.note(given.symbols, goal.seen.missing(given.symbols))
+    goal.files.note(given.files, goal.seen.missing(given.files))
+    folders = [_folder_of(path[-PATH_CHARS:]) for path in paths[:1]]
+    goal.area.note(folders, goal.seen.missing(folders))
+
+
+def _folder_of(path: str) -> str:
+    return f"{path.rpartition('/')[0] or '.'}/"
+
+
+def _absorb(goal: Goal, step: Step, table: Table) -> None:
+    asked, names = step.asked.split(), step.names.split()
+    goal.seen.add(asked + names + step.heard.split())
+    goal.agenda.used.add(stems_of(asked))
+    _focus_on(goal, names, 1.0, table)
+    if step.path:
+        goal.seen.add([_folder_of(step.path)])
+        if step.path not in goal.paths and len(goal.paths) >= MAX_PATHS:
+            del goal.paths[min(goal.paths, key=goal.paths.__getitem__)]
+        goal.paths[step.path] = goal.paths.get(step.path, 0) + 1
+
+
+def _focus_on(goal: Goal, names: Iterable[str], times: float, table: Table) -> None:
+    focus, notes = goal.focus, goal.notes[-1]
+    for name in names:
+        if name in focus and len(notes.terms) < NOTES_CHARS and f" {name} " not in notes.terms:
+            notes.terms += f"{name} "
+        focus[name] = focus.get(name, 0.0) + times * table.get(name, 1.0)
+    if len(focus) > FOCUS_SIZE + FOCUS_SLACK:
+        goal.focus = {name: focus[name] * FOCUS_DECAY for name in heaviest(focus)[:FOCUS_SIZE]}
+
+
+def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
+    """Decide whether drift holds, and give the closeness of the calls that were judged."""
+    if goal.drifting:
+        latest = goal.window[-RETURN_CALLS:]
+        if (closeness := drift.closeness(latest, goal.seen, goal.focus, table, lexicon)) > RETURN_ABOVE:
+            goal.window, goal.drifting = latest, False
+            return closeness
+    if len(goal.window) < WINDOW:
+        return 1.0
+    closeness = drift.closeness(goal.window, goal.seen, goal.focus, table, lexicon)
+    if goal.drifting:
+        goal.drifting = closeness < CLEAR_ABOVE
+    elif closeness < DRIFT_BELOW:
+        if goal.agenda.explains(drift.asked_in(goal.window), goal.calls - WINDOW, table):
+            _start_afresh(goal, table)
+            return 1.0
+        goal.drifting = True
+    return closeness
+
+
+def _bearing(goal: Goal, closeness: float, table: Table) -> Bearing:
+    # An S-curve that is 0.2 where drift begins, and 0.8 at twice that closeness.
+    value = 1 - 4 / (4 + (closeness / DRIFT_BELOW) ** 4)
+    if goal.drifting:
+        value = min(value, 0.2)
+    evidence = drift.describe(goal.window, goal.seen, goal.topic, goal.paths, table) if value < EXPLAINED_BELOW else ""
+    return Bearing(
+        terms=Measure(value, evidence),
+        symbols=goal.symbols.measure("symbols"),
+        files=goal.files.measure("files"),
+        area=goal.area.measure("folders"),
+        tasks=measure_tasks(goal.agenda, goal.calls),
+        drift=Finding(Kind.DRIFT, evidence) if goal.drifting else None,
+    )

@@ -1,4 +1,4 @@
-"""The words, identifiers and paths in a text: what a goal is made of.
+"""The words, identifiers and file names in a text: what a goal is made of.
 
 Terms are logged with every event, so each list is capped, and only the two ends of a long text are read.
 """
@@ -13,43 +13,87 @@ HEAD_CHARS, TAIL_CHARS = 3000, 1000
 MAX_WORDS, MAX_SYMBOLS, MAX_FILES = 120, 60, 30
 MAX_TERM_CHARS = 48
 
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-# Python's \w leaves out combining marks, which are the vowels of Indic scripts.
-_TOKEN = re.compile(r"[\w\u0300-\u036f\u0900-\u0963\u0966-\u0dff.-]{3,}")
-_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_FILE = re.compile(r"[\w.-]*\w\w\.[a-z][a-z0-9]{0,5}")
+# Thai, Lao, Burmese, Khmer, kana and Han put no space between words, and Korean joins particles to them.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+# The marks are the vowels of Indic scripts, which \w leaves out.
+_FOREIGN_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff]){3,}")
+_SEPARATORS = bytes(byte if chr(byte).isalnum() or chr(byte) in "._-" else 32 for byte in range(128)).ljust(256)
+_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])")
+_JOINT = re.compile(r"[a-z][A-Z]|[A-Za-z]\d*[_-][A-Za-z]|[A-Z]{2}[a-z]{2}")
+_GENERATED = re.compile(r"\d[A-Za-z]+\d+[A-Za-z]|\d{5}")
+_SUFFIXES = (
+    "c cc cfg cjs clj conf cpp cs css csv dart erl ex exs go gradle h heex hpp hs html ini ipynb java jl js json jsonl "
+    "jsx kt lock lua md mdx mjs ml nix php pl proto py pyi pyx r rb rs rst scala scss sh sql svelte swift tex tf toml "
+    "ts tsv tsx txt vue xml yaml yml zig"
+)
+_FILE_SUFFIXES = frozenset(_SUFFIXES.split())
 
 
 class Terms(Struct, omit_defaults=True):
-    """Each list is in lower case, without repeats, in the order of the text."""
+    """Each list is without repeats, in the order of the text. No term holds a space."""
 
-    words: list[str] = []  # Plain words, and the parts of identifiers.
+    words: list[str] = []  # Plain words and the parts of identifiers, in lower case.
     symbols: list[str] = []  # Identifiers of several parts: parse_header, HttpClient.
     files: list[str] = []  # File names, without their folders.
+
+    @property
+    def names(self) -> list[str]:
+        return self.symbols + self.files
+
+    @property
+    def all(self) -> list[str]:
+        return self.words + self.symbols + self.files
 
 
 def terms_of(text: str) -> Terms:
     if len(text) > HEAD_CHARS + TAIL_CHARS:
         text = f"{text[:HEAD_CHARS]} {text[-TAIL_CHARS:]}"
-    words: dict[str, None] = {}
-    symbols: dict[str, None] = {}
-    files: dict[str, None] = {}
+    foreign: list[str] = []
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", text)
-        for run in _UNSPACED_RUN.findall(text):
-            words.update((run[at : at + 2], None) for at in range(len(run) - 1))
-        text = _UNSPACED_RUN.sub(" ", text)
-    for token in dict.fromkeys(_TOKEN.findall(text)):
-        if len(token) > MAX_TERM_CHARS:
-            continue
-        if "." in token and _FILE.fullmatch(token.strip(".")):
-            files[token.strip(".").lower()] = None
-        for name in token.split("."):
-            parts = _PART.findall(name) if name.isascii() else re.split(r"[-_\d]+", name)
-            if len(parts) > 1:
-                symbols[name.strip("-_").lower()] = None
-            for part in parts:
-                if len(part) > 2:
-                    words[part.lower()] = None
-    return Terms(list(islice(words, MAX_WORDS)), list(islice(symbols, MAX_SYMBOLS)), list(islice(files, MAX_FILES)))
+        foreign, text = _foreign_words(text)
+    # Splitting bytes is several times faster than a regular expression, and leaves it few tokens to look at.
+    pieces = text.encode("ascii", "replace").translate(_SEPARATORS).decode().split()
+    tokens = [token for token in dict.fromkeys(pieces) if 2 < len(token) <= MAX_TERM_CHARS]
+    symbols, files, parts = [], [], []
+    for token in tokens:
+        if token.isalpha() and token.islower():
+            parts.append(token)
+        elif not _GENERATED.search(token):
+            parts += _WORD.findall(token)
+            if "." not in token:
+                if _JOINT.search(token):
+                    symbols.append(token.strip("-"))
+                continue
+            *stems, suffix = token.strip(".-").split(".")
+            if stems and suffix in _FILE_SUFFIXES:
+                files.append(token.strip(".-"))
+            symbols += [name.strip("-") for name in (*stems, suffix) if _JOINT.search(name)]
+    words = foreign[: MAX_WORDS // 2] + " ".join(parts).lower().split() + foreign[MAX_WORDS // 2 :]
+    return Terms(_first(words, MAX_WORDS), _first(symbols, MAX_SYMBOLS), _first(files, MAX_FILES))
+
+
+def _first(terms: list[str], count: int) -> list[str]:
+    return list(islice(dict.fromkeys(terms), count))
+
+
+def _foreign_words(text: str) -> tuple[list[str], str]:
+    """The words that are not plain ASCII, and the text without them. Unspaced scripts give overlapping pairs."""
+    words: list[str] = []
+
+    def take_pairs(run: re.Match[str]) -> str:
+        words.extend(run[0][at : at + 2] for at in range(len(run[0]) - 1))
+        return " "
+
+    def take_word(word: re.Match[str]) -> str:
+        if word[0].isascii():
+            return word[0]
+        words.append(word[0].lower()[:MAX_TERM_CHARS])
+        return " "
+
+    pieces = [
+        piece
+        if piece.isascii()
+        else _FOREIGN_WORD.sub(take_word, _UNSPACED.sub(take_pairs, unicodedata.normalize("NFKC", piece)))
+        for piece in dict.fromkeys(text.split())
+    ]
+    return list(dict.fromkeys(words)), " ".join(pieces)

@@ -1,0 +1,89 @@
+"""How closely a run of calls holds to the goal, and the words for it when it does not.
+
+Two things must both be true of drift. The calls use terms that the goal never met, so they are not *familiar*.
+And the names that the goal kept using have gone from calls and results alike, so little is *retained*. Sound work
+often does one of these: a new test has new names, and a commit or a linter mentions none of the old.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from math import sqrt
+from operator import mul
+
+from msgspec import Struct
+
+from context_graph.daemon.watch.excerpts import one_line
+from context_graph.daemon.watch.goal_marks import Marks
+from context_graph.daemon.watch.lexicon import Lexicon, Table
+
+# Weight that is counted as familiar and as retained from the start, so that few terms prove nothing.
+FAMILIAR_PRIOR, RETAINED_PRIOR = 3.0, 0.5
+MIN_RETAINED = 0.02
+LIST_CHARS, EVIDENCE_CHARS = 60, 280
+
+
+class Step(Struct, array_like=True):
+    """One recent call. Terms are joined by spaces, which takes a fraction of the memory of a list."""
+
+    asked: str  # The terms of its input.
+    names: str  # The symbols and files of its input and result.
+    heard: str  # The words of its result.
+    path: str  # The file that it wrote, or else read.
+
+
+def asked_in(steps: Iterable[Step]) -> Counter[str]:
+    """In how many of the calls' inputs each term occurs."""
+    return Counter(" ".join([step.asked for step in steps]).split())
+
+
+def closeness(steps: Sequence[Step], seen: Marks, focus: Mapping[str, float], table: Table, lexicon: Lexicon) -> float:
+    """From 0 to 1. `seen` is every term that the goal has met, and `focus` the weight of its main names."""
+    return familiar(steps, seen, table) * sqrt(max(MIN_RETAINED, retained(steps, focus, lexicon)))
+
+
+def familiar(steps: Sequence[Step], seen: Marks, table: Table) -> float:
+    weights = {term: table.get(term, 1.0) * sqrt(count) for term, count in asked_in(steps).items()}
+    return 1 - sum(map(weights.__getitem__, seen.missing(weights))) / (sum(weights.values()) + FAMILIAR_PRIOR)
+
+
+def retained(steps: Sequence[Step], focus: Mapping[str, float], lexicon: Lexicon) -> float:
+    if lexicon.counts:
+        focus = dict(zip(focus, map(mul, focus.values(), map(lexicon.discount, focus)), strict=True))
+    present = set(" ".join([step.names for step in steps]).split())
+    kept = sum([weight for name, weight in focus.items() if name in present])
+    return (kept + RETAINED_PRIOR) / (sum(focus.values()) + RETAINED_PRIOR)
+
+
+def describe(steps: Sequence[Step], seen: Marks, topic: str, paths: Mapping[str, int], table: Table) -> str:
+    """What the calls were about, beside the prompt's `topic` and the `paths` of the work that followed it."""
+    counts = asked_in(steps)
+    strange = {term: table.get(term, 1.0) * counts[term] for term in seen.missing(counts)}
+    files = heaviest(Counter(step.path for step in steps if step.path and step.path not in paths))
+    now = _subject(files, heaviest(strange))
+    before = _subject(heaviest(paths), topic.split())
+    return one_line(
+        f"The last {len(steps)} calls were about {now}. The goal so far was about {before}.", EVIDENCE_CHARS
+    )
+
+
+def heaviest(weights: Mapping[str, float]) -> list[str]:
+    return sorted(weights, key=weights.__getitem__, reverse=True)
+
+
+def _subject(paths: list[str], terms: list[str]) -> str:
+    files = listing([path if len(path) < LIST_CHARS else path.rpartition("/")[2] for path in paths[:2]])
+    words = listing(terms, said=files, room=LIST_CHARS - 10)
+    return f"{files} ({words})" if files and words else files or words or "nothing by name"
+
+
+def listing(terms: Iterable[str], said: str = "", room: int = LIST_CHARS) -> str:
+    """As many of the terms as fit, without those that only repeat a part of another."""
+    chosen: list[str] = []
+    for term in terms:
+        if term.lower() in " ".join([said, *chosen]).lower():
+            continue
+        longer = [*(old for old in chosen if old.lower() not in term.lower()), term]
+        if len(", ".join(longer)) > room and chosen:
+            break
+        chosen = longer
+    return ", ".join(chosen)[:room]

@@ -1,0 +1,90 @@
+"""What is still to do: the agent's task list, and the separate things that a prompt asked for.
+
+Moving on to one of these looks just like drift, since the files and names all change. The agenda tells them apart.
+"""
+
+import re
+from collections.abc import Iterable
+from itertools import islice
+
+from msgspec import Struct, field
+
+from context_graph.daemon.watch.events import Call
+from context_graph.daemon.watch.goal_marks import Marks
+from context_graph.daemon.watch.lexicon import Table
+from context_graph.daemon.watch.terms import terms_of
+
+MAX_TASKS, MAX_REQUESTS, MAX_ITEM_CHARS = 24, 12, 120
+STEM_CHARS = 5  # Enough to match "limiting" with "limiter".
+# Calls take an item up when they use this much of the weight of its unused terms, as a share and as a sum.
+TAKEN_SHARE, TAKEN_WEIGHT = 0.5, 0.8
+
+_SENTENCE_END = re.compile(r"[.;!?]\s|[\n。；！？]|,? (?:and )?then ")
+
+
+class Item(Struct, array_like=True):
+    subject: str
+    listed: int  # The number of calls made when it was listed.
+
+
+class Agenda(Struct):
+    tasks: dict[str, Item] = {}  # The open ones, by id.
+    requests: list[str] = []  # The first sentences of the latest prompts.
+    finished: int = -1  # When a task of long standing was last closed with others still open.
+    touched: int = 0  # When a call last had to do with an open task.
+    stems: str = ""  # Of the open tasks' terms, each between spaces.
+    used: Marks = field(default_factory=lambda: Marks(bytearray(8191)))  # Stems that the goal's calls have used.
+
+    def note_prompt(self, prompt: str, calls: int) -> None:
+        sentences = (part.strip()[:MAX_ITEM_CHARS] for part in _SENTENCE_END.split(prompt))
+        self.requests = [*islice((part for part in sentences if len(part) > 5), MAX_REQUESTS), *self.requests]
+        del self.requests[MAX_REQUESTS:]
+        self.touched = calls
+
+    def note_call(self, call: Call, asked: list[str], calls: int, old: int) -> None:
+        """Tasks listed by call number `old` are of long standing."""
+        if call.tasks or call.replaces_tasks:
+            self._update(call, calls, old)
+        elif self.tasks and not any(f" {stem} " in self.stems for stem in stems_of(asked)):
+            return
+        self.touched = calls
+
+    def _update(self, call: Call, calls: int, old: int) -> None:
+        before = dict(self.tasks)
+        # A rewritten list numbers its tasks afresh, so there a task is known by its subject.
+        listed = {item.subject: item.listed for item in before.values()}
+        if call.replaces_tasks:
+            self.tasks = {}
+        closed = []
+        for task in call.tasks:
+            subject = task.subject[:MAX_ITEM_CHARS] or (before[task.id].subject if task.id in before else "")
+            if not task.open:
+                self.tasks.pop(task.id, None)
+                closed.append(listed.get(subject, calls))
+            elif subject:
+                if len(self.tasks) >= MAX_TASKS and task.id not in self.tasks:
+                    if call.replaces_tasks:
+                        continue
+                    del self.tasks[next(iter(self.tasks))]
+                self.tasks[task.id] = Item(subject, listed.get(subject, calls))
+        if self.tasks and closed and min(closed) <= old:
+            self.finished = calls
+        subjects = "\n".join(item.subject for item in self.tasks.values())
+        self.stems = f" {' '.join(dict.fromkeys(stems_of(terms_of(subjects).words)))} "
+
+    def explains(self, asked: Iterable[str], since: int, table: Table) -> bool:
+        """Whether the calls after number `since`, which used these terms, moved on to something planned before."""
+        if self.finished >= since:
+            return True
+        stems = set(stems_of(asked))
+        for subject in self.requests + [item.subject for item in self.tasks.values() if item.listed <= since]:
+            weights = {word[:STEM_CHARS]: table.get(word, 1.0) for word in terms_of(subject).words}
+            unused = self.used.missing(weights)
+            taken = sum(weights[stem] for stem in unused if stem in stems)
+            if taken >= max(TAKEN_WEIGHT, TAKEN_SHARE * sum(weights[stem] for stem in unused)):
+                return True
+        return False
+
+
+def stems_of(terms: Iterable[str]) -> list[str]:
+    return [term[:STEM_CHARS] for term in terms]

@@ -1,0 +1,25 @@
+"""A set of terms in a fixed number of bytes, which forgets old ones as new ones arrive.
+
+A term's checksum picks a slot and a one-byte mark. A later term may take the slot over, and one unknown term in
+255 or fewer passes for a known one. A real set of a long session's terms would take megabytes.
+"""
+
+from collections.abc import Iterable
+from zlib import crc32
+
+from msgspec import Struct, field
+
+SLOTS = 32_749  # A prime, so that slot and mark are independent.
+
+
+class Marks(Struct):
+    slots: bytearray = field(default_factory=lambda: bytearray(SLOTS))
+
+    def add(self, terms: Iterable[str]) -> None:
+        slots, size = self.slots, len(self.slots)
+        for checksum in map(crc32, map(str.encode, terms)):
+            slots[checksum % size] = checksum >> 24 or 1
+
+    def missing(self, terms: Iterable[str]) -> list[str]:
+        slots, size = self.slots, len(self.slots)
+        return [term for term in terms if slots[(checksum := crc32(term.encode())) % size] != (checksum >> 24 or 1)]
