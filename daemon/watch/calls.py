@@ -104,6 +104,7 @@ def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> No
     call.input_digest = digest("\0".join(sorted(identity)))
     call.input_terms = terms_of("\n".join(text for _, text in fields if not text.isdigit() and text != "True"))
     named = dict(reversed(fields))
+    call.intent_digest = digest(named["description"]) if "description" in named else 0
     call.polls = call.tool in POLLERS
     if call.tool == "Bash" and (command := named.get("command", "")):
         _read_command(call, command, place)
@@ -138,8 +139,8 @@ def _read_command(call: Call, command: str, place: Place) -> None:
     call.summary = one_line(command.removeprefix(f"cd {place.project} && "), SUMMARY_LIMIT)
     call.reads = list(dict.fromkeys(effects.reads))[:MAX_PATHS]
     call.writes = list(dict.fromkeys(effects.writes))[:MAX_PATHS]
-    call.changes = [Change(path, after=digest(text), whole=True) for path, text in effects.contents.items()][:MAX_PATHS]
-    call.polls, call.runs = effects.polls, effects.runs
+    call.changes = effects.changes[:MAX_PATHS]
+    call.polls, call.runs, call.masks = effects.polls, effects.runs, effects.masks
 
 
 def _output_of(tool: str, response: object) -> str:
@@ -174,7 +175,7 @@ def _read_result(call: Call, response: object, failed: bool, redact: Redactor) -
         _judge_output(call, output, failed)
     call.excerpt = one_line(output, EXCERPT_LIMIT)
     if call.failure or call.check:
-        call.result_digest = digest(normalise(output[-1500:]) + (call.failure.signature if call.failure else ""))
+        call.result_digest = digest(normalise(output))
     else:
         # In a result that went well a time may be the very answer, so it stays.
         call.result_digest = digest(output if len(raw) <= 2 * RESULT_END else raw)
@@ -184,14 +185,18 @@ def _judge_output(call: Call, output: str, failed: bool) -> None:
     """A pipe hides the exit code, so a program's output can show a failure by itself. A file's text cannot."""
     call.check = count_checks(output) if call.runs else None
     errors = outcomes.error_lines(output) if call.runs or failed else []
-    shown = call.check.failed > 0 if call.check else bool(errors)
+    shown = call.check.failed > 0 if call.check else outcomes.ends_badly(output, errors, call.masks)
     may_wait = not (shown or call.check or call.writes) and (call.runs or call.polls or call.tool.startswith("mcp__"))
     if may_wait and outcomes.is_pending(output, call.polls):
         call.outcome = Outcome.PENDING
+    elif call.command and not call.runs and output.strip() == "Exit code 1":
+        return  # A search that found nothing.
     elif failed or shown:
         call.outcome, call.failure = Outcome.FAILED, outcomes.failure_in(output, errors)
     elif may_wait and outcomes.hints_at_waiting(output):
         call.polls = True
+    else:
+        call.reassures = call.runs and outcomes.reassures(output)
 
 
 def _left_running(response: object) -> bool:

@@ -40,7 +40,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
 
 
 class Change(Struct, frozen=True, array_like=True):
-    """One edit, as digests of the text that went and the text that came. Zero is unknown."""
+    """One edit, as digests of the text that went and the text that came. Zero is unknown, as when git restores a file."""
 
     path: str
     before: int = 0
@@ -65,11 +65,14 @@ class Call(Struct, omit_defaults=True):
     input_terms: Terms = field(default_factory=Terms)
     result_terms: Terms = field(default_factory=Terms)
     input_digest: int = 0  # Equal for the same request, whatever its description or timeout.
+    intent_digest: int = 0  # Of that description.
     result_digest: int = 0  # Equal for the same answer.
     excerpt: str = ""  # A short line of the answer, for evidence.
     changes: list[Change] = []  # The edits whose text is known.
     polls: bool = False  # It sleeps, or asks after a job.
     runs: bool = False  # It runs a program, beyond looking at files and writing them.
+    masks: bool = False  # Its exit code may not be that program's, as after a pipe.
+    reassures: bool = False  # Its output ends by saying that all is well.
 
 
 class Workspace(Struct, omit_defaults=True):

@@ -1,17 +1,16 @@
 """The thirteen facets of the purpose vector, and the strain that their deficits add up to."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from context_graph.daemon.watch.findings import CYCLE_ROUNDS, cycle_in, named, standing
+from context_graph.daemon.watch.findings import CYCLE_ROUNDS, WASTE, cycle_in, named, wasted
 from context_graph.daemon.watch.goal import Bearing
 from context_graph.daemon.watch.history import History
 from context_graph.daemon.watch.reading import Measure
 
 WINDOW = 10
-# One failure that keeps coming, edits undone and checks without gain: this many of each take its facet to zero.
-FAILURES, UNDOS, STALLS = 5, 4, 8
+# So many undone edits, or checks without gain, take their facet to zero.
+UNDOS, STALLS = 5, 8
 # Small deficits are everyday work, and must add up to little.
 STRAIN_POWER = 4
 
@@ -27,7 +26,7 @@ class View:
     workspace: Measure
 
 
-def _short_by(count: int, of: int, evidence: str) -> Measure:
+def _short_by(count: float, of: float, evidence: str) -> Measure:
     return Measure(max(0.0, 1.0 - count / of), evidence) if count > 0 else WHOLE
 
 
@@ -42,9 +41,8 @@ def _call_novelty(view: View) -> Measure:
 
 
 def _result_novelty(view: View) -> Measure:
-    answers = [step.answer for step in view.history.steps[-WINDOW:] if step.answer and not step.path]
-    again = len(answers) - len(set(answers))
-    return _short_by(again, WINDOW, f"{again} of the latest results had been seen before")
+    again = sum(step.waste == 1 and not step.failure for step in view.history.steps[-WINDOW:])
+    return _short_by(again, WASTE, f"{again} of the latest results had been seen before")
 
 
 def _freedom_from_cycles(view: View) -> Measure:
@@ -55,18 +53,17 @@ def _freedom_from_cycles(view: View) -> Measure:
 
 def _success_rate(view: View) -> Measure:
     steps = view.history.steps[-WINDOW:]
-    failed = sum(step.signature != 0 for step in steps)
+    failed = sum(step.failure != 0 for step in steps)
     return _short_by(failed, WINDOW, f"{failed} of the last {len(steps)} calls failed")
 
 
 def _failure_novelty(view: View) -> Measure:
-    walls = Counter(step.wall for step in view.history.steps[-WINDOW:] if step.wall)
-    wall, count = max(walls.items(), key=lambda item: item[1], default=(0, 0))
-    steps = standing(view.history, lambda step: step.wall == wall) if count > 1 else []
-    if len(steps) < 2:
+    recent = view.history.count - WINDOW
+    steps = [step for step in wasted(view.history) if step.failure and step.number > recent]
+    if not steps:
         return WHOLE
-    times = min(count, len(steps))
-    return _short_by(times - 1, FAILURES, f"one failure came {times} times, last from {named(steps[-1])}")
+    evidence = f"{len(steps)} of the latest failures had been seen before, the last from {named(steps[-1])}"
+    return _short_by(sum(step.waste for step in steps), WASTE, evidence)
 
 
 def _edits_that_stay(view: View) -> Measure:

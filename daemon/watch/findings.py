@@ -1,19 +1,26 @@
 """The patterns of trouble in an agent's latest calls, and the words that report them.
 
 Each detector looks at the history just after a step was added, and speaks only if that step is part of its pattern.
+Evidence states what happened. It gives no orders, and tool output stands in it only inside quotation marks.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from context_graph.daemon.watch.excerpts import one_line
-from context_graph.daemon.watch.history import LINE_LIMIT, History, Step
+from context_graph.daemon.watch.history import History, Step
 from context_graph.daemon.watch.reading import Kind
 
-REPEATS, REPEAT_WINDOW = 4, 20
-CYCLE_ROUNDS, LONGEST_CYCLE = 3, 8
-SAME_FAILURES = 4
-FLIPS, UNDOS = 3, 4
+WINDOW = 20
+REPEATS = 4  # One call with one result.
+ATTEMPTS = 5  # One failure, or one file's failed edits, however the calls differ.
+
+WASTE = 6.5  # Calls that went over old ground, of any sort, in the whole history.
+CYCLE_ROUNDS, LONGEST_CYCLE, FEWEST_IN_CYCLE = 3, 8, 7
+FLIPS, DISCARDS = 3, 4
+
+EVIDENCE_LIMIT = 280
 
 
 @dataclass(slots=True, frozen=True)
@@ -25,60 +32,146 @@ class Sign:
     evidence: str
 
 
-def quoted(output: str, limit: int = LINE_LIMIT) -> str:
-    """Tool output, which must not be able to close its own quotation."""
-    return '"' + one_line(output, limit).replace('"', "'") + '"'
-
-
 def named(step: Step) -> str:
     return "`" + step.summary.replace("`", "'") + "`"
 
 
-def _span(steps: list[Step]) -> int:
+def _quoting(statement: str, output: str) -> str:
+    """The statement, then as much of the output as fits. The output cannot close its own quotation."""
+    room = EVIDENCE_LIMIT - len(statement) - 4
+    if not output or room < 20:
+        return statement + "."
+    return statement + ': "' + one_line(output, room).replace('"', "'") + '"'
+
+
+def _error(history: History) -> str:
+    return history.failure.line if history.failure else ""
+
+
+def _span(steps: Sequence[Step]) -> int:
     return steps[-1].number - steps[0].number + 1
 
 
-def _said(history: History) -> str:
-    return quoted(history.failure.line) if history.failure else ""
+def _edits_between(history: History, steps: Sequence[Step]) -> str:
+    edits = [step for step in history.since(steps[0]) if step.path]
+    names = list(dict.fromkeys(step.path.rpartition("/")[2][:30] for step in edits))
+    if not names:
+        return "with no edit in between"
+    files = " and ".join(names) if len(names) < 3 else f"{names[-1]} and {len(names) - 1} other files"
+    return f"across {len(edits)} edit{'s' * (len(edits) > 1)} to {files}"
 
 
-def standing(history: History, alike: Callable[[Step], bool]) -> list[Step]:
-    """The failures of one sort, back to the last time that a call which met them went well."""
-    found: list[Step] = []
-    passed: set[int] = set()
-    for step in reversed(history.steps):
-        if not step.signature:
-            if step.check and any(other.check for other in found):
-                break
-            passed.add(step.asked)
-        elif alike(step):
-            if step.asked in passed:
-                break
-            found.append(step)
-    return found[::-1]
+def _edited_gaps(history: History, steps: Sequence[Step]) -> int:
+    """How many of the gaps between these steps held a new edit."""
+    fresh = [step.number for step in history.since(steps[0]) if step.fresh]
+    return sum(any(a.number < number <= b.number for number in fresh) for a, b in pairwise(steps))
 
 
-def same_failure(history: History) -> Sign | None:
+def _identical_failures(history: History) -> list[Step]:
     last = history.steps[-1]
-    if not last.signature:
-        return None
-    steps = standing(history, lambda step: step.signature == last.signature)
-    if len(steps) < SAME_FAILURES:
-        return None
-    return Sign(last.wall, steps, f"{named(last)} has failed {len(steps)} times with {_said(history)}.")
+    recent = history.count - WINDOW
+    steps = [step for step in history.standing(last) if step.is_like(last) and step.number > recent]
+    return steps if len(steps) >= REPEATS else []
 
 
-def repeat(history: History) -> Sign | None:
+def repeated_failure(history: History) -> Sign | None:
     last = history.steps[-1]
-    steps = [step for step in history.steps[-REPEAT_WINDOW:] if step.is_like(last)]
-    if len(steps) < REPEATS or last.signature:
+    if not last.failure or not (steps := _identical_failures(history)) or _edited_gaps(history, steps):
         return None
-    if sum(step.fresh for step in history.since(steps[0])) >= len(steps) - 1:
-        return None
-    return Sign(last.asked, steps, f"{named(last)} ran {len(steps)} times in {_span(steps)} calls, with one result.")
+    what = "was sent unchanged and failed" if last.edits else "failed the same way"
+    between = "" if last.edits else ", " + _edits_between(history, steps)
+    statement = f"{named(last)} {what} {len(steps)} times in {_span(steps)} calls{between}"
+    return Sign(last.failure, steps, _quoting(statement, _error(history)))
 
 
-def cycle_in(steps: list[Step]) -> tuple[int, int]:
+def repeated_result(history: History) -> Sign | None:
+    last = history.steps[-1]
+    steps = [step for step in history.steps[-WINDOW:] if step.is_like(last) and step.intent == last.intent]
+    if last.failure or len(steps) < REPEATS:
+        return None
+    # Confirming after each edit that all is still well is sound. A probe that no edit moves is not.
+    edited, gaps = _edited_gaps(history, steps), len(steps) - 1
+    if not (last.probes and last.answer) and edited >= (gaps - 1 if last.runs else gaps):
+        return None
+    statement = f"{named(last)} was called {len(steps)} times in {_span(steps)} calls"
+    if last.path:
+        return Sign(last.asked, steps, f"{statement}, making the same change each time.")
+    statement += f", {_edits_between(history, steps)}, and gave {'the same result' if last.answer else 'no output'}"
+    return Sign(last.asked, steps, _quoting(statement, history.excerpt))
+
+
+def lasting_failure(history: History) -> Sign | None:
+    last = history.steps[-1]
+    if not last.failure:
+        return None
+    steps = history.standing(last)
+    aims = {step.aim for step in steps}
+    # Another failure from the same call shows that the attempts were having an effect.
+    others = [step.number for step in history.steps if step.aim in aims and step.failure not in (0, last.failure)]
+    unbroken = [step for step in steps if step.number > max(others, default=0)]
+    if len(unbroken) < ATTEMPTS and not _identical_failures(history):
+        return None
+    return Sign(last.failure, steps, _quoting(_failures(history, steps), _error(history)))
+
+
+def _failures(history: History, steps: Sequence[Step]) -> str:
+    last, variants = steps[-1], len({step.asked for step in steps})
+    if last.edits:
+        return f"{len(steps)} edits, the last {named(last)}, failed the same way"
+    if variants > 1:
+        return f"{variants} different calls, the last {named(last)}, met the same failure {len(steps)} times"
+    return f"{named(last)} failed the same way {len(steps)} times, {_edits_between(history, steps)}"
+
+
+def failing_edits(history: History) -> Sign | None:
+    last = history.steps[-1]
+    if not (last.edits and last.failure):
+        return None
+    attempts = [step for step in history.steps[-WINDOW:] if step.aim == last.aim]
+    landed = max((step.number for step in attempts if not step.failure), default=0)
+    steps = [step for step in attempts if step.number > landed]
+    if len(steps) < ATTEMPTS:
+        return None
+    statement = f"{named(last)} has failed {len(steps)} times running, the last time with"
+    return Sign(last.aim, steps, _quoting(statement, _error(history)))
+
+
+def wasted(history: History) -> list[Step]:
+    """The calls that went over old ground since a failing program last came right."""
+    mended = max((step.number for step in history.steps if step.mends), default=0)
+    return [step for step in history.steps if step.waste and step.number > mended]
+
+
+def _circling(history: History, failed: bool) -> Sign | None:
+    """A near-loop: no one call has come often enough, but together they make no headway."""
+    last = history.steps[-1]
+    if not last.waste or bool(last.failure) != failed:
+        return None
+    steps = wasted(history)
+    if sum(step.waste for step in steps) < WASTE:
+        return None
+    statement = f"{len(steps)} of the last {_span(steps)} calls went over old ground. "
+    if failed:
+        times = sum(step.wall == last.wall for step in history.steps)
+        return Sign(
+            0,
+            steps,
+            _quoting(f"{statement}This failure has come {times} times, now from {named(last)}", _error(history)),
+        )
+    if last.path:
+        return Sign(0, steps, f"{statement}{named(last)} {'undid' if last.undoes else 'made again'} an earlier edit.")
+    return Sign(0, steps, _quoting(f"{statement}{named(last)} gave the same result as before", history.excerpt))
+
+
+def known_failures(history: History) -> Sign | None:
+    return _circling(history, failed=True)
+
+
+def known_results(history: History) -> Sign | None:
+    return _circling(history, failed=False)
+
+
+def cycle_in(steps: Sequence[Step]) -> tuple[int, int]:
     """The period that the latest steps keep to for the most rounds, and how many steps keep to it."""
     best = (1, 1)
     for period in range(2, min(LONGEST_CYCLE, len(steps) - 1) + 1):
@@ -92,20 +185,54 @@ def cycle_in(steps: list[Step]) -> tuple[int, int]:
 
 def cycle(history: History) -> Sign | None:
     period, length = cycle_in(history.steps)
-    if length < max(CYCLE_ROUNDS * period, 7):
+    if length < max(CYCLE_ROUNDS * period, FEWEST_IN_CYCLE):
         return None
-    round_ = history.steps[-period:]
-    calls = ", ".join(map(named, round_[:3]))
-    evidence = f"The same {period} calls have gone round {length // period} times with the same results: {calls}."
-    return Sign(min(step.asked for step in round_), history.steps[-length:], evidence)
+    members = history.steps[-period:]
+    calls = ", ".join(map(named, members[:2])) + (", …" if period > 2 else "")
+    statement = f"The same {period} calls ({calls}) have gone round {length // period} times with the same results"
+    error = _error(history) if any(step.failure for step in members) else ""
+    return Sign(min(step.asked for step in members), history.steps[-length:], _quoting(statement, error))
 
 
-def revert(history: History) -> Sign | None:
+def flipped_edit(history: History) -> Sign | None:
     last = history.steps[-1]
-    steps = [step for step in history.steps if step.undoes == last.undoes]
-    if not last.undoes or len(steps) < FLIPS:
+    if not last.undoes or len(steps := [step for step in history.steps if step.undoes == last.undoes]) < FLIPS:
         return None
-    return Sign(last.undoes, steps, f"{last.path} was changed back and forth {len(steps) + 1} times.")
+    # Trying other things with and without a change is a comparison.
+    runs = [step for step in history.since(steps[0]) if step.runs]
+    if runs and not any(_met_before(history, step) for step in runs):
+        return None
+    statement = f"{last.path} has been changed {len(steps) + 1} times back and forth between the same two versions"
+    return _reverted(history, steps, statement)
+
+
+def _met_before(history: History, step: Step) -> bool:
+    alike = (
+        other.is_like(step) or (step.failure and other.failure == step.failure)
+        for other in history.steps
+        if other is not step
+    )
+    return any(alike)
+
+
+def discarded_edits(history: History) -> Sign | None:
+    last = history.steps[-1]
+    if not last.discards:
+        return None
+    # Breaking the code to see a test fail, and restoring it to see it pass, is sound.
+    green = max((step.number for step in history.steps if step.check and not step.failure), default=0)
+    steps = [step for step in history.steps if step.discards and step.path == last.path and step.number > green]
+    if len(steps) < DISCARDS:
+        return None
+    return _reverted(
+        history, steps, f"Edits to {last.path} have been undone {len(steps)} times in {_span(steps)} calls"
+    )
+
+
+def _reverted(history: History, steps: list[Step], statement: str) -> Sign:
+    if any(step.failure for step in history.since(steps[0])):
+        return Sign(steps[-1].aim, steps, _quoting(f"{statement}. The latest failure", _error(history)))
+    return Sign(steps[-1].aim, steps, statement + ".")
 
 
 @dataclass(slots=True, frozen=True)
@@ -115,10 +242,15 @@ class Detector:
     detect: Callable[[History], Sign | None]
 
 
-# The most telling first.
+# The most telling first. Of several with one kind, the first that speaks gives the evidence.
 DETECTORS = (
-    Detector(Kind.REVERT, "edits_that_stay", revert),
+    Detector(Kind.REVERT, "edits_that_stay", flipped_edit),
+    Detector(Kind.REVERT, "edits_that_stay", discarded_edits),
     Detector(Kind.CYCLE, "freedom_from_cycles", cycle),
-    Detector(Kind.REPEAT, "result_novelty", repeat),
-    Detector(Kind.SAME_FAILURE, "failure_novelty", same_failure),
+    Detector(Kind.REPEAT, "result_novelty", repeated_failure),
+    Detector(Kind.REPEAT, "result_novelty", repeated_result),
+    Detector(Kind.SAME_FAILURE, "failure_novelty", lasting_failure),
+    Detector(Kind.SAME_FAILURE, "failure_novelty", failing_edits),
+    Detector(Kind.SAME_FAILURE, "failure_novelty", known_failures),
+    Detector(Kind.REPEAT, "result_novelty", known_results),
 )

@@ -21,8 +21,8 @@ class Forecast(Struct):
     def score(self, steps: list[Step]) -> None:
         """Hold the last step against what the ones before it foretold."""
         *earlier, step = steps
-        hit = _expects_failure(earlier, step) == bool(step.signature)
-        unfamiliar = bool(step.signature) and all(other.wall != step.wall for other in earlier)
+        hit = _expects_failure(earlier, step) == bool(step.failure)
+        unfamiliar = bool(step.failure) and all(other.failure != step.failure for other in earlier)
         self.hits = [*self.hits[1 - WINDOW :], hit]
         self.entropy += ALPHA * ((unfamiliar or not hit) - self.entropy)
 
@@ -37,6 +37,6 @@ def _expects_failure(earlier: list[Step], step: Step) -> bool:
     """A call goes as it went last time. A new one goes well, unless the last three of its sort all failed."""
     for other in reversed(earlier):
         if other.asked == step.asked:
-            return bool(other.signature)
-    latest = [bool(other.signature) for other in earlier if other.runs == step.runs][-3:]
+            return bool(other.failure)
+    latest = [bool(other.failure) for other in earlier if other.runs == step.runs][-3:]
     return latest == [True] * 3

@@ -2,27 +2,37 @@
 
 from msgspec import Struct
 
-from context_graph.daemon.watch.events import Call, Change, Check, Failure, Outcome
+from context_graph.daemon.watch.calls import EDITORS
+from context_graph.daemon.watch.events import Call, Change, Check, Failure
 from context_graph.daemon.watch.excerpts import digest, one_line
-from context_graph.daemon.watch.normalise import gist
+from context_graph.daemon.watch.normalise import normalise, without_positions
 
 MAX_STEPS = 30
-MAX_CHANGES = 40
-SUMMARY_LIMIT, LINE_LIMIT = 70, 130
+MAX_CHANGES = 30
+SUMMARY_LIMIT = 70
 
 
 class Step(Struct, omit_defaults=True):
+    """Most fields are digests, which are only ever compared. Zero stands for none."""
+
     number: int = 0
-    asked: int = 0  # The digest of the input.
-    answer: int = 0  # The digest of the result, or zero if there was no output.
     summary: str = ""
-    signature: int = 0  # The digest of its failure, or zero if it went well.
-    wall: int = 0  # The digest of that failure's main line alone, which different calls can share.
+    asked: int = 0  # The input.
+    intent: int = 0  # What the agent said the call was for.
+    aim: int = 0  # What it is an attempt at: the file of an edit or a read, else the input.
+    answer: int = 0  # The result.
+    failure: int = 0
+    wall: int = 0  # The failure's main line alone, wherever it arose.
     check: Check | None = None
     runs: bool = False
+    edits: bool = False  # It is a call of an editing tool, whether or not that worked.
     path: str = ""  # The first file that it wrote.
     fresh: bool = False  # It made an edit that had not been made before.
-    undoes: int = 0  # The digest of the two texts that it went back between, if it undid an edit.
+    undoes: int = 0  # The two texts that it went back between.
+    discards: bool = False  # It took an edit back, rather than wrote a whole file that happens to be as before.
+    probes: bool = False  # It ran a script of the agent's own, which did not report success.
+    waste: float = 0.0  # One if it brought nothing new, a half if it went over old ground in another way.
+    mends: bool = False  # It ran a program that went well, and had failed the time before.
 
     def is_like(self, other: "Step") -> bool:
         return self.asked == other.asked and self.answer == other.answer
@@ -39,41 +49,91 @@ class History(Struct):
         self.count += 1
         step = Step(
             number=self.count,
-            asked=call.input_digest,
-            answer=call.result_digest if call.excerpt else 0,
             summary=one_line(call.summary, SUMMARY_LIMIT),
+            asked=call.input_digest,
+            intent=call.intent_digest,
+            aim=_aim(call),
+            answer=call.result_digest if call.excerpt else 0,
             check=call.check,
             runs=call.runs,
+            edits=call.tool in EDITORS,
             path=call.writes[0][-SUMMARY_LIMIT:] if call.writes else "",
         )
         if call.failure:
             # With fewer tests failing it is not the same failure, even if the part of the output in view is.
             failing = call.check.failed if call.check else 0
-            step.signature = digest(f"{call.failure.signature} {failing}")
-            step.wall = digest(f"{gist(call.failure.line)} {failing}")
+            step.failure = digest(f"{call.failure.signature} {failing}")
+            step.wall = digest(f"{without_positions(normalise(call.failure.line))} {failing}")
             self.failure = call.failure
+        elif call.runs and not (call.check or call.reassures or call.writes):
+            step.probes = any(other.path and other.path.rpartition("/")[2] in call.command for other in self.steps)
         for change in call.changes:
-            step.undoes = self._note(change) or step.undoes
-        edits = bool(call.writes) and (call.outcome is Outcome.OK or call.runs)
-        step.fresh = edits and not step.undoes and all(step.asked != earlier.asked for earlier in self.steps)
+            self._note(change, step)
+        step.fresh = bool(call.writes) and not step.undoes and all(step.asked != other.asked for other in self.steps)
+        if call.runs and not call.failure:
+            tries = [other for other in self.steps if other.aim == step.aim or (other.check and step.check)]
+            step.mends = bool(tries and tries[-1].failure)
         self.excerpt = call.excerpt
         self.steps.append(step)
         del self.steps[:-MAX_STEPS]
+        step.waste = 1.0 if self._is_stale(step, bool(call.reads)) else 0.5 * self._is_old_ground(step)
         return step
 
-    def _note(self, change: Change) -> int:
-        """Remember an edit. If it brings back an earlier text, give the digest of the pair."""
+    def _note(self, change: Change, step: Step) -> None:
+        """Remember an edit, and mark the step if it brings back an earlier text."""
         path, before, after = digest(change.path), change.before, change.after
         earlier = [(old, new) for where, old, new in self.changes if where == path]
-        if change.whole:
+        if not after:
+            # Restored from version control: what went is unknown, so no two of these are the same pair.
+            undoes, before = any(other.path == step.path for other in self.steps), step.number
+        elif change.whole:
             before = before or (earlier[-1][1] if earlier else 0)
             undoes = before != after and any(after in pair for pair in earlier)
         else:
             undoes = (after, before) in earlier
+        if undoes:
+            step.undoes, step.discards = path ^ before ^ after, not change.whole
+            step.path = change.path[-SUMMARY_LIMIT:]
         self.changes.append((path, before, after))
         del self.changes[:-MAX_CHANGES]
-        return path ^ before ^ after if undoes else 0
+
+    def _is_stale(self, step: Step, reads: bool) -> bool:
+        if step.failure:
+            return len(self.standing(step)) > 1
+        if not step.answer or step.path or step.check:
+            return False
+        for other in reversed(self.steps[:-1]):
+            if other.aim == step.aim and other.answer == step.answer:
+                return True
+            if other.fresh and not (reads or step.probes):
+                break  # The same answer after an edit says that nothing broke, which is news.
+        return False
+
+    def _is_old_ground(self, step: Step) -> bool:
+        if step.failure:
+            return any(other.wall == step.wall for other in self.steps[:-1])
+        return step.discards or bool(step.path and not step.fresh and not step.runs)
+
+    def standing(self, step: Step) -> list[Step]:
+        """The steps that met this step's failure, back to the last time that what they tried went well."""
+        found: list[Step] = []
+        passed: set[int] = set()
+        green = False
+        for other in reversed(self.steps):
+            if not other.failure:
+                passed.add(other.aim)
+                green = green or other.check is not None
+            elif other.failure == step.failure:
+                if other.aim in passed or (green and other.check):
+                    break
+                found.append(other)
+        return found[::-1]
 
     def since(self, step: Step) -> list[Step]:
-        """The steps after this one."""
         return self.steps[len(self.steps) - (self.count - step.number) :]
+
+
+def _aim(call: Call) -> int:
+    if call.tool in EDITORS:
+        return digest("edit " + call.summary.partition(" ")[2])
+    return digest(" ".join(call.reads)) if call.reads and not (call.runs or call.writes) else call.input_digest

@@ -46,8 +46,3 @@ def _temporary(match: re.Match[str]) -> str:
 def without_positions(text: str) -> str:
     """Line and column numbers move with every edit above them, while the failure stays the same."""
     return _POSITIONS.sub("", text)
-
-
-def gist(line: str) -> str:
-    """What is left of an error line that different attempts at one thing have in common."""
-    return without_positions(normalise(line))

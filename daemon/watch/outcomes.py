@@ -7,7 +7,7 @@ from context_graph.daemon.watch.excerpts import digest, one_line
 from context_graph.daemon.watch.normalise import normalise, without_positions
 
 LINE_LIMIT = 200
-SIGNATURE_LINES = 12
+SIGNATURE_LINES, ENDING_LINES, FRAMES = 12, 25, 2
 
 _REFUSED = re.compile(
     r"The user doesn't want to|\[Request interrupted by user|Claude requested permissions? to"
@@ -45,6 +45,9 @@ _VAGUE = re.compile(
     r"subprocess-exited|metadata-generation-failed|CalledProcessError|ChildFailedError|could not compile|aborting due"
     r"|Command errored out|Command failed"
 )
+_SUCCESS = re.compile(r"\b(?:success|succeeded|compiled|built in|finished|all tests passed)")
+_FRAME = re.compile(r'", line \d+, in (\S+)')
+_ALL_WELL = re.compile(r"\b(?:ok\b|pass|succe|no (?:issues|errors)|done|fixed|correct|good|green|match)|[✓✔✅]")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
 
 
@@ -71,8 +74,23 @@ def hints_at_waiting(output: str) -> bool:
     return len(output) < 200 and bool(_PENDING.search(output.lower()))
 
 
+def reassures(output: str) -> bool:
+    ending = output[-300:].lower()
+    return bool(_ALL_WELL.search(ending)) and "fail" not in ending
+
+
 def error_lines(output: str) -> list[str]:
     return _CERTAIN_LINE.findall("\n" + output)
+
+
+def ends_badly(output: str, errors: list[str], masked: bool) -> bool:
+    """Whether output shows a failure despite an exit code of zero. Programs log errors and go on, so the end decides."""
+    if not errors:
+        return False
+    ending = output.rstrip().rsplit("\n", ENDING_LINES)[-ENDING_LINES:]
+    if not masked:
+        return errors[-1].strip() == ending[-1].strip() and "Traceback (most" in output
+    return errors[-1].strip() in map(str.strip, ending) and not _SUCCESS.search(ending[-1][:200].lower())
 
 
 def failure_in(output: str, errors: list[str]) -> Failure:
@@ -82,7 +100,9 @@ def failure_in(output: str, errors: list[str]) -> Failure:
     # A traceback ends with its cause. Of a compiler's or a test runner's errors, the first matters most.
     line = (causes or lines)[-1 if "Traceback (most" in output or not errors else 0]
     essence = without_positions(normalise("\n".join(line[:300] for line in lines[-SIGNATURE_LINES:])))
-    signature = digest("\n".join(sorted(set(essence.split("\n")))))
+    # The same exception from another function is the next one to mend, and so progress.
+    site = " ".join(_FRAME.findall(output)[-FRAMES:])
+    signature = digest("\n".join(sorted({site, *essence.split("\n")})))
     return Failure(f"{signature:08x}", one_line(line.removeprefix("E "), LINE_LIMIT))
 
 

@@ -8,6 +8,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from context_graph.daemon.watch.events import Change
+from context_graph.daemon.watch.excerpts import digest
+
 MAX_TOKENS = 600
 
 VIEWERS = frozenset({"cat", "head", "tail", "less", "more", "nl", "bat", "wc", "diff", "cmp", "sort", "stat", "xxd"})
@@ -34,6 +37,7 @@ _TOKEN = re.compile(
       | (?P<word>(?:[^\s'"\\;&|<>()]+|'[^']*'?|"(?:[^"\\]+|\\.)*"?|\\.)+)""",
     re.VERBOSE | re.DOTALL,
 )
+_SUBSTITUTION = re.compile(r"\d{0,7}s([/|#])((?:(?!\1).)+)\1((?:(?!\1).)*)\1g?")
 _QUOTES = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""")
 _FILE = re.compile(r"[\w.@+~/][\w.@+~/ \[\]()-]*")
 _SCRIPT_OPENS = re.compile(r"""open\(([^,()\n]{1,200}), ?['"][wa]|\.write_text\(|writeFileSync\(""")
@@ -46,9 +50,10 @@ _SCRIPT_PATH = re.compile(
 class Effects:
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
-    contents: dict[str, str] = field(default_factory=dict)  # Files written whole from a here-document.
+    changes: list[Change] = field(default_factory=list)
     runs: bool = False  # It runs a program, beyond looking at files and writing them.
     polls: bool = False
+    masks: bool = False  # Something comes after a program that can hide its exit code: a pipe, a `;` or an `||`.
 
 
 def locate(path: str, cwd: str, project: str) -> str:
@@ -60,7 +65,8 @@ def locate(path: str, cwd: str, project: str) -> str:
 def effects_of(command: str, cwd: str, project: str) -> Effects:
     effects, moved = Effects(), False
     command, documents = _without_heredocs(command)
-    for words, redirects in _simple_commands(command):
+    for joint, words, redirects in _simple_commands(command):
+        effects.masks |= effects.runs and joint.strip("()\n") != "&&"
         document = documents.pop(0) if documents and any(sign == "<<" for sign, _ in redirects) else None
         program, arguments = (posixpath.basename(words[0]), words[1:]) if words else ("echo", [])
         if program == "cd" and arguments:
@@ -70,6 +76,8 @@ def effects_of(command: str, cwd: str, project: str) -> Effects:
             moved = True
             continue
         reads, writes = _operands(program, arguments)
+        if writes and (edit := _known_edit(program, arguments)):
+            effects.changes += [Change(locate(path, cwd, project), *edit) for path in writes if _is_file(path)]
         if program.startswith(("python", "node")):
             writes += _written_by_script(document or " ".join(arguments))
         for sign, target in redirects:
@@ -78,12 +86,12 @@ def effects_of(command: str, cwd: str, project: str) -> Effects:
             elif ">" in sign and not sign.endswith("&") and _is_file(target):
                 writes.append(target)
                 if program == "cat" and sign == ">" and document is not None:
-                    effects.contents[locate(target, cwd, project)] = document
+                    effects.changes.append(Change(locate(target, cwd, project), after=digest(document), whole=True))
         if "$" not in cwd:
             effects.reads += [locate(path, cwd, project) for path in reads if _is_file(path)]
             effects.writes += [locate(path, cwd, project) for path in writes if _is_file(path)]
         quiet = program in QUIET or (program == "git" and not QUIET_GIT.isdisjoint(arguments[:3]))
-        effects.runs |= not quiet
+        effects.runs |= not quiet and not (writes and program in ("git", "cp", *WRITERS))
         effects.polls |= bool(_POLLS.match(" ".join([program, *arguments[:3]])))
         effects.polls |= program in ("tail", "cat") and any(
             path.endswith((".log", ".out", ".output")) for path in reads
@@ -109,18 +117,19 @@ def _without_heredocs(command: str) -> tuple[str, list[str]]:
     return "\n".join(kept), documents
 
 
-def _simple_commands(command: str) -> Iterator[tuple[list[str], list[tuple[str, str]]]]:
-    """Each command's words from its program on, and its redirections."""
+def _simple_commands(command: str) -> Iterator[tuple[str, list[str], list[tuple[str, str]]]]:
+    """For each command: what joins it to the one before, its words from the program on, and its redirections."""
     words: list[str] = []
     redirects: list[tuple[str, str]] = []
-    sign = ""
+    sign = joint = ""
     for _, token in zip(range(MAX_TOKENS), _TOKEN.finditer(command.replace("\\\n", " ")), strict=False):
         text = token[0]
         if token.lastgroup == "redirect":
             sign = text
         elif token.lastgroup == "end":
             if words or redirects:
-                yield words, redirects
+                yield joint, words, redirects
+                joint = text
             words, redirects, sign = [], [], ""
         elif token.lastgroup == "word":
             if "'" in text or '"' in text or "\\" in text:
@@ -131,7 +140,7 @@ def _simple_commands(command: str) -> Iterator[tuple[list[str], list[tuple[str, 
             elif words or not _precedes_program(text):
                 words.append(text)
     if words or redirects:
-        yield words, redirects
+        yield joint, words, redirects
 
 
 def _precedes_program(word: str) -> bool:
@@ -164,6 +173,15 @@ def _operands(program: str, arguments: list[str]) -> tuple[list[str], list[str]]
         if verb in ("diff", "blame", "log", "show"):
             return paths, []
     return [], []
+
+
+def _known_edit(program: str, arguments: list[str]) -> tuple[int, int] | None:
+    """The digests of the text that goes and the text that comes, where the command shows them."""
+    if program == "git" and arguments[0] in ("checkout", "restore"):
+        return 0, 0
+    if program == "sed" and (swaps := [swap for word in arguments if (swap := _SUBSTITUTION.fullmatch(word))]):
+        return digest(swaps[0][2].replace("\\", "")), digest(swaps[0][3].replace("\\", ""))
+    return None
 
 
 def _written_by_script(script: str) -> list[str]:

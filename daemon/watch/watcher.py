@@ -10,7 +10,7 @@ from msgspec import Struct, field
 from context_graph.daemon.watch.events import Call, Event, Outcome
 from context_graph.daemon.watch.excerpts import one_line
 from context_graph.daemon.watch.facets import FACETS, INDEX, WORKSPACE, View, strain_of
-from context_graph.daemon.watch.findings import DETECTORS, Detector, Sign
+from context_graph.daemon.watch.findings import DETECTORS, EVIDENCE_LIMIT, Detector, Sign
 from context_graph.daemon.watch.forecast import Forecast
 from context_graph.daemon.watch.goal import Goal, follow
 from context_graph.daemon.watch.history import History, Step
@@ -21,7 +21,6 @@ from context_graph.daemon.watch.workspace import Surroundings, workspace_measure
 
 __all__ = ["FACETS", "WORKSPACE", "Watch", "observe", "workspace_measure"]
 
-EVIDENCE_LIMIT = 280
 # A finding clears after as many other calls as one of its rounds took and one more, within these bounds.
 LEAST_PATIENCE, MOST_PATIENCE = 2, 4
 # Once cleared, the same trouble must show this often before it is found again.
@@ -97,7 +96,7 @@ def _take_call(watch: Watch, call: Call, at: float) -> Finding | None:
 
 def _age(watch: Watch, step: Step | None) -> None:
     for held in watch.held:
-        mended = step and not step.signature and (step.asked in held.failing or (held.checks and step.check))
+        mended = step and not step.failure and (step.aim in held.failing or (held.checks and step.check))
         held.patience = 0 if mended else held.patience - 1
     if step is None:
         _release(watch)
@@ -116,13 +115,13 @@ def _counts(watch: Watch, sign: Sign) -> bool:
 
 
 def _hold(detector: Detector, sign: Sign, history: History) -> Held:
-    failed = [step for step in sign.steps if step.signature]
+    failed = [step for step in sign.steps if step.failure]
     longest_round = max(later.number - earlier.number for earlier, later in pairwise(sign.steps))
     return Held(
         Finding(detector.kind, one_line(sign.evidence, EVIDENCE_LIMIT), history.failure if failed else None),
         detector.facet,
         sign.key,
-        failing=list({step.asked: None for step in failed}),
+        failing=list({step.aim: None for step in failed}),
         checks=any(step.check for step in failed),
         patience=min(max(longest_round + 1, LEAST_PATIENCE), MOST_PATIENCE),
     )

@@ -14,8 +14,8 @@ RECOVERY = 0.1  # With each call the agent has seen more of the workspace as it 
 
 # Calls that may change files which they do not name.
 _REWRITES = re.compile(
-    r"\b(?:git|gh|jj) (?:-C \S{1,200} )?(?:checkout|switch|stash|pull|merge|rebase|reset|restore|apply|cherry-pick|commit"
-    r"|revert|branch -|bisect|worktree|pr|new)|fmt\b|\b(?:format|prettier|black|isort|patch|generate|install|xargs)\b"
+    r"\b(?:git|gh|jj) (?:-C \S{1,200} )?(?:checkout|switch|stash|pull|merge|rebase|reset|restore|apply|cherry-pick"
+    r"|commit|revert|branch -|bisect|worktree|pr|new)|fmt\b|\b(?:format|prettier|black|isort|patch|generate|install|xargs)\b"
     r"|--(?:fix|write|update)|\b(?:sed|perl) -\w?i|<<"
 )
 _DELEGATES = ("Agent", "Task", "Skill", "EnterWorktree", "ExitWorktree")
