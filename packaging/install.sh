@@ -4,9 +4,10 @@
 set -eu
 
 source_dir=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
-prefix=${XDG_DATA_HOME:-$HOME/.local/share}/context-graph
-venv=$prefix/venv
+venv=${XDG_DATA_HOME:-$HOME/.local/share}/context-graph/venv
 bin=$HOME/.local/bin
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
 
 fail() {
   printf 'install.sh: %s\n' "$1" >&2
@@ -37,19 +38,14 @@ make_environment() {
   fi
 }
 
-pip_install() {
-  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "$@" ||
-    fail "pip could not install Context Graph; its message is above."
-}
-
 install_package() {
   # Build from a copy: setuptools writes into the tree, and its leftovers would bring removed modules back.
-  copy=$(mktemp -d)
-  trap 'rm -rf "$copy"' EXIT
+  mkdir "$scratch/source"
   for part in pyproject.toml README.md shm hooks daemon packaging; do
-    cp -R "$source_dir/$part" "$copy/"
+    cp -R "$source_dir/$part" "$scratch/source/"
   done
-  pip_install "$copy"
+  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "$scratch/source" ||
+    fail "pip could not install Context Graph; its message is above."
 }
 
 link_commands() {
@@ -67,7 +63,7 @@ cgctl() {
   "$venv/bin/python" -I -m context_graph.daemon.cgctl "$@"
 }
 
-show_status=yes
+show_status=yes dry_run=no
 for argument in "$@"; do
   case $argument in
     -h | --help)
@@ -76,9 +72,19 @@ for argument in "$@"; do
       printf 'and runs "cgctl install --yes". The options are in docs/install.md.\n'
       exit 0
       ;;
-    --dry-run | --no-service) show_status=no ;;
+    --no-service) show_status=no ;;
+    --dry-run) dry_run=yes ;;
   esac
 done
+
+if [ "$dry_run" = yes ]; then
+  printf 'A real run installs in %s. This preview uses a temporary folder in its place.\n' "$venv"
+  venv=$scratch/venv
+  make_environment
+  install_package
+  cgctl install "$@"
+  exit
+fi
 
 printf 'Installing Context Graph in %s\n' "$venv"
 # An environment is kept across upgrades, unless its interpreter has gone or another is asked for.

@@ -89,7 +89,7 @@ def install(
             if not manager.files():
                 say("Nothing here restarts it: after a reboot, run `cgctl start`.")
     _warm_cache(home)
-    for problem in record.problems_of(wanted):
+    for problem in record.problems_of(home, wanted):
         say(f"Warning: {problem}")
     if edits:
         say("Installed. New Claude Code sessions are watched, and `cgctl doctor` checks the whole path.")

@@ -8,6 +8,7 @@ import click
 
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.output import plain
+from context_graph.shm.home import UnsafeError
 
 
 def say(text: str) -> None:
@@ -27,5 +28,5 @@ def reporting(outcome: str = "") -> Iterator[None]:
     """Turn a failure into one message on stderr. `outcome` says what state it leaves things in."""
     try:
         yield
-    except (InstallError, OSError) as error:
+    except (InstallError, UnsafeError, OSError) as error:
         raise click.ClickException(plain(f"{error} {outcome}".rstrip(), lines=True)) from error

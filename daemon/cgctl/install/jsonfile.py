@@ -13,7 +13,11 @@ Json = dict[str, Any]
 
 
 class InstallError(Exception):
-    """Something the user must put right. The message names the cause and the remedy."""
+    """Something that the user must put right: its cause, and how."""
+
+    def __init__(self, detail: str, remedy: str = "") -> None:
+        super().__init__(f"{detail} {remedy}".rstrip())
+        self.detail, self.remedy = detail, remedy
 
 
 def read(path: Path) -> bytes | None:
@@ -22,7 +26,7 @@ def read(path: Path) -> bytes | None:
     except FileNotFoundError:
         return None
     except OSError as error:
-        raise InstallError(f"Cannot read {path}: {error.strerror}.") from error
+        raise InstallError(f"Cannot read {path}: {error.strerror}.", "Make it readable.") from error
 
 
 def parse(data: bytes | None, path: Path) -> Json:
@@ -32,18 +36,18 @@ def parse(data: bytes | None, path: Path) -> Json:
         document = json.loads(data.decode()) if data.strip() else {}
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InstallError(f"{path}, line {line}: not UTF-8. Save the file as UTF-8.") from error
+        raise InstallError(f"{path}, line {line}: not UTF-8.", "Save the file as UTF-8.") from error
     except json.JSONDecodeError as error:
         before = error.doc[: error.pos].rstrip()
         if before.endswith(",") and error.doc[error.pos : error.pos + 1] in ("}", "]"):
             # The parser stops at the bracket, but the mistake is the comma before it.
             error = json.JSONDecodeError("Illegal trailing comma", error.doc, len(before) - 1)
         where = f"{path}, line {error.lineno}, column {error.colno}"
-        raise InstallError(f"{where}: not valid JSON ({error.msg}). Correct that line.") from None
+        raise InstallError(f"{where}: not valid JSON ({error.msg}).", "Correct that line.") from None
     except RecursionError:
-        raise InstallError(f"{path}: nested too deeply to be a settings file.") from None
+        raise InstallError(f"{path}: nested too deeply to be a settings file.", "Correct the file.") from None
     if not isinstance(document, dict):
-        raise InstallError(f"{path}, line 1: expected a JSON object. Correct the file.")
+        raise InstallError(f"{path}, line 1: expected a JSON object.", "Correct the file.")
     return document
 
 
@@ -67,7 +71,9 @@ def check_writable(path: Path) -> None:
     target = Path(os.path.realpath(path))
     folder = next(parent for parent in target.parents if parent.exists())
     if not folder.is_dir() or not os.access(folder, os.W_OK) or (target.exists() and not os.access(target, os.W_OK)):
-        raise InstallError(f"Cannot write {target}. Make it and its folder writable, or name another with --settings.")
+        raise InstallError(
+            f"Cannot write {target}.", "Make it and its folder writable, or name another with --settings."
+        )
 
 
 def write(path: Path, data: bytes) -> None:

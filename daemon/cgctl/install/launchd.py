@@ -4,11 +4,10 @@ import os
 import plistlib
 import re
 import time
-from importlib import resources
 from pathlib import Path
 
 from context_graph.daemon.cgctl.install.launcher import Launcher
-from context_graph.daemon.cgctl.install.manager import last_stderr, order, query, service_name, stderr_file
+from context_graph.daemon.cgctl.install.manager import last_stderr, order, query, service_name, stderr_file, template
 from context_graph.shm.home import Home
 
 UNLOAD_SECONDS = 40
@@ -30,7 +29,7 @@ class Launchd:
 
     def files(self) -> dict[Path, bytes]:
         launcher = Launcher.current(self._home)
-        agent = plistlib.loads(resources.files("context_graph.packaging").joinpath("context-graph.plist").read_bytes())
+        agent = plistlib.loads(template("context-graph.plist"))
         agent |= {
             "Label": self._label,
             "ProgramArguments": launcher.cgctl("daemon"),

@@ -31,7 +31,11 @@ class Launcher:
             environment["CONTEXT_GRAPH_HOME"] = home.state
         if home.moved or home.platform == "darwin":
             environment = {name: value for name, value in environment.items() if not name.startswith("XDG_")}
-        return cls(sys.executable, str(Path(context_graph.hooks.__file__).with_name("launch.py")), environment)
+        return cls(_interpreter(), str(Path(context_graph.hooks.__file__).with_name("launch.py")), environment)
+
+    def leads_to(self, home: Home) -> bool:
+        moved_to = self.environment.get("CONTEXT_GRAPH_HOME")
+        return moved_to == home.state if moved_to else not home.moved
 
     def hook(self, *arguments: str, otherwise: str = "exit 0") -> str:
         """A line for /bin/sh. Python exits 2 on a missing script, which would block a prompt: hence the guard."""
@@ -52,6 +56,12 @@ class Invocation:
 
     launcher: Launcher | None
     arguments: list[str]
+
+
+def _interpreter() -> str:
+    """An environment has three names for it. Always using the same one keeps a second install from changing a line."""
+    plainest = Path(sys.executable).with_name("python")
+    return str(plainest) if plainest.exists() and plainest.samefile(sys.executable) else sys.executable
 
 
 def recognise(command: object) -> Invocation | None:

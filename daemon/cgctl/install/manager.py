@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 from typing import Protocol
 
+import context_graph.daemon
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.shm.home import Home
 
@@ -39,6 +40,11 @@ class Manager(Protocol):
 def service_name(home: Home) -> str:
     """A moved home has a service of its own, so that instances never meet."""
     return home.name.removeprefix("/") if home.moved else "context-graph"
+
+
+def template(name: str) -> bytes:
+    """Found by path, because importlib.resources cannot read a namespace package in an editable install."""
+    return (Path(context_graph.daemon.__file__).parents[1] / "packaging" / name).read_bytes()
 
 
 def stderr_file(home: Home) -> Path:

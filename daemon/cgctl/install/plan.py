@@ -22,8 +22,9 @@ def describe(path: Path, earlier: Install | None, choices: dict[str, bool]) -> I
     """The install that `choices` ask for. What they leave open stays as it was."""
     place = places.place_of(path)
     options = earlier.options if earlier else Options()
-    if version := places.client_version():
-        options = replace(options, old_client=version < places.CURRENT_CLIENT)
+    # Never switched off unasked: an editor may bring an older client than the one on PATH.
+    if (version := places.client_version()) and version < places.CURRENT_CLIENT:
+        options = replace(options, old_client=True)
     options = replace(options, **choices)
     if earlier:
         return replace(earlier, options=options, inherited=_inherited(place, earlier.inherited))
@@ -40,8 +41,7 @@ def split(home: Home, path: Path | None) -> tuple[list[Install], list[Install]]:
         return [leaving], [one for one in installs if one is not leaving]
     # The record may have been lost. But hooks that lead to another home are that home's to remove.
     found = settings.installed_hooks(jsonfile.load(path)).values()
-    moved_to = Launcher.current(home).environment.get("CONTEXT_GRAPH_HOME")
-    if any(one.launcher and one.launcher.environment.get("CONTEXT_GRAPH_HOME") == moved_to for one in found):
+    if any(one.launcher and one.launcher.leads_to(home) for one in found):
         return [describe(path, None, {})], installs
     return [], installs
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from context_graph.daemon.cgctl.install import jsonfile, settings
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.settings import Options
-from context_graph.shm.home import Home
+from context_graph.shm.home import Home, ensure_private
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,8 @@ class Install:
     inherited: str = ""  # The status line command that was taken from another file, and so is not given back.
 
     @property
-    def command(self) -> str:
-        return f"`cgctl install --settings {shlex.quote(self.settings)}`"
+    def remedy(self) -> str:
+        return f"Run `cgctl install --settings {shlex.quote(self.settings)}`."
 
 
 def folder(home: Home) -> Path:
@@ -33,8 +33,8 @@ def folder(home: Home) -> Path:
 
 
 def make_folder(home: Home) -> None:
-    for path in (Path(home.state), folder(home)):
-        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    ensure_private(home.state)
+    ensure_private(str(folder(home)))
 
 
 def load(home: Home) -> list[Install]:
@@ -51,7 +51,7 @@ def load(home: Home) -> list[Install]:
             for row in jsonfile.load(path).get("installs", [])
         ]
     except (InstallError, AttributeError, KeyError, TypeError) as error:
-        raise InstallError(f"{path} cannot be read. Delete it and run `cgctl install` again.") from error
+        raise InstallError(f"{path} cannot be read.", "Delete it and run `cgctl install` again.") from error
 
 
 def save(home: Home, installs: list[Install]) -> None:
@@ -66,28 +66,30 @@ def save(home: Home, installs: list[Install]) -> None:
 def hook_problems(home: Home) -> list[str]:
     """Why installed hooks would not run, each with its remedy. Empty if all is well or nothing was installed."""
     try:
-        return [problem for install in load(home) for problem in problems_of(install)]
+        return [str(problem) for install in load(home) for problem in problems_of(home, install)]
     except InstallError as error:
         return [str(error)]
 
 
-def problems_of(install: Install) -> list[str]:
+def problems_of(home: Home, install: Install) -> list[InstallError]:
     path = Path(install.settings)
     try:
         document = jsonfile.load(path)
     except InstallError as error:
-        return [f"{error} Until then, Claude Code runs none of that file's hooks."]
+        return [InstallError(f"{error.detail} Claude Code runs none of that file's hooks.", error.remedy)]
     found = settings.installed_hooks(document)
     problems = []
     if not found:
-        forget = f"`cgctl uninstall --settings {shlex.quote(install.settings)}`"
-        problems.append(f"The hooks are gone from {path}. Run {install.command}, or {forget} if that was meant.")
+        forget = f"If that was meant, run `cgctl uninstall --settings {shlex.quote(install.settings)}`."
+        problems.append(InstallError(f"The hooks are gone from {path}.", f"{install.remedy} {forget}"))
     elif missing := [event for event in install.options.events() if event not in found]:
-        problems.append(f"{path} has lost the hooks for {', '.join(missing)}. Run {install.command}.")
+        problems.append(InstallError(f"{path} has lost the hooks for {', '.join(missing)}.", install.remedy))
     if document.get("disableAllHooks") is True:
-        problems.append(f'{path} sets "disableAllHooks", so no hook runs. Remove that line.')
+        problems.append(InstallError(f'{path} sets "disableAllHooks", so no hook runs.', "Remove that line."))
     launchers = [invocation.launcher for invocation in found.values() if invocation.launcher]
     files = {file for launcher in launchers for file in (launcher.python, launcher.script)}
     if absent := sorted(file for file in files if not os.path.exists(file)):
-        problems.append(f"The hooks in {path} run {absent[0]}, which is missing. Run {install.command}.")
+        problems.append(InstallError(f"The hooks in {path} run {absent[0]}, which is missing.", install.remedy))
+    if not all(launcher.leads_to(home) for launcher in launchers):
+        problems.append(InstallError(f"The hooks in {path} now lead to another home.", install.remedy))
     return problems

@@ -75,7 +75,8 @@ def with_ours(document: Json, launcher: Launcher, options: Options, inherited: s
         else:
             command = launcher.hook(*STATUS_LINE)
         result["statusLine"] = {**line, "type": "command", "command": command}
-    return {key: result[key] for key in (*document, *result) if key in result}
+    result["hooks"] = _in_order_of(document.get("hooks", {}), result["hooks"])
+    return _in_order_of(document, result)
 
 
 def without_ours(document: Json, inherited: str = "") -> Json:
@@ -118,6 +119,11 @@ def own_status_line(document: Json) -> str:
         return ours.arguments[-1] if "--with" in ours.arguments else ""
     line = document.get("statusLine")
     return str(line.get("command") or "") if isinstance(line, dict) else ""
+
+
+def _in_order_of(old: Json, new: Json) -> Json:
+    """So that an upgrade changes only the lines that differ."""
+    return {key: new[key] for key in (*old, *new) if key in new}
 
 
 def _invocation(entry: object) -> Invocation | None:

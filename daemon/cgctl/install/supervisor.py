@@ -13,7 +13,7 @@ from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launchd import Launchd
 from context_graph.daemon.cgctl.install.manager import Manager
 from context_graph.daemon.cgctl.install.systemd import Systemd
-from context_graph.shm.home import Home
+from context_graph.shm.home import Home, ensure_private
 
 START_SECONDS = 60
 SPAWN_SECONDS = 2  # How long a manager may take to show a process.
@@ -43,7 +43,7 @@ def daemon_status() -> dict[str, Any] | None:
 
 def start(home: Home, manager: Manager) -> int:
     """Return the pid once the daemon answers. A daemon that does not come up is reported in its own words."""
-    Path(home.state).mkdir(mode=0o700, parents=True, exist_ok=True)
+    ensure_private(home.state)
     began = time.monotonic()
     try:
         manager.start()

@@ -2,12 +2,11 @@
 
 import os
 from functools import cached_property
-from importlib import resources
 from pathlib import Path
 from string import Template
 
 from context_graph.daemon.cgctl.install.launcher import HOME_VARIABLES, Launcher
-from context_graph.daemon.cgctl.install.manager import order, query, service_name
+from context_graph.daemon.cgctl.install.manager import order, query, service_name, template
 from context_graph.shm.home import Home
 
 SYSTEMCTL = ("systemctl", "--user")
@@ -58,8 +57,7 @@ class Systemd:
 
 
 def unit_text(launcher: Launcher) -> str:
-    template = Template(resources.files("context_graph.packaging").joinpath("context-graph.service").read_text())
-    return template.substitute(
+    return Template(template("context-graph.service").decode()).substitute(
         command=" ".join(_quoted(word).replace("$", "$$") for word in launcher.cgctl("daemon")),
         environment=" ".join(_quoted(f"{name}={value}") for name, value in launcher.environment.items()),
         unset=" ".join(name for name in HOME_VARIABLES if name not in launcher.environment),

@@ -1,0 +1,41 @@
+"""`packaging/install.sh`, on a machine that has Python and little else."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.machine import AWKWARD, Machine
+
+
+@pytest.mark.timeout(900)
+def test_it_installs_and_then_upgrades_in_place(tmp_path, clone, index):
+    with Machine(tmp_path / AWKWARD, CONTEXT_GRAPH_HOME=None, **index) as machine:
+        (machine.bin / "python3").symlink_to(Path(sys.executable).resolve())
+        script, commands = clone / "packaging/install.sh", machine.home / ".local/bin"
+        (clone / "daemon/retired.py").write_text("")
+        sources = set(clone.rglob("*"))
+
+        said = machine.run(script, "--every-prompt").stdout
+        machine.python = machine.home / ".local/share/context-graph/venv/bin/python"
+        first, installed = machine.pid(), machine.settings.read_bytes()
+        assert said.count(str(first)) == 2, "once from the install, and once from the status"
+        assert f"{commands} is not on your PATH" in said
+        assert b"--on-change" not in installed and set(clone.rglob("*")) == sources
+        machine.assert_watches_a_session("before")
+        assert "IC=0." in machine.run(commands / "context-graph-cli", "consciousness", "brief").stdout
+
+        (clone / "daemon/retired.py").rename(clone / "daemon/added.py")
+        machine.run(script)
+        daemon = next(machine.python.parents[1].glob("lib/*/site-packages/context_graph/daemon"))
+        assert (daemon / "added.py").exists() and not (daemon / "retired.py").exists()
+        assert machine.pid() not in (first, None) and machine.settings.read_bytes() == installed
+        machine.assert_watches_a_session("after")
+        machine.run(commands / "cgctl", "doctor")
+
+
+def test_without_a_recent_python_it_says_so_and_leaves_nothing(machine, clone):
+    (machine.bin / "python3").write_text("#!/bin/sh\nexit 1\n")
+    (machine.bin / "python3").chmod(0o755)
+    assert "Python 3.11 or later is needed" in machine.run(clone / "packaging/install.sh", code=1).stderr
+    assert list(machine.home.iterdir()) == []
