@@ -11,7 +11,7 @@ from context_graph.daemon.watch.events import Call, Change, Outcome, Task
 from context_graph.daemon.watch.excerpts import digest, excerpt, one_line
 from context_graph.daemon.watch.normalise import normalise
 from context_graph.daemon.watch.redact import Redactor
-from context_graph.daemon.watch.shell import effects_of, locate
+from context_graph.daemon.watch.shell import effects_of, headline, locate
 from context_graph.daemon.watch.terms import terms_of
 
 # Characters kept from each end of an input field, and of a result.
@@ -20,6 +20,9 @@ COMMAND_LIMIT, SUMMARY_LIMIT, EXCERPT_LIMIT, NAME_LIMIT = 1000, 120, 100, 200
 MAX_FIELDS, MAX_PATHS, MAX_TASKS = 120, 40, 50
 
 EDITORS = frozenset({"Edit", "MultiEdit", "Write", "NotebookEdit"})
+LOOKUPS = frozenset({"Read", "Grep", "Glob", "LS", "NotebookRead", "WebFetch", "WebSearch"})
+# These may change files that they do not name.
+DELEGATES = frozenset({"Agent", "Task", "EnterWorktree", "ExitWorktree"})
 POLLERS = frozenset({"BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "TaskList", "TaskGet"})
 # These change nothing about what is asked.
 INCIDENTAL = frozenset({"description", "timeout", "activeForm", "dangerouslyDisableSandbox"})
@@ -79,9 +82,9 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
     return call
 
 
-def _leaves(value: object, skip: frozenset[str], key: str = "") -> Iterator[tuple[str, str]]:
+def _leaves(value: object, skip: frozenset[str]) -> Iterator[tuple[str, str]]:
     """Each string, number and flag in a JSON value, with the key that it stands under."""
-    pending = [(key, value)]
+    pending = [("", value)]
     while pending:
         key, value = pending.pop()
         if isinstance(value, dict):
@@ -89,7 +92,7 @@ def _leaves(value: object, skip: frozenset[str], key: str = "") -> Iterator[tupl
         elif isinstance(value, list):
             pending += [(key, item) for item in reversed(value[:MAX_FIELDS])]
         elif value is not None and value is not False:
-            yield key, str(value)
+            yield key if len(key) <= NAME_LIMIT else "", str(value)
 
 
 def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> None:
@@ -135,8 +138,7 @@ def _redacted_field(key: str, text: str, redact: Redactor) -> str:
 def _read_command(call: Call, command: str, place: Place) -> None:
     effects = effects_of(command, place.cwd, place.project)
     call.command = command[:COMMAND_LIMIT]
-    # A leading `cd` into the project would fill the line and say nothing.
-    call.summary = one_line(command.removeprefix(f"cd {place.project} && "), SUMMARY_LIMIT)
+    call.summary = one_line(headline(command), SUMMARY_LIMIT)
     call.reads = list(dict.fromkeys(effects.reads))[:MAX_PATHS]
     call.writes = list(dict.fromkeys(effects.writes))[:MAX_PATHS]
     call.changes = effects.changes[:MAX_PATHS]
@@ -154,11 +156,15 @@ def _output_of(tool: str, response: object) -> str:
         if content := text_at(response.get("file"), "content"):
             return content
     leaves = islice(_leaves(response, BOOKKEEPING), MAX_FIELDS)
-    return "\n".join(text if key in ("text", "content", "filenames", "") else f"{key}: {text}" for key, text in leaves)
+    return "\n".join(
+        text if key in ("text", "content", "output", "filenames", "") else f"{key}: {text}" for key, text in leaves
+    )
 
 
 def _read_result(call: Call, response: object, failed: bool, redact: Redactor) -> None:
     raw = _output_of(call.tool, response)
+    if call.command and not call.runs and len(raw) < 20 and raw.strip() == "Exit code 1":
+        raw, failed = "", False  # A search that found nothing.
     output = excerpt(raw, redact, RESULT_END, RESULT_END)
     call.result_terms = terms_of(output)
     bare = isinstance(response, str)  # A batch gives only the text that the model saw, without saying if it failed.
@@ -166,12 +172,15 @@ def _read_result(call: Call, response: object, failed: bool, redact: Redactor) -
     if bare and outcomes.is_refusal(output):
         call.outcome = Outcome.REFUSED
     elif bare and outcomes.is_rejection(output):
-        call.outcome, call.failure = Outcome.REJECTED, outcomes.rejection_in(output, "".join(call.writes))
+        call.outcome, call.failure = Outcome.REJECTED, outcomes.reason_in(output, "".join(call.writes))
     elif isinstance(response, dict) and response.get("interrupted") is True:
         call.outcome = Outcome.REFUSED
-    elif _left_running(response):
+    elif _job_status(response) in ("running", "async_launched"):
         call.outcome = Outcome.PENDING
     else:
+        if call.polls and _job_status(response) in ("completed", "failed"):
+            # The job's output has come in, and is judged as if it had run here.
+            call.polls, call.runs, call.masks = False, True, True
         _judge_output(call, output, failed)
     call.excerpt = one_line(output, EXCERPT_LIMIT)
     if call.failure or call.check:
@@ -189,8 +198,8 @@ def _judge_output(call: Call, output: str, failed: bool) -> None:
     may_wait = not (shown or call.check or call.writes) and (call.runs or call.polls or call.tool.startswith("mcp__"))
     if may_wait and outcomes.is_pending(output, call.polls):
         call.outcome = Outcome.PENDING
-    elif call.command and not call.runs and output.strip() == "Exit code 1":
-        return  # A search that found nothing.
+    elif failed and not call.command and not errors:
+        call.outcome, call.failure = Outcome.FAILED, outcomes.reason_in(output, "".join(call.reads + call.writes))
     elif failed or shown:
         call.outcome, call.failure = Outcome.FAILED, outcomes.failure_in(output, errors)
     elif may_wait and outcomes.hints_at_waiting(output):
@@ -199,11 +208,12 @@ def _judge_output(call: Call, output: str, failed: bool) -> None:
         call.reassures = call.runs and outcomes.reassures(output)
 
 
-def _left_running(response: object) -> bool:
+def _job_status(response: object) -> str:
     if not isinstance(response, dict):
-        return False
-    statuses = (text_at(response, "status"), text_at(response.get("task"), "status"))
-    return bool(response.get("backgroundTaskId")) or "running" in statuses or "async_launched" in statuses
+        return ""
+    if response.get("backgroundTaskId"):
+        return "running"
+    return text_at(response, "status") or text_at(response.get("task"), "status")
 
 
 def _read_tasks(call: Call, given: object, response: object, redact: Redactor) -> None:

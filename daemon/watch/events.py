@@ -40,7 +40,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
 
 
 class Change(Struct, frozen=True, array_like=True):
-    """One edit, as digests of the text that went and the text that came. Zero is unknown, as when git restores a file."""
+    """One edit, as digests of the text that went and the text that came. Zero is unknown, as in a git restore."""
 
     path: str
     before: int = 0

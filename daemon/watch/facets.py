@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from context_graph.daemon.watch.findings import CYCLE_ROUNDS, WASTE, cycle_in, named, wasted
+from context_graph.daemon.watch.events import Check
+from context_graph.daemon.watch.findings import CYCLE_ROUNDS, WASTE, cycle_in, named
 from context_graph.daemon.watch.goal import Bearing
-from context_graph.daemon.watch.history import History
+from context_graph.daemon.watch.history import Step
 from context_graph.daemon.watch.reading import Measure
 
 WINDOW = 10
@@ -21,7 +22,7 @@ WHOLE = Measure()
 class View:
     """What the facets are measured on."""
 
-    history: History
+    steps: Sequence[Step]  # The latest, back to where a finding last cleared: that trouble is over.
     bearing: Bearing
     workspace: Measure
 
@@ -31,8 +32,9 @@ def _short_by(count: float, of: float, evidence: str) -> Measure:
 
 
 def _call_novelty(view: View) -> Measure:
-    steps, asked, again = view.history.steps, set(), 0
-    for step in steps[-WINDOW:]:
+    asked: set[int] = set()
+    again = 0
+    for step in view.steps[-WINDOW:]:
         again += step.asked in asked
         if step.fresh:
             asked.clear()
@@ -41,25 +43,24 @@ def _call_novelty(view: View) -> Measure:
 
 
 def _result_novelty(view: View) -> Measure:
-    again = sum(step.waste == 1 and not step.failure for step in view.history.steps[-WINDOW:])
+    again = sum(step.waste == 1 and not step.failure for step in view.steps[-WINDOW:])
     return _short_by(again, WASTE, f"{again} of the latest results had been seen before")
 
 
 def _freedom_from_cycles(view: View) -> Measure:
-    period, length = cycle_in(view.history.steps)
+    period, length = cycle_in(view.steps)
     evidence = f"the last {length} calls go round the same {period}"
     return _short_by(length - period - 1, CYCLE_ROUNDS * period, evidence)
 
 
 def _success_rate(view: View) -> Measure:
-    steps = view.history.steps[-WINDOW:]
+    steps = view.steps[-WINDOW:]
     failed = sum(step.failure != 0 for step in steps)
     return _short_by(failed, WINDOW, f"{failed} of the last {len(steps)} calls failed")
 
 
 def _failure_novelty(view: View) -> Measure:
-    recent = view.history.count - WINDOW
-    steps = [step for step in wasted(view.history) if step.failure and step.number > recent]
+    steps = [step for step in view.steps[-WINDOW:] if step.failure and step.waste]
     if not steps:
         return WHOLE
     evidence = f"{len(steps)} of the latest failures had been seen before, the last from {named(steps[-1])}"
@@ -67,17 +68,17 @@ def _failure_novelty(view: View) -> Measure:
 
 
 def _edits_that_stay(view: View) -> Measure:
-    paths = [step.path for step in view.history.steps[-WINDOW:] if step.undoes]
+    paths = [step.path for step in view.steps[-WINDOW:] if step.undoes]
     return _short_by(len(paths), UNDOS, f"edits undone: {len(paths)}, last in {paths[-1]}") if paths else WHOLE
 
 
 def _checks_that_improve(view: View) -> Measure:
-    fewest, stalls = 0, 0
-    for step in view.history.steps[-2 * WINDOW :]:
-        if step.check:
-            stalls = stalls + 1 if 0 < fewest <= step.check.failed else 0
-            fewest = fewest if stalls else step.check.failed
-    return _short_by(stalls, STALLS, f"{stalls + 1} checks in a row have had {fewest} or more failures")
+    best, stalls = Check(), 0
+    for step in view.steps[-2 * WINDOW :]:
+        if check := step.check:
+            stalled = 0 < best.failed <= check.failed and check.passed <= best.passed
+            best, stalls = (best, stalls + 1) if stalled else (check, 0)
+    return _short_by(stalls, STALLS, f"{stalls + 1} checks in a row have had {best.failed} or more failures")
 
 
 @dataclass(slots=True, frozen=True)

@@ -17,6 +17,7 @@ REPEATS = 4  # One call with one result.
 ATTEMPTS = 5  # One failure, or one file's failed edits, however the calls differ.
 
 WASTE = 6.5  # Calls that went over old ground, of any sort, in the whole history.
+WHOLLY_WASTED = 3  # Of those, the ones that brought nothing new at all.
 CYCLE_ROUNDS, LONGEST_CYCLE, FEWEST_IN_CYCLE = 3, 8, 7
 FLIPS, DISCARDS = 3, 4
 
@@ -48,23 +49,39 @@ def _error(history: History) -> str:
     return history.failure.line if history.failure else ""
 
 
+def _with_latest_failure(history: History, steps: Sequence[Step], statement: str) -> str:
+    if any(step.failure for step in history.after(steps[0].number)):
+        return _quoting(f"{statement}. The latest failure", _error(history))
+    return statement + "."
+
+
 def _span(steps: Sequence[Step]) -> int:
     return steps[-1].number - steps[0].number + 1
 
 
 def _edits_between(history: History, steps: Sequence[Step]) -> str:
-    edits = [step for step in history.since(steps[0]) if step.path]
+    edits = [step for step in history.after(steps[0].number) if step.path]
     names = list(dict.fromkeys(step.path.rpartition("/")[2][:30] for step in edits))
     if not names:
-        return "with no edit in between"
+        return "with no edit seen in between"
     files = " and ".join(names) if len(names) < 3 else f"{names[-1]} and {len(names) - 1} other files"
     return f"across {len(edits)} edit{'s' * (len(edits) > 1)} to {files}"
 
 
-def _edited_gaps(history: History, steps: Sequence[Step]) -> int:
-    """How many of the gaps between these steps held a new edit."""
-    fresh = [step.number for step in history.since(steps[0]) if step.fresh]
-    return sum(any(a.number < number <= b.number for number in fresh) for a, b in pairwise(steps))
+def _gaps_with(history: History, steps: Sequence[Step], wanted: Callable[[Step], bool]) -> int:
+    """How many of the gaps between these steps held such a step."""
+    numbers = [step.number for step in history.after(steps[0].number) if wanted(step)]
+    return sum(any(a.number < number < b.number for number in numbers) for a, b in pairwise(steps))
+
+
+def _is_fresh(step: Step) -> bool:
+    return step.fresh
+
+
+def _is_new(history: History, step: Step) -> bool:
+    """Whether no other step had this call and result, or this failure."""
+    others = (other for other in history.steps if other is not step)
+    return not any(other.is_like(step) or (step.failure and other.failure == step.failure) for other in others)
 
 
 def _identical_failures(history: History) -> list[Step]:
@@ -76,7 +93,7 @@ def _identical_failures(history: History) -> list[Step]:
 
 def repeated_failure(history: History) -> Sign | None:
     last = history.steps[-1]
-    if not last.failure or not (steps := _identical_failures(history)) or _edited_gaps(history, steps):
+    if not last.failure or not (steps := _identical_failures(history)) or _gaps_with(history, steps, _is_fresh):
         return None
     what = "was sent unchanged and failed" if last.edits else "failed the same way"
     between = "" if last.edits else ", " + _edits_between(history, steps)
@@ -89,13 +106,14 @@ def repeated_result(history: History) -> Sign | None:
     steps = [step for step in history.steps[-WINDOW:] if step.is_like(last) and step.intent == last.intent]
     if last.failure or len(steps) < REPEATS:
         return None
-    # Confirming after each edit that all is still well is sound. A probe that no edit moves is not.
-    edited, gaps = _edited_gaps(history, steps), len(steps) - 1
-    if not (last.probes and last.answer) and edited >= (gaps - 1 if last.runs else gaps):
+    # It is sound to confirm after each edit that all is still well, and to take a routine step between new ones.
+    # It is not sound to go on editing while a probe of the problem shows no change.
+    headway = _gaps_with(history, steps, lambda step: step.fresh or (last.routine and _is_new(history, step)))
+    if headway >= len(steps) - 2 and not (last.probes and last.answer):
         return None
     statement = f"{named(last)} was called {len(steps)} times in {_span(steps)} calls"
     if last.path:
-        return Sign(last.asked, steps, f"{statement}, making the same change each time.")
+        return Sign(last.asked, steps, _with_latest_failure(history, steps, statement + ", to the same effect"))
     statement += f", {_edits_between(history, steps)}, and gave {'the same result' if last.answer else 'no output'}"
     return Sign(last.asked, steps, _quoting(statement, history.excerpt))
 
@@ -136,7 +154,7 @@ def failing_edits(history: History) -> Sign | None:
     return Sign(last.aim, steps, _quoting(statement, _error(history)))
 
 
-def wasted(history: History) -> list[Step]:
+def _wasted(history: History) -> list[Step]:
     """The calls that went over old ground since a failing program last came right."""
     mended = max((step.number for step in history.steps if step.mends), default=0)
     return [step for step in history.steps if step.waste and step.number > mended]
@@ -147,10 +165,11 @@ def _circling(history: History, failed: bool) -> Sign | None:
     last = history.steps[-1]
     if not last.waste or bool(last.failure) != failed:
         return None
-    steps = wasted(history)
-    if sum(step.waste for step in steps) < WASTE:
+    steps = _wasted(history)
+    # Halves alone are what mending one mistake in place after place looks like.
+    if sum(step.waste for step in steps) < WASTE or sum(step.waste == 1 for step in steps) < WHOLLY_WASTED:
         return None
-    statement = f"{len(steps)} of the last {_span(steps)} calls went over old ground. "
+    statement = f"{len(steps)} of the last {_span(steps)} calls repeated an earlier failure, result or edit. "
     if failed:
         times = sum(step.wall == last.wall for step in history.steps)
         return Sign(
@@ -159,7 +178,7 @@ def _circling(history: History, failed: bool) -> Sign | None:
             _quoting(f"{statement}This failure has come {times} times, now from {named(last)}", _error(history)),
         )
     if last.path:
-        return Sign(0, steps, f"{statement}{named(last)} {'undid' if last.undoes else 'made again'} an earlier edit.")
+        return Sign(0, steps, f"{statement}{named(last)} {'undid an edit' if last.undoes else 'had been made before'}.")
     return Sign(0, steps, _quoting(f"{statement}{named(last)} gave the same result as before", history.excerpt))
 
 
@@ -199,20 +218,11 @@ def flipped_edit(history: History) -> Sign | None:
     if not last.undoes or len(steps := [step for step in history.steps if step.undoes == last.undoes]) < FLIPS:
         return None
     # Trying other things with and without a change is a comparison.
-    runs = [step for step in history.since(steps[0]) if step.runs]
-    if runs and not any(_met_before(history, step) for step in runs):
+    runs = [step for step in history.after(steps[0].number) if step.runs]
+    if runs and all(_is_new(history, step) for step in runs):
         return None
     statement = f"{last.path} has been changed {len(steps) + 1} times back and forth between the same two versions"
-    return _reverted(history, steps, statement)
-
-
-def _met_before(history: History, step: Step) -> bool:
-    alike = (
-        other.is_like(step) or (step.failure and other.failure == step.failure)
-        for other in history.steps
-        if other is not step
-    )
-    return any(alike)
+    return Sign(last.aim, steps, _with_latest_failure(history, steps, statement))
 
 
 def discarded_edits(history: History) -> Sign | None:
@@ -222,17 +232,10 @@ def discarded_edits(history: History) -> Sign | None:
     # Breaking the code to see a test fail, and restoring it to see it pass, is sound.
     green = max((step.number for step in history.steps if step.check and not step.failure), default=0)
     steps = [step for step in history.steps if step.discards and step.path == last.path and step.number > green]
-    if len(steps) < DISCARDS:
+    if len({step.undoes for step in steps}) < DISCARDS:
         return None
-    return _reverted(
-        history, steps, f"Edits to {last.path} have been undone {len(steps)} times in {_span(steps)} calls"
-    )
-
-
-def _reverted(history: History, steps: list[Step], statement: str) -> Sign:
-    if any(step.failure for step in history.since(steps[0])):
-        return Sign(steps[-1].aim, steps, _quoting(f"{statement}. The latest failure", _error(history)))
-    return Sign(steps[-1].aim, steps, statement + ".")
+    statement = f"Edits to {last.path} have been undone {len(steps)} times in {_span(steps)} calls"
+    return Sign(last.aim, steps, _with_latest_failure(history, steps, statement))
 
 
 @dataclass(slots=True, frozen=True)

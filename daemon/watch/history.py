@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from context_graph.daemon.watch.calls import EDITORS
+from context_graph.daemon.watch.calls import DELEGATES, EDITORS, LOOKUPS
 from context_graph.daemon.watch.events import Call, Change, Check, Failure
 from context_graph.daemon.watch.excerpts import digest, one_line
 from context_graph.daemon.watch.normalise import normalise, without_positions
@@ -12,7 +12,7 @@ MAX_CHANGES = 30
 SUMMARY_LIMIT = 70
 
 
-class Step(Struct, omit_defaults=True):
+class Step(Struct, omit_defaults=True, gc=False):
     """Most fields are digests, which are only ever compared. Zero stands for none."""
 
     number: int = 0
@@ -30,6 +30,7 @@ class Step(Struct, omit_defaults=True):
     fresh: bool = False  # It made an edit that had not been made before.
     undoes: int = 0  # The two texts that it went back between.
     discards: bool = False  # It took an edit back, rather than wrote a whole file that happens to be as before.
+    routine: bool = False  # Its answer is no more than an acknowledgement, which is the same every time.
     probes: bool = False  # It ran a script of the agent's own, which did not report success.
     waste: float = 0.0  # One if it brought nothing new, a half if it went over old ground in another way.
     mends: bool = False  # It ran a program that went well, and had failed the time before.
@@ -60,16 +61,19 @@ class History(Struct):
             path=call.writes[0][-SUMMARY_LIMIT:] if call.writes else "",
         )
         if call.failure:
-            # With fewer tests failing it is not the same failure, even if the part of the output in view is.
-            failing = call.check.failed if call.check else 0
-            step.failure = digest(f"{call.failure.signature} {failing}")
-            step.wall = digest(f"{without_positions(normalise(call.failure.line))} {failing}")
+            # With other counts it is not the same failure, even if the part of the output in view is.
+            counts = (call.check.passed, call.check.failed) if call.check else ()
+            step.failure = digest(f"{call.failure.signature} {counts}")
+            step.wall = digest(f"{without_positions(normalise(call.failure.line))} {counts}")
             self.failure = call.failure
         elif call.runs and not (call.check or call.reassures or call.writes):
             step.probes = any(other.path and other.path.rpartition("/")[2] in call.command for other in self.steps)
         for change in call.changes:
             self._note(change, step)
-        step.fresh = bool(call.writes) and not step.undoes and all(step.asked != other.asked for other in self.steps)
+        if (call.writes and not step.undoes) or call.tool in DELEGATES:
+            step.fresh = all(step.asked != other.asked for other in self.steps)
+        if not (call.failure or call.writes):
+            step.routine = bool(call.check or not step.answer or not (call.command or call.tool in LOOKUPS))
         if call.runs and not call.failure:
             tries = [other for other in self.steps if other.aim == step.aim or (other.check and step.check)]
             step.mends = bool(tries and tries[-1].failure)
@@ -92,7 +96,7 @@ class History(Struct):
         else:
             undoes = (after, before) in earlier
         if undoes:
-            step.undoes, step.discards = path ^ before ^ after, not change.whole
+            step.undoes, step.discards = digest(f"{path} {sorted((before, after))}"), not change.whole
             step.path = change.path[-SUMMARY_LIMIT:]
         self.changes.append((path, before, after))
         del self.changes[:-MAX_CHANGES]
@@ -100,7 +104,7 @@ class History(Struct):
     def _is_stale(self, step: Step, reads: bool) -> bool:
         if step.failure:
             return len(self.standing(step)) > 1
-        if not step.answer or step.path or step.check:
+        if step.routine or step.path:
             return False
         for other in reversed(self.steps[:-1]):
             if other.aim == step.aim and other.answer == step.answer:
@@ -129,8 +133,8 @@ class History(Struct):
                 found.append(other)
         return found[::-1]
 
-    def since(self, step: Step) -> list[Step]:
-        return self.steps[len(self.steps) - (self.count - step.number) :]
+    def after(self, number: int) -> list[Step]:
+        return self.steps[max(0, len(self.steps) - (self.count - number)) :]
 
 
 def _aim(call: Call) -> int:

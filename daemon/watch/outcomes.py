@@ -29,8 +29,9 @@ _STILL_RUNNING = re.compile(r"\b(?:status|state)\W{1,4}(?:pending|queued|in[ _]p
 # Lines that show a failure even when the exit code does not.
 _CERTAIN = (
     r"(?:[\w.]{0,80}(?:Error|Exception)|[\w.]{1,80}(?:DoesNotExist|NotFound))(?: \[\w+\])?(?::|$)",
-    r"E {3}\S",
+    r"E {3}",
     r"(?:FAILED|FAIL|--- FAIL|fatal|panic|error(?:\[\w+\])?|ERROR(?=:))(?::| +\S|\t)",
+    r"ERROR \S{1,200}(?:::|\.py)",
     r"(?:npm (?:ERR!|error)|make(?:\[\d+\])?: \*\*\*|\*\* \(\w|Segmentation fault|thread '.{1,80} panicked|BUILD FAIL)",
     r"[^\s:(]{1,200}(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)) (?:fatal )?error\b",
     r"[^\s:]{1,60}: [^\n]{0,200}(?:command not found|No such file or directory|Permission denied|: not found$)",
@@ -40,10 +41,10 @@ _LIKELY = re.compile(
     r"error|fail|cannot|can't|could not|unable|not found|no such|denied|refused|invalid|timed out|[✗✕×●]"
 )
 # A line that names the cause tells more than one that names the test, or says that something went wrong.
-_CAUSE = re.compile(r"(?:E +)?[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
+_CAUSE = re.compile(r"[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
 _VAGUE = re.compile(
     r"subprocess-exited|metadata-generation-failed|CalledProcessError|ChildFailedError|could not compile|aborting due"
-    r"|Command errored out|Command failed"
+    r"|Command errored out|Command failed|ELIFECYCLE"
 )
 _SUCCESS = re.compile(r"\b(?:success|succeeded|compiled|built in|finished|all tests passed)")
 _FRAME = re.compile(r'", line \d+, in (\S+)')
@@ -84,7 +85,7 @@ def error_lines(output: str) -> list[str]:
 
 
 def ends_badly(output: str, errors: list[str], masked: bool) -> bool:
-    """Whether output shows a failure despite an exit code of zero. Programs log errors and go on, so the end decides."""
+    """Whether output shows a failure despite exit code zero. Programs log errors and go on, so the end decides."""
     if not errors:
         return False
     ending = output.rstrip().rsplit("\n", ENDING_LINES)[-ENDING_LINES:]
@@ -103,18 +104,27 @@ def failure_in(output: str, errors: list[str]) -> Failure:
     # The same exception from another function is the next one to mend, and so progress.
     site = " ".join(_FRAME.findall(output)[-FRAMES:])
     signature = digest("\n".join(sorted({site, *essence.split("\n")})))
-    return Failure(f"{signature:08x}", one_line(line.removeprefix("E "), LINE_LIMIT))
+    return Failure(f"{signature:08x}", one_line(_with_sequel(line, output).removeprefix("E "), LINE_LIMIT))
 
 
-def rejection_in(output: str, target: str) -> Failure:
-    """The client's reason, without the text that did not match: each attempt has another."""
-    reason = output.removeprefix("Error: ").removeprefix("<tool_use_error>").removesuffix("</tool_use_error>")
-    line = one_line(reason.partition("\nString:")[0], LINE_LIMIT)
-    return Failure(f"{digest(target + line):08x}", line)
+def reason_in(output: str, target: str) -> Failure:
+    """A tool gives its reason first. It may go on to echo the input, which each attempt changes."""
+    reason = output.removeprefix("Error: ").removeprefix("<tool_use_error>").removesuffix("</tool_use_error>").strip()
+    if not reason.startswith(("InputValidationError", "{", "[")):
+        reason = reason.partition("\n")[0]
+    line = one_line(reason, LINE_LIMIT) or "no output"
+    return Failure(f"{digest(target + normalise(line)):08x}", line)
+
+
+def _with_sequel(line: str, output: str) -> str:
+    """A line that only announces an error is followed by the one that names it."""
+    if not line.rstrip().endswith((":", "occurred", "Failed to compile.")):
+        return line
+    return line + " " + output.rpartition(line)[2].lstrip().partition("\n")[0]
 
 
 def _likely_lines(output: str) -> list[str]:
     code = _EXIT_CODE.match(output)
-    lines = [line for line in output[code.end() if code else 0 :][-3000:].splitlines() if line.strip()]
-    likely = [line for line in lines if _LIKELY.search(line.lower())]
+    lines = [line for line in output[code.end() if code else 0 :][-3000:].splitlines() if any(map(str.isalnum, line))]
+    likely = [line for line in lines if _LIKELY.search(line.lower()) and not _VAGUE.search(line)]
     return likely or lines[-3:] or [code[0] if code else "no output"]

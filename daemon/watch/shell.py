@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from context_graph.daemon.watch.events import Change
 from context_graph.daemon.watch.excerpts import digest
 
-MAX_TOKENS = 600
+MAX_TOKENS, MAX_FOLDER = 600, 1000
 
 VIEWERS = frozenset({"cat", "head", "tail", "less", "more", "nl", "bat", "wc", "diff", "cmp", "sort", "stat", "xxd"})
 # Their first operand is a pattern or a script, and the rest are files.
@@ -38,6 +38,7 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _SUBSTITUTION = re.compile(r"\d{0,7}s([/|#])((?:(?!\1).)+)\1((?:(?!\1).)*)\1g?")
+_PREAMBLE = re.compile(r"""(?:\s*(?:#[^\n]*\n|cd ["']?[/~][^\n;&|]*(?:&&|\n|;))){0,8}""")
 _QUOTES = re.compile(r"""'([^']*)'|"([^"]*)"|\\(.)""")
 _FILE = re.compile(r"[\w.@+~/][\w.@+~/ \[\]()-]*")
 _SCRIPT_OPENS = re.compile(r"""open\(([^,()\n]{1,200}), ?['"][wa]|\.write_text\(|writeFileSync\(""")
@@ -62,6 +63,13 @@ def locate(path: str, cwd: str, project: str) -> str:
     return full.removeprefix(project.rstrip("/") + "/") if project else full
 
 
+def headline(command: str) -> str:
+    """The command without the comments and the `cd` before it, which would fill a line and say nothing."""
+    command = command.replace("\\\n", " ")
+    preamble = _PREAMBLE.match(command)
+    return (command[preamble.end() if preamble else 0 :].strip() or command).replace("\n", " ; ")
+
+
 def effects_of(command: str, cwd: str, project: str) -> Effects:
     effects, moved = Effects(), False
     command, documents = _without_heredocs(command)
@@ -76,7 +84,7 @@ def effects_of(command: str, cwd: str, project: str) -> Effects:
             moved = True
             continue
         reads, writes = _operands(program, arguments)
-        if writes and (edit := _known_edit(program, arguments)):
+        if writes and "$" not in cwd and (edit := _known_edit(program, arguments)):
             effects.changes += [Change(locate(path, cwd, project), *edit) for path in writes if _is_file(path)]
         if program.startswith(("python", "node")):
             writes += _written_by_script(document or " ".join(arguments))
@@ -87,7 +95,7 @@ def effects_of(command: str, cwd: str, project: str) -> Effects:
                 writes.append(target)
                 if program == "cat" and sign == ">" and document is not None:
                     effects.changes.append(Change(locate(target, cwd, project), after=digest(document), whole=True))
-        if "$" not in cwd:
+        if "$" not in cwd and len(cwd) < MAX_FOLDER:
             effects.reads += [locate(path, cwd, project) for path in reads if _is_file(path)]
             effects.writes += [locate(path, cwd, project) for path in writes if _is_file(path)]
         quiet = program in QUIET or (program == "git" and not QUIET_GIT.isdisjoint(arguments[:3]))

@@ -21,6 +21,7 @@ class Vigil(Struct):
     began: float = 0.0
     others: int = 0  # Calls since the last check.
     slept: bool = False  # The call before did nothing but wait.
+    edited: bool = False  # A file was written since a program last ran.
     last_asked: int = 0
     last_at: float = 0.0
 
@@ -28,6 +29,7 @@ class Vigil(Struct):
         """Note a call, and say whether it is part of a wait."""
         waits = self._is_check(call, at)
         self.slept = call.polls and not call.excerpt
+        self.edited = not call.runs and (self.edited or bool(call.writes))
         self.last_asked, self.last_at = call.input_digest, at
         if waits:
             self.began = self.began if self.checks else at
@@ -45,7 +47,7 @@ class Vigil(Struct):
             return False
         if call.failure:
             # After an edit, a command with a `sleep` in it is another attempt and not a wait.
-            return (call.polls or self.slept) and self.failed < FAILED_CHECKS and not (self.failed and self.others)
+            return (call.polls or self.slept) and self.failed < FAILED_CHECKS and not self.edited
         outward = call.runs or call.tool == "WebFetch" or call.tool.startswith("mcp__")
         spaced = outward and call.input_digest == self.last_asked and at - self.last_at >= SPACING
         return call.polls or self.slept or spaced

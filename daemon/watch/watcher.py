@@ -57,7 +57,8 @@ def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
         watch.history, watch.vigil, watch.held, watch.cleared = History(), Vigil(), [], []
     waiting = _take_call(watch, call, event.at) if call else None
     watch.surroundings.look(event.workspace, call)
-    view = View(watch.history, follow(watch.goal, event, lexicon), watch.surroundings.measure)
+    steps = watch.history.after(watch.cleared[-1][1] if watch.cleared else 0)
+    view = View(steps, follow(watch.goal, event, lexicon), watch.surroundings.measure)
 
     measures = [facet.measure(view) for facet in FACETS]
     troubles = [(held.facet, held.finding) for held in watch.held]

@@ -4,6 +4,7 @@ import re
 
 from msgspec import Struct, field
 
+from context_graph.daemon.watch.calls import DELEGATES
 from context_graph.daemon.watch.events import Call, Workspace
 from context_graph.daemon.watch.excerpts import one_line
 from context_graph.daemon.watch.reading import Measure
@@ -15,10 +16,10 @@ RECOVERY = 0.1  # With each call the agent has seen more of the workspace as it 
 # Calls that may change files which they do not name.
 _REWRITES = re.compile(
     r"\b(?:git|gh|jj) (?:-C \S{1,200} )?(?:checkout|switch|stash|pull|merge|rebase|reset|restore|apply|cherry-pick"
-    r"|commit|revert|branch -|bisect|worktree|pr|new)|fmt\b|\b(?:format|prettier|black|isort|patch|generate|install|xargs)\b"
+    r"|commit|revert|branch -|bisect|worktree|pr|new)"
+    r"|fmt\b|\b(?:format|prettier|black|isort|patch|generate|install|xargs)\b"
     r"|--(?:fix|write|update)|\b(?:sed|perl) -\w?i|<<"
 )
-_DELEGATES = ("Agent", "Task", "Skill", "EnterWorktree", "ExitWorktree")
 
 
 def workspace_measure(saved: Workspace, now: Workspace) -> Measure:
@@ -43,7 +44,7 @@ class Surroundings(Struct):
         if call:
             value = self.measure.value + RECOVERY
             self.measure = Measure(value, self.measure.evidence) if value < 0.999 else Measure()
-            if call.tool in _DELEGATES or ((self.seen.files or self.seen.branch) and _REWRITES.search(call.command)):
+            if call.tool in DELEGATES or ((self.seen.files or self.seen.branch) and _REWRITES.search(call.command)):
                 self.seen = Workspace()
             for path in call.writes:
                 self.seen.files.pop(path, None)
