@@ -7,7 +7,7 @@ often does one of these: a new test has new names, and a commit or a linter ment
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from math import sqrt
+from math import prod, sqrt
 from operator import mul
 
 from msgspec import Struct
@@ -19,6 +19,8 @@ from context_graph.daemon.watch.lexicon import Lexicon, Table
 # Weight that is counted as familiar and as retained from the start, so that few terms prove nothing.
 FAMILIAR_PRIOR, RETAINED_PRIOR = 3.0, 0.5
 MIN_RETAINED = 0.02
+MATURE_CALLS, ALLOWANCE_POWER = 24, 0.35
+SUBJECT_WEIGHT, FILELESS_ALLOWANCE = 8.0, 4.0
 LIST_CHARS, EVIDENCE_CHARS = 60, 280
 
 
@@ -29,6 +31,7 @@ class Step(Struct, array_like=True):
     names: str  # The symbols and files of its input and result.
     heard: str  # The words of its result.
     path: str  # The file that it wrote, or else read.
+    failed: bool
 
 
 def asked_in(steps: Iterable[Step]) -> Counter[str]:
@@ -39,6 +42,22 @@ def asked_in(steps: Iterable[Step]) -> Counter[str]:
 def closeness(steps: Sequence[Step], seen: Marks, focus: Mapping[str, float], table: Table, lexicon: Lexicon) -> float:
     """From 0 to 1. `seen` is every term that the goal has met, and `focus` the weight of its main names."""
     return familiar(steps, seen, table) * sqrt(max(MIN_RETAINED, retained(steps, focus, lexicon)))
+
+
+def allowance(steps: Sequence[Step], seen: Marks, goal_calls: int, table: Table) -> float:
+    """A factor of 1 or more on closeness, for the innocent reasons that calls have to look far from the goal."""
+    strange = sum(table.get(term, 1.0) for term in seen.missing(asked_in(steps)))
+    factors = (
+        # Calls that fail are often clearing an obstacle, such as a broken install.
+        (1 + sum(step.failed for step in steps)) ** ALLOWANCE_POWER,
+        # A goal that rests on few calls has yet to meet much of its own subject.
+        max(1, MATURE_CALLS / max(1, goal_calls)) ** ALLOWANCE_POWER,
+        # Chores and polling leave the old subject without bringing in a new one.
+        max(1, SUBJECT_WEIGHT / max(1, strange)) ** 2,
+        # Research on the web, or work on a tracker, touches no file.
+        1 if any(step.path for step in steps) else FILELESS_ALLOWANCE,
+    )
+    return float(prod(factors))
 
 
 def familiar(steps: Sequence[Step], seen: Marks, table: Table) -> float:
@@ -54,13 +73,13 @@ def retained(steps: Sequence[Step], focus: Mapping[str, float], lexicon: Lexicon
     return (kept + RETAINED_PRIOR) / (sum(focus.values()) + RETAINED_PRIOR)
 
 
-def describe(steps: Sequence[Step], seen: Marks, topic: str, paths: Mapping[str, int], table: Table) -> str:
-    """What the calls were about, beside the prompt's `topic` and the `paths` of the work that followed it."""
+def describe(steps: Sequence[Step], seen: Marks, terms: list[str], paths: Mapping[str, int], table: Table) -> str:
+    """What the calls were about, beside the goal's main `terms` and `paths`."""
     counts = asked_in(steps)
     strange = {term: table.get(term, 1.0) * counts[term] for term in seen.missing(counts)}
     files = heaviest(Counter(step.path for step in steps if step.path and step.path not in paths))
     now = _subject(files, heaviest(strange))
-    before = _subject(heaviest(paths), topic.split())
+    before = _subject(heaviest(paths), terms)
     return one_line(
         f"The last {len(steps)} calls were about {now}. The goal so far was about {before}.", EVIDENCE_CHARS
     )

@@ -22,16 +22,18 @@ from context_graph.daemon.watch.reading import Finding, Kind, Measure
 from context_graph.daemon.watch.terms import Terms, terms_of
 
 GRACE = 8  # So many calls after a prompt are taken on trust: they show what it meant.
+SHORT_GRACE = 4  # And so many from one that brings the user's words in its result.
 WINDOW = 12  # So many calls are judged together.
-DRIFT_BELOW = 0.06  # Of closeness.
-CLEAR_ABOVE = 0.15
+DRIFT_BELOW = 0.085  # Of closeness.
+CLEAR_ABOVE = 0.2
 RETURN_CALLS, RETURN_ABOVE = 3, 0.25  # So many calls this close to the goal end a drift at once.
+COMMIT_ABOVE = 0.4  # A commit ends a piece of the goal's work if the calls before it were this familiar.
 
-MIN_WEIGHT = 0.03  # Commoner terms are not kept.
-PROMPT_WEIGHT = 3.0  # A name in a prompt counts as much as in so many calls.
+MIN_WEIGHT = 0.1  # Commoner terms are not kept.
+PROMPT_WEIGHT = 8.0  # A name in a prompt counts as much as in so many calls.
 TOPIC_WEIGHT = 2.0  # A lighter prompt, such as "yes, go on", names no new task.
 FOCUS_SIZE, FOCUS_SLACK, FOCUS_DECAY = 120, 60, 0.9
-MAX_PATHS, MAX_POINTERS, MAX_NOTES = 12, 10, 3
+MAX_PATHS, MAX_POINTERS, MAX_NOTES, TOPIC_TERMS = 12, 10, 3, 16
 STEP_CHARS, PATH_CHARS, NOTES_CHARS = 1100, 120, 2000
 
 # The user answers these, and so has a say in what comes next.
@@ -43,7 +45,7 @@ class Goal(Struct):
     calls: int = 0
     grace: int = 0  # Calls still to be taken on trust.
     drifting: bool = False
-    topic: str = ""  # The most telling terms of the last prompt that named a task. Empty with no goal.
+    topic: str = ""  # The most telling terms of the last prompt that named a task.
     pointers: list[str] = []  # Files that a prompt named and that have not been read since.
     seen: Marks = field(default_factory=Marks)
     focus: dict[str, float] = {}  # The symbols and files that this task keeps using, by weight.
@@ -76,7 +78,7 @@ def follow(goal: Goal, event: Event, lexicon: Lexicon, table: Table | None = Non
         return Bearing()
     _take_call(goal, event.call, home, table)
     closeness = _judge(goal, lexicon, table)
-    if closeness > CLEAR_ABOVE and event.call.outcome is Outcome.OK and _COMMIT.search(event.call.command):
+    if _commits(event.call) and not goal.drifting and drift.familiar(goal.window, goal.seen, table) > COMMIT_ABOVE:
         _start_afresh(goal, table)  # A piece of work is done, and the next may lie anywhere.
     return _bearing(goal, closeness, table)
 
@@ -98,20 +100,21 @@ def _take_prompt(goal: Goal, event: Event, home: frozenset[str], table: Table) -
     if not goal.notes or sum(weights.values()) >= TOPIC_WEIGHT:
         text = event.prompt.lower()
         ranks = {term: weight * text.count(term.lower()) for term, weight in weights.items()}
-        goal.topic = " ".join(heaviest(ranks)[:12])
+        goal.topic = " ".join(heaviest(ranks)[:TOPIC_TERMS])
         goal.paths = {}
+        goal.agenda.set_aside()
         goal.notes = [*goal.notes, Notes()][-MAX_NOTES:]
     goal.seen.add(weights)
     _focus_on(goal, _telling(terms.names, home, table), PROMPT_WEIGHT, table)
     goal.pointers = [*terms.files, *goal.pointers][:MAX_POINTERS]
-    goal.agenda.note_prompt(event.prompt, goal.calls)
+    goal.agenda.note_prompt(event.prompt)
 
 
-def _start_afresh(goal: Goal, table: Table) -> None:
+def _start_afresh(goal: Goal, table: Table, grace: int = GRACE) -> None:
     """Accept all that was done so far, and let the next calls show what the work is now."""
     for step in goal.window:
         _absorb(goal, step, table)
-    goal.window, goal.grace, goal.drifting = [], GRACE, False
+    goal.window, goal.grace, goal.drifting = [], grace, False
     goal.symbols, goal.files, goal.area = Novelty(), Novelty(), Novelty()
     scale = 1 / max([1.0, *goal.focus.values()])
     goal.focus = {name: weight * scale for name, weight in goal.focus.items()}
@@ -123,10 +126,11 @@ def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> No
     asked = _telling(given.names + given.words, home, table)
     names = _telling([*dict.fromkeys(given.names + result.names)], home, table)
     paths = call.writes + call.reads
-    step = Step(_joined(asked), _joined(names), _joined(result.words), paths[0][-PATH_CHARS:] if paths else "")
+    path = paths[0][-PATH_CHARS:] if paths else ""
+    step = Step(_joined(asked), _joined(names), _joined(result.words), path, failed=call.failure is not None)
     goal.agenda.note_call(call, asked, goal.calls, old=goal.calls - len(goal.window) - 1)
     if _reads_pointer(goal, call) or call.tool in CONSULTATIONS or call.outcome is Outcome.REFUSED:
-        _start_afresh(goal, table)
+        _start_afresh(goal, table, max(goal.grace, SHORT_GRACE))
     if call.tasks:
         step.asked = ""  # A plan is not yet work: its terms must stay unused until a call takes them up.
         step.heard = _joined(asked)
@@ -140,6 +144,10 @@ def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> No
         oldest = goal.window.pop(0)
         if not goal.drifting:
             _absorb(goal, oldest, table)
+
+
+def _commits(call: Call) -> bool:
+    return call.outcome is Outcome.OK and bool(_COMMIT.search(call.command))
 
 
 def _joined(terms: list[str]) -> str:
@@ -193,11 +201,13 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
     if goal.drifting:
         latest = goal.window[-RETURN_CALLS:]
         if (closeness := drift.closeness(latest, goal.seen, goal.focus, table, lexicon)) > RETURN_ABOVE:
-            goal.window, goal.drifting = latest, False
+            goal.window, goal.drifting = [], False  # The detour does not join the goal.
             return closeness
     if len(goal.window) < WINDOW:
         return 1.0
     closeness = drift.closeness(goal.window, goal.seen, goal.focus, table, lexicon)
+    if closeness < 2 * CLEAR_ABOVE:  # Higher up it would change nothing.
+        closeness *= drift.allowance(goal.window, goal.seen, goal.calls - WINDOW, table)
     if goal.drifting:
         goal.drifting = closeness < CLEAR_ABOVE
     elif closeness < DRIFT_BELOW:
@@ -208,12 +218,22 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
     return closeness
 
 
+def _main_terms(goal: Goal) -> list[str]:
+    """A prompt's rare words may be mere turns of phrase, so those that the work took up come first."""
+    topic = goal.topic.split()
+    unused = goal.agenda.used.missing(stems := stems_of(topic))
+    taken = [term for term, stem in zip(topic, stems, strict=True) if stem not in unused]
+    return taken[:3] + heaviest(goal.focus)[:5] + topic
+
+
 def _bearing(goal: Goal, closeness: float, table: Table) -> Bearing:
     # An S-curve that is 0.2 where drift begins, and 0.8 at twice that closeness.
-    value = 1 - 4 / (4 + (closeness / DRIFT_BELOW) ** 4)
+    value = 1.0 if closeness >= 1 else 1 - 4 / (4 + (closeness / DRIFT_BELOW) ** 4)
     if goal.drifting:
         value = min(value, 0.2)
-    evidence = drift.describe(goal.window, goal.seen, goal.topic, goal.paths, table) if value < EXPLAINED_BELOW else ""
+    evidence = ""
+    if value < EXPLAINED_BELOW:
+        evidence = drift.describe(goal.window, goal.seen, _main_terms(goal), goal.paths, table)
     return Bearing(
         terms=Measure(value, evidence),
         symbols=goal.symbols.measure("symbols"),

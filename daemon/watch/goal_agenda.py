@@ -4,7 +4,7 @@ Moving on to one of these looks just like drift, since the files and names all c
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import islice
 
 from msgspec import Struct, field
@@ -16,8 +16,8 @@ from context_graph.daemon.watch.terms import terms_of
 
 MAX_TASKS, MAX_REQUESTS, MAX_ITEM_CHARS = 24, 12, 120
 STEM_CHARS = 5  # Enough to match "limiting" with "limiter".
-# Calls take an item up when they use this much of the weight of its unused terms, as a share and as a sum.
-TAKEN_SHARE, TAKEN_WEIGHT = 0.5, 0.8
+# An item is taken up when so many calls each use words that make up this share and this sum of its unused weight.
+TAKEN_CALLS, TAKEN_SHARE, TAKEN_WEIGHT = 3, 0.4, 0.5
 
 _SENTENCE_END = re.compile(r"[.;!?]\s|[\n。；！？]|,? (?:and )?then ")
 
@@ -35,17 +35,20 @@ class Agenda(Struct):
     stems: str = ""  # Of the open tasks' terms, each between spaces.
     used: Marks = field(default_factory=lambda: Marks(bytearray(8191)))  # Stems that the goal's calls have used.
 
-    def note_prompt(self, prompt: str, calls: int) -> None:
+    def note_prompt(self, prompt: str) -> None:
         sentences = (part.strip()[:MAX_ITEM_CHARS] for part in _SENTENCE_END.split(prompt))
         self.requests = [*islice((part for part in sentences if len(part) > 5), MAX_REQUESTS), *self.requests]
         del self.requests[MAX_REQUESTS:]
-        self.touched = calls
+
+    def set_aside(self) -> None:
+        """The user has asked for something else, so the open tasks are not neglected until the list next changes."""
+        self.stems = ""
 
     def note_call(self, call: Call, asked: list[str], calls: int, old: int) -> None:
         """Tasks listed by call number `old` are of long standing."""
         if call.tasks or call.replaces_tasks:
             self._update(call, calls, old)
-        elif self.tasks and not any(f" {stem} " in self.stems for stem in stems_of(asked)):
+        elif self.stems.strip() and not any(f" {stem} " in self.stems for stem in stems_of(asked)):
             return
         self.touched = calls
 
@@ -72,11 +75,11 @@ class Agenda(Struct):
         subjects = "\n".join(item.subject for item in self.tasks.values())
         self.stems = f" {' '.join(dict.fromkeys(stems_of(terms_of(subjects).words)))} "
 
-    def explains(self, asked: Iterable[str], since: int, table: Table) -> bool:
+    def explains(self, asked: Mapping[str, int], since: int, table: Table) -> bool:
         """Whether the calls after number `since`, which used these terms, moved on to something planned before."""
         if self.finished >= since:
             return True
-        stems = set(stems_of(asked))
+        stems = set(stems_of(term for term, calls in asked.items() if calls >= TAKEN_CALLS))
         for subject in self.requests + [item.subject for item in self.tasks.values() if item.listed <= since]:
             weights = {word[:STEM_CHARS]: table.get(word, 1.0) for word in terms_of(subject).words}
             unused = self.used.missing(weights)
