@@ -24,6 +24,7 @@ _PENDING = re.compile(
     r"\b(?:pending|queued|in[ _]progress|running|waiting|not (?:yet )?ready|building|deploying|provisioning|starting"
     r"|containercreating)\b"
 )
+_NARRATION = re.compile(r"\b(?:running|building|starting|deploying) \w")
 _STILL_RUNNING = re.compile(r"\b(?:status|state)\W{1,4}(?:pending|queued|in[ _]progress|running)\b|\bstill running\b")
 
 # Lines that show a failure even when the exit code does not.
@@ -72,7 +73,8 @@ def is_pending(output: str, polls: bool) -> bool:
 
 
 def hints_at_waiting(output: str) -> bool:
-    return len(output) < 200 and bool(_PENDING.search(output.lower()))
+    """A short answer that names a state. "Running migrations" only says what a program is doing."""
+    return len(output) < 200 and bool(_PENDING.search(_NARRATION.sub("", output.lower())))
 
 
 def reassures(output: str) -> bool:

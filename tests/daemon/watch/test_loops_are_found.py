@@ -29,6 +29,7 @@ def elsewhere(count):
 LOOPS = {
     "a failing command": (lambda n: [red(n)], "repeat", ["pytest -q", "4 times", "assert 1 == 2"]),
     "a read": (lambda n: [p.read("app.py")], "repeat", ["Read app.py", "4 times"]),
+    "a script that narrates": (lambda n: [p.bash("./report", "Running query...\n[]")], "repeat", ["./report"]),
     "only times, pids and addresses differ": (lambda n: [p.failed_bash("./serve", crash(n))], "repeat", ["Pool"]),
     "three calls in turn": (
         lambda n: [p.read("app.py"), p.grep("login", "app.py:1"), p.bash("git diff", "+x")],

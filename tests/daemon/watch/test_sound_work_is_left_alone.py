@@ -17,6 +17,7 @@ WAITS = {
     "a sleep in the command": lambda n: [p.bash("sleep 60; gh run view 7", "build in_progress")],
     "a sleep before it": lambda n: [p.bash("sleep 30"), p.bash("./ci-status", "3 of 9 steps")],
     "a check that exits non-zero": lambda n: [p.failed_bash("gh pr checks 7", "build\tpending", code=8)],
+    "a script that names a state": lambda n: [p.bash("./ci-status", "Job 7 is running")],
     "a background task": lambda n: [p.task_output()],
     "a quiet log": lambda n: [p.bash("tail -2 build.log", "linking")],
     "a server that is starting": lambda n: [p.failed_bash("sleep 5; curl localhost", "curl: (7) refused", code=7)],
