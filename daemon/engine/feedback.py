@@ -1,0 +1,96 @@
+"""The life of a feedback loop: it opens on a finding, and closes only on delivery and a change of behaviour."""
+
+from datetime import UTC, datetime
+
+from context_graph.daemon.engine.records import Loop
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.state import Agent, Trouble
+from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.loops import FeedbackLoopCycle
+from context_graph.daemon.watch.reading import Finding, Kind
+
+# A finding that is back within this many calls was not really answered, so its nudges still count.
+RELAPSE_CALLS = 8
+
+
+def follow(turn: Turn) -> None:
+    """Open or close the agent's loop by the findings that its latest call left."""
+    agent, troubles = turn.agent, turn.troubles
+    if agent.trouble and not any(_is_same(agent.trouble, finding) for finding in troubles):
+        if any(_is_same(agent.trouble, finding) for finding in agent.findings if finding.is_trouble):
+            turn.effects.loops += give_up(agent, turn.event.at, turn.settings)  # Muted, not cleared.
+        else:
+            _clear(turn, agent.trouble)
+    if troubles and not agent.trouble:
+        _open(turn, troubles[0])
+
+
+def give_up(agent: Agent, at: float, settings: Settings) -> list[Loop]:
+    """Stop waiting for the agent, because the user has taken over or the agent has gone."""
+    loops = lapse(agent, at, settings)
+    agent.trouble = agent.last_trouble = None
+    return loops
+
+
+def lapse(agent: Agent, at: float, settings: Settings) -> list[Loop]:
+    """End an open loop. It has timed out if the agent had its chance to answer a nudge, and is otherwise void."""
+    trouble = agent.trouble
+    if trouble is None:
+        return []
+    loop = trouble.loop
+    _count_calls(agent, trouble)
+    if is_open(loop):
+        ignored = loop.nudges and loop.calls >= settings.answer_calls and not loop.wrong
+        loop.cycle = (loop.cycle.timed_out if ignored else loop.cycle.abandoned)(after(loop, at))
+        agent.trouble = None
+    return [loop]
+
+
+def is_open(loop: Loop) -> bool:
+    return loop.cycle.end_time is None
+
+
+def after(loop: Loop, at: float) -> datetime:
+    """`at`, or the loop's last phase if the clock has stepped back since."""
+    cycle = loop.cycle
+    return max(time for time in (_time(at), cycle.observe_time, cycle.recognize_time, cycle.decide_time) if time)
+
+
+def _open(turn: Turn, finding: Finding) -> None:
+    session, agent, at = turn.session, turn.agent, turn.event.at
+    component = session.component(agent)
+    began = _time(min(agent.strained_since or at, at))
+    cycle = FeedbackLoopCycle.begin(f"{component}#{session.steps}", component, "purpose", began)
+    loop = Loop(cycle.recognized(finding.kind.value, _time(at)), session.id, finding.kind.value)
+    agent.trouble = Trouble(loop, session.clock)
+    last = agent.last_trouble
+    if last and _is_same(last, finding) and agent.calls - last.cleared_call <= RELAPSE_CALLS:
+        agent.trouble.nudges, agent.trouble.briefed, agent.trouble.escalated = last.nudges, last.briefed, last.escalated
+        loop.arm = last.loop.arm
+    turn.effects.loops.append(loop)
+
+
+def _clear(turn: Turn, trouble: Trouble) -> None:
+    agent, loop = turn.agent, trouble.loop
+    _count_calls(agent, trouble)
+    loop.recovered = True
+    if is_open(loop):
+        at = after(loop, turn.event.at)
+        loop.cycle = loop.cycle.adapted(f"cleared {loop.kind}", at) if loop.nudges else loop.cycle.abandoned(at)
+    trouble.cleared_call = agent.calls
+    agent.trouble, agent.last_trouble = None, trouble
+    turn.effects.loops.append(loop)
+
+
+def _count_calls(agent: Agent, trouble: Trouble) -> None:
+    if trouble.decided_call is not None:
+        trouble.loop.calls = agent.calls - trouble.decided_call
+
+
+def _is_same(trouble: Trouble, finding: Finding) -> bool:
+    """One rut can show as a repeat and then as a cycle. Drift is another matter."""
+    return (trouble.loop.kind == Kind.DRIFT) == (finding.kind is Kind.DRIFT)
+
+
+def _time(at: float) -> datetime:
+    return datetime.fromtimestamp(at, UTC)

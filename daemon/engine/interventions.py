@@ -1,0 +1,145 @@
+"""When to speak about a finding: a nudge, a dream's brief, one more nudge, and then the human.
+
+An intervention counts only once a hook confirms that it printed it. Until then it is offered again.
+"""
+
+import hashlib
+
+from context_graph.daemon.dream import nudge
+from context_graph.daemon.engine.feedback import after, is_open
+from context_graph.daemon.engine.records import Arm, Intervention, Response
+from context_graph.daemon.engine.state import Trouble
+from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.loops import RECOVERY, Recovery
+from context_graph.daemon.watch.reading import Finding
+
+NUDGE_BELOW = 0.7
+MAX_NUDGES = 2
+RECEIPT_PATIENCE = 0.5  # Seconds. A hook has given up waiting for its reply by then.
+MAX_INTERVENTIONS = 12
+
+
+def respond(turn: Turn) -> None:
+    trouble = turn.agent.trouble
+    if trouble is None or not turn.may_speak or trouble.escalated or not (findings := turn.troubles):
+        return
+    if response := _choose(turn, trouble):
+        _offer(turn, trouble, response, findings)
+
+
+def on_receipt(turn: Turn) -> None:
+    sent = _intervention(turn, turn.event.source)
+    if sent is None or sent.delivered:
+        return
+    sent.delivered, turn.effects.confirmed = True, sent.response
+    turn.session.nudges += sent.response is Response.NUDGE
+    trouble = turn.agent.trouble
+    if trouble is None or trouble.loop.cycle.cycle_id != sent.loop_id:
+        return
+    trouble.offered = ""
+    if sent.response is Response.ESCALATION:
+        trouble.escalated = True
+    elif sent.response is Response.BRIEF:
+        trouble.brief, trouble.briefed = "", True
+    else:
+        trouble.nudges += 1
+        trouble.loop.nudges += 1
+        trouble.answered_call = turn.agent.calls
+        turn.effects.loops.append(trouble.loop)
+
+
+def _choose(turn: Turn, trouble: Trouble) -> Response | None:
+    agent, settings, clock = turn.agent, turn.settings, turn.session.clock
+    if trouble.offered and clock - trouble.offered_clock < RECEIPT_PATIENCE:
+        return None
+    if trouble.overdue:
+        return Response.ESCALATION
+    agent.identity.monitor.cooldown = settings.cooldown_seconds
+    low = agent.identity.ic < NUDGE_BELOW
+    may_nudge = low and agent.identity.monitor.detect_crisis(clock).can_emit_event
+    ignored = agent.calls - trouble.answered_call >= settings.answer_calls
+    expired = turn.event.call is not None and clock - trouble.clock >= settings.loop_timeout_seconds
+
+    if trouble.nudges >= MAX_NUDGES and ignored:
+        return _time_out(turn, trouble)
+    if trouble.decided_call is None and may_nudge:
+        return _decide(turn, trouble)
+    if expired:
+        return _time_out(turn, trouble)
+    if trouble.decided_call is None or trouble.loop.arm is Arm.WITHHELD or not low:
+        return None
+    if unconfirmed := _intervention(turn, trouble.offered):
+        return unconfirmed.response
+    if trouble.brief:
+        return Response.BRIEF
+    retry = RECOVERY[trouble.loop.cycle.last_phase] is Recovery.RETRY
+    return Response.NUDGE if retry and ignored and may_nudge else None
+
+
+def _decide(turn: Turn, trouble: Trouble) -> Response | None:
+    loop, share = trouble.loop, turn.settings.withhold_share
+    if share and loop.arm is Arm.NONE:
+        # A hash is as good as a coin here, and comes up the same when the log is replayed.
+        coin = int.from_bytes(hashlib.blake2b(loop.cycle.cycle_id.encode(), digest_size=4).digest()) / 2**32
+        loop.arm = Arm.WITHHELD if coin < share else Arm.NUDGED
+    trouble.decided_call = trouble.answered_call = turn.agent.calls
+    trouble.clock = turn.session.clock
+    withheld, at = loop.arm is Arm.WITHHELD, after(loop, turn.event.at)
+    rationale = f"IC {turn.agent.identity.ic:.2f}. {turn.troubles[0].evidence}"
+    loop.cycle = loop.cycle.decided("withhold" if withheld else "nudge", rationale, at)
+    if withheld:
+        loop.cycle = loop.cycle.abandoned(at)  # It cannot close, so it stays out of the closure rate.
+    turn.effects.loops.append(loop)
+    return None if withheld else Response.NUDGE
+
+
+def _time_out(turn: Turn, trouble: Trouble) -> Response:
+    trouble.overdue = True
+    if is_open(trouble.loop):
+        trouble.loop.cycle = trouble.loop.cycle.timed_out(after(trouble.loop, turn.event.at))
+        turn.effects.loops.append(trouble.loop)
+    return Response.ESCALATION
+
+
+def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Finding]) -> None:
+    session, agent, effects = turn.session, turn.agent, turn.effects
+    if response is Response.ESCALATION:
+        text = effects.notice = _escalation(turn, trouble, findings[0])
+    elif response is Response.BRIEF:
+        text = effects.context = trouble.brief
+    else:
+        graph = turn.repository.graph
+        text = effects.context = nudge(findings, session.goal_of(agent), session.digest, graph, trouble.nudges > 0)
+        agent.identity.monitor.mark_event_emitted(session.clock)
+    # A second offer keeps the id, so that a slow receipt for the first still counts, once.
+    earlier = _intervention(turn, trouble.offered)
+    if earlier and earlier.response is response:
+        session.interventions.remove(earlier)
+    else:
+        trouble.offered = f"{session.id}#{session.steps}"
+    trouble.offered_clock = session.clock
+    effects.intervention = Intervention(
+        id=trouble.offered,
+        response=response,
+        text=text,
+        at=turn.event.at,
+        call=session.calls,
+        ic=agent.identity.ic,
+        findings=[finding.kind.value for finding in findings],
+        loop_id=trouble.loop.cycle.cycle_id,
+        agent_id=agent.id,
+    )
+    session.interventions = [*session.interventions[1 - MAX_INTERVENTIONS :], effects.intervention]
+
+
+def _escalation(turn: Turn, trouble: Trouble, finding: Finding) -> str:
+    who = "A subagent" if turn.agent.id else "The agent"
+    tried = {0: "and was not nudged", 1: "after a nudge"}.get(trouble.nudges, f"after {trouble.nudges} nudges")
+    return (
+        f"[context-graph] {who} is still off course ({finding.kind}) {tried}, and may need you. {finding.evidence} "
+        "Nudging has stopped. `cgctl why` has the evidence, and `cgctl wrong` says that this is fine."
+    )
+
+
+def _intervention(turn: Turn, intervention_id: str) -> Intervention | None:
+    return next((sent for sent in turn.session.interventions if sent.id == intervention_id), None)

@@ -1,0 +1,98 @@
+"""How a session starts: from nothing, from itself, or from the project's last one."""
+
+import copy
+
+from context_graph.daemon.dream import Digest, Graph, Phase, absorb, brief, dream, staleness
+from context_graph.daemon.engine.records import Request
+from context_graph.daemon.engine.state import Session, World
+from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.identity import Identity, format_summary
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.facets import FACETS
+from context_graph.daemon.watch.lexicon import Lexicon, learn
+from context_graph.daemon.watch.reading import Measure, Reading
+from context_graph.daemon.watch.watcher import WORKSPACE, observe, workspace_measure
+
+CONTINUING = ("resume", "compact")
+# The strain of a workspace in which nothing is as it was left: enough to show in r, and short of a finding's.
+STALE_STRAIN = 0.6
+
+
+def source_of(event: Event) -> str:
+    return event.source if event.source in (*CONTINUING, "clear", "fork") else "startup"
+
+
+def starts_afresh(session: Session, event: Event) -> bool:
+    """An id that is used again, or resumed in another project, overwrites the session that had it."""
+    if event.name != "SessionStart" or event.source == "compact":
+        return False
+    return event.source != "resume" or event.project != session.project
+
+
+def new_session(world: World, request: Request, replacing: Session | None) -> Session:
+    event = request.event
+    session = Session(event.session_id, event.project, request.repository or event.project, event.at, event.at)
+    if replacing:
+        session.steps = session.dreamt_at_step = replacing.steps
+    if event.name == "SessionStart" and source_of(event) not in CONTINUING and (previous := predecessor(world, event)):
+        session.previous_session_id = previous.id
+        if event.source == "fork":
+            _inherit(session, previous)
+    world.add(session)
+    return session
+
+
+def predecessor(world: World, event: Event) -> Session | None:
+    """The session whose state this SessionStart restores. The client names no parent for a fork."""
+    if source_of(event) in CONTINUING:
+        session = world.session(event.session_id)
+        return None if session is None or starts_afresh(session, event) else session
+    latest = None if event.source == "clear" else world.latest(event.project)
+    return latest if latest and latest.project == event.project else None
+
+
+def on_start(turn: Turn) -> None:
+    session, event, source = turn.session, turn.event, source_of(turn.event)
+    previous = session if source in CONTINUING else None
+    if session.previous_session_id and not previous:
+        previous = turn.world.session(session.previous_session_id)
+    digest = previous.digest if previous else Digest()
+    stale = staleness(digest.workspace, event.workspace) if event.workspace else []
+    if previous and source != "compact":
+        _bridge(turn, previous)
+    session.shown = ""
+    if turn.may_speak:
+        summary = format_summary(turn.agent.identity, turn.health)
+        text = brief(digest, turn.repository.graph, source, turn.repository.pins, stale)
+        turn.effects.context = f"{summary}\n\n{text}".rstrip()
+    if event.workspace and source == "startup":
+        # They are the last session's files, and must leave no trace in this one.
+        event.workspace.files = {}
+    absorb(session.digest, event)
+    observe(turn.agent.watch, event, turn.project.lexicon)
+
+
+def _bridge(turn: Turn, previous: Session) -> None:
+    """IC across sessions: the saved vector against the present one, in which the workspace is as found now."""
+    agent, saved = turn.agent, previous.main.identity.vector
+    before = previous.main.reading if previous is turn.session else None
+    found = workspace_measure(previous.digest.workspace, turn.event.workspace) if turn.event.workspace else Measure()
+    if before is None:
+        # A new session starts in step, so trouble at the end of the last one shows in the cosine alone.
+        agent.identity = Identity()
+        agent.identity.step(saved, 0, 1)
+        before = Reading([Measure() for _ in FACETS], [], strain=0, accuracy=1, entropy=0, coherence=1)
+    before.measures[WORKSPACE] = found
+    before.strain = max(before.strain, STALE_STRAIN * (1 - found.value))
+    agent.reading = before
+    agent.identity.step(before.vector, before.strain, before.accuracy)
+    turn.session.cross_session_ic = agent.identity.ic
+
+
+def _inherit(session: Session, parent: Session) -> None:
+    session.digest = copy.deepcopy(parent.digest)
+    session.main.watch = copy.deepcopy(parent.main.watch)
+    session.seen = dict(parent.seen)
+    # The parent's own dreams will consolidate what it has not yet, so the copy's share is thrown away.
+    dream(session.digest, Graph(), Phase.NREM, session.started, session.id)
+    learn(Lexicon(), session.main.watch.goal)

@@ -1,0 +1,61 @@
+"""Playing recorded payloads through the engine, as the daemon would under a default install."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from context_graph.daemon.engine.dreaming import run_dream
+from context_graph.daemon.engine.records import RECEIPT, Dream, Effects, Loop, Moment, Request
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.state import MemoryWorld, Session
+from context_graph.daemon.engine.step import moment_of, step
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.payloads import read_events
+from context_graph.daemon.watch.redact import Redactor
+
+DEFAULT_GAP = 5.0
+LAST_SECOND = 253_402_300_000  # The end of the year 9999, where dates end.
+
+
+def time_of(payload: dict[str, Any], before: float) -> float:
+    """A payload's `ts_ms`, else five seconds after the event before."""
+    stamp = payload.get("ts_ms")
+    if isinstance(stamp, int | float) and 0 <= stamp < LAST_SECOND * 1000:
+        return stamp / 1000
+    return min(before + DEFAULT_GAP, LAST_SECOND)
+
+
+class Playback:
+    def __init__(self, settings: Settings | None = None, redact: Redactor | None = None) -> None:
+        self.world = MemoryWorld()
+        self.settings = settings or Settings()
+        self.loops: dict[str, Loop] = {}
+        self.dreams: list[Dream] = []
+        self._redact = redact or Redactor()
+        self._at = 0.0
+
+    def afresh(self) -> "Playback":
+        return Playback(self.settings, self._redact)
+
+    def standing(self, event: Event) -> Moment:
+        """The numbers as they stand, for an event that the engine ignores."""
+        session = self.world.session(event.session_id) or Session(event.session_id)
+        return moment_of(session, session.agents.get(event.agent_id, session.main), event)
+
+    def play(self, payload: dict[str, Any]) -> Iterator[tuple[Event, Effects]]:
+        """Each event of the payload with its effects. Interventions are delivered, and dreams run at once."""
+        self._at = time_of(payload, self._at)
+        session = self.world.session(str(payload.get("session_id")))
+        project = session.project if session else str(payload.get("cwd") or "")
+        for event in read_events(payload, self._at, project, self._redact, session.seen if session else ()):
+            yield event, self.take(event)
+
+    def take(self, event: Event) -> Effects:
+        effects = step(self.world, Request(event), self.settings)
+        if sent := effects.intervention:
+            receipt = Event(RECEIPT, event.session_id, event.at, sent.agent_id, source=sent.id)
+            step(self.world, Request(receipt), self.settings)
+        self.loops.update((loop.cycle.cycle_id, loop) for loop in effects.loops)
+        session = self.world.session(event.session_id)
+        while session and session.dreams_due:
+            self.dreams.append(run_dream(self.world, session, session.dreams_due.pop(0), event.at))
+        return effects

@@ -1,0 +1,111 @@
+"""What goes into a step and what comes out. All but `Effects` is also stored."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from context_graph.daemon.dream import Phase
+from context_graph.daemon.loops import FeedbackLoopCycle
+from context_graph.daemon.watch.events import Event
+
+# The name of the event by which a hook confirms that it printed an intervention, whose id is the `source`.
+RECEIPT = "Receipt"
+
+
+class Request(Struct, omit_defaults=True):
+    """An event, and how the hook that brought it was called."""
+
+    event: Event
+    repository: str = ""  # What the project's worktrees share. Outside git, the project itself.
+    late: bool = False  # Nobody is waiting for the reply, so nothing can be delivered.
+    auto_dream: bool = True
+    on_change: bool = True
+    style: str = "standard"
+    learned: bool = False  # From an old transcript.
+
+
+class Response(StrEnum):
+    NUDGE = "nudge"
+    BRIEF = "brief"  # A crisis dream's brief.
+    ESCALATION = "escalation"  # For the human, not the model.
+
+
+class Intervention(Struct, omit_defaults=True):
+    id: str
+    response: Response
+    text: str
+    at: float
+    call: int
+    ic: float
+    findings: list[str]
+    loop_id: str
+    agent_id: str = ""
+    delivered: bool = False
+    wrong: bool = False
+
+
+class Arm(StrEnum):
+    """Which side of the comparison a loop is on. Only loops that were assigned at random are on one."""
+
+    NONE = ""
+    NUDGED = "nudged"
+    WITHHELD = "withheld"
+
+
+class Loop(Struct, omit_defaults=True):
+    """A feedback loop, with what became of the agent."""
+
+    cycle: FeedbackLoopCycle
+    session_id: str
+    kind: str
+    arm: Arm = Arm.NONE
+    nudges: int = 0  # Those delivered.
+    calls: int = 0  # From the decision to the recovery, or to when we stopped looking.
+    recovered: bool = False
+    wrong: bool = False
+
+
+class DreamRequest(Struct, omit_defaults=True):
+    trigger: str  # crisis, mental check, compaction, session end, idle, full, recall, learn or manual.
+    rationale: str
+    phase: Phase = Phase.FULL_CYCLE
+    agent_id: str = ""
+
+
+class Dream(Struct):
+    session_id: str
+    at: float
+    trigger: str
+    rationale: str
+    phase: Phase
+    changes: list[str] = []
+    recalled: str = ""
+    findings: list[str] = []  # Those that held when it ran.
+
+
+class Moment(Struct):
+    """An agent's numbers just after an event: one point of a timeline."""
+
+    at: float
+    session_id: str
+    event: str
+    agent_id: str = ""
+    call: int = 0  # The session's calls so far, subagents' included.
+    summary: str = ""
+    outcome: str = ""
+    ic: float = 1.0
+    r: float = 1.0
+    status: str = "Healthy"
+    facets: list[float] = []
+    findings: list[str] = []
+    intervention: Intervention | None = None
+
+
+class Effects(Struct):
+    moment: Moment | None = None  # None if the event was ignored.
+    context: str = ""  # For the model.
+    notice: str = ""  # For the human.
+    warning: str = ""  # For stderr.
+    intervention: Intervention | None = None  # Which of the above awaits a receipt.
+    confirmed: Response | None = None  # What a receipt has just shown to be delivered.
+    loops: list[Loop] = []  # Those that changed.

@@ -1,0 +1,166 @@
+"""The engine's state, and the one protocol through which a step reaches it.
+
+A session owns its agents and its digest. A project, which is a worktree, owns its common words and switches.
+A repository owns what its worktrees share: pinned rules and the graph.
+"""
+
+from typing import Protocol
+
+from msgspec import Struct, field
+
+from context_graph.daemon.dream import Digest, Graph
+from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
+from context_graph.daemon.identity import Identity
+from context_graph.daemon.watch.lexicon import Lexicon
+from context_graph.daemon.watch.reading import Finding, Reading
+from context_graph.daemon.watch.watcher import Watch
+
+MAIN = ""
+EVERYTHING = "all"  # Among muted kinds.
+
+
+class Trouble(Struct):
+    """A finding that holds, and how far the response to it has got."""
+
+    loop: Loop
+    clock: float = 0  # When the loop's timeout started to run.
+    decided_call: int | None = None  # The agent's calls when we first responded, or held back.
+    answered_call: int = 0  # And when it was last spoken to.
+    nudges: int = 0  # Delivered ones, counting those of the trouble that this is a relapse of.
+    offered: str = ""  # The intervention that awaits its receipt.
+    offered_clock: float = 0
+    brief: str = ""  # From a crisis dream, not yet delivered.
+    briefed: bool = False
+    overdue: bool = False  # The loop has timed out, so nudging has stopped.
+    escalated: bool = False  # And the human has been told.
+    cleared_call: int = 0
+
+
+class Agent(Struct):
+    id: str = MAIN
+    watch: Watch = field(default_factory=Watch)
+    identity: Identity = field(default_factory=Identity)
+    goal: str = ""  # A subagent's own prompt. The main agent's goal is the digest's.
+    calls: int = 0
+    reading: Reading | None = None
+    strained_since: float | None = None
+    trouble: Trouble | None = None
+    last_trouble: Trouble | None = None
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self.reading.findings if self.reading else []
+
+    @property
+    def entropy(self) -> float:
+        return self.reading.entropy if self.reading else 0.0
+
+    @property
+    def coherence(self) -> float:
+        return self.reading.coherence if self.reading else 1.0
+
+
+class Session(Struct):
+    id: str
+    project: str = ""
+    repository: str = ""
+    started: float = 0
+    last_at: float = 0
+    # Seconds of work. It never steps back and a night's sleep hardly moves it, so cooldowns and timeouts use it.
+    clock: float = 0
+    ended: str = ""  # Why, once it has.
+    previous_session_id: str | None = None
+    cross_session_ic: float = 1.0
+    steps: int = 0  # Events taken, which numbers the log.
+    calls: int = 0
+    agents: dict[str, Agent] = field(default_factory=lambda: {MAIN: Agent()})
+    finished: list[str] = []  # Subagents that have stopped.
+    digest: Digest = field(default_factory=Digest)
+    seen: dict[str, None] = {}  # The latest tool_use_ids, oldest first.
+    trend: list[float] = []  # The main agent's latest IC values.
+    shown: str = ""  # The status and guidance that a prompt last showed the model.
+    muted: list[str] = []
+    interventions: list[Intervention] = []  # The latest.
+    nudges: int = 0
+    dreams_due: list[DreamRequest] = []
+    dreams: int = 0
+    dreamt_at_step: int = 0
+    client_pid: int = 0
+    transcript_path: str = ""
+    learned: bool = False  # It comes from a transcript, not from hooks.
+
+    @property
+    def main(self) -> Agent:
+        return self.agents[MAIN]
+
+    def goal_of(self, agent: Agent) -> str:
+        return self.digest.goal if agent.id == MAIN else agent.goal
+
+    def component(self, agent: Agent) -> str:
+        return f"{self.id}/{agent.id}" if agent.id else self.id
+
+    def request_dream(self, request: DreamRequest) -> None:
+        if all((due.trigger, due.agent_id) != (request.trigger, request.agent_id) for due in self.dreams_due):
+            self.dreams_due.append(request)
+
+
+class Project(Struct):
+    root: str
+    lexicon: Lexicon = field(default_factory=Lexicon)
+    off: bool = False
+    muted: list[str] = []
+    saved_at: float = 0
+
+
+class Repository(Struct):
+    name: str
+    pins: list[str] = []
+    graph: Graph = field(default_factory=Graph)
+    saved_at: float = 0
+
+
+class World(Protocol):
+    def session(self, session_id: str) -> Session | None: ...
+
+    def add(self, session: Session) -> None: ...
+
+    def project(self, root: str) -> Project: ...
+
+    def repository(self, name: str) -> Repository: ...
+
+    def latest(self, project: str) -> Session | None:
+        """The session that last did any work in this project."""
+
+    def mark_latest(self, session: Session) -> None: ...
+
+
+class MemoryWorld:
+    """A world that starts from nothing and stores nothing."""
+
+    def __init__(self) -> None:
+        self.sessions: dict[str, Session] = {}
+        self._projects: dict[str, Project] = {}
+        self._repositories: dict[str, Repository] = {}
+        self._latest: dict[str, Session] = {}
+
+    def session(self, session_id: str) -> Session | None:
+        return self.sessions.get(session_id)
+
+    def add(self, session: Session) -> None:
+        self.sessions[session.id] = session
+
+    def project(self, root: str) -> Project:
+        if root not in self._projects:
+            self._projects[root] = Project(root)
+        return self._projects[root]
+
+    def repository(self, name: str) -> Repository:
+        if name not in self._repositories:
+            self._repositories[name] = Repository(name)
+        return self._repositories[name]
+
+    def latest(self, project: str) -> Session | None:
+        return self._latest.get(project)
+
+    def mark_latest(self, session: Session) -> None:
+        self._latest[session.project] = session

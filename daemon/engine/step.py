@@ -1,0 +1,207 @@
+"""One step: an event goes in, the state changes, and effects come out. No clock, file or socket is touched."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from context_graph.daemon.dream import Phase, absorb, brief, needs_dream
+from context_graph.daemon.engine import feedback, interventions, opening
+from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.state import MAIN, Agent, Session, World
+from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.watcher import observe
+
+HEALTHY = "All subsystems operational"
+
+LONGEST_GAP = 60.0  # The most that one pause adds to a session's clock.
+MENTAL_CHECK_ENTROPY = 0.7
+CALM_STRAIN = 0.2
+MAX_SEEN, MAX_AGENTS, MAX_FINISHED, MAX_TREND, MAX_GOAL, MAX_SUMMARY = 256, 32, 200, 60, 600, 160
+
+
+def step(world: World, request: Request, settings: Settings, health: str = HEALTHY) -> Effects:
+    event = request.event
+    session = world.session(event.session_id)
+    if event.name not in HANDLERS or world.project(session.project if session else event.project).off:
+        return Effects()
+    if session is None and event.name not in OPENERS:
+        return Effects()
+    if session is None or opening.starts_afresh(session, event):
+        session = opening.new_session(world, request, replacing=session)
+    elif event.call and event.call.tool_use_id in session.seen:
+        request = replace(request, event=replace(event, call=None))
+    turn = Turn(world, settings, request, session, session.main, health)
+    session.learned = request.learned
+    _keep_time(session, event)
+    turn.agent = _agent(turn)
+    HANDLERS[event.name](turn)
+    turn.effects.moment = moment_of(session, turn.agent, turn.event, turn.effects.intervention)
+    return turn.effects
+
+
+def on_prompt(turn: Turn) -> None:
+    """The user's latest prompt wins: it clears the findings. IC then recovers with the work that follows."""
+    session, agent = turn.session, turn.agent
+    if turn.event.prompt:
+        turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings)
+        agent.reading = observe(agent.watch, turn.event, turn.project.lexicon)
+        absorb(session.digest, turn.event)
+        turn.world.mark_latest(session)
+    interventions.respond(turn)
+    shown = f"{classify_ic(agent.identity.ic)} {classify_johari(agent.entropy, agent.coherence).quadrant}"
+    if turn.may_speak and (shown != session.shown or not turn.request.on_change):
+        session.shown = shown
+        block = format_context(agent.identity, agent.entropy, agent.coherence, turn.request.style)
+        turn.effects.context = f"{block}\n\n{turn.effects.context}".rstrip()
+
+
+def on_tool(turn: Turn) -> None:
+    """A batch with no new call is still a chance to deliver."""
+    _take_own_goal(turn)
+    if turn.event.call:
+        _score(turn)
+        feedback.follow(turn)
+    interventions.respond(turn)
+    turn.effects.warning = turn.effects.warning or warning_for(turn.agent.identity.ic)
+
+
+def on_subagent_start(turn: Turn) -> None:
+    _take_own_goal(turn)
+    if turn.may_speak:
+        turn.effects.context = brief(turn.session.digest, turn.repository.graph, "subagent", turn.repository.pins)
+
+
+def on_subagent_stop(turn: Turn) -> None:
+    if turn.agent.id != MAIN:
+        _retire(turn, turn.agent)
+
+
+def on_compaction(turn: Turn) -> None:
+    turn.session.request_dream(DreamRequest("compaction", f"Compaction ({turn.event.source or 'auto'})"))
+
+
+def on_end(turn: Turn) -> None:
+    session = turn.session
+    for agent in list(session.agents.values()):
+        _retire(turn, agent)
+    session.ended = turn.event.source or "other"
+    session.request_dream(DreamRequest("session end", f"Session end ({session.ended})"))
+
+
+def on_stop(turn: Turn) -> None:
+    """Any output here would force another turn, so the event only marks the time."""
+
+
+HANDLERS: dict[str, Callable[[Turn], None]] = {
+    "SessionStart": opening.on_start,
+    "UserPromptSubmit": on_prompt,
+    "PostToolUse": on_tool,
+    "PostToolUseFailure": on_tool,
+    "PostToolBatch": on_tool,
+    "SubagentStart": on_subagent_start,
+    "SubagentStop": on_subagent_stop,
+    "PreCompact": on_compaction,
+    "Stop": on_stop,
+    "SessionEnd": on_end,
+    RECEIPT: interventions.on_receipt,
+}
+# Events that show an agent at work. Only they make a session or a subagent, or bring an ended session back.
+OPENERS = {"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "SubagentStart"}
+
+
+def warning_for(ic: float) -> str:
+    return f"IC crisis ({ic:.2f})" if is_ic_crisis(ic) else f"IC warning: {ic:.2f}" if is_ic_warning(ic) else ""
+
+
+def lacks_goal(session: Session | None, agent_id: str) -> bool:
+    """Whether it is worth reading a subagent's prompt from its transcript, which may be written a little late."""
+    if session is None or not agent_id:
+        return bool(agent_id)
+    agent = session.agents.get(agent_id)
+    # One that is continued has had further instructions, which its first prompt does not hold.
+    return agent_id not in session.finished and (agent is None or (not agent.goal and agent.calls < 3))
+
+
+def _keep_time(session: Session, event: Event) -> None:
+    session.clock += min(max(event.at - session.last_at, 0), LONGEST_GAP)
+    session.last_at = event.at
+    session.steps += 1
+    session.transcript_path = event.transcript_path or session.transcript_path
+    if event.name in OPENERS:
+        session.ended = ""
+
+
+def _agent(turn: Turn) -> Agent:
+    agents, agent_id = turn.session.agents, turn.event.agent_id
+    if agent_id == MAIN or (agent_id not in agents and turn.event.name not in OPENERS):
+        return turn.session.main
+    # Moving it to the end keeps the subagent that has been quiet longest in front.
+    agents[agent_id] = agents.pop(agent_id) if agent_id in agents else Agent(agent_id)
+    if len(agents) > MAX_AGENTS:
+        _retire(turn, next(agent for agent in agents.values() if agent.id != MAIN))
+    return agents[agent_id]
+
+
+def _retire(turn: Turn, agent: Agent) -> None:
+    turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings)
+    if agent.id != MAIN:
+        del turn.session.agents[agent.id]
+        turn.session.finished = [*turn.session.finished[1 - MAX_FINISHED :], agent.id]
+
+
+def _take_own_goal(turn: Turn) -> None:
+    if turn.event.prompt and turn.agent.id != MAIN:
+        turn.agent.goal = turn.event.prompt[:MAX_GOAL]
+        observe(turn.agent.watch, replace(turn.event, call=None), turn.project.lexicon)
+
+
+def _score(turn: Turn) -> None:
+    session, agent, event = turn.session, turn.agent, turn.event
+    if event.prompt:
+        event = replace(event, prompt="")
+    if event.call and event.call.tool_use_id:
+        session.seen[event.call.tool_use_id] = None
+        if len(session.seen) > MAX_SEEN:
+            del session.seen[next(iter(session.seen))]
+    session.calls += 1
+    agent.calls += 1
+    turn.world.mark_latest(session)
+
+    entropy_before = agent.entropy
+    reading = agent.reading = observe(agent.watch, event, turn.project.lexicon)
+    absorb(session.digest, event)
+    agent.identity.step(reading.vector, reading.strain, reading.accuracy)
+    agent.strained_since = (agent.strained_since or event.at) if reading.strain > CALM_STRAIN else None
+    ic = agent.identity.ic
+    if agent.id == MAIN:
+        session.trend = [*session.trend[1 - MAX_TREND :], round(ic, 3)]
+
+    if agent.identity.monitor.detect_crisis(session.clock).entering_critical and turn.request.auto_dream:
+        session.request_dream(DreamRequest("crisis", f"IC crisis: {ic:.2f}", agent_id=agent.id))
+        turn.effects.warning = f"IC crisis ({ic:.2f}), dream triggered via MCP"
+    if entropy_before <= MENTAL_CHECK_ENTROPY < reading.entropy:
+        session.request_dream(DreamRequest("mental check", f"Entropy {reading.entropy:.2f}", Phase.NREM, agent.id))
+    if needs_dream(session.digest):
+        session.request_dream(DreamRequest("full", "The digest is full", Phase.NREM))
+
+
+def moment_of(session: Session, agent: Agent, event: Event, intervention: Intervention | None = None) -> Moment:
+    identity = agent.identity
+    return Moment(
+        at=event.at,
+        session_id=session.id,
+        event=event.name,
+        agent_id=agent.id,
+        call=session.calls,
+        summary=(event.call.summary if event.call else event.prompt or event.source)[:MAX_SUMMARY],
+        outcome=event.call.outcome.value if event.call else "",
+        ic=identity.ic,
+        r=identity.r,
+        status=identity.status.value,
+        facets=identity.vector if event.call else [],
+        findings=[finding.kind.value for finding in agent.findings],
+        intervention=intervention,
+    )

@@ -1,0 +1,43 @@
+"""Everything that one step has in hand, so that handlers take one argument."""
+
+from dataclasses import dataclass, field
+
+from context_graph.daemon.engine.records import Effects, Request
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.state import EVERYTHING, Agent, Project, Repository, Session, World
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.reading import Finding
+
+
+@dataclass(slots=True)
+class Turn:
+    world: World
+    settings: Settings
+    request: Request
+    session: Session
+    agent: Agent
+    health: str = ""
+    effects: Effects = field(default_factory=Effects)
+
+    @property
+    def event(self) -> Event:
+        return self.request.event
+
+    @property
+    def project(self) -> Project:
+        return self.world.project(self.session.project)
+
+    @property
+    def repository(self) -> Repository:
+        return self.world.repository(self.session.repository)
+
+    @property
+    def may_speak(self) -> bool:
+        return not self.request.late and self.settings.mode != "observe"
+
+    @property
+    def troubles(self) -> list[Finding]:
+        """The findings to act on. Muted ones still move the numbers."""
+        findings = [finding for finding in self.agent.findings if finding.is_trouble]
+        muted = {*self.session.muted, *self.project.muted} if findings else set()
+        return [] if EVERYTHING in muted else [finding for finding in findings if finding.kind not in muted]

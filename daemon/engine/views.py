@@ -1,0 +1,126 @@
+"""A session as the fronts show it. `cgctl`, the MCP server and the hooks all draw on these."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from context_graph.daemon.engine.state import MAIN, Agent, Session
+from context_graph.daemon.identity import classify_ic, classify_johari, classify_sync, is_ic_crisis
+from context_graph.daemon.watch.facets import FACETS
+from context_graph.daemon.watch.reading import Measure
+
+GOAL_LENGTH = 300
+
+
+class AgentSummary(Struct):
+    agent_id: str
+    ic: float
+    status: str
+    calls: int
+    findings: list[str]
+
+
+class Summary(Struct):
+    """What is known of a session without loading it."""
+
+    session_id: str
+    project: str = ""
+    repository: str = ""
+    ic: float = 1.0
+    r: float = 1.0
+    status: str = "Healthy"
+    state: str = "Conscious"
+    calls: int = 0
+    goal: str = ""
+    findings: list[str] = []
+    escalated: bool = False  # A finding has outlived the nudges, and needs the human.
+    muted: list[str] = []
+    nudges: int = 0
+    dreams: int = 0
+    started: float = 0
+    last_at: float = 0
+    ended: str = ""
+    previous_session_id: str | None = None
+    cross_session_ic: float = 1.0
+    subagents: list[AgentSummary] = []
+    trend: list[float] = []
+    events: int = 0
+    undreamt: bool = False
+    client_pid: int = 0
+    transcript_path: str = ""
+    learned: bool = False
+
+
+def summarise(session: Session) -> Summary:
+    identity, agents = session.main.identity, session.agents.values()
+    return Summary(
+        session_id=session.id,
+        project=session.project,
+        repository=session.repository,
+        ic=identity.ic,
+        r=identity.r,
+        status=identity.status.value,
+        state=identity.state.value,
+        calls=session.calls,
+        goal=session.digest.goal[:GOAL_LENGTH],
+        findings=_kinds(session.main),
+        escalated=any(agent.trouble and (agent.trouble.overdue or agent.trouble.escalated) for agent in agents),
+        muted=session.muted,
+        nudges=session.nudges,
+        dreams=session.dreams,
+        started=session.started,
+        last_at=session.last_at,
+        ended=session.ended,
+        previous_session_id=session.previous_session_id,
+        cross_session_ic=session.cross_session_ic,
+        subagents=[
+            AgentSummary(agent.id, agent.identity.ic, agent.identity.status.value, agent.calls, _kinds(agent))
+            for agent in agents
+            if agent.id != MAIN
+        ],
+        trend=session.trend,
+        events=session.steps,
+        undreamt=session.steps > session.dreamt_at_step,
+        client_pid=session.client_pid,
+        transcript_path=session.transcript_path,
+        learned=session.learned,
+    )
+
+
+def explain(session: Session, agent: Agent) -> dict[str, Any]:
+    """Every number of one agent, with the evidence behind it."""
+    identity, johari = agent.identity, classify_johari(agent.entropy, agent.coherence)
+    measures = agent.reading.measures if agent.reading else [Measure()] * len(FACETS)
+    return {
+        "agent_id": agent.id,
+        "goal": session.goal_of(agent),
+        "calls": agent.calls,
+        "ic": identity.ic,
+        "status": identity.status.value,
+        "classification": classify_ic(identity.ic),
+        "is_crisis": is_ic_crisis(identity.ic),
+        "r": identity.r,
+        "synchronization": classify_sync(identity.r),
+        "phases": identity.phases,
+        "coupling": identity.coupling,
+        "strain": agent.reading.strain if agent.reading else 0.0,
+        "state": identity.state.value,
+        "consciousness": identity.consciousness,
+        "reflection": identity.reflection,
+        "differentiation": identity.differentiation,
+        "entropy": agent.entropy,
+        "coherence": agent.coherence,
+        "quadrant": str(johari.quadrant),
+        "guidance": johari.guidance,
+        "purpose_vector": identity.vector,
+        "facets": [
+            {"name": facet.name, "value": measure.value, "explanation": facet.explanation, "evidence": measure.evidence}
+            for facet, measure in zip(FACETS, measures, strict=True)
+        ],
+        "findings": [{"kind": finding.kind.value, "evidence": finding.evidence} for finding in agent.findings],
+        "loop": agent.trouble.loop if agent.trouble else None,
+    }
+
+
+def _kinds(agent: Agent) -> list[str]:
+    return [finding.kind.value for finding in agent.findings]
