@@ -1,0 +1,141 @@
+"""LevelDB with checksums on, a count of its keys, and changes that are staged and then committed as one."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+try:
+    import plyvel
+except ImportError:
+    import plyvel_next as plyvel
+
+from context_graph.daemon.identity import CoreError, DatabaseCorruption
+
+STORE_VERSION = 1
+VERSION_KEY = b"meta:version"
+COUNTS_KEY = b"meta:counts"  # Keys, not counting these two, and commits.
+OWN_KEYS = (VERSION_KEY, COUNTS_KEY)
+
+OPTIONS = {
+    "compression": "snappy",
+    "bloom_filter_bits": 10,
+    "paranoid_checks": True,
+    "write_buffer_size": 1 << 20,
+    "lru_cache_size": 1 << 20,
+    "max_open_files": 80,  # Open tables are mapped, and so count as the daemon's memory.
+}
+
+
+class StoreError(CoreError):
+    """The disk would not do it: full, read-only or failing. The data itself is not known to be damaged."""
+
+
+class NewerStoreError(CoreError):
+    pass
+
+
+@contextmanager
+def translated() -> Iterator[None]:
+    try:
+        yield
+    except (plyvel.Error, UnicodeDecodeError) as error:
+        raise _translate(error) from error
+
+
+class Database:
+    def __init__(self, folder: Path, create: bool = False) -> None:
+        with translated():
+            self._db = plyvel.DB(str(folder), create_if_missing=create, error_if_exists=create, **OPTIONS)
+        self._staged: dict[bytes, bytes | None] = {}
+        self.written = 0  # Bytes, since it was opened.
+        try:
+            if create:
+                with translated():
+                    self._db.put(VERSION_KEY, b"%d" % STORE_VERSION)
+                    self._db.put(COUNTS_KEY, b"0 0", sync=True)
+            require_known(self.get(VERSION_KEY) or b"")
+            self.keys, self.commits = map(int, (self.get(COUNTS_KEY) or b"").split())
+        except BaseException as error:
+            self._db.close()
+            if isinstance(error, ValueError):
+                raise DatabaseCorruption("its version or count is missing") from error
+            raise
+
+    def get(self, key: bytes) -> bytes | None:
+        return self._staged[key] if key in self._staged else self._stored(key)
+
+    def put(self, key: bytes, value: bytes) -> None:
+        self._staged[key] = value
+
+    def delete(self, key: bytes) -> None:
+        self._staged[key] = None
+
+    def scan(self, prefix: bytes = b"", start: bytes = b"", reverse: bool = False) -> Iterator[tuple[bytes, bytes]]:
+        """The committed keys under `prefix`, from `start` on."""
+        stop = prefix[:-1] + bytes([prefix[-1] + 1]) if prefix else None
+        options = {"reverse": reverse, "verify_checksums": True, "fill_cache": False}
+        with translated(), self._db.iterator(start=start or prefix or None, stop=stop, **options) as items:
+            yield from (item for item in items if item[0] not in OWN_KEYS)
+
+    def commit(self, sync: bool = False) -> None:
+        """All or nothing. It outlives the process at once, and a power cut too if `sync`."""
+        staged, self._staged = self._staged, {}
+        if not staged and not sync:
+            return
+        keys, batch = self.keys, self._db.write_batch(sync=sync)
+        for key, value in staged.items():
+            keys += (value is not None) - (self._stored(key) is not None)
+            if value is None:
+                batch.delete(key)
+            else:
+                batch.put(key, value)
+                self.written += len(value)
+        batch.put(COUNTS_KEY, b"%d %d" % (keys, self.commits + 1))
+        with translated():
+            batch.write()
+        self.keys, self.commits = keys, self.commits + 1
+
+    def rollback(self) -> None:
+        self._staged = {}
+
+    def compact(self) -> None:
+        """Give the space of deleted keys back. Another thread may call it."""
+        with translated():
+            self._db.compact_range(start=b"", stop=b"\xff")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def _stored(self, key: bytes) -> bytes | None:
+        try:
+            value: bytes | None = self._db.get(key, verify_checksums=True)
+        except plyvel.Error as error:
+            raise _translate(error) from error
+        return value
+
+
+def require_known(version: bytes) -> None:
+    if int(version) > STORE_VERSION:
+        raise NewerStoreError(
+            f"the store has format {int(version)}, and this release reads up to {STORE_VERSION}. "
+            "It was left untouched: upgrade Context Graph"
+        )
+
+
+def readable_items(folder: Path) -> Iterator[tuple[bytes, bytes]]:
+    """Whatever LevelDB's own repair can get out of a damaged folder, which it changes."""
+    with translated():
+        plyvel.repair_db(str(folder), paranoid_checks=True)
+        db: Any = plyvel.DB(str(folder))
+        try:
+            yield from db.iterator(verify_checksums=True, fill_cache=False)
+        finally:
+            db.close()
+
+
+def _translate(error: Exception) -> CoreError:
+    text = " ".join(part.decode(errors="replace") if isinstance(part, bytes) else str(part) for part in error.args)
+    # A table that is cut short or missing shows as an I/O error, although the disk is fine.
+    disk = isinstance(error, plyvel.IOError) and not any(sign in text for sign in ("Invalid argument", "No such file"))
+    return StoreError(text) if disk else DatabaseCorruption(text)

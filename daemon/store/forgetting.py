@@ -1,0 +1,64 @@
+"""Forgetting for good. A deleted key lingers in LevelDB's files, so the store is written anew without it."""
+
+from collections.abc import Iterator
+
+from context_graph.daemon.dream import forget_session
+from context_graph.daemon.engine.views import Summary
+from context_graph.daemon.identity import CorruptedIdentity
+from context_graph.daemon.store import schema
+from context_graph.daemon.store.retention import clear_aside, counted_key
+from context_graph.daemon.store.store import Store
+from context_graph.daemon.watch.lexicon import Lexicon
+
+
+def forget_sessions(store: Store, sessions: list[Summary], project: str = "", repository: str = "") -> int:
+    """Forget these sessions, and with `project` and `repository` their memory. Returns the copies removed."""
+    ids = {summary.session_id for summary in sessions}
+    for name in {summary.repository for summary in sessions}:
+        if shared := store.read_or_report(schema.REPOSITORY, name):
+            for session_id in ids:
+                forget_session(shared.graph, session_id)
+            store.write(schema.REPOSITORY, shared, name)
+    for root in {summary.project for summary in sessions} | {project} - {""}:
+        if own := store.read_or_report(schema.PROJECT, root):
+            # Which session taught a word is not kept, so the project learns its common words again.
+            own.lexicon = Lexicon()
+            store.write(schema.PROJECT, own, root)
+            if root == project and not own.off:
+                store.database.delete(schema.PROJECT.key(root))
+    if repository:
+        store.database.delete(schema.REPOSITORY.key(repository))
+    if not project:
+        for summary in sessions:
+            store.database.put(counted_key(summary.project, summary.session_id), b"")
+    store.notices = [notice for notice in store.notices if not any(name[:8] in notice.text for name in ids)]
+    store.write(schema.NOTICES, store.notices)
+    store.commit()
+    store.rewrite(_remaining(store, ids, project))
+    return clear_aside(store, [*ids, project] if project else list(ids))
+
+
+def _remaining(store: Store, ids: set[str], project: str) -> Iterator[tuple[bytes, bytes]]:
+    for key, value in store.database.scan():
+        kind = schema.kind_of(key)
+        if kind is None or (kind.of_session and kind.name_in(key) in ids):
+            continue
+        if kind in (schema.TIME, schema.LATEST) and value.decode(errors="replace") in ids:
+            continue
+        if project and (key == schema.LATEST.key(f":{project}") or key.startswith(schema.COUNTED.key(project, ""))):
+            continue
+        yield key, _unlinked(kind, value, ids)
+
+
+def _unlinked(kind: schema.Kind, value: bytes, ids: set[str]) -> bytes:
+    """A later session names the one before it."""
+    if kind not in (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS, schema.SUMMARY):
+        return value
+    try:
+        record = schema.decode(value, kind)
+    except CorruptedIdentity:
+        return value
+    if record.previous_session_id not in ids:
+        return value
+    record.previous_session_id = None
+    return schema.encode(record)

@@ -1,0 +1,127 @@
+"""The keys of the store, and the type of the value under each. docs/formats.md lists the same."""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import msgspec
+
+from context_graph.daemon.engine.records import Dream, Loop, Moment, Request
+from context_graph.daemon.engine.state import Project, Repository, Session
+from context_graph.daemon.engine.views import Summary
+from context_graph.daemon.identity import CorruptedIdentity, Identity, IdentityRecord, SessionIdentitySnapshot
+
+
+class Logged(msgspec.Struct):
+    """One entry of a session's event log."""
+
+    request: Request
+    moment: Moment
+
+
+class Notice(msgspec.Struct):
+    """Something that the user should hear of, such as damage."""
+
+    at: float
+    text: str
+    told: bool = False
+
+
+class Tally(msgspec.Struct):
+    """The daemon's running totals, committed with each event."""
+
+    ticket: str = ""  # The last spool entry taken. It alone can be both committed and still in the spool.
+    events: int = 0
+    calls: int = 0
+    nudges: int = 0
+    dreams: int = 0
+    unreadable: int = 0
+    set_aside: int = 0
+
+
+class Kind(NamedTuple):
+    name: str
+    prefix: bytes
+    type: Any  # `str` is stored as plain UTF-8, and everything else as msgpack.
+    of_session: bool = False  # The key goes on with a session id.
+
+    def key(self, name: str = "", part: str | None = None) -> bytes:
+        return self.prefix + (name if part is None else f"{name}\0{part}").encode("utf-8", "replace")
+
+    def name_in(self, key: bytes) -> str:
+        return key[len(self.prefix) :].partition(b"\0")[0].decode("utf-8", "replace")
+
+
+SNAPSHOT = Kind("snapshot", b"s:", SessionIdentitySnapshot, True)
+STATE = Kind("state", b"w:", Session, True)
+PREVIOUS = Kind("previous state", b"v:", Session, True)
+SUMMARY = Kind("summary", b"i:", Summary, True)
+OPEN = Kind("open", b"o:", str, True)  # Its log may run past its state, or a dream is due.
+EVENT = Kind("event", b"e:", Logged, True)
+LOOP = Kind("loop", b"l:", Loop, True)
+DREAM = Kind("dream", b"d:", Dream, True)
+TIME = Kind("time", b"t:", str)
+LATEST = Kind("latest", b"latest", str)  # Alone, or followed by a colon and a project.
+PROJECT = Kind("project", b"p:", Project)
+REPOSITORY = Kind("repository", b"g:", Repository)
+COUNTED = Kind("counted", b"c:", str)  # What `cgctl learn` must not count again, by project.
+TALLY = Kind("tally", b"meta:tally", Tally)
+NOTICES = Kind("notices", b"meta:notices", list[Notice])
+
+SESSION_KINDS = (SNAPSHOT, STATE, PREVIOUS, SUMMARY, OPEN, EVENT, LOOP, DREAM)
+KINDS = (*SESSION_KINDS, TIME, LATEST, PROJECT, REPOSITORY, COUNTED, TALLY, NOTICES)
+
+LATEST_KEY = LATEST.prefix
+
+
+def session_key(session_id: str) -> bytes:
+    return SNAPSHOT.key(session_id)
+
+
+def temporal_key(timestamp_ms: int, session_id: str = "") -> bytes:
+    return TIME.prefix + timestamp_ms.to_bytes(8, "big") + session_id.encode()
+
+
+def kind_of(key: bytes) -> Kind | None:
+    return next((kind for kind in KINDS if key.startswith(kind.prefix)), None)
+
+
+def encode(value: object) -> bytes:
+    if isinstance(value, str):
+        return value.encode()
+    return value.to_bytes() if isinstance(value, SessionIdentitySnapshot) else _encoder().encode(value)
+
+
+def decode(data: bytes, kind: Kind) -> Any:
+    try:
+        if kind.type is str:
+            return data.decode()
+        return SessionIdentitySnapshot.from_bytes(data) if kind is SNAPSHOT else _decoder(kind.type).decode(data)
+    except (msgspec.DecodeError, ValueError, TypeError, RecursionError) as error:
+        raise CorruptedIdentity(f"a stored {kind.name} is corrupt: {error}") from error
+
+
+def is_sound(key: bytes, value: bytes) -> bool:
+    try:
+        return (kind := kind_of(key)) is not None and decode(value, kind) is not None
+    except CorruptedIdentity:
+        return False
+
+
+def to_record(value: object) -> IdentityRecord:
+    if not isinstance(value, Identity):
+        raise TypeError(f"the store cannot hold a {type(value).__name__}")
+    return value.save()
+
+
+def from_record(wanted: type, record: object) -> Identity:
+    return Identity.load(msgspec.convert(record, IdentityRecord))
+
+
+@cache
+def _encoder() -> msgspec.msgpack.Encoder:
+    return msgspec.msgpack.Encoder(enc_hook=to_record)
+
+
+@cache
+def _decoder(wanted: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(wanted, dec_hook=from_record)

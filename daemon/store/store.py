@@ -1,0 +1,187 @@
+"""The store's records: snapshots, sessions, their logs, and the memory of projects.
+
+Methods stage their changes, and `commit` writes them as one. Only `save_snapshot` commits by itself.
+"""
+
+import os
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from context_graph.daemon.engine.records import Dream, Loop
+from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.views import Summary
+from context_graph.daemon.identity import CorruptedIdentity, NotFound, SessionIdentitySnapshot
+from context_graph.daemon.store import folder, schema
+from context_graph.daemon.store.schema import Kind, Logged, Notice, Tally
+
+MAX_NOTICES = 10
+
+
+class Store:
+    notices: list[Notice]
+    tally: Tally
+    _synced: int
+
+    def __init__(self, path: str | Path, aside: str | Path | None = None) -> None:
+        self.path = Path(path)
+        self.aside = Path(aside or self.path.with_name("set-aside"))
+        self._open()
+
+    def reopen(self) -> None:
+        """Check the files again, as a restart would."""
+        self.database.close()
+        self._open()
+
+    def close(self) -> None:
+        try:
+            self.sync()
+        finally:
+            self.database.close()
+
+    def commit(self) -> None:
+        self.database.commit()
+
+    def sync(self) -> None:
+        """Make all that is committed or staged safe from a power cut."""
+        self.database.commit()
+        if self.database.commits != self._synced:
+            self.database.commit(sync=True)
+            folder.write_witness(self.path, self.database)
+            self._synced = self.database.commits
+
+    def rewrite(self, items: Iterable[tuple[bytes, bytes]]) -> None:
+        """Replace the whole store with `items`, or fail and leave it as it was. No byte of the old files stays."""
+        folder.prepare(self.path, items)
+        self.database.close()
+        folder.swap(self.path)
+        self._open()
+
+    def read(self, kind: Kind, name: str = "", part: str | None = None) -> Any:
+        return self.read_key(kind, kind.key(name, part))
+
+    def read_key(self, kind: Kind, key: bytes) -> Any:
+        """The record, or None. A corrupt one is set aside, and raises CorruptedIdentity this once."""
+        data = self.database.get(key)
+        try:
+            return None if data is None else schema.decode(data, kind)
+        except CorruptedIdentity:
+            self._set_aside(kind, key, data or b"")
+            raise
+
+    def read_or_report(self, kind: Kind, name: str = "") -> Any:
+        """For a record that has no fallback."""
+        try:
+            return self.read(kind, name)
+        except CorruptedIdentity:
+            self.notify(f"A stored {kind.name} was corrupt, and its content is lost. A copy is in {self.aside}.")
+            return None
+
+    def write(self, kind: Kind, value: object, name: str = "", part: str | None = None) -> None:
+        self.database.put(kind.key(name, part), schema.encode(value))
+
+    def records(self, kind: Kind, name: str | None = None, start: str = "", reverse: bool = False) -> Iterator[Any]:
+        """The sound records of a kind: all, or one session's."""
+        prefix = kind.prefix if name is None else kind.key(name, "")
+        for _, data in self.database.scan(prefix, prefix + start.encode(), reverse):
+            with suppress(CorruptedIdentity):
+                yield schema.decode(data, kind)
+
+    def notify(self, text: str) -> None:
+        self.notices = [*self.notices[1 - MAX_NOTICES :], Notice(time.time(), text)]
+        self.write(schema.NOTICES, self.notices)
+
+    def save_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:
+        self._stage_snapshot(snapshot)
+        self.commit()
+
+    def load_snapshot(self, session_id: str | None = None) -> SessionIdentitySnapshot:
+        snapshot = self.load_latest() if session_id is None else self.read(schema.SNAPSHOT, session_id)
+        if snapshot is None:
+            raise NotFound("no snapshot is stored" + (f" for session {session_id}" if session_id else ""))
+        return snapshot
+
+    def load_latest(self) -> SessionIdentitySnapshot | None:
+        """If `latest` leads nowhere, the newest sound snapshot in the index of times."""
+        pointer = (self.database.get(schema.LATEST_KEY) or b"").decode(errors="replace")
+        for candidates in ([pointer], self.newest_first()):
+            for session_id in candidates:
+                with suppress(CorruptedIdentity, NotFound):
+                    return self.load_snapshot(session_id)
+        return None
+
+    def newest_first(self) -> Iterator[str]:
+        return self.records(schema.TIME, reverse=True)
+
+    def summaries(self, reverse: bool = True) -> Iterator[Summary]:
+        """Of every stored session, by the time of its last event: the newest first, unless not `reverse`."""
+        seen = set()
+        for session_id in self.records(schema.TIME, reverse=reverse):
+            if session_id not in seen and (summary := self.summary(session_id)):
+                seen.add(session_id)
+                yield summary
+
+    def summary(self, session_id: str) -> Summary | None:
+        try:
+            summary: Summary | None = self.read(schema.SUMMARY, session_id)
+        except CorruptedIdentity:  # It is written again when the session is next loaded.
+            return None
+        return summary
+
+    def save_session(self, session: Session, summary: Summary) -> None:
+        if earlier := self.database.get(schema.STATE.key(session.id)):
+            self.database.put(schema.PREVIOUS.key(session.id), earlier)
+        self.write(schema.STATE, session, session.id)
+        self.write(schema.SUMMARY, summary, session.id)
+        link = (session.previous_session_id, session.cross_session_ic)
+        self._stage_snapshot(session.main.identity.snapshot(session.id, int(session.last_at * 1000), *link))
+        if session.ended and not session.dreams_due:
+            self.database.delete(schema.OPEN.key(session.id))
+        else:
+            self.write(schema.OPEN, session.id, session.id)
+
+    def log(self, session: Session, entry: Logged) -> None:
+        self.write(schema.EVENT, entry, session.id, f"{session.steps:012x}")
+
+    def entries_after(self, session_id: str, steps: int) -> Iterator[tuple[int, Logged]]:
+        prefix = schema.EVENT.key(session_id, "")
+        for key, data in self.database.scan(prefix, prefix + b"%012x" % (steps + 1)):
+            with suppress(CorruptedIdentity, ValueError):
+                yield int(key[len(prefix) :], 16), schema.decode(data, schema.EVENT)
+
+    def save_loop(self, loop: Loop) -> None:
+        self.write(schema.LOOP, loop, loop.session_id, loop.cycle.cycle_id)
+
+    def save_dream(self, session: Session, dream: Dream) -> None:
+        self.write(schema.DREAM, dream, session.id, f"{session.steps:012x}{session.dreams:06x}")
+
+    def _open(self) -> None:
+        self.database, damage = folder.open_checked(self.path, self.aside)
+        self._synced = self.database.commits
+        self.notices = []
+        self.notices = self.read_or_report(schema.NOTICES) or self.notices
+        self.tally = self.read_or_report(schema.TALLY) or Tally()
+        if damage:
+            self.notify(damage)
+            # What is left of a session may lack its summary or its place in the index. Loading it mends that.
+            for kind in (schema.STATE, schema.EVENT):
+                for session_id in {kind.name_in(key) for key, _ in self.database.scan(kind.prefix)}:
+                    self.write(schema.OPEN, session_id, session_id)
+        self.sync()
+
+    def _stage_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:
+        data = snapshot.to_bytes()
+        with suppress(CorruptedIdentity):
+            if earlier := self.read(schema.SNAPSHOT, snapshot.session_id):
+                self.database.delete(schema.temporal_key(earlier.timestamp_ms, snapshot.session_id))
+        self.database.put(schema.session_key(snapshot.session_id), data)
+        self.database.put(schema.temporal_key(snapshot.timestamp_ms, snapshot.session_id), snapshot.session_id.encode())
+        self.write(schema.LATEST, snapshot.session_id)
+
+    def _set_aside(self, kind: Kind, key: bytes, data: bytes) -> None:
+        self.aside.mkdir(mode=0o700, exist_ok=True)
+        name = f"{kind.name.replace(' ', '-')}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        (self.aside / name).write_bytes(key + b"\n" + data)
+        self.database.delete(key)

@@ -1,0 +1,123 @@
+"""Export and import as JSON Lines: a header, a line for each record, and a last line that counts them."""
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO
+
+import msgspec
+
+from context_graph.daemon.identity import CoreError
+from context_graph.daemon.store import schema
+from context_graph.daemon.store.schema import Kind
+from context_graph.daemon.store.store import Store
+
+FORMAT, EXPORT_VERSION = "context-graph-export", 1
+# The rest is either derived from these or about this one daemon.
+EXPORTED = {
+    kind.name: kind for kind in schema.KINDS if kind not in (schema.PREVIOUS, schema.TIME, schema.TALLY, schema.NOTICES)
+}
+
+
+class TransferError(ValueError):
+    """The import was refused whole."""
+
+
+class Line(msgspec.Struct):
+    kind: str
+    key: str
+    value: msgspec.Raw
+
+
+def export(store: Store, file: BinaryIO) -> int:
+    """Write the store as it is now. Returns the number of records."""
+    encoder, count = msgspec.json.Encoder(enc_hook=schema.to_record), 0
+    file.write(encoder.encode({"format": FORMAT, "version": EXPORT_VERSION}) + b"\n")
+    for key, data in store.database.scan():
+        kind = schema.kind_of(key)
+        if kind and kind.name in EXPORTED and schema.is_sound(key, data):
+            name = key.removeprefix(kind.prefix).decode(errors="replace")
+            file.write(encoder.encode({"kind": kind.name, "key": name, "value": schema.decode(data, kind)}) + b"\n")
+            count += 1
+    file.write(encoder.encode({"records": count}) + b"\n")
+    return count
+
+
+def import_into(store: Store, file: BinaryIO) -> dict[str, int]:
+    """Add an export to the store. Where both have a session, the one with more events wins."""
+    taken, kept = set(), 0
+    for kind, _, value in _records(file):
+        if kind is schema.SUMMARY:
+            ours = store.summary(value.session_id)
+            if ours is None or ours.events < value.events:
+                taken.add(value.session_id)
+            else:
+                kept += 1
+    file.seek(0)
+    store.commit()
+    store.rewrite(_merged(store, file, taken))
+    return {"sessions": len(taken), "already_here": kept}
+
+
+def _merged(store: Store, file: BinaryIO, taken: set[str]) -> Iterator[tuple[bytes, bytes]]:
+    for key, data in store.database.scan():
+        known = schema.kind_of(key)
+        owner = data.decode(errors="replace") if known is schema.TIME else known and known.name_in(key)
+        if not (known and (known.of_session or known is schema.TIME) and owner in taken):
+            yield key, data
+    for kind, key, value in _records(file):
+        ours = store.database.get(key)
+        if kind.of_session:
+            if kind.name_in(key) not in taken:
+                continue
+            if kind is schema.SNAPSHOT:
+                yield schema.temporal_key(value.timestamp_ms, value.session_id), value.session_id.encode()
+        elif ours is not None and schema.is_sound(key, ours):
+            value = _combined(kind, schema.decode(ours, kind), value)
+        yield key, schema.encode(value)
+
+
+def _combined(kind: Kind, ours: Any, theirs: Any) -> Any:
+    """Pins add up. Graphs cannot, since they may hold the same work, so the fuller one stays."""
+    if kind is schema.REPOSITORY:
+        ours.pins = list(dict.fromkeys(ours.pins + theirs.pins))
+        ours.graph = max(ours.graph, theirs.graph, key=lambda graph: len(schema.encode(graph)))
+    elif kind is schema.PROJECT:
+        ours.lexicon = max(ours.lexicon, theirs.lexicon, key=lambda lexicon: len(schema.encode(lexicon)))
+    return ours
+
+
+def _records(file: Iterable[bytes]) -> Iterator[tuple[Kind, bytes, Any]]:
+    lines = ((number, line) for number, line in enumerate(file, 1) if line.strip(b"\xef\xbb\xbf \t\r\n"))
+    _check_header(next(lines, (1, b""))[1])
+    count = 0
+    for number, line in lines:
+        try:
+            if line.lstrip().startswith(b'{"records"'):
+                promised = json.loads(line)["records"]
+                if promised != count or next(lines, None):
+                    raise ValueError(f"it should be the last, after {promised} records, and follows {count}")
+                return
+            record = msgspec.json.decode(line, type=Line)
+            if record.kind not in EXPORTED:
+                raise ValueError(f"unknown kind {record.kind!r}")
+            kind = EXPORTED[record.kind]
+            value = msgspec.json.decode(record.value, type=kind.type, dec_hook=schema.from_record)
+            schema.encode(value)
+        except (msgspec.DecodeError, ValueError, CoreError, RecursionError) as error:
+            cause = str(error) if line.endswith(b"\n") else "the file is cut short"
+            raise TransferError(f"line {number}: {cause}") from error
+        count += 1
+        yield kind, kind.key(record.key), value
+    raise TransferError(f"the file is cut short after {count:,} records")
+
+
+def _check_header(line: bytes) -> None:
+    try:
+        header = json.loads(line)
+        ours, version = header["format"] == FORMAT, int(header["version"])
+    except (ValueError, KeyError, TypeError, RecursionError):
+        ours = False
+    if not ours:
+        raise TransferError("it is not a file that `cgctl export` wrote")
+    if version > EXPORT_VERSION:
+        raise TransferError(f"it has version {version}, and this release reads up to {EXPORT_VERSION}; upgrade first")
