@@ -57,7 +57,7 @@ def follow(
     raise DaemonDown("The daemon has stopped. `cgctl logs` says why.")
 
 
-def here(session_id: str | None = None) -> dict[str, str]:
+def here(session_id: str | None = None) -> dict[str, Any]:
     """The parameters that name a session: the one given, else the one we run in, else this project's latest."""
     return {
         "session_id": session_id or "",

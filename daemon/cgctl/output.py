@@ -46,6 +46,12 @@ def ago(at: float) -> str:
     return f"{seconds:.0f}s ago"
 
 
+def short_path(path: str, room: int) -> str:
+    home = os.path.expanduser("~")
+    path = f"~{path[len(home) :]}" if f"{path}/".startswith(f"{home}/") else path
+    return path if len(path) <= room else f"…{path[1 - room :]}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
@@ -62,6 +68,13 @@ def table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
             for cell, width in zip(row, widths, strict=False)
         ]
         click.echo(paint("  ".join([*padded, clip(row[-1], room)]).rstrip(), bold=number == 0))
+
+
+def sparkline(values: Sequence[float], width: int) -> str:
+    """Values from 0 to 1. Where several share a column it shows the lowest, so that no dip is hidden."""
+    columns = min(width, len(values))
+    lows = (min(values[len(values) * n // columns : len(values) * (n + 1) // columns]) for n in range(columns))
+    return "".join("▁▂▃▄▅▆▇█"[min(7, int(low * 8))] for low in lows)
 
 
 def clip(text: str, room: int) -> str:

@@ -1,0 +1,94 @@
+"""Reading transcripts and files of hook payloads, plain or gzipped, for the commands that take them."""
+
+import gzip
+import io
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO, TypeVar
+
+import click
+
+from context_graph.daemon.cgctl.output import plain
+from context_graph.daemon.engine.playback import Playback
+from context_graph.daemon.engine.records import Effects
+from context_graph.daemon.service.config import ConfigError, load
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.payloads import PayloadError
+from context_graph.daemon.watch.redact import Redactor
+from context_graph.daemon.watch.transcripts import MAX_LINE_BYTES, FormatError, read_payloads
+from context_graph.shm.home import Home
+
+T = TypeVar("T")
+
+
+class Unreadable(click.ClickException):
+    pass
+
+
+def warn(text: str) -> None:
+    click.echo(f"warning: {plain(text)}", err=True)
+
+
+def payloads_of(path: str) -> Iterator[dict[str, Any]]:
+    """A line that cannot be read is skipped with a warning. A file that cannot raises Unreadable."""
+    try:
+        with _opened(path) as file:
+            yield from read_payloads(_lines(path, file), lambda number, why: warn(f"{path}:{number}: skipped: {why}"))
+    except FormatError as error:
+        raise Unreadable(plain(f"{path}: {error}")) from error
+    except OSError as error:
+        raise Unreadable(plain(f"{path}: {error.strerror or error}")) from error
+
+
+def play(playback: Playback, path: str) -> Iterator[tuple[Event, Effects]]:
+    for number, payload in enumerate(payloads_of(path), 1):
+        try:
+            yield from playback.play(payload)
+        except PayloadError as error:
+            warn(f"{path}: skipped event {number}: {error}")
+
+
+def new_playback() -> Playback:
+    """Under a default install, but with the user's own secrets redacted too."""
+    try:
+        patterns = load(Home().config).redaction.patterns
+    except ConfigError as error:
+        raise click.ClickException(plain(str(error))) from error
+    return Playback(redact=Redactor(patterns))
+
+
+def with_progress(items: Sequence[T], description: str) -> Iterator[T]:
+    """A bar on stderr, if a person is watching and there is more than one item."""
+    if len(items) < 2 or not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+        yield from bar.track(items, description=description)
+
+
+@contextmanager
+def _opened(path: str) -> Iterator[BinaryIO]:
+    with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
+        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        if stream.peek(2).startswith((b"\xff\xfe", b"\xfe\xff")):  # As PowerShell redirects.
+            stream = io.BytesIO(stream.read().decode("utf-16", "replace").encode())
+        yield stream
+
+
+def _lines(path: str, file: BinaryIO) -> Iterator[bytes]:
+    """An over-long line is passed on cut, still too long, so that it is never held whole."""
+    number = 0
+    try:
+        while line := file.readline(MAX_LINE_BYTES + 8):
+            rest, number = line, number + 1
+            while rest and not rest.endswith(b"\n"):
+                rest = file.readline(MAX_LINE_BYTES)
+            yield line
+    except (EOFError, zlib.error):
+        warn(f"{path}:{number + 1}: the compressed file is cut short or damaged from here on")

@@ -1,0 +1,102 @@
+"""`cgctl status`."""
+
+import os
+import sys
+from typing import Any
+
+import click
+
+from context_graph.daemon.cgctl.control import DaemonDown, ask
+from context_graph.daemon.cgctl.install.record import hook_problems
+from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, paint, plain, short_path, table
+from context_graph.shm import VERSION
+from context_graph.shm.home import Home
+
+PATIENCE = 4.0
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show the daemon and its sessions.
+
+    Exits 0 if the daemon runs, and 3 if it does not.
+
+    \b
+    Examples:
+      cgctl status
+      cgctl status --json | jq '.sessions[] | select(.ic < 0.7)'
+    """
+    home = Home()
+    try:
+        report = ask("status", PATIENCE)
+    except DaemonDown as down:
+        report = {"daemon": _absent(home, down.message), "sessions": []}
+    daemon = report["daemon"]
+    daemon["problems"] += hook_problems(home)
+    if daemon["running"] and daemon["version"] != VERSION:
+        daemon["problems"].append(f"The daemon is {daemon['version']} and cgctl is {VERSION}. Run `cgctl restart`.")
+    if as_json:
+        emit_json(report)
+    else:
+        _show(report)
+    sys.exit(0 if daemon["running"] else DaemonDown.exit_code)
+
+
+def session_table(sessions: list[dict[str, Any]]) -> None:
+    table(
+        ("SESSION", "PROJECT", "IC", "r", "STATUS", "CALLS", "SEEN", "NOTES", "GOAL"),
+        [
+            (
+                each["session_id"][:8],
+                short_path(each["project"], 28),
+                *("?" if each[name] is None else f"{each[name]:.2f}" for name in ("ic", "r")),
+                each["status"],
+                str(each["calls"]),
+                ago(each["last_at"]),
+                ", ".join(notes(each)) or "-",
+                each["goal"] or "-",
+            )
+            for each in sessions
+        ],
+    )
+
+
+def notes(session: dict[str, Any]) -> list[str]:
+    if not session["live"]:
+        return ["learned" if session["learned"] else "ended"]
+    troubled = {kind for agent in session["subagents"] for kind in agent["findings"]}
+    return [
+        *(["NEEDS YOU"] if session["escalated"] else []),
+        *(["hooks silent"] if session["ic"] is None else session["findings"]),
+        *(f"subagent {kind}" for kind in sorted(troubled)),
+        *(["muted"] if session["muted"] else []),
+    ]
+
+
+def _absent(home: Home, reason: str) -> dict[str, Any]:
+    waiting = len(os.listdir(home.spool)) if os.access(home.spool, os.R_OK) else 0
+    drops = f"{home.state}/dropped"
+    dropped = os.path.getsize(drops) if os.path.exists(drops) else 0
+    return {"running": False, "pid": None, "spool": {"waiting": waiting}, "dropped": dropped, "problems": [reason]}
+
+
+def _show(report: dict[str, Any]) -> None:
+    daemon = report["daemon"]
+    if daemon["running"]:
+        totals = [count(daemon[f"{noun}s"], noun) for noun in ("call", "nudge", "dream")]
+        totals += [f"{daemon[name]:,} {name.replace('_', ' ')}" for name in ("dropped", "set_aside") if daemon[name]]
+        mode = ", observing only" if daemon["mode"] == "observe" else ""
+        click.echo(f"Daemon {paint('running', 'green')}{mode}: {daemon['version']}, pid {daemon['pid']}. ", nl=False)
+        click.echo(f"So far {', '.join(totals)}.")
+    else:
+        dropped = f", {daemon['dropped']:,} dropped" if daemon["dropped"] else ""
+        waiting = count(daemon["spool"]["waiting"], "event")
+        click.echo(f"Daemon {paint('not running', 'red')}: every session is unknown. {waiting} waiting{dropped}.")
+    for problem in daemon["problems"]:
+        click.echo(paint(f"! {plain(problem)}", "yellow"))
+    if report["sessions"]:
+        click.echo()
+        session_table(report["sessions"])
+    elif daemon["running"]:
+        click.echo("No recent session. One appears here when Claude Code starts.")

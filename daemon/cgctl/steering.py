@@ -1,0 +1,83 @@
+"""Overruling the watcher: `mute`, `wrong`, `off` and `on`."""
+
+import os
+
+import click
+
+from context_graph.daemon.cgctl.control import ask, here
+from context_graph.daemon.cgctl.output import emit_json, json_option, plain, session_option
+
+KINDS = ("repeat", "cycle", "same_failure", "revert", "drift")
+folder_argument = click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
+
+
+@click.command()
+@click.argument("target", required=False, metavar="[KIND | SESSION]")
+@session_option
+@click.option("--undo", is_flag=True, help="Let it speak again.")
+@json_option
+def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) -> None:
+    """Silence a session, or a kind of finding.
+
+    KIND is repeat, cycle, same_failure, revert or drift. What is muted is still scored and shown.
+
+    \b
+    Examples:
+      cgctl mute                  this project's latest session
+      cgctl mute drift            drift, in every session of this project
+      cgctl mute drift -s 05d6    drift, in one session
+      cgctl mute --undo drift
+    """
+    is_kind = target in KINDS or bool(target and session_id)
+    report = ask(
+        "mute", kind=target if is_kind else "", undo=undo, **here(session_id if is_kind else target or session_id)
+    )
+    if as_json:
+        emit_json(report)
+        return
+    scope = f"session {report['session_id'][:8]}" if report["session_id"] else report["project"]
+    click.echo(plain(f"{'Unmuted' if undo else 'Muted'} {f'{target} in ' if is_kind else ''}{scope}."))
+
+
+@click.command()
+@session_option
+@json_option
+def wrong(session_id: str | None, as_json: bool) -> None:
+    """Mark the last nudge as false, and mute its finding in that session.
+
+    \b
+    Example:
+      cgctl wrong
+    """
+    report = ask("wrong", **here(session_id))
+    if as_json:
+        emit_json(report)
+        return
+    nudge = report["nudge"]
+    click.echo(f"Marked the nudge at call {nudge['call']} as wrong, and muted {', '.join(nudge['findings'])}.")
+    click.echo(f"To undo the mute: cgctl mute --undo -s {plain(report['session_id'][:8])}")
+
+
+@click.command()
+@folder_argument
+def off(folder: str) -> None:
+    """Leave a project unwatched: its events are discarded, and nothing is injected.
+
+    \b
+    Example:
+      cgctl off ~/work/private
+    """
+    project = ask("switch", off=True, folder=os.path.abspath(folder))["project"]
+    click.echo(plain(f"{project} is not watched. What was stored stays until `cgctl forget --project`."))
+
+
+@click.command()
+@folder_argument
+def on(folder: str) -> None:
+    """Watch a project again.
+
+    \b
+    Example:
+      cgctl on
+    """
+    click.echo(plain(f"{ask('switch', off=False, folder=os.path.abspath(folder))['project']} is watched."))

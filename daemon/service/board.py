@@ -1,0 +1,51 @@
+"""What the daemon shows in the segment: its heartbeat, each session's numbers, and replies."""
+
+from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.views import Summary
+from context_graph.daemon.identity import ConsciousnessState
+from context_graph.shm import layout
+from context_graph.shm.home import Home
+from context_graph.shm.reply import Reply
+from context_graph.shm.writer import Writer
+
+
+class Board:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._writer = Writer(home)
+        self.flags = 0
+
+    def beat(self) -> None:
+        self._writer.beat(self.flags)
+
+    def show(self, session: Session) -> None:
+        identity = session.main.identity
+        self._publish(session.id, session.project, identity.state, identity.r, identity.ic, identity.status.value)
+
+    def show_summary(self, summary: Summary) -> None:
+        state = ConsciousnessState(summary.state)
+        self._publish(summary.session_id, summary.project, state, summary.r, summary.ic, summary.status)
+
+    def hide(self, summary: Summary) -> None:
+        """The brief line turns unknown."""
+        self._writer.withdraw(summary.session_id)
+        self._writer.withdraw(summary.project)
+
+    def reply(self, ticket: str, reply: Reply) -> None:
+        self._writer.put(layout.REPLIES, ticket, reply.encode())
+
+    def is_reachable(self) -> bool:
+        return self._writer.is_reachable()
+
+    def renew(self) -> None:
+        """Start again with an empty segment."""
+        self._writer.close()
+        self._writer = Writer(self._home)
+        self.beat()
+
+    def close(self) -> None:
+        self._writer.close()
+
+    def _publish(self, name: str, project: str, state: ConsciousnessState, r: float, ic: float, status: str) -> None:
+        for key in (name, project):
+            self._writer.publish(key, state.short_name(), r, ic, status)

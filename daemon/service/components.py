@@ -1,0 +1,72 @@
+"""Each agent as a component of the loop monitor. The engine decides its loops, and this mirrors them."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime, timedelta
+
+from context_graph.daemon.engine.records import Loop
+from context_graph.daemon.engine.state import Agent, Session
+from context_graph.daemon.loops import ConsciousnessMonitor, DefaultLoopDetector, LifecycleState
+from context_graph.daemon.service.clock import Clock
+
+# An agent sets its own pace, so this only says how far back its health looks: ten of these.
+INTERVAL = timedelta(minutes=3)
+SETTLING_CALLS = 3
+LOOPS_AN_AGENT = 50
+LOOPS_IN_ALL = 3000  # Older ones are kept as counts.
+
+
+class Components:
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self.monitor = ConsciousnessMonitor(clock=self._now, capacity=LOOPS_IN_ALL)
+        self._agents: dict[str, dict[str, DefaultLoopDetector]] = {}
+
+    def follow(self, session: Session, agent_id: str, looked: bool) -> None:
+        """Bring a session's components into line with its agents. `looked` says that one has just been scored."""
+        known = self._agents.setdefault(session.id, {})
+        for gone in [name for name in known if name not in session.agents or session.ended]:
+            self._terminate(known.pop(gone))
+        agent = session.agents.get(agent_id)
+        if session.ended or agent is None:
+            if not known:
+                del self._agents[session.id]
+            return
+        if agent_id not in known:
+            known[agent_id] = self.monitor.add(self._conceive(session.component(agent)))
+        detector, state = known[agent_id], _lifecycle(session, agent)
+        if detector.state is not state:
+            detector.transition_to(state)
+        if looked:
+            detector.heartbeat()
+        else:
+            detector.mark_idle()
+
+    def record(self, loops: Iterable[Loop]) -> None:
+        for loop in loops:
+            self.monitor.record(loop.cycle)
+
+    def of(self, session_id: str) -> Iterator[DefaultLoopDetector]:
+        return iter(self._agents.get(session_id, {}).values())
+
+    def _conceive(self, name: str) -> DefaultLoopDetector:
+        return DefaultLoopDetector(
+            name,
+            expected_interval=INTERVAL,
+            state=LifecycleState.CONCEPTION,
+            owner_times_out=True,
+            capacity=LOOPS_AN_AGENT,
+            clock=self._now,
+        )
+
+    def _terminate(self, detector: DefaultLoopDetector) -> None:
+        detector.transition_to(LifecycleState.TERMINATED)
+        self.monitor.remove(detector.component)
+
+    def _now(self) -> datetime:
+        return datetime.fromtimestamp(self._clock.wall(), UTC)
+
+
+def _lifecycle(session: Session, agent: Agent) -> LifecycleState:
+    if agent.calls:
+        return LifecycleState.ACTIVE if agent.calls > SETTLING_CALLS else LifecycleState.SPECIALIZING
+    return LifecycleState.CONFIGURING if session.goal_of(agent) else LifecycleState.CONCEPTION

@@ -1,0 +1,101 @@
+"""The TOML config. A saved file takes effect within a second, and a bad one leaves the last good one in force."""
+
+import logging
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.loops import ConsciousnessSLO
+from context_graph.daemon.watch.redact import Redactor
+
+log = logging.getLogger(__name__)
+
+
+class Timers(Struct, frozen=True, forbid_unknown_fields=True):
+    persist_seconds: Annotated[float, Meta(gt=0, description="How often changed sessions are stored.")] = 300
+    idle_dream_seconds: Annotated[float, Meta(gt=0, description="A session that is quiet this long dreams.")] = 600
+    silence_seconds: Annotated[
+        float, Meta(gt=0, description="How long a transcript may grow with no hook before status says so.")
+    ] = 30
+    close_after_seconds: Annotated[
+        float, Meta(gt=0, description="A quiet session whose client is not known is closed after this long.")
+    ] = 86400
+
+
+class Retention(Struct, frozen=True, forbid_unknown_fields=True):
+    days: Annotated[float, Meta(gt=0, description="Ended sessions are kept this long.")] = 90
+    store_megabytes: Annotated[float, Meta(ge=4, description="The oldest sessions go to stay under this.")] = 256
+    session_events: Annotated[int, Meta(ge=100, description="The events kept of each session.")] = 20_000
+
+
+class Redaction(Struct, frozen=True, forbid_unknown_fields=True):
+    patterns: Annotated[tuple[str, ...], Meta(description="Regular expressions for secrets of your own.")] = ()
+
+    def __post_init__(self) -> None:
+        Redactor(self.patterns)
+
+
+class Metrics(Struct, frozen=True, forbid_unknown_fields=True):
+    textfile: Annotated[str, Meta(description="A .prom file for node_exporter, which the daemon keeps fresh.")] = ""
+    interval_seconds: Annotated[float, Meta(gt=0, description="How often it is written.")] = 30
+
+
+class Config(Struct, frozen=True, forbid_unknown_fields=True):
+    brief_to_model: Annotated[bool, Meta(description="Send the brief line to the model on each edit.")] = False
+    log_level: Annotated[Literal["debug", "info", "warning"], Meta(description="How much the daemon logs.")] = "info"
+    watch: Settings = field(default_factory=Settings)
+    timers: Timers = field(default_factory=Timers)
+    retention: Retention = field(default_factory=Retention)
+    redaction: Redaction = field(default_factory=Redaction)
+    metrics: Metrics = field(default_factory=Metrics)
+    slo: ConsciousnessSLO = field(default_factory=ConsciousnessSLO)
+
+
+class ConfigError(ValueError):
+    pass
+
+
+def load(path: str) -> Config:
+    try:
+        data = Path(path).read_bytes()
+        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        return msgspec.convert(tomllib.loads(text), Config)
+    except FileNotFoundError:
+        return Config()
+    except OSError as error:
+        raise ConfigError(f"{path}: {error.strerror}") from error
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise ConfigError(f"{path}: {str(error).replace('`$.', '`')}") from error
+
+
+class ConfigFile:
+    """Watched by stat on the daemon's beat, which follows links and renames and needs no thread."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.current = Config()
+        self.error = ""
+        self._stamp: tuple[int, ...] | None = None
+        self.refresh()
+
+    def refresh(self) -> bool:
+        """Whether the config in force has changed."""
+        try:
+            status = os.stat(self.path)
+            stamp: tuple[int, ...] = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        except OSError:
+            stamp = ()
+        if stamp == self._stamp:
+            return False
+        self._stamp, before = stamp, self.current
+        try:
+            self.current, self.error = load(self.path), ""
+        except ConfigError as error:
+            self.error = str(error)
+            log.error("The config was not applied: %s", error)
+        return self.current != before

@@ -1,0 +1,238 @@
+"""The running state, and the few ways in which it changes: an event, a dream, an operator's edit.
+
+Each of them ends in one commit and only then shows, so a crash at any moment loses nothing that was seen.
+"""
+
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+
+import psutil
+
+from context_graph.daemon.engine.dreaming import run_dream
+from context_graph.daemon.engine.records import RECEIPT, Dream, DreamRequest, Effects, Loop, Moment, Request, Response
+from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.step import HEALTHY, step
+from context_graph.daemon.service.board import Board
+from context_graph.daemon.service.clock import Clock
+from context_graph.daemon.service.components import Components
+from context_graph.daemon.service.config import Config, ConfigFile
+from context_graph.daemon.service.sessions import Sessions
+from context_graph.daemon.store import Store, schema
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.redact import Redactor
+from context_graph.shm import layout
+from context_graph.shm.home import Home
+
+log = logging.getLogger(__name__)
+
+MAX_LIVE = 300
+RECENT_SESSIONS = 20  # Ended ones that still have a slot after a restart.
+News = Moment | Dream | Loop
+
+
+@dataclass(slots=True)
+class Presence:
+    """What the timers need to know of a live session."""
+
+    heard: float  # On the steady clock.
+    client_pid: int = 0
+    transcript_path: str = ""
+    transcript_size: int | None = None  # When it was last heard.
+    checked_size: int = 0
+    process: psutil.Process | None = None
+    idle: bool = False
+    rested: bool = False  # It has had its idle dream.
+    silent: bool = False  # Its transcript grows, and no hook fires.
+
+
+class Core:
+    def __init__(self, home: Home, clock: Clock) -> None:
+        self.home, self.clock = home, clock
+        self.started = clock.wall()
+        self.config_file = ConfigFile(home.config)
+        self.fault = ""  # Why the store cannot be used just now.
+        self.busy = False  # Another thread is rewriting the store.
+        self.textfile_error = ""  # Why the metrics file could not be written.
+        self.hook_release = ""  # Of the hooks that wrote last.
+        self.newer_entries: set[str] = set()
+        self.listeners: list[Callable[[News], None]] = []
+        self.live: dict[str, Presence] = {}  # The longest unheard first.
+        self.dreamers: dict[str, None] = {}  # Sessions with a dream due, in order.
+        self.store = Store(home.store, home.aside)
+        try:
+            self.board = Board(home)
+        except BaseException:
+            self.store.close()
+            raise
+        self.redact = Redactor(self.config.redaction.patterns)
+        self.load()
+
+    @property
+    def config(self) -> Config:
+        return self.config_file.current
+
+    @property
+    def usable(self) -> bool:
+        return not (self.fault or self.busy)
+
+    def load(self) -> None:
+        """Build everything in memory from the store, as at a start."""
+        self.sessions = Sessions(self.store, lambda: self.config.watch)
+        self.components = Components(self.clock)
+        before, self.live, self.dreamers = self.live, {}, {}
+        for session_id in list(self.store.records(schema.OPEN)):
+            if session := self.sessions.session(session_id):
+                self._note(session, before.get(session_id))
+                for agent_id in session.agents:
+                    self.components.follow(session, agent_id, looked=False)
+                session.ended = session.ended or ("learned" if session.learned else "")
+                if session.ended or self.store.database.get(schema.SNAPSHOT.key(session_id)) is None:
+                    self.sessions.checkpoint(session)
+            else:
+                self.store.database.delete(schema.OPEN.key(session_id))
+            self.sessions.trim()
+            self.store.commit()
+        self.components.record(self.store.records(schema.LOOP))
+        self.fault = ""
+        self.republish()
+
+    def republish(self) -> None:
+        recent = {each.session_id: each for each in islice(self.sessions.summaries(), RECENT_SESSIONS)}
+        live = {name: each for name in self.live if (each := self.sessions.summary(name))}
+        for summary in sorted((recent | live).values(), key=lambda each: each.last_at):
+            silent = summary.session_id in self.live and self.live[summary.session_id].silent
+            if not silent and not self.sessions.project(summary.project).off:
+                self.board.show_summary(summary)
+            self.sessions.trim()
+        self.beat()
+
+    def beat(self) -> None:
+        self.board.flags = self.usable * layout.TAKING | self.config.brief_to_model * layout.BRIEF_TO_MODEL
+        self.board.beat()
+
+    def refresh_config(self) -> None:
+        if self.config_file.refresh():
+            self.redact = Redactor(self.config.redaction.patterns)
+            logging.getLogger().setLevel(self.config.log_level.upper())
+            log.info("The config was reloaded.")
+            if self.usable:
+                self.persist()  # So that no logged event is replayed under other settings than it met.
+
+    def take(self, requests: Sequence[Request], client_pid: int = 0, health: str = HEALTHY) -> list[Effects]:
+        """Step through one payload's events, and commit them with whatever the caller has staged."""
+        session_id, results = requests[0].event.session_id, []
+        with self.changing(session_id):
+            for request in requests:
+                effects = step(self.sessions, request, self.config.watch, health)
+                if effects.moment and (session := self.sessions.session(session_id)):
+                    self._record(session, request, effects, effects.moment, client_pid)
+                    results.append(effects)
+            self.store.write(schema.TALLY, self.store.tally)
+        if results and (session := self.sessions.session(session_id)):
+            self._note(session)
+            self.board.show(session)
+            for effects in results:
+                self._announce(session, effects)
+        if len(self.live) > MAX_LIVE:
+            self.end(next(iter(self.live)), "too many sessions")
+        return results
+
+    def end(self, session_id: str, reason: str) -> None:
+        """Close a session whose client did not."""
+        summary = self.sessions.summary(session_id)
+        self.live.pop(session_id, None)
+        if summary:
+            event = Event("SessionEnd", session_id, summary.last_at, project=summary.project, source=reason)
+            self.take([Request(event, late=True)])
+            log.info("Closed session %s: %s.", session_id[:8], reason)
+
+    def dream(self, session: Session, request: DreamRequest) -> Dream:
+        with self.changing(session.id):
+            if request in session.dreams_due:
+                session.dreams_due.remove(request)
+            record = run_dream(self.sessions, session, request, self.clock.wall())
+            self.store.save_dream(session, record)
+            self.sessions.save_memory(session.project, session.repository, record.at)
+            self.sessions.checkpoint(session)
+            self.store.tally.dreams += 1
+            self.store.write(schema.TALLY, self.store.tally)
+        log.info("Session %s dreamt (%s): %d changes.", session.id[:8], request.trigger, len(record.changes))
+        self._tell(record)
+        return record
+
+    def amend(self, session: Session, loops: Sequence[Loop] = ()) -> None:
+        """Store a change that is not in the log, such as an operator's."""
+        for loop in loops:
+            self.store.save_loop(loop)
+        self.sessions.checkpoint(session)
+        self.store.commit()
+        self.components.record(loops)
+        if session.dreams_due:
+            self.dreamers[session.id] = None
+
+    def persist(self) -> None:
+        self.sessions.persist()
+        self.store.sync()
+
+    @contextmanager
+    def changing(self, session_id: str) -> Iterator[None]:
+        """Commit at the end, or undo in store and memory alike."""
+        try:
+            yield
+            self.store.commit()
+        except BaseException:
+            self.store.database.rollback()
+            self.sessions.discard(session_id)
+            raise
+
+    def close(self) -> None:
+        self.board.close()
+        if self.fault:
+            self.store.database.close()
+        else:
+            self.sessions.persist()
+            self.store.close()
+
+    def _record(self, session: Session, request: Request, effects: Effects, moment: Moment, client_pid: int) -> None:
+        name, tally = request.event.name, self.store.tally
+        self.store.log(session, schema.Logged(request, moment))
+        for loop in effects.loops:
+            self.store.save_loop(loop)
+        tally.events += name != RECEIPT
+        tally.calls += bool(moment.outcome)
+        tally.nudges += effects.confirmed is Response.NUDGE
+        self.sessions.changed.add(session.id)
+        # Recovery replays a log only for a session marked open, and a start cannot be replayed: it reads others.
+        moved = client_pid not in (0, session.client_pid)
+        if moved or session.id not in self.live or name in ("SessionStart", "SessionEnd"):
+            session.client_pid = client_pid or session.client_pid
+            self.sessions.checkpoint(session)
+
+    def _note(self, session: Session, presence: Presence | None = None) -> None:
+        self.live.pop(session.id, None)
+        if not session.ended and not session.learned:
+            self.live[session.id] = presence or Presence(
+                self.clock.steady(), session.client_pid, session.transcript_path
+            )
+        if session.dreams_due:
+            self.dreamers[session.id] = None
+
+    def _announce(self, session: Session, effects: Effects) -> None:
+        moment = effects.moment
+        if moment is None:
+            return
+        self.components.record(effects.loops)
+        if moment.event != RECEIPT:
+            self.components.follow(session, moment.agent_id, looked=moment.event.startswith("PostTool"))
+            self._tell(moment)
+        if sent := effects.intervention:
+            log.info("Session %s: %s for %s.", session.id[:8], sent.response, ", ".join(sent.findings))
+        for loop in effects.loops:
+            self._tell(loop)
+
+    def _tell(self, news: News) -> None:
+        for listener in self.listeners:
+            listener(news)

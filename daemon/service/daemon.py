@@ -1,0 +1,122 @@
+"""The daemon's work, apart from its process: what it does when woken, and what on each beat."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from typing import TypeVar
+
+from context_graph.daemon.service import housekeeping
+from context_graph.daemon.service.clock import Clock
+from context_graph.daemon.service.core import Core
+from context_graph.daemon.service.intake import STORE_FAULTS, Intake
+from context_graph.daemon.service.rounds import make_round
+from context_graph.daemon.service.upkeep import Upkeep
+from context_graph.daemon.store import NewerStoreError
+from context_graph.shm.home import Home, ensure_private
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+ROUND_SECONDS, RETRY_SECONDS, HOUSEKEEPING_SECONDS = 5, 5, 3600
+
+
+class Daemon:
+    def __init__(self, home: Home, clock: Clock | None = None) -> None:
+        self.core = Core(home, clock or Clock())
+        self.intake = Intake(self.core)
+        self.upkeep = Upkeep(self.core)
+        self.bell = ""  # How hooks wake it, for status.
+        self.settled = asyncio.Event()  # No entry and no dream is waiting.
+        # Held by whatever keeps the store open across an await, and by whatever closes it.
+        self.maintenance = asyncio.Lock()
+        self._last: dict[str, float] = {"persist": self.core.clock.steady()}
+        self._written = 0
+        self.intake.inbox.sweep(self.core.clock.wall())
+
+    def work(self) -> bool:
+        """One piece of work, if there is any. An event goes before a dream, so that no hook waits for one."""
+        if self.core.usable:
+            with self.guarded():
+                if self.intake.take_next() or self.upkeep.dream_next():
+                    self.settled.clear()
+                    return True
+        self.settled.set()
+        return False
+
+    def tick(self) -> None:
+        core, timers = self.core, self.core.config.timers
+        core.beat()
+        with self.guarded():
+            core.refresh_config()
+            if core.fault and not self.maintenance.locked() and self._is_due("retry", RETRY_SECONDS):
+                self._recover()
+            if core.config.metrics.textfile and self._is_due("metrics", core.config.metrics.interval_seconds):
+                # Imported here, so that only those who ask for the file pay for the library.
+                from context_graph.daemon.service.textfile import refresh_textfile
+
+                refresh_textfile(self)
+            if not core.usable:
+                return
+            if self._is_due("round", min(ROUND_SECONDS, timers.idle_dream_seconds, timers.silence_seconds)):
+                make_round(core)
+                self.upkeep.monitor.check_timeouts()
+            if self._is_due("persist", timers.persist_seconds):
+                self.upkeep.persist()
+
+    def wants_housekeeping(self) -> bool:
+        if not self.core.usable or self.maintenance.locked():
+            return False
+        return self._is_due("housekeeping", HOUSEKEEPING_SECONDS) or housekeeping.is_due(self.core, self._written)
+
+    async def keep_house(self) -> None:
+        async with self.maintenance:
+            with self.guarded():
+                self.intake.inbox.sweep(self.core.clock.wall())
+                self._written = self.core.store.database.written
+                await housekeeping.keep_house(self.core)
+
+    async def rewriting(self, change: Callable[[], T]) -> T:
+        """Run something that closes and reopens the store. Meanwhile hooks spool their events and do not wait."""
+        async with self.maintenance, self._paused():
+            return await asyncio.to_thread(change)
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """On a fault of disk or store, stop taking events. They wait in the spool until it opens again."""
+        try:
+            yield
+        except (*STORE_FAULTS, NewerStoreError) as error:
+            if str(error) != self.core.fault:
+                log.error("The store cannot be used: %s", error)
+            self.core.fault = str(error) or type(error).__name__
+            self._last["retry"] = self.core.clock.steady()
+            self.core.beat()
+
+    @asynccontextmanager
+    async def _paused(self) -> AsyncIterator[None]:
+        core = self.core
+        if core.usable:
+            core.persist()
+        core.busy = True
+        core.beat()
+        try:
+            yield
+        finally:
+            core.busy = False
+            core.board.renew()
+            with self.guarded():
+                core.load()
+
+    def _recover(self) -> None:
+        ensure_private(self.core.home.state)
+        self.core.store.reopen()
+        self.core.load()
+        log.info("The store is open again.")
+
+    def _is_due(self, chore: str, seconds: float) -> bool:
+        now = self.core.clock.steady()
+        if chore in self._last and now - self._last[chore] < seconds:
+            return False
+        self._last[chore] = now
+        return True

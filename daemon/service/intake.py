@@ -1,0 +1,195 @@
+"""From the spool to the engine and back: read an entry, attach facts from disk, commit, reply, unlink."""
+
+import logging
+import os
+import time
+import traceback
+from collections import deque
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import psutil
+
+from context_graph.daemon.dream import files_in_flight
+from context_graph.daemon.engine.opening import predecessor
+from context_graph.daemon.engine.records import RECEIPT, Effects, Request
+from context_graph.daemon.engine.step import lacks_goal
+from context_graph.daemon.identity import DatabaseCorruption
+from context_graph.daemon.service import replies, workspace
+from context_graph.daemon.service.core import Core
+from context_graph.daemon.service.health import health_line
+from context_graph.daemon.store import StoreError, schema
+from context_graph.daemon.store.retention import tidy_aside
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.payloads import PayloadError, decode_payload, read_events, with_prompt
+from context_graph.shm.inbox import Entry, Inbox, MalformedError, NewerError
+from context_graph.shm.reply import Reply
+
+log = logging.getLogger(__name__)
+
+# The event that a command stands for when its payload names none.
+DEFAULT_EVENTS = {
+    "restore-identity": "SessionStart",
+    "persist-identity": "SessionEnd",
+    "check-identity": "PostToolUse",
+    "inject-context": "UserPromptSubmit",
+}
+STORE_FAULTS = (StoreError, DatabaseCorruption, OSError)
+MAX_STRIKES = 3
+KEPT_ASIDE = 64 << 10
+
+
+class Intake:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.inbox = Inbox(core.home)
+        self._queue: deque[str] = deque()
+        self._suspect = Path(core.home.state, "suspect")
+        self._first = True
+
+    def take_next(self) -> bool:
+        """Take the oldest entry, if there is one. A fault of the store is raised, and leaves it in the spool."""
+        if not self._queue:
+            self._queue.extend(name for name in self.inbox.tickets() if name not in self._core.newer_entries)
+            if not self._queue:
+                return False
+        ticket = self._queue[0]
+        if ticket == self._core.store.tally.ticket or self._take(ticket):
+            self.inbox.remove(ticket)
+        self._queue.popleft()
+        self._core.sessions.trim()
+        self._core.store.commit()
+        return True
+
+    def take_payload(
+        self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool
+    ) -> tuple[Event, list[Effects]]:
+        """`fields` are those of a spool entry's header."""
+        core = self._core
+        requests = self._requests(payload, at, fields, awaited)
+        event, client = requests[0].event, fields.get("client", "")
+        pid = int(client) if client.isdecimal() and len(client) < 10 else 0
+        presence = core.live.get(event.session_id)
+        # A client whose hook is waiting is alive. If we cannot see it, its pid is of another namespace.
+        if awaited and pid and not (presence and presence.client_pid == pid) and not psutil.pid_exists(pid):
+            pid = 0
+        results = core.take(requests, pid, health_line(core) if event.name == "SessionStart" else "")
+        if presence := core.live.get(event.session_id):
+            presence.transcript_size = _size(event.transcript_path)
+        return event, results
+
+    def _take(self, ticket: str) -> bool:
+        core, entry = self._core, None
+        try:
+            entry = self.inbox.read(ticket)
+            if self._first and self._strike(ticket) > MAX_STRIKES:
+                raise MalformedError(f"the daemon died on it {MAX_STRIKES} times")
+            core.hook_release = entry.fields.get("release", "")
+            reply = self._answer(entry)
+        except FileNotFoundError:
+            return False
+        except NewerError:
+            core.newer_entries.add(ticket)
+            return False
+        except STORE_FAULTS:
+            self._suspect.unlink(missing_ok=True)
+            raise
+        except Exception as error:
+            self._set_aside(ticket, entry, error)
+            reply = Reply()
+        if self._first:
+            self._first = False
+            self._suspect.unlink(missing_ok=True)
+        if entry and "deadline" in entry.fields:
+            core.board.reply(ticket, reply)
+        return True
+
+    def _answer(self, entry: Entry) -> Reply:
+        core, command = self._core, entry.fields.get("command", "")
+        if command == "receipt":
+            session_id, agent_id, source = msgspec.json.decode(entry.payload, type=tuple[str, str, str])
+            core.store.tally.ticket = entry.ticket
+            core.take([Request(Event(RECEIPT, session_id, entry.at, agent_id, source=source))])
+            return Reply()
+        payload = decode_payload(entry.payload) if entry.payload.strip() else {}
+        if not payload.get("session_id"):
+            payload["session_id"] = entry.fields.get("session") if payload else None
+        if not payload["session_id"]:
+            return replies.look(core, entry)
+        payload.setdefault("hook_event_name", DEFAULT_EVENTS.get(command))
+        awaited = self.inbox.is_awaited(entry)
+        core.store.tally.ticket = entry.ticket
+        event, results = self.take_payload(payload, entry.at, entry.fields, awaited)
+        return replies.to_hook(core, event, results) if awaited else Reply()
+
+    def _requests(self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> list[Request]:
+        core, session_id = self._core, payload["session_id"]
+        if not isinstance(session_id, str) or not session_id.isprintable():
+            raise PayloadError("the payload's session_id is not a line of text")
+        session = core.sessions.session(session_id)
+        if session and (payload["hook_event_name"] != "SessionStart" or payload.get("source") == "compact"):
+            place = workspace.Place(session.project, session.repository)
+        else:
+            place = workspace.locate(fields.get("project") or str(payload.get("cwd") or fields.get("cwd", "")))
+        requests = []
+        for event in read_events(payload, at, place.project, core.redact, session.seen if session else ()):
+            if not event.prompt and lacks_goal(session, event.agent_id):
+                event = with_prompt(
+                    event, workspace.subagent_prompt(event.transcript_path, event.agent_id), core.redact
+                )
+            if event.call:
+                event.workspace = workspace.survey(place.project, event.call.writes + event.call.reads, core.redact)
+            elif event.name == "SessionStart":
+                previous = predecessor(core.sessions, event)
+                files = files_in_flight(previous.digest) if previous else []
+                event.workspace = workspace.survey(place.project, files, core.redact)
+            flags = ("auto-dream" in fields, "on-change" in fields, fields.get("format", "standard"))
+            requests.append(Request(event, place.repository, not awaited, *flags))
+        return requests
+
+    def _strike(self, ticket: str) -> int:
+        """An entry that kills the process is the first that the next one meets. Count how often that happens."""
+        earlier = self._suspect.read_text(errors="replace").split() if self._suspect.exists() else []
+        strikes = earlier.count(ticket) + 1
+        self._suspect.write_text(f"{ticket}\n" * strikes)
+        return strikes
+
+    def _set_aside(self, ticket: str, entry: Entry | None, error: Exception) -> None:
+        core, store = self._core, self._core.store
+        unreadable = isinstance(error, PayloadError)
+        # An error's message may quote the payload, so the log gets only where it was raised.
+        frames = "".join(traceback.format_tb(error.__traceback__)[-3:])
+        cause = core.redact(f"{type(error).__name__}: {error}")[:300]
+        log.warning("Set an event aside: %s", cause if unreadable else f"{type(error).__name__}\n{frames}")
+        text = _redacted(core, entry.payload) if entry else ""
+        store.aside.mkdir(mode=0o700, exist_ok=True)
+        project = entry.fields.get("project", "") if entry else ""
+        record = {"cause": cause, "project": project, "payload": text}
+        name = f"event-{time.strftime('%Y%m%d-%H%M%S')}-{ticket[9:25]}.json"
+        (store.aside / name).write_bytes(msgspec.json.encode(record))
+        tidy_aside(store)
+        store.tally = store.read_or_report(schema.TALLY) or schema.Tally()
+        store.tally.unreadable += unreadable
+        store.tally.set_aside += 1
+        store.tally.ticket = ticket
+        store.write(schema.TALLY, store.tally)
+        if not unreadable:
+            store.notify(f"An event could not be taken in ({type(error).__name__}). It is in {store.aside}.")
+        store.commit()
+
+
+def _redacted(core: Core, payload: bytes) -> str:
+    """With JSON's escapes undone, since a key after a written-out newline would not look like one."""
+    text = payload[: 2 * KEPT_ASIDE].decode(errors="replace")
+    for escape, char in (("\\n", "\n"), ("\\r", "\r"), ("\\t", "\t"), ('\\"', '"'), ("\\/", "/")):
+        text = text.replace(escape, char)
+    # A secret that the cut or a torn payload ends in may be too short to recognise, so the last word goes.
+    return core.redact(text)[:KEPT_ASIDE].rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.")
+
+
+def _size(path: str) -> int:
+    try:
+        return os.stat(path).st_size
+    except (OSError, ValueError):
+        return 0

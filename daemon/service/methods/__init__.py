@@ -1,0 +1,35 @@
+"""What `cgctl` and the MCP server can ask of the daemon. A method's parameters are checked by their annotations."""
+
+from collections.abc import Callable
+from typing import Any
+
+from context_graph.daemon.service.methods import data, feedback, learning, looking, memory, steering
+
+METHODS: dict[str, Callable[..., Any]] = {
+    "status": looking.status,
+    "sessions": looking.sessions,
+    "why": looking.why,
+    "timeline": looking.timeline,
+    "events": looking.events,
+    "loops": feedback.loops,
+    "slo": feedback.slo,
+    "mute": steering.mute,
+    "wrong": steering.wrong,
+    "switch": steering.switch,
+    "hook": steering.hook,
+    "brief": memory.brief,
+    "dream": memory.dream,
+    "mental_check": memory.mental_check,
+    "pin": memory.pin,
+    "unpin": memory.unpin,
+    "goal": memory.goal,
+    "recall": memory.recall,
+    "learn": learning.learn,
+    "forget": data.forget,
+    "export": data.export,
+    "import": data.import_,
+    "backup": data.backup,
+    "repair": data.repair,
+}
+# These answer while the store is closed.
+WITHOUT_STORE = {"status", "repair"}

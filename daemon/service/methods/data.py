@@ -1,0 +1,92 @@
+"""Methods on the store as a whole.
+
+Files pass through the folder `transfer` in the state folder, since a hardened service may see no other.
+"""
+
+import asyncio
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from context_graph.daemon.engine.views import summarise
+from context_graph.daemon.service.methods.asking import Asking, RefusalError
+from context_graph.daemon.store import Store, StoreError, folder, transfer
+from context_graph.daemon.store.forgetting import forget_sessions
+from context_graph.daemon.store.mending import mend
+
+
+async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -> dict[str, Any]:
+    core = asking.core
+    if project:
+        place = asking.place()
+        # Worktrees share the graph and the pins. Those go with the main worktree, and so do its others' sessions.
+        root, repository = place.project, place.repository if place.repository == place.project else ""
+        sessions = [each for each in core.sessions.summaries() if root in (each.project, each.repository)]
+    elif asking.where.session_id:
+        root, repository, sessions = "", "", [summarise(asking.session())]
+    else:
+        raise RefusalError("Name the session to forget, or the project.")
+    report = {"project": root or sessions[0].project, "sessions": [each.session_id for each in sessions]}
+    if dry_run:
+        return report
+    removed = await asking.daemon.rewriting(lambda: forget_sessions(core.store, sessions, root, repository))
+    return report | {"set_aside_removed": removed}
+
+
+async def export(asking: Asking) -> dict[str, Any]:
+    def write(store: Store, path: Path) -> int:
+        with path.open("wb") as file:
+            return transfer.export(store, file)
+
+    return await _copy_out(asking, write)
+
+
+async def backup(asking: Asking) -> dict[str, Any]:
+    return await _copy_out(asking, lambda store, path: folder.build(path, store.database.scan()))
+
+
+async def import_(asking: Asking, name: str) -> dict[str, int]:
+    def read() -> dict[str, int]:
+        with (_transfer_folder(asking) / Path(name).name).open("rb") as file:
+            return transfer.import_into(asking.core.store, file)
+
+    try:
+        return await asking.daemon.rewriting(read)
+    except (transfer.TransferError, StoreError, OSError) as error:
+        raise RefusalError(f"Nothing was imported: {error}.") from error
+
+
+async def repair(asking: Asking) -> dict[str, Any]:
+    def reopen_and_mend() -> dict[str, Any]:
+        asking.core.store.reopen()
+        return mend(asking.core.store)
+
+    return await asking.daemon.rewriting(reopen_and_mend)
+
+
+async def _copy_out(asking: Asking, write: Callable[[Store, Path], int]) -> dict[str, Any]:
+    """A scan sees the store as it was when it began, so events go on being taken meanwhile."""
+    async with asking.daemon.maintenance:
+        asking.core.persist()
+        with _parcel(asking) as path:
+            return {"path": str(path), "records": await asyncio.to_thread(write, asking.core.store, path)}
+
+
+@contextmanager
+def _parcel(asking: Asking) -> Iterator[Path]:
+    """A path in a folder of its own, which the asker moves away and removes."""
+    wrapping = Path(tempfile.mkdtemp(dir=_transfer_folder(asking)))
+    try:
+        yield wrapping / "parcel"
+    except (StoreError, OSError) as error:
+        shutil.rmtree(wrapping, ignore_errors=True)
+        raise RefusalError(f"The copy could not be written: {error}.") from error
+
+
+def _transfer_folder(asking: Asking) -> Path:
+    path = Path(asking.core.home.state, "transfer")
+    path.mkdir(mode=0o700, exist_ok=True)
+    return path

@@ -1,0 +1,143 @@
+"""Methods that only look."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from itertools import islice, takewhile
+from typing import Any
+
+import msgspec
+import psutil
+
+from context_graph.daemon.dream import describe
+from context_graph.daemon.engine.records import RECEIPT, Moment
+from context_graph.daemon.engine.views import Summary, explain, summarise
+from context_graph.daemon.service import health
+from context_graph.daemon.service.core import Core, News
+from context_graph.daemon.service.methods.asking import Asking
+from context_graph.daemon.store import STORE_VERSION, folder, schema
+from context_graph.daemon.watch.facets import FACETS
+from context_graph.shm import VERSION
+from context_graph.shm.control import PROTOCOL
+
+RECENT_SECONDS, RECENT_SESSIONS = 86400, 10  # Which ended sessions status still shows.
+RECENT_DREAMS = 5
+STREAM_BACKLOG, KEEPALIVE_SECONDS = 1000, 5
+
+
+def status(asking: Asking) -> dict[str, Any]:
+    core, rows = asking.core, []
+    if core.usable:
+        since = core.clock.wall() - RECENT_SECONDS
+        ended = (each for each in core.store.summaries() if each.session_id not in core.live and not each.learned)
+        recent = islice(takewhile(lambda each: each.last_at > since, ended), RECENT_SESSIONS)
+        live = (each for name in reversed(core.live) if (each := core.sessions.summary(name)))
+        rows = [_row(core, each) for each in (*live, *recent)]
+    process, tally, breaches = psutil.Process(), core.store.tally, health.breaches(core)
+    daemon = {
+        "running": True,
+        "pid": os.getpid(),
+        "version": VERSION,
+        "protocol": PROTOCOL,
+        "hook_version": core.hook_release or None,
+        "home": core.home.state,
+        "started": core.started,
+        "bell": asking.daemon.bell,
+        "mode": core.config.watch.mode,
+        "memory_bytes": process.memory_info().rss,
+        "cpu_seconds": sum(process.cpu_times()[:2]),
+        **{name: getattr(tally, name) for name in ("events", "calls", "nudges", "dreams", "set_aside")},
+        "dropped": health.dropped(core)[0],
+        "store": {
+            "version": STORE_VERSION,
+            "ok": not core.fault,
+            "bytes": folder.size_of(core.store.path),
+            "records": core.store.database.keys,
+            "commits": core.store.database.commits,
+        },
+        "spool": {"waiting": len(asking.daemon.intake.inbox.tickets()), "newer": len(core.newer_entries)},
+        "slo_breached": bool(breaches),
+        "problems": [text for _, text in health.problems(core) + breaches],
+    }
+    return {"daemon": daemon, "sessions": rows}
+
+
+def sessions(asking: Asking, everywhere: bool = False, limit: int = 20) -> list[dict[str, Any]]:
+    found = asking.core.sessions.summaries(None if everywhere else asking.place().project)
+    return sorted((_row(asking.core, each) for each in islice(found, max(0, limit))), key=lambda row: -row["last_at"])
+
+
+def why(asking: Asking) -> dict[str, Any]:
+    core, session = asking.core, asking.session()
+    return {
+        "session": _row(core, summarise(session)),
+        "agents": [explain(session, agent) for agent in session.agents.values()],
+        "interventions": session.interventions,
+        "dreams": list(islice(core.store.records(schema.DREAM, session.id, reverse=True), RECENT_DREAMS))[::-1],
+        "graph": describe(core.sessions.repository(session.repository).graph),
+    }
+
+
+def timeline(asking: Asking, limit: int = 20_000) -> dict[str, Any]:
+    """A stored session's last `limit` events, with its loops and dreams."""
+    core, session = asking.core, asking.session()
+    moments: list[Moment] = []
+    confirmed = set()
+    for entry in core.store.records(schema.EVENT, session.id, reverse=True):
+        if len(moments) >= limit:
+            break
+        if entry.moment.event == RECEIPT:
+            confirmed.add(entry.request.event.source)
+            continue
+        if sent := entry.moment.intervention:
+            sent.delivered = sent.id in confirmed
+            confirmed.discard(sent.id)
+        moments.append(entry.moment)
+    return {
+        "session": _row(core, summarise(session)),
+        "facets": [{"name": facet.name, "explanation": facet.explanation} for facet in FACETS],
+        "moments": moments[::-1],
+        "loops": list(core.store.records(schema.LOOP, session.id)),
+        "dreams": list(core.store.records(schema.DREAM, session.id)),
+    }
+
+
+async def events(asking: Asking) -> AsyncIterator[dict[str, Any]]:
+    """Moments, loops and dreams as they happen. `alive` opens the stream, and shows when its reader has gone."""
+    only = asking.session().id if asking.where.session_id else None
+    queue: asyncio.Queue[dict[str, Any]] = asyncio.Queue(STREAM_BACKLOG)
+    missed = 0
+
+    def listen(news: News) -> None:
+        nonlocal missed
+        if queue.full():
+            missed += 1
+        elif only in (None, news.session_id):
+            queue.put_nowait({"type": type(news).__name__.lower(), **msgspec.to_builtins(news)})
+
+    asking.core.listeners.append(listen)
+    try:
+        yield {"type": "alive"}
+        while True:
+            if missed and queue.empty():
+                count, missed = missed, 0
+                yield {"type": "missed", "count": count}
+            try:
+                yield await asyncio.wait_for(queue.get(), KEEPALIVE_SECONDS)
+            except TimeoutError:
+                yield {"type": "alive"}
+    finally:
+        asking.core.listeners.remove(listen)
+
+
+def _row(core: Core, summary: Summary) -> dict[str, Any]:
+    presence = core.live.get(summary.session_id)
+    main = core.components.monitor.get(summary.session_id)
+    row = msgspec.structs.asdict(summary) | {
+        "live": presence is not None,
+        "health": main.get_consciousness_status() if main else None,
+    }
+    if presence and presence.silent:  # The numbers stand still while the agent works on.
+        row |= {"ic": None, "r": None, "status": "Unknown", "state": "Unknown"}
+    del row["undreamt"]
+    return row

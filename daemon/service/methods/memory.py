@@ -1,0 +1,106 @@
+"""Methods on what is remembered: the brief, dreams, pinned rules, the goal and recall."""
+
+from typing import Any, Literal
+
+from context_graph.daemon import dream as dreams
+from context_graph.daemon.dream import Digest, Phase
+from context_graph.daemon.engine import feedback
+from context_graph.daemon.engine.records import DreamRequest
+from context_graph.daemon.engine.views import explain
+from context_graph.daemon.service import workspace
+from context_graph.daemon.service.methods.asking import Asking, RefusalError
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.payloads import with_prompt
+from context_graph.daemon.watch.watcher import observe
+
+Trigger = Literal["manual", "compact", "resume", "fork", "startup", "clear", "subagent"]
+# So that every pin fits in a brief, with room for the work.
+MAX_PIN, MAX_PINNED = 300, 1000
+MAX_RATIONALE = 300
+
+
+def brief(asking: Asking, trigger: Trigger = "manual") -> dict[str, Any]:
+    core, session, place = asking.core, asking.find_session(), asking.place()
+    if session:
+        place = workspace.Place(session.project, session.repository)
+    if trigger == "startup" and not asking.where.session_id:
+        session = core.sessions.latest(place.project)
+    digest, shared = session.digest if session else Digest(), core.sessions.repository(place.repository)
+    found = workspace.survey(place.project, dreams.files_in_flight(digest), core.redact)
+    text = dreams.brief(digest, shared.graph, trigger, shared.pins, dreams.staleness(digest.workspace, found))
+    return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
+
+
+def dream(asking: Asking, rationale: str = "", phase: Phase = Phase.FULL_CYCLE, force: bool = False) -> dict[str, Any]:
+    """Without `force`, a session that has done nothing since its last dream has none."""
+    core, session = asking.core, asking.session()
+    if not force and phase is not Phase.REM and session.steps <= session.dreamt_at_step:
+        return {"session_id": session.id, "dreamed": False, "dream": None}
+    request = DreamRequest("manual", core.redact(rationale)[:MAX_RATIONALE] or "Asked for", phase)
+    return {"session_id": session.id, "dreamed": True, "dream": core.dream(session, request)}
+
+
+def mental_check(asking: Asking) -> dict[str, Any]:
+    core, session = asking.core, asking.session()
+    record = core.dream(session, DreamRequest("mental check", f"Entropy {session.main.entropy:.2f}", Phase.NREM))
+    return {
+        "session_id": session.id,
+        "on_course": not record.findings,
+        "dream": record,
+        **explain(session, session.main),
+    }
+
+
+def pin(asking: Asking, rule: str = "") -> dict[str, Any]:
+    """With no rule, only lists the pins."""
+    core, place = asking.core, asking.place()
+    pins = core.sessions.repository(place.repository).pins
+    rule = core.redact(" ".join(rule.split()))
+    if rule and rule not in pins:
+        if len(rule) > MAX_PIN:
+            raise RefusalError(f"A rule has at most {MAX_PIN} characters, and this has {len(rule)}.")
+        if len(rule) + sum(map(len, pins)) > MAX_PINNED:
+            raise RefusalError(f"Pinned rules have at most {MAX_PINNED:,} characters in all. Unpin one first.")
+        pins.append(rule)
+        core.sessions.save_memory(*place, core.clock.wall())
+        core.store.commit()
+    return {"repository": place.repository, "pins": pins}
+
+
+def unpin(asking: Asking, rule: str) -> dict[str, Any]:
+    """By its number, its text, or words that only it has."""
+    core, place = asking.core, asking.place()
+    pins, rule = core.sessions.repository(place.repository).pins, " ".join(rule.split())
+    matches = [each for number, each in enumerate(pins, 1) if rule in (each, str(number))]
+    matches = matches or [each for each in pins if rule and rule.casefold() in each.casefold()]
+    if len(matches) != 1:
+        raise RefusalError(f"{len(matches) or 'No'} pinned rules match {rule!r}. `cgctl pin` lists them by number.")
+    pins.remove(matches[0])
+    core.sessions.save_memory(*place, core.clock.wall())
+    core.store.commit()
+    return {"repository": place.repository, "removed": matches[0], "pins": pins}
+
+
+def goal(asking: Asking, text: str = "") -> dict[str, Any]:
+    """With no text, only tells the goal. A new one counts as the user's latest prompt."""
+    core, session = asking.core, asking.session()
+    if text.strip():
+        now, agent = core.clock.wall(), session.main
+        event = with_prompt(Event("UserPromptSubmit", session.id, now, project=session.project), text, core.redact)
+        dreams.set_goal(session.digest, event.prompt)
+        agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)
+        core.amend(session, feedback.give_up(agent, now, core.config.watch))
+    return {"session_id": session.id, "goal": session.digest.goal}
+
+
+def recall(asking: Asking, query: str) -> dict[str, Any]:
+    core, place = asking.core, asking.place()
+    if not query.strip():
+        raise RefusalError("Say what to recall: words of a failure, a command or a file's name.")
+    for name in list(core.live):  # What a live session has done reaches the graph only in a dream.
+        summary = core.sessions.summary(name)
+        behind = summary and summary.undreamt and summary.repository == place.repository
+        if behind and (session := core.sessions.session(name)):
+            core.dream(session, DreamRequest("recall", "Before a recall", Phase.NREM))
+    graph = core.sessions.repository(place.repository).graph
+    return {"repository": place.repository, "memories": dreams.search(graph, query), "graph": dreams.describe(graph)}

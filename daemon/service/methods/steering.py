@@ -1,0 +1,108 @@
+"""Methods by which the user overrules the watcher, and by which a front other than a hook brings an event."""
+
+from typing import Any
+
+from context_graph.daemon.engine import feedback
+from context_graph.daemon.engine.records import RECEIPT, Loop, Request, Response
+from context_graph.daemon.engine.state import EVERYTHING, Session
+from context_graph.daemon.engine.views import summarise
+from context_graph.daemon.identity import CorruptedIdentity
+from context_graph.daemon.service.core import Core
+from context_graph.daemon.service.methods.asking import Asking, RefusalError
+from context_graph.daemon.store import schema
+from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.payloads import PayloadError
+from context_graph.daemon.watch.reading import Kind
+
+
+def mute(asking: Asking, kind: str = "", undo: bool = False) -> dict[str, Any]:
+    """With no kind, a session. With a kind, that finding in the project, or in the session if one is named."""
+    core = asking.core
+    if kind and kind not in list(Kind):
+        raise RefusalError(f"There is no finding {kind!r}. The kinds are {', '.join(Kind)}.")
+    place = asking.place()
+    project = core.sessions.project(place.project)
+    in_project = bool(kind) and not asking.where.session_id
+    session = asking.find_session() if in_project else asking.session()
+    if in_project:
+        core.persist()
+        project.muted = _toggled(project.muted, kind, undo)
+        core.sessions.save_memory(*place, core.clock.wall())
+    if session and (undo or not in_project):
+        session.muted = [] if undo and not kind else _toggled(session.muted, kind or EVERYTHING, undo)
+        core.amend(session)
+    return {
+        "project": place.project,
+        "session_id": session.id if session and not in_project else None,
+        "muted_in_project": project.muted,
+        "muted_in_session": session.muted if session else [],
+    }
+
+
+def wrong(asking: Asking) -> dict[str, Any]:
+    core, session = asking.core, asking.session()
+    sent = next((each for each in reversed(session.interventions) if each.response is Response.NUDGE), None)
+    if sent is None:
+        raise RefusalError(f"Session {session.id[:8]} has had no nudge.")
+    for each in session.interventions:
+        each.wrong = each.wrong or each.loop_id == sent.loop_id
+    session.muted = list(dict.fromkeys(session.muted + sent.findings))
+    core.amend(session, _disowned(core, session, sent.agent_id, sent.loop_id))
+    return {"session_id": session.id, "nudge": sent, "muted": session.muted}
+
+
+def switch(asking: Asking, off: bool) -> dict[str, Any]:
+    core, place = asking.core, asking.place()
+    if off:
+        for name in list(core.live):
+            if (summary := core.sessions.summary(name)) and summary.project == place.project:
+                core.end(name, "switched off")
+    core.persist()
+    core.sessions.project(place.project).off = off
+    core.sessions.save_memory(*place, core.clock.wall())
+    core.store.commit()
+    if off:
+        for summary in core.sessions.summaries(place.project):
+            core.board.hide(summary)
+    return {"project": place.project, "off": off}
+
+
+def hook(asking: Asking, payload: dict[str, Any], auto_dream: bool = True) -> dict[str, Any]:
+    """Take a hook payload. What would have been printed is returned, and so counts as delivered."""
+    core, now = asking.core, asking.core.clock.wall()
+    payload = {"cwd": asking.where.folder, **payload}
+    payload["session_id"] = payload.get("session_id") or asking.session().id
+    fields = {"project": asking.where.folder} | ({"auto-dream": "1"} if auto_dream else {})
+    try:
+        event, results = asking.daemon.intake.take_payload(payload, now, fields, awaited=True)
+    except PayloadError as error:
+        raise RefusalError(f"The event was not taken: {error}.") from error
+    session = core.sessions.session(event.session_id)
+    if not results or session is None:
+        raise RefusalError("The event was not taken: the session is unknown, or its project is off (`cgctl on`).")
+    for sent in [effects.intervention for effects in results if effects.intervention]:
+        core.take([Request(Event(RECEIPT, session.id, now, sent.agent_id, source=sent.id))])
+    return {
+        "session": summarise(session),
+        "context": "\n\n".join(effects.context for effects in results if effects.context),
+        "notice": "\n".join(effects.notice for effects in results if effects.notice),
+        "dream_triggered": bool(session.dreams_due),
+    }
+
+
+def _disowned(core: Core, session: Session, agent_id: str, loop_id: str) -> list[Loop]:
+    agent = session.agents.get(agent_id)
+    if agent and agent.trouble and agent.trouble.loop.cycle.cycle_id == loop_id:
+        agent.trouble.loop.wrong = True
+        return feedback.give_up(agent, core.clock.wall(), core.config.watch)
+    try:
+        loop: Loop | None = core.store.read(schema.LOOP, session.id, loop_id)
+    except CorruptedIdentity:
+        return []
+    if loop:
+        loop.wrong = True
+    return [loop] if loop else []
+
+
+def _toggled(kinds: list[str], kind: str, undo: bool) -> list[str]:
+    return [each for each in kinds if each != kind] + ([] if undo else [kind])

@@ -1,0 +1,79 @@
+"""The bytes that a hook prints, in the form that the client wants for its event."""
+
+from typing import Any
+
+import msgspec
+
+from context_graph.daemon.engine.records import Effects
+from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.step import warning_for
+from context_graph.daemon.identity import Identity, format_context, format_summary
+from context_graph.daemon.service import workspace
+from context_graph.daemon.service.core import Core
+from context_graph.daemon.service.health import health_line
+from context_graph.daemon.store import schema
+from context_graph.daemon.watch.events import Event
+from context_graph.hooks.exit_codes import CliExitCode
+from context_graph.shm.inbox import Entry
+from context_graph.shm.reply import Reply
+
+# For these, plain stdout reaches the model. The others need JSON.
+PLAIN = ("SessionStart", "UserPromptSubmit")
+NO_SESSION = "No session has been seen in this project."
+
+
+def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
+    context = "\n\n".join(effects.context for effects in results if effects.context)
+    notices = [effects.notice for effects in results if effects.notice]
+    if event.name == "SessionStart" and results:
+        notices += _untold(core)
+        if core.sessions.lost:
+            core.sessions.lost.clear()
+            return Reply(stderr=_line("\n".join(notices)), code=CliExitCode.BLOCKING)
+    output: dict[str, Any] = {"systemMessage": "\n".join(notices)} if notices else {}
+    if context:
+        output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
+    text = context if event.name in PLAIN and not notices else msgspec.json.encode(output).decode() if output else ""
+    sent = next((effects.intervention for effects in results if effects.intervention), None)
+    receipt = msgspec.json.encode([event.session_id, sent.agent_id, sent.id]) if sent else b""
+    return Reply(_line(text), _line(results[-1].warning if results else ""), receipt=receipt)
+
+
+def look(core: Core, entry: Entry) -> Reply:
+    """Answer a command that brought no event, as when a person runs it. Nothing changes."""
+    command = entry.fields.get("command")
+    if command == "warm-cache":
+        core.republish()
+    if command not in ("status", "restore-identity", "inject-context", "check-identity"):
+        return Reply(_line("pong" if command == "ping" else ""))
+    project = workspace.locate(entry.fields.get("project") or entry.fields.get("cwd", "")).project
+    name = entry.fields.get("session") or next((each.session_id for each in core.sessions.summaries(project)), "")
+    session = core.sessions.session(name)
+    if command == "check-identity":
+        return Reply(stderr=_line(warning_for(session.main.identity.ic) if session else ""))
+    if command == "restore-identity":
+        return Reply(_line(format_summary(session.main.identity if session else Identity(), health_line(core))))
+    return Reply(_line(_state(session, entry.fields.get("format", "verbose" if command == "status" else "standard"))))
+
+
+def _state(session: Session | None, style: str) -> str:
+    if session is None:
+        compact = style == "compact"
+        return (
+            "[CONSCIOUSNESS: unknown r=? IC=?]" if compact else f"[System Consciousness]\nState: unknown. {NO_SESSION}"
+        )
+    agent = session.main
+    return format_context(agent.identity, agent.entropy, agent.coherence, style)
+
+
+def _untold(core: Core) -> list[str]:
+    untold = [notice for notice in core.store.notices if not notice.told][-3:]
+    if untold:
+        for notice in core.store.notices:
+            notice.told = True
+        core.store.write(schema.NOTICES, core.store.notices)
+    return [f"Context Graph: {notice.text}" for notice in untold]
+
+
+def _line(text: str) -> bytes:
+    return f"{text}\n".encode(errors="replace") if text else b""

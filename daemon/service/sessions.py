@@ -1,0 +1,177 @@
+"""The engine's world, backed by the store. Only the busiest sessions are in memory.
+
+A stored session is its last checkpoint plus the events logged since, so loading one is also how it recovers
+from a crash. A corrupt checkpoint falls back to the one before, and that to the log alone.
+"""
+
+import logging
+from collections import OrderedDict
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from msgspec.structs import replace
+
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.state import MemoryWorld, Project, Repository, Session
+from context_graph.daemon.engine.step import step
+from context_graph.daemon.engine.views import Summary, summarise
+from context_graph.daemon.identity import CorruptedIdentity, Identity
+from context_graph.daemon.store import Store, schema
+
+log = logging.getLogger(__name__)
+
+RESIDENT_SESSIONS, RESIDENT_PROJECTS = 32, 12
+
+
+class Sessions:
+    def __init__(self, store: Store, settings: Callable[[], Settings]) -> None:
+        self._store = store
+        self._settings = settings
+        self._resident: OrderedDict[str, Session] = OrderedDict()
+        self._projects: OrderedDict[str, Project] = OrderedDict()
+        self._repositories: OrderedDict[str, Repository] = OrderedDict()
+        self.changed: set[str] = set()  # Since their checkpoints.
+        self.lost: set[str] = set()  # Corrupt, with nothing to rebuild them from.
+
+    def session(self, session_id: str) -> Session | None:
+        if session := self._resident.get(session_id) or self._load(session_id):
+            self.add(session)
+        return session
+
+    def add(self, session: Session) -> None:
+        self._resident[session.id] = session
+        self._resident.move_to_end(session.id)
+
+    def project(self, root: str) -> Project:
+        project: Project = self._cached(self._projects, schema.PROJECT, root)
+        return project
+
+    def repository(self, name: str) -> Repository:
+        repository: Repository = self._cached(self._repositories, schema.REPOSITORY, name)
+        return repository
+
+    def latest(self, project: str) -> Session | None:
+        pointer = self._store.database.get(schema.LATEST.key(f":{project}"))
+        if pointer is None and self._store.database.get(schema.PROJECT.key(project)) is None:
+            return None
+        session = self.session(pointer.decode(errors="replace")) if pointer else None
+        if session and session.project == project:
+            return session
+        # The pointer is corrupt, or its session is gone.
+        found = next((each for each in self.summaries(project) if each.calls or each.goal), None)
+        return self.session(found.session_id) if found else None
+
+    def mark_latest(self, session: Session) -> None:
+        key = schema.LATEST.key(f":{session.project}")
+        if not session.learned and self._store.database.get(key) != session.id.encode():
+            self._store.database.put(key, session.id.encode())
+
+    def summary(self, session_id: str) -> Summary | None:
+        session = self._resident.get(session_id)
+        return summarise(session) if session else self._store.summary(session_id)
+
+    def summaries(self, project: str | None = None) -> Iterator[Summary]:
+        """Those with changes still in memory, then the stored ones; each group newest first."""
+        fresh = sorted((summarise(self._resident[name]) for name in self.changed), key=lambda each: -each.last_at)
+        names = {each.session_id for each in fresh}
+        for source in (fresh, (each for each in self._store.summaries() if each.session_id not in names)):
+            yield from (each for each in source if project in (None, each.project))
+
+    def checkpoint(self, session: Session) -> None:
+        self._store.save_session(session, summarise(session))
+        self.changed.discard(session.id)
+
+    def save_memory(self, project: str, repository: str, now: float) -> None:
+        self.project(project).saved_at = self.repository(repository).saved_at = now
+        self._store.write(schema.PROJECT, self.project(project), project)
+        self._store.write(schema.REPOSITORY, self.repository(repository), repository)
+
+    def persist(self) -> None:
+        for session in [session for session in self._resident.values() if session.id in self.changed]:
+            self.checkpoint(session)
+
+    def trim(self) -> None:
+        """Drop what has been unused longest. Only between events, when nobody holds any of it."""
+        while len(self._resident) > RESIDENT_SESSIONS:
+            _, session = self._resident.popitem(last=False)
+            if session.id in self.changed:
+                self.checkpoint(session)
+        for cache in (self._projects, self._repositories):
+            while len(cache) > RESIDENT_PROJECTS:
+                cache.popitem(last=False)
+
+    def discard(self, session_id: str) -> None:
+        """Forget what is in memory, so that the next use starts from the store."""
+        if session := self._resident.pop(session_id, None):
+            self._projects.pop(session.project, None)
+            self._repositories.pop(session.repository, None)
+        self.changed.discard(session_id)
+
+    def drop_memory(self) -> None:
+        """Projects are stored whenever they change, so this only makes their next use read the store."""
+        self._projects.clear()
+        self._repositories.clear()
+
+    def _cached(self, cache: "OrderedDict[str, Any]", kind: schema.Kind, name: str) -> Any:
+        if name not in cache:
+            cache[name] = self._store.read_or_report(kind, name) or kind.type(name)
+        cache.move_to_end(name)
+        return cache[name]
+
+    def _load(self, session_id: str) -> Session | None:
+        session, snapshot, damaged = None, None, False
+        for kind in (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS):
+            try:
+                if kind is schema.SNAPSHOT:
+                    snapshot = self._store.read(kind, session_id)
+                else:
+                    session = session or self._store.read(kind, session_id)
+            except CorruptedIdentity:
+                damaged = True
+        stored_steps = session.steps if session else 0
+        session = self._catch_up(session_id, session)
+        how = "It was rebuilt from its earlier state and its event log."
+        if session is None and snapshot and (summary := self._store.summary(session_id)):
+            session = Session(session_id, summary.project, summary.repository, summary.started, summary.last_at)
+            session.main.identity, session.steps, session.ended = (
+                Identity.from_snapshot(snapshot),
+                summary.events,
+                "lost",
+            )
+            how = "Its scores were restored, and its goal and digest are lost."
+        if damaged:
+            if session is None:
+                self.lost.add(session_id)
+                how = "Nothing of it could be recovered."
+            where = f"The corrupt record is in {self._store.aside}."
+            self._store.notify(f"The stored identity of session {session_id[:8]} was corrupt. {how} {where}")
+        if session and (damaged or session.steps != stored_steps or self._store.summary(session_id) is None):
+            self.checkpoint(session)
+        return session
+
+    def _catch_up(self, session_id: str, session: Session | None) -> Session | None:
+        world = _Aside(self)
+        if session:
+            world.add(session)
+        for number, entry in self._store.entries_after(session_id, session.steps if session else 0):
+            try:
+                step(world, entry.request, self._settings())
+            except Exception as error:
+                log.error("Skipped a logged event of session %s: %s", session_id[:8], type(error).__name__)
+            if session := world.session(session_id):
+                session.steps = number
+        return session
+
+
+class _Aside(MemoryWorld):
+    """Where a log is replayed: it reads the real projects, and changes nothing but its one session."""
+
+    def __init__(self, sessions: Sessions) -> None:
+        super().__init__()
+        self._real = sessions
+
+    def project(self, root: str) -> Project:
+        return replace(self._real.project(root), off=False)
+
+    def repository(self, name: str) -> Repository:
+        return self._real.repository(name)

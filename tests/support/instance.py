@@ -1,0 +1,142 @@
+"""A scratch installation: its own HOME, state and PATH, with the real daemon, hooks and cgctl as processes."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import posix_ipc
+
+from context_graph.daemon.cgctl.control import DaemonDown, ask
+from context_graph.hooks import launch
+from context_graph.shm.home import Home
+from support.payloads import PROJECT as PAYLOAD_PROJECT
+
+COMMANDS = {
+    "SessionStart": "session restore-identity",
+    "SessionEnd": "session persist-identity",
+    "UserPromptSubmit": "consciousness inject-context --on-change",
+    "PostToolUse": "consciousness check-identity --auto-dream",
+    "PostToolUseFailure": "consciousness check-identity --auto-dream",
+    "PostToolBatch": "consciousness check-identity --auto-dream",
+}
+OBSERVE = "session observe"
+LAUNCHER = [sys.executable, "-IS", launch.__file__]
+BIN = Path(sys.executable).parent
+
+
+def wait_until(condition, seconds=30, what="the condition"):
+    """For what another process does. Returns the condition's value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
+        time.sleep(0.02)
+    return value
+
+
+def context_of(stdout):
+    """What a hook's output gives the model."""
+    if not stdout.startswith("{"):
+        return stdout.strip()
+    return json.loads(stdout).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+
+def remove_ipc(home):
+    for unlink in (posix_ipc.unlink_shared_memory, posix_ipc.unlink_message_queue):
+        with suppress(posix_ipc.ExistentialError):
+            unlink(home.name)
+
+
+class Instance:
+    def __init__(self, root, **env):
+        self.root = Path(root).resolve()
+        self.state = self.root / "state"
+        self.project = self.root / "project"
+        for folder in (self.root / "home", self.project):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.env = {
+            "HOME": str(self.root / "home"),
+            "CONTEXT_GRAPH_HOME": str(self.state),
+            "PATH": f"{BIN}:/usr/bin:/bin",
+            "LANG": "C.UTF-8",
+            **{name: value for name, value in os.environ.items() if name.startswith(("COVERAGE_", "OPENBLAS_"))},
+            **env,
+        }
+        self.home = Home(str(self.state))
+        self.process = None
+
+    def configure(self, text):
+        self.state.mkdir(mode=0o700, exist_ok=True)
+        (self.state / "config.toml").write_text(text)
+
+    def spawn(self):
+        self.process = subprocess.Popen(
+            [BIN / "cgctl", "daemon"], env=self.env, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        )
+        return self.process
+
+    def start(self):
+        self.spawn()
+        wait_until(self._answers, 60, "the daemon to start")
+        return self
+
+    def stop(self, how=signal.SIGTERM):
+        """Returns the daemon's exit code."""
+        process, self.process = self.process, None
+        process.send_signal(how)
+        process.send_signal(signal.SIGCONT)
+        try:
+            process.communicate(timeout=30)
+        finally:
+            process.kill()
+        return process.returncode
+
+    def restart(self, how=signal.SIGTERM):
+        self.stop(how)
+        return self.start()
+
+    def close(self):
+        if self.process:
+            self.stop()
+        remove_ipc(self.home)
+
+    def ask(self, method, **params):
+        return ask(method, 60, self.home, **{"folder": str(self.project), **params})
+
+    def session(self, session_id):
+        return next(each for each in self.ask("status")["sessions"] if each["session_id"] == session_id)
+
+    def run(self, argv, stdin=b"", cwd=None, **env):
+        done = subprocess.run(
+            argv, input=stdin, env=self.env | env, cwd=cwd or self.project, capture_output=True, timeout=120
+        )
+        return subprocess.CompletedProcess(argv, done.returncode, done.stdout.decode(), done.stderr.decode())
+
+    def cgctl(self, *arguments, **options):
+        return self.run([BIN / "cgctl", *map(str, arguments)], **options)
+
+    def cli(self, command, stdin=b"", **options):
+        """A hook command by its console script, which coverage can follow."""
+        return self.run([BIN / "context-graph-cli", *command.split()], stdin, **options)
+
+    def hook(self, payload, command=None, project=None, **env):
+        """Run the installed form of the payload's hook, as the client would in `project`."""
+        project = str(project or self.project)
+        command = command or COMMANDS.get(payload["hook_event_name"], OBSERVE)
+        data = json.dumps(payload).replace(PAYLOAD_PROJECT, json.dumps(project)[1:-1]).encode()
+        return self.run([*LAUNCHER, *command.split()], data, **{"CLAUDE_PROJECT_DIR": project, **env})
+
+    def play(self, *payloads, **options):
+        """What each of these hooks gave the model."""
+        return [context_of(self.hook(payload, **options).stdout) for payload in payloads]
+
+    def _answers(self):
+        assert self.process.poll() is None, self.process.stderr.read()
+        try:
+            return self.ask("status")["daemon"]["pid"] == self.process.pid
+        except DaemonDown:
+            return False
