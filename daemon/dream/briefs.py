@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from context_graph.daemon.dream.commands import Use
 from context_graph.daemon.dream.digest import Digest, Runs, files_in_flight, worth
 from context_graph.daemon.dream.graph import Graph
-from context_graph.daemon.dream.quoting import PREFIX, clip, code, counted, plain, quote
+from context_graph.daemon.dream.quoting import PREFIX, clip, code, counted, ends, plain, quote
 from context_graph.daemon.dream.recall import proven_commands, recall_failure
 from context_graph.daemon.dream.rules import normal
 from context_graph.daemon.dream.setbacks import last_setback
@@ -18,7 +18,7 @@ from context_graph.daemon.watch.events import Workspace
 
 MAX_BRIEF_CHARS = 2000
 GOAL_CHARS = 420
-MINOR_FAILURE_LASTS = 10  # Calls.
+RECENT = 10  # Calls.
 MAX_STALE_FILES = 5
 
 _OPENINGS = {
@@ -37,6 +37,7 @@ _ONLY = {"clear": ("pins",), "subagent": ("pins", "rules")}
 # Each section's title in a session's own brief, its title as history, and what parts its items.
 _LINES = "\n- "
 _SECTIONS = {
+    "earlier": ("Earlier request, for context:", "Earlier request, for context:", " "),
     "goal": ("Current goal, in the user's words:", "The user had last asked:", " "),
     "remarks": ("The user then said:", "The user then said:", " "),
     "pins": ("Rules the user pinned for this project:", "Rules the user pinned for this project:", _LINES),
@@ -55,11 +56,11 @@ _SECTIONS = {
 _ALL = 1000
 _ROUNDS = (
     {"goal": 1, "pins": _ALL, "rules": _ALL, "stale": 3, "failure": 2, "edited": 3, "works": 2, "remarks": 1},
-    {"tasks": 3, "edited": 8, "read": 3, "works": 4, "dead_ends": 2, "remarks": 2},
+    {"tasks": 3, "edited": 8, "read": 3, "works": 4, "dead_ends": 2, "remarks": 2, "earlier": 1},
     {"tasks": 6, "edited": 14, "read": 6, "works": 8, "other": 3, "dead_ends": 3},
     {"tasks": 12, "edited": 30, "read": 12, "works": 14, "other": 6, "dead_ends": 5, "proven": 3},
 )
-_HISTORY_ROUNDS = (_ROUNDS[0], {"tasks": 5, "edited": 10, "works": 5, "dead_ends": 2, "proven": 4})
+_HISTORY_ROUNDS = (_ROUNDS[0], {"earlier": 1, "tasks": 5, "edited": 10, "works": 5, "dead_ends": 2, "proven": 4})
 _ROOM_TO_COUNT_RULES = 50
 
 
@@ -134,7 +135,8 @@ def _offers(digest: Digest, graph: Graph, pins: Sequence[str], stale: Sequence[s
     sound = [runs for runs in commands if runs.works or not runs.error]
     failure = _last_failure(digest, graph)
     return {
-        "goal": [f'"{clip(digest.goal, GOAL_CHARS)}"'] if digest.goal else [],
+        "goal": [f'"{ends(digest.goal, GOAL_CHARS)}"'] if digest.goal else [],
+        "earlier": [f'"{digest.earlier}"'] if digest.earlier else [],
         "remarks": [f'"{remark}"' for remark in reversed(digest.remarks)],
         "pins": list(pinned.values()),
         "rules": [plain(rule) for rule in reversed(digest.rules) if normal(plain(rule)) not in pinned],
@@ -148,9 +150,9 @@ def _offers(digest: Digest, graph: Graph, pins: Sequence[str], stale: Sequence[s
             if runs.works and runs.use >= Use.RUN
         ],
         "dead_ends": [
-            f"{code(runs.text)}: {quote(runs.error, 80)}"
+            f"{code(runs.text)}: {quote(runs.error, 80)}" + (f"; {code(runs.instead)} worked" if runs.instead else "")
             for runs in dead_ends(digest)
-            if not (failure and failure[0].startswith(code(runs.text)))
+            if not (failure and f"{code(runs.text)} gave" in failure[0])
         ],
         "failure": failure,
         "other": [code(runs.text) for runs in sound if not runs.error and (runs.use < Use.RUN or not runs.works)],
@@ -160,20 +162,26 @@ def _offers(digest: Digest, graph: Graph, pins: Sequence[str], stale: Sequence[s
 
 def _last_failure(digest: Digest, graph: Graph) -> list[str]:
     setback = last_setback(digest.setbacks)
-    if setback is None or (setback.minor and (setback.cleared or digest.step - setback.step > MINOR_FAILURE_LASTS)):
+    if setback is None:
+        return []
+    age = digest.step - setback.step
+    if setback.minor and (setback.cleared or age > RECENT):
         return []
     command = code(setback.command, 200 if setback.key in digest.commands else 70)
     told = f"{command} gave {quote(setback.failure.line, 160)}"
+    if age > RECENT:
+        told = f"{age} calls ago, {told}"
     if setback.cleared:
-        return [f"{told}, since cleared."]
+        return [f"{told}; {code(setback.instead)} worked." if setback.instead else f"{told}, since cleared."]
     if setback.times > 1:
         told += f" {setback.times} times"
     if setback.tried:
         told += f", also after edits to {_paths(setback.tried)}"
-    if setback.edits:
+    if setback.edits and age <= RECENT:
         told += f". Edited since, without a rerun: {_paths(setback.edits)}"
     return [f"{told}.", *filter(None, [recall_failure(graph, digest, setback.failure)])]
 
 
 def _paths(paths: list[str]) -> str:
-    return clip(", ".join(plain(path) for path in reversed(paths[-3:])), 140)
+    named = [plain(path) for path in reversed(paths[-2:])]
+    return ", ".join(named) + (" and others" if len(paths) > len(named) else "")

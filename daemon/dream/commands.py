@@ -40,7 +40,7 @@ class Command(NamedTuple):
 
 
 def parse(command: str, project: str) -> Command:
-    text = command.strip()
+    text = " ".join(line.strip() for line in command.split("\\\n"))  # Continued lines are one line.
     if project:
         text = text.removeprefix(f"cd {project} && ").removeprefix(f'cd "{project}" && ')
     if len(text) > MAX_COMMAND_CHARS or "\n" in text:
@@ -73,16 +73,19 @@ def covers(passed: str, failed: str) -> bool:
 
 
 def stands_in_for(passed: str, failed: str) -> bool:
-    """Whether a command is the failed one, launched another way: `uv run pytest` for `pytest`."""
+    """Whether a command is the failed one, launched another way or with the option that it lacked."""
     new, old = _operands(passed), _operands(failed)
-    if not new or not old or new[0] == old[0]:
+    if not new or not old:
         return False
+    if new[0] == old[0]:
+        # A check that passes with other options may simply have left the failure out.
+        return new[: len(old)] == old and _options(passed) != _options(failed) and not _CHECKS.search(passed)
     names = {word.rpartition("/")[2] for word in new}
     return all(word.rpartition("/")[2] in names for word in old[1:] or old)
 
 
 def _operands(key: str) -> list[str]:
-    return [word for word in key.split() if not word.startswith("-")]
+    return [word.strip("()") for word in key.split() if not word.startswith("-")]
 
 
 def _options(key: str) -> set[str]:

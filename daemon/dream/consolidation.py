@@ -5,16 +5,16 @@ from enum import StrEnum
 import msgspec
 from msgspec import Struct
 
-from context_graph.daemon.dream.digest import MAX_TRACES, Digest
+from context_graph.daemon.dream.digest import MAX_TRACES, MAX_TRACES_BYTES, Digest
 from context_graph.daemon.dream.graph import REMEDIES, Graph, prune, strengthen
 from context_graph.daemon.dream.quoting import counted
 from context_graph.daemon.dream.recall import recall_failure
 from context_graph.daemon.dream.setbacks import last_setback
 from context_graph.daemon.watch.events import Failure
 
-# Half the bound, since one success can clear many failures at once.
+# Half the bounds, since one success can clear many failures at once.
 DUE_TRACES = MAX_TRACES // 2
-DUE_BYTES = 8_000
+DUE_BYTES = MAX_TRACES_BYTES // 2
 
 
 class Phase(StrEnum):

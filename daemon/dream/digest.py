@@ -3,15 +3,16 @@
 Every table is in order of last use, oldest first, and has a bound.
 """
 
+import re
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct, field
 
-from context_graph.daemon.dream.commands import Command, Use, parse
-from context_graph.daemon.dream.goals import hear, is_remark
+from context_graph.daemon.dream.commands import Command, Use, covers, parse
+from context_graph.daemon.dream.goals import hear, is_remark, leans_on_earlier
 from context_graph.daemon.dream.graph import WEIGHTS, Relation, Trace
-from context_graph.daemon.dream.quoting import clip, plain
+from context_graph.daemon.dream.quoting import clip, ends, plain
 from context_graph.daemon.dream.setbacks import Setback, latest, note_edits, note_failure, note_success
 from context_graph.daemon.watch.events import Call, Event, Failure, Outcome, Workspace
 
@@ -25,9 +26,14 @@ MAX_READ = 30
 MAX_COMMANDS = 40
 MAX_UNCHECKED = 4
 MAX_TRACES = 96
-MAX_DIGEST_BYTES = 34_000
+MAX_TRACES_BYTES = 14_000
+MAX_DIGEST_BYTES = 32_000
 WEIGH_EVERY = 4  # Calls.
+# How many calls younger a command counts as, for its use and for each time that it was repeated.
+HEAD_START = {Use.LOOK: 0, Use.CHORE: 0, Use.RUN: 40, Use.CHECK: 150}
+HEAD_START_PER_RUN = 30
 
+_CLIENTS_OWN = re.compile(r"^/.*/(?:tasks/\w+\.output$|tool-results/)")  # Where it parks long output.
 _Value = TypeVar("_Value")
 
 
@@ -40,12 +46,14 @@ class Runs(Struct, omit_defaults=True):
     times: int = 0
     works: bool = False  # It has passed, or has run its checks and counted them.
     error: str = ""  # Empty if its last run passed.
+    instead: str = ""  # The command that then worked in its place.
 
 
 class Digest(Struct, omit_defaults=True):
     session_id: str = ""
     step: int = 0  # Calls so far.
     goal: str = ""
+    earlier: str = ""  # The goal before, where the present one leans on it.
     remarks: list[str] = []  # What the user has said since, short of a new task.
     rules: list[str] = []
     tasks: dict[str, str] = {}  # The open ones: id to subject.
@@ -68,12 +76,14 @@ def absorb(digest: Digest, event: Event) -> None:
         stamps = digest.workspace.files | event.workspace.files
         in_flight = {path: stamp for path, stamp in stamps.items() if path in digest.edited}
         digest.workspace = Workspace(event.workspace.branch, in_flight)
-    if event.prompt or digest.step % WEIGH_EVERY == 0:
+    bulky = event.call and (event.call.failure or event.call.tasks or len(event.call.writes) > 1)
+    if event.prompt or bulky or digest.step % WEIGH_EVERY == 0:
         _shed(digest)
 
 
 def set_goal(digest: Digest, text: str) -> None:
-    digest.goal = clip(plain(text), MAX_GOAL_CHARS)
+    digest.goal = ends(plain(text), MAX_GOAL_CHARS)
+    digest.earlier = ""
     digest.remarks = []
 
 
@@ -87,7 +97,9 @@ def _absorb_prompt(digest: Digest, prompt: str) -> None:
     if rest and digest.goal and is_remark(rest):
         digest.remarks = latest(digest.remarks, [clip(rest, MAX_LINE_CHARS)], MAX_REMARKS)
     elif rest:
+        earlier = digest.earlier or clip(digest.goal, MAX_LINE_CHARS)
         set_goal(digest, rest)
+        digest.earlier = earlier if leans_on_earlier(rest) else ""
 
 
 def _absorb_call(digest: Digest, call: Call, event: Event) -> None:
@@ -117,7 +129,9 @@ def _absorb_files(digest: Digest, call: Call, event: Event) -> None:
     for path in call.reads[:MAX_READ]:
         if path in digest.edited:
             _touch(digest.edited, path, digest.step, MAX_EDITED)
-        elif len(path) <= MAX_PATH_CHARS and not (event.agent_id and len(digest.read) >= MAX_READ):
+        elif len(path) > MAX_PATH_CHARS or _CLIENTS_OWN.search(path):
+            continue
+        elif not (event.agent_id and len(digest.read) >= MAX_READ):
             _touch(digest.read, path, digest.step, MAX_READ)  # A subagent's survey pushes nothing out.
     writes = [path for path in call.writes[:MAX_EDITED] if len(path) <= MAX_PATH_CHARS]
     if not writes:
@@ -157,11 +171,8 @@ def _count_run(digest: Digest, command: Command, call: Call) -> None:
 
 
 def worth(runs: Runs) -> int:
-    """Ranks commands by their last use, with a head start, in calls, for those that tend to be needed again."""
-    return runs.step + _HEAD_START[runs.use] + 30 * min(runs.times - 1, 4)
-
-
-_HEAD_START = {Use.LOOK: 0, Use.CHORE: 0, Use.RUN: 40, Use.CHECK: 100}
+    """Ranks commands by their last use. A long one costs more room, and is less likely to be run again."""
+    return runs.step + HEAD_START[runs.use] + HEAD_START_PER_RUN * min(runs.times - 1, 4) - 2 * len(runs.text)
 
 
 def _absorb_failure(digest: Digest, command: Command, call: Call, failure: Failure, at: float) -> None:
@@ -177,6 +188,11 @@ def _absorb_failure(digest: Digest, command: Command, call: Call, failure: Failu
 def _absorb_success(digest: Digest, command: Command, at: float) -> None:
     for trace in note_success(digest.setbacks, command, digest.step):
         _trace(digest, trace, at)
+    for setback in digest.setbacks:
+        if setback.cleared and (runs := digest.commands.get(setback.key)) and runs.error:
+            runs.instead = setback.instead
+            if not setback.instead and covers(command.key, setback.key):
+                runs.error, runs.works = "", True
     if command.use >= Use.RUN:
         _trace(digest, Trace(Relation.WORKS, command.key), at)
     if command.use is Use.CHECK:
@@ -212,8 +228,8 @@ def _shed(digest: Digest) -> None:
     """The bounds on counts suit ordinary lengths. Where everything is long, the heaviest table gives way."""
     while _weight(digest) > MAX_DIGEST_BYTES:
         tables = (digest.commands, digest.read, digest.edited, digest.tasks, digest.workspace.files)
-        heaviest = max((*tables, digest.traces, digest.setbacks), key=_weight)
-        if heaviest is digest.traces and digest.traces:
+        heaviest = max((*tables, digest.setbacks), key=_weight)
+        if _weight(digest.traces) > MAX_TRACES_BYTES:
             _drop_weakest_trace(digest)
         elif isinstance(heaviest, dict) and heaviest:
             del heaviest[next(iter(heaviest))]

@@ -6,18 +6,24 @@ from typing import NamedTuple
 from context_graph.daemon.dream.lifts import is_lift, lifted_by, replaces
 from context_graph.daemon.dream.prompts import MAX_SCANNED, own_sentences
 from context_graph.daemon.dream.quoting import plain
-from context_graph.daemon.dream.rules import LEAD_IN, find_rules, normal
+from context_graph.daemon.dream.rules import LEAD_IN, clauses, find_rules, normal
 
-MAX_RULES = 24
+MAX_RULES = 40
+MAX_RULES_BYTES = 8_000
 MAX_REMARK_WORDS = 40
 
 _ASSENT = re.compile(
     r"y|yes|yeah|yep|yup|ok|okay|k|sure|fine|good|great|nice|perfect|cool|right|correct|agreed|exactly|thanks|thank"
     r"|thx|you|please|pls|go|on|ahead|for|it|do|that|this|so|continue|proceed|resume|carry|keep|going|working|next"
     r"|sounds|looks|lgtm|to|me|let|lets|s|and|then|now|with|the|task|work|plan|where|left|off|from|try|again|retry|all"
-    r"|done|hey|hi|hello|claude|also|but|oh|btw|actually|rest|remaining|tasks|step|finish|up|approved|well|sorry|i"
+    r"|done|hey|hi|hello|claude|also|but|oh|btw|actually|rest|remaining|tasks|step|finish|up|implementation|until|are|approved|well|sorry|i"
+    r"|excellent|awesome|brilliant|amazing|job|very|much|a|lot|works|worked|got|makes|sense|alright|cheers|is|both"
     r"|changed|my|mind|one|two|more|thing|things|were|what|doing|ja|weiter|bitte|danke|mach|oui|merci|vas|sí|si|sim"
     r"|sigue|continúa|vale|dale|gracias|да|давай|продолжай|спасибо|はい|続けて(?:ください)?|お願いします|好的?|是的?|请?继续|네|계속"
+)
+_RULES_HEADING = re.compile(
+    r"(?i)(?:^|(?<=[.!?]) )[#* ]{0,8}(?:(?:a|few|two|three|some|my|the|here|are|ground|house|first|follow|these) ){0,5}"
+    r"(?:rules?|constraints|conventions)(?: (?:for|in|to) [\w ]{1,30})?(?:[:.]\**|$)"
 )
 _NEW_TASK = re.compile(
     r"\b(?:(?:new|next|another|different) (?:task|feature|topic|bug|job)|mov(?:e|ing) on|switch(?:ing)? to|instead"
@@ -25,17 +31,24 @@ _NEW_TASK = re.compile(
 )
 _ORDER = (
     r"(?:add|build|create|implement|write|fix|refactor|rename|remove|delete|migrate|update|upgrade|port|convert|make"
-    r"|move|replace|change|document|investigate|debug|optimi[sz]e|set up|review|translate|rewrite|work on|support)"
+    r"|move|replace|change|document|investigate|debug|optimi[sz]e|set up|review|translate|rewrite|work on|support"
+    r"|look into)"
 )
 _ASKS_FOR_WORK = re.compile(
-    rf"(?:^|[.!?,:] |(?:please|let's|now|then|you|we should|to) ){_ORDER} (?!(?:it|that|them|this|these|those|sure)\b)"
+    rf"(?:^|[.!?,:] |(?:please|let's|now|then|so|you|we should|to) ){_ORDER} "
+    r"(?!(?:it|them|sure)\b|(?:that|this|these|those)(?:$|\W\W| (?:in|to|too|please|again)\b))"
 )
 _ADDS_TO_TASK = re.compile(
     r"(?:(?:oh|ok|okay|yes|hmm+|and|please|can you|could you)\W+)*"
-    r"(?:also|no|nope|but|wait|still|hmm+|i forgot|i (?:don't )?think|i meant?|it|it's|that|that's|they|same|there's)\b"
+    r"(?:also|no|nope|but|wait|still|hmm+|i forgot|i (?:don't )?think|i meant?"
+    r"|it(?!'s been)|that|that's|they|same|there's)\b"
 )
 _CHORE = re.compile(
     rf"{LEAD_IN}(?:(?:can|could) you |let's )?(?:please )?(?:commit|push|re-?run|run|try|test it|undo)\b"
+)
+_ASKS_AFTER_WORK = re.compile(r"(?:(?:ok|okay|so|and|why|what|how)\W+)*(?:did|didn't|have|are|were) you\b")
+_CONVERSATIONAL = re.compile(
+    r"(?:run|i|you|we|ok|okay|oh|so|well|yes|let's|do|does|is|are|would|should|the|this|there|why|maybe|actually)\b"
 )
 _POINTS_BACK = re.compile(r"\b(?:it|that|them|they|these|those|this|above|still|again|also|otherwise|too|then)\b")
 
@@ -48,18 +61,20 @@ class Said(NamedTuple):
 def hear(prompt: str, rules: list[str]) -> Said:
     rules = list(rules)
     sentences = list(own_sentences(prompt))
-    found = {end: start for start, end in find_rules(prompt, sentences)}
+    found = find_rules(prompt, sentences)
     kept: list[str] = []
     done = 0
-    for start, end, _ in sentences:
-        sentence = prompt[start:end]
-        lifted = lifted_by(sentence, rules)
-        rules = [rule for rule in rules if rule not in lifted]
-        if end in found and not lifted and not (found[end] == start and is_lift(sentence)):
-            start = found[end]
-            rule = " ".join(prompt[start:end].split())
-            rules = [*(old for old in rules if not replaces(rule, old)), rule][-MAX_RULES:]
-        elif not lifted or _ASKS_FOR_WORK.search(re.split("[,;] ", normal(sentence) + ", ", maxsplit=1)[1]):
+    for sentence in sentences:
+        if len(kept) > MAX_RULES:
+            break  # No person sets and lifts more in one breath, and each one costs a pass over the rest.
+        start, end = sentence.start, sentence.end
+        text = prompt[start:end]
+        lifted = lifted_by(text, [part for rule in rules for part in clauses(rule)]) if is_lift(text) else []
+        rules = _without(rules, lifted)
+        if sentence in found and not (lifted and found[sentence][0] == start):
+            start, end = found[sentence]
+            rules = _with(rules, " ".join(prompt[start:end].split()))
+        elif not lifted or _ASKS_FOR_WORK.search(re.split("[,;] | and ", normal(text) + ", ", maxsplit=1)[1]):
             continue
         # A rule left inside the goal would be told twice, and would outlive its lifting.
         kept.append(
@@ -68,9 +83,30 @@ def hear(prompt: str, rules: list[str]) -> Said:
         done = end
     rest = plain(" ".join([*kept, prompt[done:MAX_SCANNED]]).replace("\\\n", "\n"))
     if done:
-        rest = re.sub(r"(?i)(?:^|(?<=[.!?]) )[\w ,]{0,40}\b(?:rules?|constraints|conventions)[\w ]{0,30}:?$", "", rest)
+        rest = _RULES_HEADING.sub("", rest).strip(" ,;")
     assent = all(_ASSENT.fullmatch(word) for word in re.findall(r"\w+", rest[:200].lower())) and len(rest) < 200
     return Said(rules, "" if assent else rest)
+
+
+def _without(rules: list[str], ended: list[str]) -> list[str]:
+    """Of a sentence with several rules, those that have not ended stay."""
+    if not ended:
+        return rules
+    kept: list[str] = []
+    for rule in rules:
+        parts = clauses(rule)
+        live = [part for part in parts if part not in ended]
+        kept += [rule] if live == parts else live
+    return kept
+
+
+def _with(rules: list[str], new: str) -> list[str]:
+    parts = clauses(new)
+    ended = [old for rule in rules for old in clauses(rule) if any(replaces(part, old) for part in parts)]
+    rules = [*_without(rules, ended), new][-MAX_RULES:]
+    while len("".join(rules).encode()) > MAX_RULES_BYTES:
+        del rules[0]
+    return rules
 
 
 def is_remark(text: str) -> bool:
@@ -83,11 +119,27 @@ def is_remark(text: str) -> bool:
         return False
     if len(words) > MAX_REMARK_WORDS:
         return False
-    if _ADDS_TO_TASK.match(text) and not re.search(r"\b(?:now|next|instead)\b", text):
+    if adds := _ADDS_TO_TASK.match(text):
+        turns = re.search(r"\b(?:now|next|instead|done|works|fixed)\b", text)
+        if not turns and (adds[0].endswith(("also", "forgot")) or not _ASKS_FOR_WORK.search(text)):
+            return True
+    if _ASKS_AFTER_WORK.match(text):
         return True
     if _ASKS_FOR_WORK.search(text):
         return False
-    if not text.isascii() and len(text) > 4 * len(words) + 12:
-        return False  # Another language, in which none of these signs can be read.
-    short = len(words) <= 12
-    return len(words) <= 2 or bool(_CHORE.match(text) and short) or bool(_POINTS_BACK.search(text) and len(words) <= 25)
+    if is_lift(text):
+        return True
+    if not text.isascii() and len(words) <= 2:
+        return len(text) < 6  # Some scripts put no spaces between words.
+    if len(words) <= 2 or (len(words) <= 6 and _CHORE.match(text)):
+        return True
+    # In "That's done. On to the footer", only the first sentence points back.
+    return len(words) <= 14 and bool(_POINTS_BACK.search(re.split(r"[.!] ", text)[-1]))
+
+
+def leans_on_earlier(goal: str) -> bool:
+    """Whether a new goal is a turn in a conversation, which is hard to follow without the request that began it."""
+    text = normal(goal)
+    if _NEW_TASK.search(text) or re.search(r"\b(?:now|next|done|finished)\b", text):
+        return False
+    return bool(_CONVERSATIONAL.match(text) or _POINTS_BACK.search(text[:80])) and not _ASKS_FOR_WORK.search(text)

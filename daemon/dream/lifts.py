@@ -4,6 +4,7 @@ Dropping a live rule is worse than keeping a lifted one, so a lift has to name w
 """
 
 import re
+from functools import lru_cache
 
 from context_graph.daemon.dream.rules import LEAD_IN, normal
 
@@ -11,13 +12,17 @@ _RULE = r"(?:rules?|restrictions?|constraints?|ban|instructions?)"
 _CANCEL = r"(?:forget|ignore|disregard|drop|scrap|scratch|lift|lifting|cancel|withdraw|revoke|remove|never ?mind)"
 _NOW = r"(?:now|again|from now on|after all|going forward)"
 _FINE = r"(?:ok(?:ay)?|fine|allowed|alright|permitted|fair game)"
-_CHANGE_OF_MIND = rf"{LEAD_IN}(?:(?:i(?:'ve| have)? changed my mind|change of plans?|on second thoughts?|update)\W+)?"
+_CHANGE_OF_MIND = (
+    rf"{LEAD_IN}(?:(?:i(?:'ve| have)? changed my mind|change of plans?|on second thoughts?|update|scratch that"
+    r"|never ?mind)\W+)?"
+)
 
 # These name a rule of either kind.
 _CANCELS = re.compile(
     rf"{_CHANGE_OF_MIND}(?:you can |i(?:'m| am)? |let's )?(?:{_CANCEL} (?:about )?(?:(?:the|that|this|my|all|those) "
     rf".{{0,80}}\b{_RULE}\b|(?:the|that|this|my|all|those) {_RULE}\b|(?:what|everything) i (?:said|told you))"
-    rf"|(?:forget|never ?mind) about |i take back |.{{0,80}}\b{_RULE}\b.{{0,80}}"
+    rf"|(?:forget|never ?mind) about |i take back |i(?:'ve| have)? changed my mind about "
+    rf"|.{{0,80}}\b{_RULE}\b.{{0,80}}"
     r"(?:no longer (?:applies|apply|holds)|(?:doesn't|does not|don't) apply|(?:is|are) (?:now )?(?:lifted|gone|void)))"
 )
 # These lift a prohibition.
@@ -50,7 +55,8 @@ _FILLER = re.compile(
 )
 _CHANGE_VERBS = frozenset({"touch", "edit", "modify", "chang", "alter", "updat", "writ", "rewrit", "refactor"})
 _OTHER_VERBS = frozenset({"us", "add", "run", "read", "commit", "push", "install", "delet", "creat", "skip", "merg"})
-_VERBS = _CHANGE_VERBS | _OTHER_VERBS
+_LOOKING_VERBS = frozenset({"look", "find", "se", "check", "refer", "view", "search", "inspect", "copy", "assum"})
+_VERBS = _CHANGE_VERBS | _OTHER_VERBS | _LOOKING_VERBS
 
 
 def is_lift(sentence: str) -> bool:
@@ -82,7 +88,7 @@ def lifted_by(sentence: str, rules: list[str]) -> list[str]:
 def replaces(new: str, old: str) -> bool:
     """Whether the new rule says the old one again, or its opposite."""
     (wanted, barred), (was_wanted, was_barred) = _sides(new), _sides(old)
-    if normal(new) == normal(old) or (_stems(normal(new)) == _stems(normal(old)) != set()):
+    if normal(new) == normal(old) or (_words(new) == _words(old) != set()):
         return True
     return any(
         one - _VERBS == other - _VERBS != set() and _same_matter(one, other)
@@ -97,7 +103,7 @@ def _cancelled(text: str, rules: list[str]) -> list[str]:
             return list(rules)
         return rules[-1:] if re.search(rf"\b{_RULE}\b", text) else []
     for words in (named, named - _VERBS or named):
-        shares = {rule: len(words & _stems(normal(rule))) / len(words) for rule in rules}
+        shares = {rule: len(words & _words(rule)) / len(words) for rule in rules}
         if (best := max(shares.values())) > 0.5:
             return [rule for rule, share in shares.items() if share == best]
     return []
@@ -108,6 +114,7 @@ def _first_clause(text: str, after: int) -> str:
     return text[: aside.start()] if aside else text
 
 
+@lru_cache(maxsize=128)  # Each new rule is held against every old one.
 def _sides(rule: str) -> tuple[set[str], set[str]]:
     """The words of what a rule asks for, and of what it bars."""
     text = normal(rule)
@@ -117,7 +124,7 @@ def _sides(rule: str) -> tuple[set[str], set[str]]:
         if re.match(r" \w+ (?:it|them)\b", barred):
             return set(), _stems(text)
         return _stems(wanted), _stems(_ON_REQUEST.split(barred)[0])
-    return (set(), _stems(text)) if _KEEPS_OUT.search(text) else (_stems(text), set())
+    return (set(), _stems(text) | {"edit"}) if _KEEPS_OUT.search(text) else (_stems(text), set())
 
 
 def _same_matter(one: set[str], other: set[str]) -> bool:
@@ -130,7 +137,13 @@ def _same_matter(one: set[str], other: set[str]) -> bool:
     return 2 * len(things & other_things) > min(len(things), len(other_things))
 
 
+@lru_cache(maxsize=128)
+def _words(rule: str) -> set[str]:
+    return _stems(normal(rule))
+
+
 def _stems(text: str) -> set[str]:
+    text = re.sub(r"\bany\b(?=`|$| (?:in|is|now|type)\b)", "any_type", text)  # There it is a name, and no filler.
     return {_stem(word) for word in re.findall(r"\w+", text) if not _FILLER.fullmatch(word)}
 
 

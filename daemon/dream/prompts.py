@@ -30,6 +30,9 @@ _INTRODUCES_PASTE = re.compile(
     rf"(?i)(?:\b{_SOURCE}\b(?: [\w#./'-]{{1,40}}){{0,4}}|\b(?:says?|said|wrote|reads|prints|printed|got|get|shows))"
     r" ?:(?=\s|$)"
 )
+_STILL_THE_USER = re.compile(r"(?i)\b(?:rules?|remember|note|mind|(?:always|never|don.t|do not) \w+ th)")
+# A log ends at a blank line. Nothing marks the end of pasted prose.
+_PROSE = re.compile(r"(?i)\b(?:issue|ticket|report|e-?mail|comments?|review|readme|docs?|page|wrote)\b[^.]{0,40}$")
 _INTRODUCES_RULES = re.compile(
     r"(?i)[#* ]{0,8}(?:[\w']+,? ){0,5}(?:rules?|constraints|conventions|from now on|going forward)"
     r"(?: (?:for|in|to|of|while|before|that|you) [\w' ]{1,40})?(?:\**:\**|(?<=rules))$"
@@ -37,7 +40,7 @@ _INTRODUCES_RULES = re.compile(
 # Quoted and backticked stretches are passed over whole, so that a full stop inside one ends nothing.
 _BREAK = re.compile(
     r"`[^`]{0,200}`|\"[^\"]{0,300}\"|“[^”]{0,300}”|\b(?:e\.g|i\.e|etc|vs|cf)\."
-    r"|(?P<end>(?<![ .])[.!?]+[)*]{0,2}(?= )|[。！？])"
+    r"|(?P<end>(?<![ .!?])[.!?]+[)*]{0,2}(?= )|[。！？])"
 )
 
 
@@ -67,7 +70,7 @@ def own_sentences(prompt: str) -> Iterator[Sentence]:
 def _own_lines(prompt: str) -> Iterator[Sentence]:
     lines = _unfenced_lines(prompt)
     headings = [index for index, (_, line) in enumerate(lines) if _ISSUE_HEADING.match(line.strip())]
-    issue_from = headings[0] - 1 if headings else len(lines)  # The line above an issue's first heading is its title.
+    prose_from = headings[0] - 1 if headings else len(lines)  # The line above an issue's first heading is its title.
     pasted = awaited = listing = False
     for index, (offset, line) in enumerate(lines):
         text = line.strip()
@@ -82,7 +85,7 @@ def _own_lines(prompt: str) -> Iterator[Sentence]:
             pasted = True
         elif text.startswith(">") or (line.startswith(("    ", "\t")) and not bulleted):
             continue
-        elif pasted or index >= issue_from:
+        elif pasted or index >= prose_from:
             if index == len(lines) - 1:
                 yield Sentence(start, end, Voice.AFTERWORD)
         elif _INTRODUCES_RULES.match(re.split(r"[.!?] ", text)[-1]):
@@ -94,8 +97,10 @@ def _own_lines(prompt: str) -> Iterator[Sentence]:
         else:
             listing = False
             intro = _INTRODUCES_PASTE.search(prompt, start, end)
-            if intro and not re.search(r"(?i)\b(?:rules?|remember|note|mind)\b", prompt[start : intro.end()]):
+            if intro and not _STILL_THE_USER.search(prompt, start, intro.end()):
                 awaited = pasted = intro.end() == end
+                if pasted and _PROSE.search(prompt, start, end):
+                    prose_from = index
                 end = intro.end()
             yield Sentence(start, end, Voice.OWN)
 

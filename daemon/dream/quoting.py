@@ -25,6 +25,15 @@ def clip(text: str, limit: int) -> str:
     return text[: space if space > 0 else limit - 1] + "…"
 
 
+def ends(text: str, limit: int) -> str:
+    """At most `limit` characters from both ends: a request stands before or after what was pasted with it."""
+    if len(text) <= limit:
+        return text
+    tail = text[-(limit // 3) :]
+    tail = tail.partition(" ")[2] if " " in tail[:20] else tail
+    return f"{clip(text, limit - len(tail) - 1)} {tail}"
+
+
 def quote(text: str, limit: int) -> str:
     """Text as data, between quotes that it cannot close."""
     return '"' + clip(plain(text), limit).replace('"', "'") + '"'

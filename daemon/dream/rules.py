@@ -4,7 +4,6 @@ A rule is always a stretch of the prompt itself, so it comes back word for word.
 """
 
 import re
-from collections.abc import Iterator
 
 from context_graph.daemon.dream.prompts import Sentence, Voice
 
@@ -14,7 +13,7 @@ LEAD_IN = (
     r"(?:[*_(]{0,2}(?:please|pls|also|and|but|so|oh|ok(?:ay)?|yes|no(?=,)|thanks|great|good|btw|by the way|actually"
     r"|again|just|now|however|important|note|reminder|remember(?: to| that)?|keep in mind(?: that)?|to be clear"
     r"|one (?:more |last )?thing|first|second|third|finally|in general|whatever you do|make sure (?:to|you)"
-    r"|be sure to|(?:in|for) this (?:repo(?:sitory)?|project|codebase|session))"
+    r"|be sure to|don't forget(?=:)|(?:in|for) this (?:repo(?:sitory)?|project|codebase|session))"
     r"[*_]{0,2}[,:!]?[*_]{0,2}(?: [-–—])? ){0,5}[*_(]{0,2}"
 )
 # What an agent does while working, as opposed to what the program that it builds does.
@@ -31,6 +30,7 @@ _NOT_AN_ORDER = (
     r"|show|display|render|redirect|(?!embed|feed|seed|proceed|exceed)\w+ed|(?!bring|ping)\w+ing|\w+[^\Wsu]s)\b"
 )
 _DONT = r"(?:do not|don'?t|must not|mustn'?t)"
+_UNWANTED = rf"i {_DONT} want (?:any (?:new|more|extra) \w|to (?:use|add|introduce|depend|rely|break|touch|make)\b)"
 _TOOL = r"(?!(?:a|an|the|this|that|these|those|it|only)\b)[^\s,]+(?: [^\s,]+)?"
 _LASTING = (
     r"from now on|from here on|going forward|in (?:the )?future,|henceforth|at all times|under no circumstances"
@@ -39,16 +39,19 @@ _LASTING = (
 
 # The user says outright that it lasts.
 _DECLARED = (
-    r"(?:(?:a|one|another|new|house|ground|standing|hard|project|general|important|golden|first|second|my|the) ){0,3}"
+    r"(?:(?:a|one|another|new|house|ground|standing|hard|project|general|important|golden|two|three|few|some"
+    r"|my|the) ){0,3}"
     r"rules?(?: #?\d+| one| two)?(?: (?:for|in|of) [\w ]{1,30})?(?: is)?\**(?::| [-–—]) ?\S",
     rf"(?:.{{0,200}}\b)?(?:{_LASTING})",
-    r"as a (?:general )?rule\b",
+    rf"{_DONT},? under any circumstances",
+    r"as a (?:general )?rule\b|(?:remember|keep in mind)(?::| that) .{0,200}\b(?:always|never|must)\b",
 )
 _HABITS = (
     rf"(?:(?:you|we) (?:(?:must|should|need to|have to|are to|can|may) )?|i (?:want|need|expect) you to |let's )?"
     rf"(?:always|never),? (?:ever )?(?!{_NOT_AN_ORDER})[\w`-]+",
     rf"(?:{_DONT}|you (?:must not|mustn'?t|should not|shouldn'?t|may not|are not (?:allowed )?to|'re not allowed to)"
     rf"|i (?:{_DONT}|never) want you to),? (?:ever \w+|{_WORK})",
+    _UNWANTED,
     rf"we {_DONT} (?:use|commit|push|mock|allow)\b",
     r"(?:avoid|stop|quit|refrain from) (?:using|adding|touching|editing|modifying|changing|committing|pushing|asking"
     r"|creating|writing|mocking|making|apologi[sz]ing|running|installing)\b",
@@ -62,6 +65,8 @@ _HABITS = (
     r"leave (?!it\b|that\b|them\b).{1,60} (?:alone|untouched)|(?:stay (?:out of|away from)|hands off) \S",
     r".{1,80} (?:is|are) (?:strictly )?off[- ]limits",
     r".{1,80} (?:must|should) (?:never|not) be (?:touched|edited|modified|changed|committed|pushed)",
+    r".{1,80} must (?:always|never|only) be (?:run|used|written|made|added|kept)\b",
+    r"write (?:all |every )(?:\w+ ){1,3}in (?!the\b|a\b|one\b|this\b)\w+$",
     r"keep .{1,60} (?:unchanged|untouched|intact|stable|backwards?[- ]compatible)",
     r"keep (?:(?:all|your|the) )*(?:answers|replies|responses|commits|commit messages|functions|lines|diffs) \w",
     r"(?:ask|check with|confirm with|tell)(?: me)?(?: first| for \w+)? before \w",
@@ -83,7 +88,7 @@ _OTHER_LANGUAGES = (
 )
 _IS_DECLARED = re.compile(f"{LEAD_IN}(?:{'|'.join(_DECLARED)})")
 _IS_HABIT = re.compile(f"{LEAD_IN}(?:{'|'.join(_HABITS + _OTHER_LANGUAGES)})")
-_IS_PROHIBITION = re.compile(rf"{LEAD_IN}(?:(?:always|never) {_WORK}|{_DONT} {_WORK})")
+_IS_PROHIBITION = re.compile(rf"{LEAD_IN}(?:(?:always|never) {_WORK}|{_DONT} {_WORK}|{_UNWANTED})")
 _IS_AFTERWORD = re.compile(
     rf"{LEAD_IN}(?:(?:never|{_DONT}) (?:{_CHANGING})\b(?! this file)|from now on|rule:)|(?:please|also|and|btw),? "
 )
@@ -96,7 +101,14 @@ _POINTS_BACK = re.compile(
     r"(?=$|,| again| by | without| unless))(?!\w)"
 )
 _CLAUSE = re.compile(r"`[^`]{0,200}`|\"[^\"]{0,300}\"|(?P<joint>[,;:] (?:and |but )?| (?:and|but|[-–—]) | \()")
-_REPORTED = re.compile(r"\b(?:if|when|unless|says?|said|told|that|which|should|they|it|i)\b")
+_THEN_A_TASK = re.compile(
+    rf"{LEAD_IN}(?:never|{_DONT}) [^,;]{{1,200}}"
+    r"(?=[,;] (?:and|but|now|just) (?:please )?(?:fix|implement|build|make)\b)"
+)
+_NAMES_A_RULE = re.compile(rf"\b(?:always|never|{_DONT}|use) ")
+_REPORTED = re.compile(
+    r"^(?:the|an?|my|our|this|these|some) |\b(?:if|when|unless|says?|said|told|that|which|should|they|it|i)\b"
+)
 
 
 def normal(text: str) -> str:
@@ -104,8 +116,9 @@ def normal(text: str) -> str:
     return text.replace("İ", "I").lower().replace("’", "'").rstrip(" .!*_)。！")
 
 
-def find_rules(prompt: str, sentences: list[Sentence]) -> Iterator[tuple[int, int]]:
-    """The start and end of each rule among these sentences of the prompt."""
+def find_rules(prompt: str, sentences: list[Sentence]) -> dict[Sentence, tuple[int, int]]:
+    """The sentences of the prompt that hold a rule, each with the rule's start and end."""
+    found = {}
     free: Sentence | None = None  # The sentence before, unless it holds a rule.
     for sentence in sentences:
         text = normal(prompt[sentence.start : sentence.end])
@@ -116,8 +129,24 @@ def find_rules(prompt: str, sentences: list[Sentence]) -> Iterator[tuple[int, in
             adjoins = free and prompt[free.end : sentence.start] == " "
             start = sentence.start if at else free.start if free and adjoins else None
         if start is not None and sentence.end - start <= MAX_RULE_CHARS:
-            yield start, sentence.end
+            task = _THEN_A_TASK.match(text, at or 0)
+            found[sentence] = (start, sentence.start + task.end() if task else sentence.end)
         free = sentence if start is None else None
+    return found
+
+
+def clauses(rule: str) -> list[str]:
+    """The rules that one sentence holds, as in "Never push, and always run the tests"."""
+    text, parts, done = normal(rule), [], 0
+    for match in _CLAUSE.finditer(text):
+        if (
+            match["joint"]
+            and _IS_PROHIBITION.match(text, match.end())
+            and _NAMES_A_RULE.search(text, done, match.start())
+        ):
+            parts.append(rule[done : match.start()])
+            done = match.end()
+    return [*parts, rule[done:]]
 
 
 def _rule_start(text: str, voice: Voice) -> int | None:

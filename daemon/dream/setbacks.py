@@ -27,6 +27,7 @@ class Setback(Struct, omit_defaults=True):
     commands: list[str] = []
     hidden: bool = False  # The command has since failed otherwise, so later work is not what cleared this.
     cleared: bool = False
+    instead: str = ""  # The command that worked in this one's place.
 
 
 def note_failure(setbacks: list[Setback], new: Setback) -> None:
@@ -58,8 +59,8 @@ def note_success(setbacks: list[Setback], command: Command, step: int) -> Iterat
             setback.cleared = True
             remedies += [(Relation.CLEARED_BY_EDIT, path) for path in setback.edits]
             remedies += [(Relation.CLEARED_BY_COMMAND, text) for text in setback.commands if _mends(text, setback)]
-        elif _may_be_mislaunched(setback, step) and command.use >= Use.RUN and stands_in_for(command.key, setback.key):
-            setback.cleared = True
+        elif _may_be_mislaunched(setback, step) and command.use > Use.LOOK and stands_in_for(command.key, setback.key):
+            setback.cleared, setback.instead = True, command.text
             remedies.append((Relation.AVOIDED_BY, command.text))
         elif not setback.hidden and (command.use in (Use.CHORE, Use.RUN) or "install" in command.key):
             setback.commands = latest(setback.commands, [command.text], MAX_COMMANDS)

@@ -16,7 +16,7 @@ Span = tuple[int, int]
 # Key shapes are sought only inside long unbroken runs, which most output has few of.
 _RUN_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _RUN_TABLE = bytes(ord("a") if byte in _RUN_BYTES else ord(" ") for byte in range(256))
-_LONG_RUN = b"a" * 16
+_LONG_RUN = re.compile(b"a" * 16 + b"a*")  # Spelt out, because a literal start is searched for much faster.
 _KEY_SHAPES = (
     r"sk-(?:ant|proj|or|svcacct|admin)-[\w-]{8,}",  # Anthropic, OpenAI, OpenRouter
     r"sk-(?=[\w-]{0,40}[A-Z0-9])[\w-]{20,}",
@@ -30,11 +30,17 @@ _KEY_SHAPES = (
     r"SG\.[\w-]{16,}(?:\.[\w-]+)?|hv[sb]\.[\w-]{24,}|AGE-SECRET-KEY-1\w{16,}",  # SendGrid, Vault, age
     r"eyJ[\w-]{13,}(?:\.[\w-]+){0,4}",  # JSON web tokens
 )
+# These are unmistakable even in the middle of a word.
+_PLAIN_KEYS = (
+    r"sk-(?:ant-[a-z]{3,5}\d\d|proj)-[\w-]{20,}|gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{20,}|glpat-[\w-]{20,}"
+    r"|AKIA[A-Z0-9]{16,}|AIza[\w-]{30,}|xox[abeprs]-\d[\w-]{10,}|[sr]k_live_[A-Za-z0-9]{20,}"
+)
 # In JSON that is quoted as text, a key can follow the letter of an escape such as \n.
-_KEY = re.compile(r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:" + "|".join(_KEY_SHAPES) + ")", re.ASCII)
-_KEY_HINT = re.compile(
-    r"k[-_]|whsec_|gh[pousr]_|_pat_|gl[prd]|A[KSBC][IC]A|AIza|GOCSPX|ya29|xox|xapp|slack|npm_|hf_|r8_|shp|lin_api"
-    r"|dop_v1|sbp_|ntn_|xai-|pplx|pypi-|dapi|SG\.|hv[sb]\.|AGE-|eyJ"
+_KEY = re.compile(r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:" + "|".join(_KEY_SHAPES) + ")|" + _PLAIN_KEYS, re.ASCII)
+_KEY_HINTS = (  # Every shape holds one of these.
+    *("sk-", "k_live", "k_test", "whsec_", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "pat-", "glrt", "gldt"),
+    *("glptt", "IA", "ACCA", "AIza", "GOCSPX", "ya29", "xox", "xapp", "slack", "npm_", "hf_", "gsk_", "r8_", "shp"),
+    *("lin_api", "dop_v1", "sbp_", "ntn_", "xai-", "pplx", "pypi-", "dapi", "SG.", "hvs.", "hvb.", "AGE-", "eyJ"),
 )
 _LONGEST_LEAD = 56  # How far before its long run a key can begin, as in a Slack webhook.
 
@@ -47,10 +53,9 @@ _PEM = re.compile(
     re.DOTALL,
 )
 
-# A substring of the lowered text, and a pattern that is matched where it stands. Group 1 is the secret.
+# A substring of the lowered text, and a pattern that is matched where it stands. Its group is the secret.
 _PLACES = (
-    ("://", re.compile(r"://[^\s:/@\"']{0,128}+:(?!\d{1,5}[/?]|\$)([^\s/\"']{1,256})@")),
-    ("://", re.compile(r"://([\w-]{20,256}+)@")),
+    ("://", re.compile(r"://(?:[^\s:/@\"']{0,128}+:(?!\d{1,5}[/?]|\$)([^\s/\"']{1,256})|([\w-]{20,256}+))@")),
     ("bearer ", re.compile(r"(?i)bearer ((?=[a-z._~+/-]{0,40}[\d=]|[\w.~+/-]{24})[\w.~+/=-]{8,}+)")),
     ("curl ", re.compile(r"curl (?:[^\n|;]{0,200}? )?(?:-u ?|--user[ =])[\"']?[^\s:]{0,64}+:(?!\$)([^\s\"']++)")),
     ("mysql", re.compile(r"mysql\w{0,8} (?:[^\n|;]{0,200}? )?-p[\"']?(?!\$)([^\s\"']++)")),
@@ -84,15 +89,16 @@ _SECRET_WORD = re.compile(r"(?:password|passwd|passphrase|secret|token|credentia
 _KINDS_OF_KEY = re.compile(r"api|access|secret|private|signing|encryption|master|licen[sc]e|auth|account|client|app")
 _ABOUT_A_SECRET = re.compile(
     r"(?:file|path|dir|url|uri|name|id|type|kind|length|len|size|count|limit|usage|field|label|header|env|var|stdin"
-    r"|error|ttl|expiry|at|in|endpoint|helper|prompt|required|enabled|info|stats|budget|index|list|str|html)s?"
+    r"|error|ttl|expiry|at|in|endpoint|helper|prompt|required|enabled|info|stats|budget|index|list|str|html|timeout)s?"
 )
 _NO_VALUE = re.compile(
-    r"\$[{(A-Za-z_]|\{|%[s(]|<|\*{3}|\.{3}|\[REDACTED\]$"
+    r"\$[{(]|\$[A-Za-z_][\w:]*+(?:$|[/,;)}$])|[-?+]?\}|[\^~]\d+\.|\[\]|\{|%[s(]|<|\*{3}|\.{3}|\[REDACTED\]$"
     r"|(?i:none|null|nil|true|false|undefined|yes|no|str|string|int|bool|boolean|number|bytes|any|await|new|required"
     r"|include|omit|same-origin|read|write|inherit)\W*$"
 )
 _CODE = re.compile(
-    r"[-!&*@:]?[A-Za-z_][\w.?:]*+[(\[]|[(\[|>]|@?[A-Za-z_]+(?:\??\.[A-Za-z_]+)++\W*$|[A-Za-z_]++[,;):]+$"
+    r"[-!&*@:]?[A-Za-z_][\w.?:]*+[(\[]|[(\[|>]|@?[A-Za-z_]\w{0,23}+(?:\??\.[A-Za-z_]+)++\W*$"
+    r"|[A-Za-z_]++[,;):]+$"
 )
 _RANDOM = re.compile(r"(?=.{8})(?=.*[A-Za-z]).*\d|[A-Za-z+/=]{24}")
 
@@ -136,18 +142,25 @@ def _replace(text: str, spans: list[Span]) -> str:
 
 
 def _keys(text: str) -> Iterator[Span]:
-    runs = text.encode("ascii", "replace").translate(_RUN_TABLE) + b" "
+    runs = text.encode("ascii", "replace").translate(_RUN_TABLE)
+    stretches: list[Span] = []
     end = 0
-    while (start := runs.find(_LONG_RUN, end)) >= 0:
+    for run in _LONG_RUN.finditer(runs):
+        start = run.start()
         lead = max(end, start - _LONGEST_LEAD) if text[start - 1 : start] in "./" else start
-        end = runs.find(b" ", start)
-        if not _KEY_HINT.search(text, lead, end):
+        end = run.end()
+        stretches.append((lead, end))
+    suspect = " ".join({text[lead:end] for lead, end in stretches})
+    if not suspect or not (hints := list(filter(suspect.__contains__, _KEY_HINTS))):
+        return
+    done = 0
+    for lead, end in stretches:
+        if not any(map(text[lead:end].__contains__, hints)):
             continue
-        while found := _KEY.search(text, lead, end):
+        while found := _KEY.search(text, max(lead, done), end):
             whole = _KEY.match(text, found.start()) or found  # It may go on past this run, as a web token does.
             yield whole.span()
-            lead = whole.end()
-        end = max(end, lead)
+            done = whole.end()
 
 
 def _private_keys(text: str) -> Iterator[Span]:
@@ -161,7 +174,7 @@ def _placed(text: str, lowered: str) -> Iterator[Span]:
         at = lowered.find(hint)
         while at >= 0:
             if match := pattern.match(text, at):
-                yield match.span(1)
+                yield match.span(match.lastindex or 0)
             at = lowered.find(hint, match.end() if match else at + 1)
 
 

@@ -2,7 +2,7 @@
 
 Each session in the folder is cut at every tenth call, and the brief is compared with the next ten calls.
 
-files     Of the files read or written before the cut that are written in those calls, the share whose path is in the text.
+files     Of the files read or written before the cut that are written in those calls, the share named in the text.
 commands  Of the shell commands run before the cut that are run again in those calls, the share that is in the text.
           Every command counts, `git status` and long scripts too. Two commands are the same if they differ only in a
           leading `cd PROJECT &&`, or a trailing `2>&1` and pipes into head, tail or grep.

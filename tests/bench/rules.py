@@ -1,0 +1,81 @@
+"""How well are standing rules told from the rest of a prompt? Usage: python tests/bench/rules.py FOLDER
+
+The folder holds transcripts or hook payloads. Its prompts are matched by hash with the labels in rules.tsv.
+
+A standing rule is the user's own sentence that limits how the agent works beyond its next step: a prohibition, a
+habit, a choice of tool. What to build, a task's parameters and pasted text are not rules. Prompts of the kind `typed`
+come from interactive sessions, `task` from benchmarks' templates, and `issue` are bug reports, which hold no rule.
+
+A found rule is right if it and a labelled one overlap by more than half of the longer. Templates repeat themselves, so
+each distinct sentence counts once in a row. Prompts with an even hash were used for tuning.
+"""
+
+import argparse
+import gzip
+import sys
+from hashlib import sha256
+from pathlib import Path
+
+from context_graph.daemon.dream.prompts import own_sentences
+from context_graph.daemon.dream.rules import find_rules
+from context_graph.daemon.watch.transcripts import read_payloads
+
+PRECISION, RECALL = 0.9, 0.7
+
+
+def read_labels():
+    lines = Path(__file__).with_suffix(".tsv").read_text().splitlines()
+    rows = (line.split("\t") for line in lines if not line.startswith("#"))
+    return {
+        name: (kind, [tuple(map(int, span.split("-"))) for span in spans.split() if span != "-"])
+        for name, kind, spans in rows
+    }
+
+
+def read_prompts(folder):
+    prompts = {}
+    for path in sorted(folder.rglob("*.jsonl*")):
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as lines:
+            for payload in read_payloads(lines, lambda number, why: None):
+                if payload["hook_event_name"] == "UserPromptSubmit":
+                    prompts[sha256(payload["prompt"].encode()).hexdigest()[:12]] = payload["prompt"]
+    return prompts
+
+
+def agree(one, other):
+    return 2 * (min(one[1], other[1]) - max(one[0], other[0])) > max(one[1] - one[0], other[1] - other[0])
+
+
+def score(cases):
+    """Returns the found rules and the labelled ones, each as a map from its text to whether the other side has it."""
+    found, labelled = {}, {}
+    for prompt, labels in cases:
+        spans = list(find_rules(prompt, list(own_sentences(prompt))).values())
+        for table, these, those in ((found, spans, labels), (labelled, labels, spans)):
+            for span in these:
+                text = prompt[slice(*span)]
+                table[text] = table.get(text, True) and any(agree(span, other) for other in those)
+    return found, labelled
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    labels, prompts = read_labels(), read_prompts(parser.parse_args().folder)
+    names = sorted(labels.keys() & prompts.keys())
+    if not names:
+        parser.error("the folder holds none of the labelled prompts")
+    rows = {kind: [name for name in names if labels[name][0] == kind] for kind in ("typed", "task", "issue")}
+    rows |= {half: [name for name in names if int(name, 16) % 2 == odd] for odd, half in enumerate(("even", "odd"))}
+    for row, chosen in (rows | {"all": names}).items():
+        found, labelled = score((prompts[name], labels[name][1]) for name in chosen)
+        right, recalled = sum(found.values()), sum(labelled.values())
+        print(f"{row:6} {len(chosen):4} prompts   precision {right}/{len(found)}   recall {recalled}/{len(labelled)}")
+    for verdict, table in (("false", found), ("missed", labelled)):
+        for text in (text for text, agreed in table.items() if not agreed):
+            print(f"{verdict}: {text!r}")
+    return right < PRECISION * len(found) or recalled < RECALL * len(labelled)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
