@@ -28,6 +28,7 @@ DRIFT_BELOW = 0.085  # Of closeness.
 CLEAR_ABOVE = 0.2
 RETURN_CALLS, RETURN_ABOVE = 3, 0.25  # So many calls this close to the goal end a drift at once.
 COMMIT_ABOVE = 0.4  # A commit ends a piece of the goal's work if the calls before it were this familiar.
+NEXT_TASK_ALLOWANCE = 3.0  # A factor on closeness after a task is ticked off: the next one's subject may say little.
 
 MIN_WEIGHT = 0.1  # Commoner terms are not kept.
 PROMPT_WEIGHT = 8.0  # A name in a prompt counts as much as in so many calls.
@@ -208,6 +209,8 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
     closeness = drift.closeness(goal.window, goal.seen, goal.focus, table, lexicon)
     if closeness < 2 * CLEAR_ABOVE:  # Higher up it would change nothing.
         closeness *= drift.allowance(goal.window, goal.seen, goal.calls - WINDOW, table)
+        if goal.agenda.finished and goal.calls - goal.agenda.finished <= WINDOW + SHORT_GRACE:
+            closeness *= NEXT_TASK_ALLOWANCE
     if goal.drifting:
         goal.drifting = closeness < CLEAR_ABOVE
     elif closeness < DRIFT_BELOW:

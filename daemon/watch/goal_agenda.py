@@ -17,7 +17,7 @@ from context_graph.daemon.watch.terms import terms_of
 MAX_TASKS, MAX_REQUESTS, MAX_ITEM_CHARS = 24, 12, 120
 STEM_CHARS = 5  # Enough to match "limiting" with "limiter".
 # An item is taken up when so many calls each use words that make up this share and this sum of its unused weight.
-TAKEN_CALLS, TAKEN_SHARE, TAKEN_WEIGHT = 3, 0.4, 0.5
+TAKEN_CALLS, TAKEN_SHARE, TAKEN_WEIGHT = 3, 0.4, 0.6
 
 _SENTENCE_END = re.compile(r"[.;!?]\s|[\n。；！？]|,? (?:and )?then ")
 
@@ -30,7 +30,7 @@ class Item(Struct, array_like=True):
 class Agenda(Struct):
     tasks: dict[str, Item] = {}  # The open ones, by id.
     requests: list[str] = []  # The first sentences of the latest prompts.
-    finished: int = -1  # When a task of long standing was last closed with others still open.
+    finished: int = 0  # When a task of long standing was last closed with others still open.
     touched: int = 0  # When a call last had to do with an open task.
     stems: str = ""  # Of the open tasks' terms, each between spaces.
     used: Marks = field(default_factory=lambda: Marks(bytearray(8191)))  # Stems that the goal's calls have used.
@@ -77,16 +77,18 @@ class Agenda(Struct):
 
     def explains(self, asked: Mapping[str, int], since: int, table: Table) -> bool:
         """Whether the calls after number `since`, which used these terms, moved on to something planned before."""
-        if self.finished >= since:
-            return True
         stems = set(stems_of(term for term, calls in asked.items() if calls >= TAKEN_CALLS))
-        for subject in self.requests + [item.subject for item in self.tasks.values() if item.listed <= since]:
-            weights = {word[:STEM_CHARS]: table.get(word, 1.0) for word in terms_of(subject).words}
-            unused = self.used.missing(weights)
-            taken = sum(weights[stem] for stem in unused if stem in stems)
-            if taken >= max(TAKEN_WEIGHT, TAKEN_SHARE * sum(weights[stem] for stem in unused)):
-                return True
-        return False
+        tasks = [item.subject for item in self.tasks.values() if item.listed <= since]
+        # Most sentences of a prompt ask for nothing, so there one shared word is put down to chance.
+        return any(self._taken_up(task, stems, 1, table) for task in tasks) or any(
+            self._taken_up(request, stems, 2, table) for request in self.requests
+        )
+
+    def _taken_up(self, subject: str, stems: set[str], least: int, table: Table) -> bool:
+        weights = {word[:STEM_CHARS]: table.get(word, 1.0) for word in terms_of(subject).words}
+        unused = {stem: weights[stem] for stem in self.used.missing(weights)}
+        taken = [weight for stem, weight in unused.items() if stem in stems]
+        return len(taken) >= least and sum(taken) >= max(TAKEN_WEIGHT, TAKEN_SHARE * sum(unused.values()))
 
 
 def stems_of(terms: Iterable[str]) -> list[str]:

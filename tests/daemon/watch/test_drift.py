@@ -141,7 +141,8 @@ def test_ticking_off_a_task_leads_to_the_next_however_vague(remaining, drifts):
     agent = at_work(calls=2)
     agent.does(*(p.task_create(str(n), subject) for n, subject in enumerate(["Round VAT", *remaining])))
     agent.does(*INVOICES.calls(24), p.task_update("0"))
-    assert agent.drifts(*SPRITES.calls(30)) == drifts
+    nearby = Subject("", "billing/sprite.py", [f"invoice_{name}" for name in SPRITES.symbols])
+    assert agent.drifts(*nearby.calls(30)) == drifts
 
 
 def test_a_plan_made_while_wandering_is_no_excuse():
