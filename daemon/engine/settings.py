@@ -4,17 +4,21 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+LARGEST = 1e9  # TOML has `inf`, which no timer can take.
+
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     mode: Annotated[
         Literal["nudge", "observe"], Meta(description='"observe" scores and remembers, and tells the model nothing.')
     ] = "nudge"
-    cooldown_seconds: Annotated[float, Meta(ge=0, description="The least time between two nudges to one agent.")] = 30
+    cooldown_seconds: Annotated[
+        float, Meta(ge=0, le=LARGEST, description="The least time between two nudges to one agent.")
+    ] = 30
     answer_calls: Annotated[
         int, Meta(ge=1, description="Calls that an agent has to answer a nudge before it counts as ignored.")
     ] = 4
     loop_timeout_seconds: Annotated[
-        float, Meta(gt=0, description="Working time after which a finding that still holds goes to you.")
+        float, Meta(gt=0, le=LARGEST, description="Working time after which a finding that still holds goes to you.")
     ] = 600
     withhold_share: Annotated[
         float, Meta(ge=0, le=1, description="The random share of nudges withheld, to measure what nudges achieve.")

@@ -1,7 +1,8 @@
 """Each agent as a component of the loop monitor. The engine decides its loops, and this mirrors them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from itertools import takewhile
 
 from context_graph.daemon.engine.records import Loop
 from context_graph.daemon.engine.state import Agent, Session
@@ -10,6 +11,7 @@ from context_graph.daemon.service.clock import Clock
 
 # An agent sets its own pace, so this only says how far back its health looks: ten of these.
 INTERVAL = timedelta(minutes=3)
+QUIET_SECONDS = 25
 SETTLING_CALLS = 3
 LOOPS_AN_AGENT = 50
 LOOPS_IN_ALL = 3000  # Older ones are kept as counts.
@@ -18,8 +20,18 @@ LOOPS_IN_ALL = 3000  # Older ones are kept as counts.
 class Components:
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self.monitor = ConsciousnessMonitor(clock=self._now, capacity=LOOPS_IN_ALL)
+        self._monitor = ConsciousnessMonitor(clock=self._now, capacity=LOOPS_IN_ALL)
         self._agents: dict[str, dict[str, DefaultLoopDetector]] = {}
+        self._awake: dict[DefaultLoopDetector, float] = {}  # When each last looked, the earliest first.
+
+    @property
+    def monitor(self) -> ConsciousnessMonitor:
+        """An agent that has gone quiet is waiting for its user, a build or a subagent. That is no fault."""
+        since = self._clock.wall() - QUIET_SECONDS
+        for detector in list(takewhile(lambda each: self._awake[each] < since, self._awake)):
+            del self._awake[detector]
+            detector.mark_idle()
+        return self._monitor
 
     def follow(self, session: Session, agent_id: str, looked: bool) -> None:
         """Bring a session's components into line with its agents. `looked` says that one has just been scored."""
@@ -32,21 +44,25 @@ class Components:
                 del self._agents[session.id]
             return
         if agent_id not in known:
-            known[agent_id] = self.monitor.add(self._conceive(session.component(agent)))
+            known[agent_id] = self._monitor.add(self._conceive(session.component(agent)))
         detector, state = known[agent_id], _lifecycle(session, agent)
         if detector.state is not state:
             detector.transition_to(state)
+        self._awake.pop(detector, None)
         if looked:
             detector.heartbeat()
+            self._awake[detector] = self._clock.wall()
         else:
             detector.mark_idle()
 
     def record(self, loops: Iterable[Loop]) -> None:
         for loop in loops:
-            self.monitor.record(loop.cycle)
+            self._monitor.record(loop.cycle)
 
-    def of(self, session_id: str) -> Iterator[DefaultLoopDetector]:
-        return iter(self._agents.get(session_id, {}).values())
+    def mark_comatose(self, session_id: str, reason: str) -> None:
+        for detector in self._agents.get(session_id, {}).values():
+            self._awake.pop(detector, None)
+            detector.mark_comatose(reason)
 
     def _conceive(self, name: str) -> DefaultLoopDetector:
         return DefaultLoopDetector(
@@ -59,8 +75,9 @@ class Components:
         )
 
     def _terminate(self, detector: DefaultLoopDetector) -> None:
+        self._awake.pop(detector, None)
         detector.transition_to(LifecycleState.TERMINATED)
-        self.monitor.remove(detector.component)
+        self._monitor.remove(detector.component)
 
     def _now(self) -> datetime:
         return datetime.fromtimestamp(self._clock.wall(), UTC)

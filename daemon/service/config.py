@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct, field
 
-from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.settings import LARGEST, Settings
 from context_graph.daemon.loops import ConsciousnessSLO
 from context_graph.daemon.watch.redact import Redactor
 
@@ -17,19 +17,26 @@ log = logging.getLogger(__name__)
 
 
 class Timers(Struct, frozen=True, forbid_unknown_fields=True):
-    persist_seconds: Annotated[float, Meta(gt=0, description="How often changed sessions are stored.")] = 300
-    idle_dream_seconds: Annotated[float, Meta(gt=0, description="A session that is quiet this long dreams.")] = 600
+    persist_seconds: Annotated[float, Meta(gt=0, le=LARGEST, description="How often changed sessions are stored.")] = (
+        300
+    )
+    idle_dream_seconds: Annotated[
+        float, Meta(gt=0, le=LARGEST, description="A session that is quiet this long dreams.")
+    ] = 600
     silence_seconds: Annotated[
-        float, Meta(gt=0, description="How long a transcript may grow with no hook before status says so.")
+        float, Meta(gt=0, le=LARGEST, description="How long a transcript may grow with no hook before status says so.")
     ] = 30
     close_after_seconds: Annotated[
-        float, Meta(gt=0, description="A quiet session whose client is not known is closed after this long.")
+        float,
+        Meta(gt=0, le=LARGEST, description="A quiet session whose client is not known is closed after this long."),
     ] = 86400
 
 
 class Retention(Struct, frozen=True, forbid_unknown_fields=True):
-    days: Annotated[float, Meta(gt=0, description="Ended sessions are kept this long.")] = 90
-    store_megabytes: Annotated[float, Meta(ge=4, description="The oldest sessions go to stay under this.")] = 256
+    days: Annotated[float, Meta(gt=0, le=LARGEST, description="Ended sessions are kept this long.")] = 90
+    store_megabytes: Annotated[
+        float, Meta(ge=4, le=LARGEST, description="The oldest sessions go to stay under this.")
+    ] = 256
     session_events: Annotated[int, Meta(ge=100, description="The events kept of each session.")] = 20_000
 
 
@@ -42,7 +49,7 @@ class Redaction(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Metrics(Struct, frozen=True, forbid_unknown_fields=True):
     textfile: Annotated[str, Meta(description="A .prom file for node_exporter, which the daemon keeps fresh.")] = ""
-    interval_seconds: Annotated[float, Meta(gt=0, description="How often it is written.")] = 30
+    interval_seconds: Annotated[float, Meta(gt=0, le=LARGEST, description="How often it is written.")] = 30
 
 
 class Config(Struct, frozen=True, forbid_unknown_fields=True):

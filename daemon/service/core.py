@@ -43,7 +43,6 @@ class Presence:
     transcript_size: int | None = None  # When it was last heard.
     checked_size: int = 0
     process: psutil.Process | None = None
-    idle: bool = False
     rested: bool = False  # It has had its idle dream.
     silent: bool = False  # Its transcript grows, and no hook fires.
 

@@ -9,7 +9,6 @@ from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.service.core import Core, Presence
 
-QUIET_SECONDS = 15  # After this an agent counts as idle, which is no fault.
 MISSED_CALLS = 2
 TAIL_BYTES = 1 << 20
 
@@ -22,13 +21,8 @@ def make_round(core: Core) -> None:
             core.end(session_id, "client gone")
         elif not presence.client_pid and quiet >= timers.close_after_seconds:
             core.end(session_id, "timed out")
-        elif not presence.silent:
-            if quiet >= timers.silence_seconds:
-                _check_transcript(core, session_id, presence)
-            if quiet >= QUIET_SECONDS and not presence.silent and not presence.idle:
-                presence.idle = True
-                for detector in core.components.of(session_id):
-                    detector.mark_idle()
+        elif not presence.silent and quiet >= timers.silence_seconds:
+            _check_transcript(core, session_id, presence)
         if session_id in core.live and quiet >= timers.idle_dream_seconds and not presence.rested:
             presence.rested = True
             _rest(core, session_id)
@@ -78,7 +72,6 @@ def _check_transcript(core: Core, session_id: str, presence: Presence) -> None:
     ids = {name.decode(errors="replace") for line in results for name in re.findall(rb'"tool_use_id": ?"([^"]+)', line)}
     if session and len(ids - session.seen.keys()) >= MISSED_CALLS and not core.sessions.project(session.project).off:
         presence.silent = True
-        for detector in core.components.of(session_id):
-            detector.mark_comatose("its transcript grows and no hook fires")
+        core.components.mark_comatose(session_id, "its transcript grows and no hook fires")
         if summary := core.sessions.summary(session_id):
             core.board.hide(summary)

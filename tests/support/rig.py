@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from contextlib import aclosing
 from pathlib import Path
 
 import msgspec
@@ -119,7 +120,8 @@ class Rig:
 
     def ask(self, method, **params):
         async def first():
-            return await anext(answers(self.daemon, method, {"folder": str(self.project), **params}))
+            async with aclosing(answers(self.daemon, method, {"folder": str(self.project), **params})) as results:
+                return await anext(results)
 
         result = json.loads(msgspec.json.encode(self.loop.run_until_complete(first())))
         self.work()

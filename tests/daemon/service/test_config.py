@@ -1,0 +1,63 @@
+import json
+import tomllib
+
+import msgspec
+import pytest
+
+from context_graph.daemon.service.config import Config, ConfigError, load
+from support import payloads as p
+from support.instance import wait_until
+from support.scenes import nudges, opening, stuck
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        ("[watch]\ncooldown_seconds = -1", "watch.cooldown_seconds"),
+        ('[watch]\nmode = "loud"', "watch.mode"),
+        ("[watch]\ncooldown = 3", "cooldown"),
+        ("[timers]\npersist_seconds = inf", "timers.persist_seconds"),
+        ("[retention]\ndays = nan", "retention.days"),
+        ('[redaction]\npatterns = ["(open"]', "(open"),
+        ("[slo]\nmin_closure_rate = 2", "min_closure_rate"),
+        ("\n\nbrief_to_model = yes", "line 3"),
+    ],
+)
+def test_a_bad_value_is_named(tmp_path, text, named):
+    (tmp_path / "config.toml").write_text(text)
+    with pytest.raises(ConfigError) as error:
+        load(str(tmp_path / "config.toml"))
+    assert named in str(error.value)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
+    (tmp_path / "config.toml").write_bytes("\r\n[watch]\r\n\r\ncooldown_seconds = 7\r\n".encode(encoding))
+    assert load(str(tmp_path / "config.toml")).watch.cooldown_seconds == 7
+
+
+def test_a_bad_file_leaves_the_old_config_in_force(rig):
+    rig.configure('[watch]\nmode = "observe"\n')
+    rig.configure('[watch]\nmode = "nudge"\ncooldown_seconds = "soon"\n')
+    assert "watch.cooldown_seconds" in rig.ask("status")["daemon"]["problems"][0]
+    assert not any(rig.play(*opening(), *stuck(5)))
+    rig.configure("")
+    assert rig.ask("status")["daemon"]["problems"] == []
+    assert nudges(rig.play(*stuck(1)))
+
+
+def test_a_saved_file_reaches_the_hooks_by_itself(running):
+    running.play(p.session_start())
+    assert running.cli("consciousness brief").stdout == "[C:CON r=1.00 IC=1.00]\n"
+    running.configure("brief_to_model = true\n")
+    output = wait_until(lambda: (text := running.cli("consciousness brief").stdout).startswith("{") and text)
+    assert json.loads(output)["hookSpecificOutput"]["additionalContext"] == "[C:CON r=1.00 IC=1.00]"
+
+
+def test_what_cgctl_config_prints_is_a_config_file(instance):
+    assert msgspec.convert(tomllib.loads(instance.cgctl("config").stdout), Config) == Config()
+    assert instance.cgctl("config", "--path").stdout.strip() == instance.home.config
+    instance.configure("[watch]\nanswer_calls = 0")
+    refused = instance.cgctl("config", "--json")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "watch.answer_calls" in refused.stderr
