@@ -48,15 +48,23 @@ install_package() {
     fail "pip could not install Context Graph; its message is above."
 }
 
-link_commands() {
-  mkdir -p "$bin"
-  for name in cgctl context-graph-cli; do
-    if [ -e "$bin/$name" ] && [ ! -L "$bin/$name" ]; then
-      printf 'Left %s as it is. Ours is %s.\n' "$bin/$name" "$venv/bin/$name" >&2
-    else
-      ln -sf "$venv/bin/$name" "$bin/$name"
+# write_command NAME ARGUMENT...: not a link to pip's own script, which breaks under a path with a space and a "$".
+write_command() {
+  command=$bin/$1
+  shift
+  mark="# Written by Context Graph's install.sh."
+  second_line=
+  if [ -e "$command" ]; then
+    { read -r _ && read -r second_line; } <"$command" || true
+    if [ "$second_line" != "$mark" ]; then
+      printf 'Left %s as it is, since this script did not write it.\n' "$command" >&2
+      return
     fi
-  done
+  fi
+  line=$("$venv/bin/python" -I -c 'import shlex, sys; print(shlex.join(sys.argv[1:]))' "$venv/bin/python" "$@")
+  rm -f "$command"
+  printf '#!/bin/sh\n%s\nexec %s "$@"\n' "$mark" "$line" >"$command"
+  chmod +x "$command"
 }
 
 cgctl() {
@@ -68,7 +76,7 @@ for argument in "$@"; do
   case $argument in
     -h | --help)
       printf 'Usage: %s [OPTIONS OF cgctl install]\n\n' "$0"
-      printf 'Installs the program in %s, links its commands in %s,\n' "$venv" "$bin"
+      printf 'Installs the program in %s, puts its commands in %s,\n' "$venv" "$bin"
       printf 'and runs "cgctl install --yes". The options are in docs/install.md.\n'
       exit 0
       ;;
@@ -92,7 +100,10 @@ if [ -n "${PYTHON:-}" ] || ! "$venv/bin/python" -I -c 'import pip' 2>/dev/null; 
   make_environment
 fi
 install_package
-link_commands
+mkdir -p "$bin"
+write_command cgctl -I -m context_graph.daemon.cgctl
+launch=$("$venv/bin/python" -I -c 'from context_graph.hooks import launch; print(launch.__file__)')
+write_command context-graph-cli -IS "$launch"
 cgctl install --yes "$@"
 if [ "$show_status" = yes ]; then
   echo

@@ -26,12 +26,21 @@ def test_it_installs_and_then_upgrades_in_place(tmp_path, clone, index):
         assert "IC=0." in machine.run(commands / "context-graph-cli", "consciousness", "brief").stdout
 
         (clone / "daemon/retired.py").rename(clone / "daemon/added.py")
-        machine.run(script)
+        (commands / "context-graph-cli").write_text("the user's own")
+        assert "Left" in machine.run(script).stderr
+        assert (commands / "context-graph-cli").read_text() == "the user's own"
         daemon = next(machine.python.parents[1].glob("lib/*/site-packages/context_graph/daemon"))
         assert (daemon / "added.py").exists() and not (daemon / "retired.py").exists()
         assert machine.pid() not in (first, None) and machine.settings.read_bytes() == installed
         machine.assert_watches_a_session("after")
         machine.run(commands / "cgctl", "doctor")
+
+
+@pytest.mark.timeout(900)
+def test_a_dry_run_previews_and_installs_nothing(machine, clone, index):
+    env = machine.env | index | {"PYTHON": sys.executable, "PIP_NO_CACHE_DIR": "1"}
+    assert "session restore-identity" in machine.run(clone / "packaging/install.sh", "--dry-run", env=env).stdout
+    assert machine.files() == {} and not machine.state.exists()
 
 
 def test_without_a_recent_python_it_says_so_and_leaves_nothing(machine, clone):

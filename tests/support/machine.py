@@ -18,7 +18,7 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = "it's 100% $HOME & café"
-PROGRAMS = ("sh", "bash", "git", "cat", "cp", "dirname", "env", "ln", "mkdir", "mktemp", "rm")
+PROGRAMS = ("sh", "bash", "git", "cat", "chmod", "cp", "dirname", "env", "mkdir", "mktemp", "rm")
 PACKAGES = ("shm", "hooks", "daemon", "packaging")
 NAME_OF_HOME = "from context_graph.shm.home import Home; home = Home(); print(home.name, home.state, sep='\\n')"
 

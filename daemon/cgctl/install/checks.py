@@ -15,6 +15,7 @@ from context_graph.daemon.cgctl.install import jsonfile, places, record, registr
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.record import Install
+from context_graph.daemon.cgctl.output import count
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home, UnsafeError, ensure_private
 
@@ -166,7 +167,12 @@ def check_store(patient: Patient) -> Iterator[Verdict]:
     if not patient.daemon:
         yield Verdict("skipped", "Only the daemon may open it.")
         return
-    yield Verdict("ok", str(patient.daemon["store"]))
+    store = patient.daemon["store"]
+    if store["ok"]:
+        size = f"{store['bytes'] / 1e6:.1f} MB"
+        yield Verdict("ok", f"version {store['version']}, {count(store['records'], 'record')}, {size}")
+    else:
+        yield Verdict("failed", "The store cannot be written.", "Free some disk space, or else run `cgctl repair`.")
 
 
 def check_round_trip(patient: Patient) -> Iterator[Verdict]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from context_graph.daemon.cgctl import control
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.manager import last_stderr, stderr_file
@@ -97,7 +98,8 @@ def lock_holder(home: Home) -> int:
             try:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
-                return int(lock.read().strip() or 0)
-    except (OSError, ValueError):
+                # On a full disk the daemon holds the lock, but could not write its pid there.
+                return int(lock.read().strip() or control.ask("status", 2, home)["daemon"]["pid"])
+    except (OSError, ValueError, control.DaemonDown, control.Refused):
         pass
     return 0

@@ -10,13 +10,16 @@ from context_graph.daemon.cgctl.install import record
 from context_graph.daemon.cgctl.install.manager import stderr_file
 from context_graph.shm.home import Home
 
+# What the hooks, the daemon and the store leave in the state folder, beside the paths that `Home` names.
+WORKING_FILES = ("dropped", "suspect", "transfer", "store.new", "store.old", "store.trial", "daemon.log.[0-9]")
+
 
 def targets(home: Home) -> list[Path]:
     state, config = Path(home.state), Path(home.config)
     if home.moved:
         names = (home.config, home.store, home.spool, home.aside, home.log, home.lock, home.socket, home.fifo)
-        rotated = state.glob(f"{Path(home.log).name}.[0-9]*")
-        paths = [*map(Path, names), *sorted(rotated), stderr_file(home), record.folder(home)]
+        working = (path for pattern in WORKING_FILES for path in state.glob(pattern))
+        paths = [*map(Path, names), *working, stderr_file(home), record.folder(home)]
     else:
         paths = sorted({*state.glob("*"), *config.parent.glob("*")})
     return [path for path in paths if path.is_symlink() or path.exists()]

@@ -43,6 +43,13 @@ def test_a_frozen_daemon_is_stopped(machine):
     assert "is running" in machine.cgctl("start").stdout
 
 
+def test_a_daemon_that_could_not_write_its_pid_is_stopped(machine):
+    machine.cgctl("start")
+    (machine.state / "daemon.lock").write_text("")
+    assert "has stopped" in machine.cgctl("stop").stdout
+    machine.cgctl("status", code=3)
+
+
 def test_a_pid_left_in_the_lock_is_not_signalled(machine):
     machine.state.mkdir(mode=0o700)
     with subprocess.Popen(["sh", "-c", "read line", "daemon"], stdin=subprocess.PIPE) as bystander:

@@ -22,7 +22,8 @@ def machine():
 
 
 def unit_of(machine):
-    return machine.home / ".config/systemd/user" / f"{machine.name[1:]}.service"
+    [unit] = (machine.home / ".config/systemd/user").glob("context-graph-*.service")
+    return unit
 
 
 def shown(machine, name):
@@ -37,9 +38,9 @@ def healed(machine, old):
 
 
 def test_it_installs_survives_sigkill_and_sigstop_and_uninstalls(machine):
-    before, unit = machine.files(), unit_of(machine)
+    before = machine.files()
     assert "systemd" in machine.cgctl("install", "--yes").stdout
-    pid = healed(machine, None)
+    unit, pid = unit_of(machine), healed(machine, None)
     assert machine.systemctl("is-enabled", unit.name) == "enabled"
     assert (shown(machine, "Type"), shown(machine, "WatchdogUSec")) == ("notify", "30s")
     confinement = machine.run("cat", f"/proc/{pid}/status").stdout
@@ -63,7 +64,7 @@ def test_it_installs_survives_sigkill_and_sigstop_and_uninstalls(machine):
 
     drop_in.unlink()
     machine.cgctl("uninstall", "--purge", "--yes")
-    assert shown(machine, "LoadState") == "not-found"
+    assert machine.systemctl("show", "--property=LoadState", "--value", unit.name) == "not-found"
     assert machine.files() == before and not machine.state.exists()
     machine.cgctl("status", code=3)
 

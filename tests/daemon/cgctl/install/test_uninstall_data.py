@@ -20,7 +20,8 @@ def test_a_purge_of_a_moved_home_leaves_what_is_not_ours(machine):
     machine.cgctl("install", "--yes")
     machine.assert_watches_a_session()
     (machine.state / "thesis.tex").write_text("mine")
-    (machine.state / "config.toml").write_text("")
+    for ours in ("config.toml", "dropped", "daemon.log.1"):
+        (machine.state / ours).touch()
     psutil.Process(machine.pid()).kill()  # So that the segment and the queue are left behind.
     posix_ipc.MessageQueue(machine.name).close()
 
