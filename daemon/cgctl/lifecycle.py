@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 
 from context_graph.daemon.cgctl.install import supervisor
-from context_graph.daemon.cgctl.install.console import reporting, say
+from context_graph.daemon.cgctl.install.console import reporting, say, warn
 from context_graph.daemon.cgctl.install.detached import lock_holder
 from context_graph.shm.home import Home
 
@@ -28,8 +28,8 @@ def start() -> None:
     """
     home = Home()
     with reporting():
-        if status := supervisor.daemon_status():
-            say(f"The daemon is already running (pid {status['pid']}).")
+        if pid := supervisor.running_pid(home):
+            say(f"The daemon is already running (pid {pid}).")
             return
         manager = supervisor.installed_manager(home)
         say(f"The daemon is running (pid {supervisor.start(home, manager)}, {manager.name}).")
@@ -48,6 +48,7 @@ def stop() -> None:
         was_running = lock_holder(home)
         supervisor.stop(home, supervisor.installed_manager(home))
     say("The daemon has stopped." if was_running else "The daemon was not running.")
+    warn(supervisor.out_of_reach(home))
 
 
 @click.command()

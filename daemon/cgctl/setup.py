@@ -11,7 +11,7 @@ from click.shell_completion import get_completion_class
 import context_graph.hooks
 import context_graph.shm
 from context_graph.daemon.cgctl.install import places, plan, purge, record, supervisor
-from context_graph.daemon.cgctl.install.console import confirm, reporting, say
+from context_graph.daemon.cgctl.install.console import confirm, reporting, say, warn
 from context_graph.daemon.cgctl.install.edits import Edit
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.manager import Manager
@@ -89,8 +89,7 @@ def install(
             if not manager.files():
                 say("Nothing here restarts it: after a reboot, run `cgctl start`.")
     _warm_cache(home)
-    for problem in record.problems_of(home, wanted):
-        say(f"Warning: {problem}")
+    warn(record.problems_of(home, wanted))
     if edits:
         say("Installed. New Claude Code sessions are watched, and `cgctl doctor` checks the whole path.")
 
@@ -120,7 +119,8 @@ def uninstall(scope: str | None, file: Path | None, purging: bool, dry_run: bool
             raise click.UsageError(f"{staying[0].settings} still uses the data. Run `cgctl uninstall --purge`.")
         edits = [edit for one in leaving for edit in plan.uninstalling(home, one, staying)]
         pending = [edit for edit in edits if edit.pending()]
-        manager = None if staying else supervisor.installed_manager(home)
+        last = not staying and bool(leaving or purging or not path)
+        manager = supervisor.installed_manager(home) if last else None
         if manager and not manager.files() and not manager.pid():
             manager = None
         doomed = purge.targets(home) if purging else []
@@ -129,9 +129,10 @@ def uninstall(scope: str | None, file: Path | None, purging: bool, dry_run: bool
         say("\n".join(["Stop the daemon", *(f"Delete {unit}" for unit in manager.files())]))
     for target in doomed:
         say(f"Delete {target}")
+    warn(supervisor.out_of_reach(home) if last else [])
     busy = bool(pending or manager or doomed)
     if not busy:
-        say("Nothing is installed.")
+        say(f"Nothing is installed in {path}." if path else "Nothing is installed.")
     if dry_run:
         return
     confirm(yes or not busy)

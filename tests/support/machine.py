@@ -9,12 +9,14 @@ import site
 import subprocess
 import sys
 import sysconfig
-import time
 import venv
 from pathlib import Path
 
 import posix_ipc
 import pytest
+
+from context_graph.shm.home import Home
+from support.instance import remove_ipc
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = "it's 100% $HOME & café"
@@ -48,9 +50,7 @@ class Machine:
             pid = int((self.state / "daemon.lock").read_text())
             if os.fsencode(self.home) in Path(f"/proc/{pid}/environ").read_bytes():
                 os.kill(pid, signal.SIGKILL)
-        for unlink in (posix_ipc.unlink_shared_memory, posix_ipc.unlink_message_queue):
-            with contextlib.suppress(posix_ipc.ExistentialError):
-                unlink(self.name)
+        remove_ipc(Home(str(self.state)))
 
     def run(self, *command, code=0, stdin="", **options):
         feed = {"input": stdin} if isinstance(stdin, str) else {"stdin": stdin}
@@ -143,12 +143,3 @@ def copied_installation(folder):
             ROOT / package, library / "context_graph" / package, ignore=shutil.ignore_patterns("__pycache__")
         )
     return python
-
-
-def until(condition, seconds=60):
-    """For what another process does in its own time."""
-    deadline = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < deadline, f"not within {seconds} s"
-        time.sleep(0.1)
-    return result

@@ -16,7 +16,8 @@ from pathlib import Path
 import psutil
 
 from support.client import unavailable
-from support.machine import AWKWARD, Machine, copied_installation, until
+from support.instance import wait_until
+from support.machine import AWKWARD, Machine, copied_installation
 
 UID = 61_234
 SYSTEMD = "/lib/systemd/systemd"
@@ -65,9 +66,9 @@ def systemd_machine():
         outside = f"echo $$ >{shlex.quote(str(cgroup))}/cgroup.procs; exec {shlex.join(unshare)}"
         with subprocess.Popen(["sh", "-ec", outside], stdin=subprocess.DEVNULL) as process:
             try:
-                init = until(lambda: _manager_of(process))
+                init = wait_until(lambda: _manager_of(process))
                 machine.enter = (shutil.which("nsenter"), f"--target={init}", *NAMESPACES, *as_user)
-                until(lambda: machine.systemctl("is-active", "default.target", code=None) == "active")
+                wait_until(lambda: machine.systemctl("is-active", "default.target", code=None) == "active")
                 yield machine
             finally:
                 process.kill()
@@ -94,7 +95,7 @@ def _cgroup(hierarchy):
             os.chown(cgroup / name, UID, UID)
         yield cgroup
     finally:
-        until(lambda: "populated 0" in (cgroup / "cgroup.events").read_text())
+        wait_until(lambda: "populated 0" in (cgroup / "cgroup.events").read_text())
         for folder, _, _ in os.walk(cgroup, topdown=False):
             os.rmdir(folder)
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import click
 
@@ -13,6 +13,11 @@ from context_graph.shm.home import UnsafeError
 
 def say(text: str) -> None:
     click.echo(plain(text, lines=True))
+
+
+def warn(problems: Iterable[object]) -> None:
+    for problem in problems:
+        click.echo(plain(f"Warning: {problem}"), err=True)
 
 
 def confirm(yes: bool) -> None:

@@ -29,7 +29,7 @@ class Install:
 
 def folder(home: Home) -> Path:
     """Holds the record and the backups."""
-    return Path(home.state, "install")
+    return Path(home.state, "install-record")
 
 
 def make_folder(home: Home) -> None:

@@ -20,13 +20,22 @@ SPAWN_SECONDS = 2  # How long a manager may take to show a process.
 
 
 def best_manager(home: Home) -> Manager:
-    managers: list[Manager] = [Systemd(home), Launchd(home), Detached(home)]
-    return next(manager for manager in managers if manager.available())
+    return next(manager for manager in _managers(home) if manager.available())
 
 
 def installed_manager(home: Home) -> Manager:
     manager = best_manager(home)
     return manager if all(path.exists() for path in manager.files()) else Detached(home)
+
+
+def out_of_reach(home: Home) -> list[str]:
+    """Each service whose manager cannot be reached from this shell, as under `su` or cron."""
+    return [
+        f"{manager.name} cannot be reached from here, so it may start {path} again. Repeat this after a login."
+        for manager in _managers(home)
+        for path in manager.files()
+        if path.exists() and not manager.available()
+    ]
 
 
 def stale_files(manager: Manager) -> dict[Path, bytes]:
@@ -55,6 +64,18 @@ def start(home: Home, manager: Manager) -> int:
             raise _failure(home, manager, "")
         time.sleep(0.05)
     return int(status["pid"])
+
+
+def running_pid(home: Home) -> int:
+    """0 if no daemon holds the home. One that holds it may be just starting, so it gets some time to answer."""
+    deadline = time.monotonic() + control.PATIENCE
+    while pid := lock_holder(home):
+        if daemon_status():
+            break
+        if time.monotonic() > deadline:
+            raise InstallError(f"A daemon is running (pid {pid}), but does not answer.", "Run `cgctl restart`.")
+        time.sleep(0.05)
+    return pid
 
 
 def stop(home: Home, manager: Manager) -> None:
@@ -92,6 +113,10 @@ def uninstall(home: Home, manager: Manager) -> None:
     Detached(home).stop()
     for path in manager.files():
         path.unlink(missing_ok=True)
+
+
+def _managers(home: Home) -> list[Manager]:
+    return [Systemd(home), Launchd(home), Detached(home)]
 
 
 def _failure(home: Home, manager: Manager, cause: str) -> InstallError:

@@ -23,14 +23,14 @@ class Systemd:
     def _folder(self) -> Path | None:
         """The manager has its own HOME and XDG_CONFIG_HOME, which need not be this shell's. So ask it."""
         searched = (query(*SYSTEMCTL, "show", "--property=UnitPath", "--value") or "").replace("\\", "")
-        bases = filter(None, [os.environ.get("XDG_CONFIG_HOME"), Path.home() / ".config"])
-        return next((folder for base in bases if str(folder := Path(base, "systemd/user")) in searched), None)
+        return next((folder for folder in _unit_folders() if str(folder) in searched), None)
 
     def available(self) -> bool:
         return self._home.platform == "linux" and self._folder is not None
 
     def files(self) -> dict[Path, bytes]:
-        return {self._folder / self._unit: os.fsencode(unit_text(Launcher.current(self._home)))} if self._folder else {}
+        folder = self._folder or _unit_folders()[0]
+        return {folder / self._unit: os.fsencode(unit_text(Launcher.current(self._home)))}
 
     def enable(self) -> None:
         order(*SYSTEMCTL, "daemon-reload")
@@ -62,6 +62,10 @@ def unit_text(launcher: Launcher) -> str:
         environment=" ".join(_quoted(f"{name}={value}") for name, value in launcher.environment.items()),
         unset=" ".join(name for name in HOME_VARIABLES if name not in launcher.environment),
     )
+
+
+def _unit_folders() -> list[Path]:
+    return [Path(base, "systemd/user") for base in (os.environ.get("XDG_CONFIG_HOME"), Path.home() / ".config") if base]
 
 
 def _quoted(word: str) -> str:

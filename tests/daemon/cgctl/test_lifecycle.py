@@ -36,9 +36,10 @@ def test_the_daemon_keeps_nothing_of_the_shell_that_started_it(machine):
     assert "MADE_UP_KEY" not in daemon.environ()
 
 
-def test_a_frozen_daemon_is_stopped(machine):
+def test_a_frozen_daemon_is_named_and_can_be_stopped(machine):
     machine.cgctl("start")
     psutil.Process(machine.pid()).suspend()
+    assert "Run `cgctl restart`" in machine.cgctl("start", code=1).stderr
     machine.cgctl("stop")
     assert "is running" in machine.cgctl("start").stdout
 

@@ -7,7 +7,8 @@ import psutil
 import pytest
 
 from support import launchctl
-from support.machine import AWKWARD, Machine, copied_installation, until
+from support.instance import wait_until
+from support.machine import AWKWARD, Machine, copied_installation
 
 
 @pytest.fixture
@@ -49,13 +50,20 @@ def test_start_stop_and_restart_go_through_launchd(mac):
     assert job_pids(mac) == [mac.pid()] != [first]
 
     psutil.Process(mac.pid()).kill()
-    until(lambda: not mac.pid())
+    wait_until(lambda: not mac.pid())
     assert "launchd" in mac.cgctl("start").stdout
     assert job_pids(mac) == [mac.pid()]
 
     mac.cgctl("stop")
     assert job_pids(mac) == [], "a job that stayed loaded would be started again"
     assert mac.cgctl("logs").stdout
+
+
+def test_a_service_that_cannot_be_reached_is_not_passed_over_in_silence(mac):
+    mac.cgctl("install", "--yes")
+    (mac.bin / "launchctl").unlink()
+    for command in (["stop"], ["uninstall", "--yes"]):
+        assert "launchd cannot be reached" in mac.cgctl(*command).stderr
 
 
 def test_install_takes_over_from_a_detached_daemon(mac):

@@ -71,7 +71,7 @@ def test_install_twice_and_uninstall_gives_the_bytes_back(machine, original):
     assert machine.files() == once
     machine.cgctl("uninstall", "--yes")
     assert machine.files() == before
-    assert list((machine.state / "install").iterdir()) == []
+    assert list((machine.state / "install-record").iterdir()) == []
 
 
 def test_what_was_there_stays_in_its_place_and_style(machine):

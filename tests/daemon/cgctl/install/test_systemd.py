@@ -9,7 +9,8 @@ import pytest
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.systemd import unit_text
 from support.client import unavailable
-from support.machine import AWKWARD, until
+from support.instance import wait_until
+from support.machine import AWKWARD
 from support.systemd import systemd_machine
 
 pytestmark = pytest.mark.systemd
@@ -32,7 +33,7 @@ def shown(machine, name):
 
 def healed(machine, old):
     """Wait for a daemon other than `old`, and return its pid."""
-    until(lambda: shown(machine, "MainPID") not in ("0", str(old)) and shown(machine, "ActiveState") == "active")
+    wait_until(lambda: shown(machine, "MainPID") not in ("0", str(old)) and shown(machine, "ActiveState") == "active")
     assert str(machine.pid()) == shown(machine, "MainPID")
     return machine.pid()
 
@@ -55,7 +56,7 @@ def test_it_installs_survives_sigkill_and_sigstop_and_uninstalls(machine):
     machine.run("sh", "-c", f"kill -KILL {pid}")
     pid = healed(machine, pid)
     first_ping = shown(machine, "WatchdogTimestampMonotonic")
-    until(lambda: shown(machine, "WatchdogTimestampMonotonic") != first_ping)
+    wait_until(lambda: shown(machine, "WatchdogTimestampMonotonic") != first_ping)
     assert machine.pid() == pid
 
     machine.run("sh", "-c", f"kill -STOP {pid}")

@@ -16,6 +16,18 @@ def test_the_data_outlives_an_uninstall(machine):
     assert "installed" in machine.cgctl("sessions", "--json").stdout
 
 
+def test_the_daemon_goes_only_with_the_last_settings_file(machine):
+    machine.cgctl("start")
+    pid = machine.pid()
+    machine.cgctl("uninstall", "--settings", "mistyped.json", "--yes")
+    machine.install()
+    machine.install("--scope", "project")
+    machine.cgctl("uninstall", "--scope", "user", "--yes")
+    assert machine.pid() == pid
+    machine.cgctl("uninstall", "--scope", "project", "--yes")
+    assert machine.pid() is None
+
+
 def test_a_purge_of_a_moved_home_leaves_what_is_not_ours(machine):
     machine.cgctl("install", "--yes")
     machine.assert_watches_a_session()

@@ -58,7 +58,7 @@ def test_a_file_that_switches_its_hooks_off_is_named(machine, addition, complain
 
 def test_a_damaged_record_is_a_problem_and_not_a_crash(machine):
     machine.install()
-    (machine.state / "install/record.json").write_text('{"installs": [3]}')
+    (machine.state / "install-record/record.json").write_text('{"installs": [3]}')
     [problem] = problems(machine)
     assert "record.json cannot be read" in problem
 
