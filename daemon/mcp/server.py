@@ -1,0 +1,27 @@
+"""The server: every public method of `Tools` is a tool, described by its docstring and typed by its annotations."""
+
+import inspect
+
+from mcp.server.mcpserver import MCPServer
+from mcp.types import ToolAnnotations
+
+from context_graph.daemon.mcp.caller import Caller
+from context_graph.daemon.mcp.tools import Tools
+from context_graph.shm import VERSION
+
+INSTRUCTIONS = (
+    "Context Graph records this project's sessions from their prompts and tool calls. get_brief returns the goal, "
+    "the user's rules and the state of the work. recall tells how this project got past a failure before."
+)
+READING = ("get_", "recall")
+
+
+def serve() -> None:
+    server = MCPServer("context-graph", instructions=INSTRUCTIONS, version=VERSION, log_level="WARNING")
+    for name, tool in inspect.getmembers(Tools(Caller()), inspect.ismethod):
+        if not name.startswith("_"):
+            hints = ToolAnnotations(
+                read_only_hint=name.startswith(READING), destructive_hint=False, open_world_hint=False
+            )
+            server.add_tool(tool, description=" ".join((tool.__doc__ or "").split()), annotations=hints)
+    server.run("stdio")
