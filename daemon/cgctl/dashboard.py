@@ -1,0 +1,167 @@
+"""The picture that `cgctl top` shows. It is built of `Text` alone, so Rich never reads users' words as markup."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from rich.text import Text
+
+from context_graph.daemon.cgctl.control import DaemonDown, Refused, ask
+from context_graph.daemon.cgctl.fates import HEALTH_COLOURS, duration
+from context_graph.daemon.cgctl.output import COLOURS, ago, count, plain, sparkline
+from context_graph.daemon.cgctl.status import notes
+
+Row = dict[str, Any]
+
+PATIENCE = 3.0
+WIDE = 140  # From here on the goal has a column. Below, it has a line of its own if there is room.
+SHOWN_PROBLEMS = 3
+SPARK_COLOURS = dict(zip("▁▂▃▄▅▆▇█", ["bright_red"] * 4 + ["red", "yellow", "yellow", "green"], strict=True))
+UNKNOWN: Row = {"ic": None, "r": None, "status": "Unknown", "trend": [], "health": None, "stale": True}
+
+
+def _score(value: float | None, row: Row) -> Text:
+    return Text("?" if value is None else f"{value:.2f}", COLOURS.get(row["status"], ""))
+
+
+def _trend(row: Row, width: int) -> Text:
+    bars = sparkline(row["trend"][-width:], width) if row["ic"] is not None else ""
+    return Text.assemble(*((bar, SPARK_COLOURS[bar]) for bar in bars))
+
+
+def _notes(row: Row, width: int) -> Text:
+    if row.get("stale"):
+        return Text()
+    style = "" if not row["live"] else "bold bright_red" if row["escalated"] else "yellow"
+    return Text(", ".join(notes(row)), style)
+
+
+class Column(NamedTuple):
+    heading: str
+    narrow: int  # Its width in a narrow terminal. Zero leaves it out.
+    wide: int
+    cell: Callable[[Row, int], Text]
+    right: bool = False
+
+
+COLUMNS = (
+    Column("SESSION", 8, 8, lambda row, _: Text(plain(row["session_id"][:8]))),
+    Column("PROJECT", 11, 16, lambda row, _: Text(plain(os.path.basename(row["project"]) or row["project"]), "bold")),
+    Column("IC", 4, 4, lambda row, _: _score(row["ic"], row)),
+    Column("TREND", 12, 24, _trend),
+    Column("STATUS", 8, 8, lambda row, _: Text(row["status"], COLOURS.get(row["status"], ""))),
+    Column("LOOPS", 0, 11, lambda row, _: Text(row["health"] or "-", HEALTH_COLOURS.get(row["health"], ""))),
+    Column("CALLS", 0, 5, lambda row, _: Text(str(row["calls"])), right=True),
+    Column("NUDGES", 0, 6, lambda row, _: Text(str(row["nudges"])), right=True),
+    Column("SEEN", 4, 4, lambda row, _: Text(ago(row["last_at"]).removesuffix(" ago")), right=True),
+    Column("FINDINGS", 200, 24, _notes),
+    Column("GOAL", 0, 300, lambda row, _: Text(plain(row["goal"]))),
+)
+
+
+class Dashboard:
+    def __init__(self) -> None:
+        self.daemon: Row | None = None
+        self._loops: Row | None = None
+        self._sessions: list[Row] = []
+        self._problems: list[str] = []
+
+    def refresh(self) -> None:
+        """While the daemon is away its sessions stay listed, with nothing that could pass for current."""
+        self._loops = None
+        try:
+            status = ask("status", PATIENCE)
+        except (DaemonDown, Refused) as error:
+            self.daemon, self._problems = None, [error.message]
+            self._sessions = [row | UNKNOWN for row in self._sessions]
+            return
+        self.daemon, self._problems = status["daemon"], status["daemon"]["problems"]
+        self._sessions = sorted(status["sessions"], key=_rank)
+        try:
+            self._loops = ask("loops", PATIENCE, brief=True)
+        except (DaemonDown, Refused) as error:
+            self._problems = self._problems or [error.message]
+
+    def lines(self, width: int, height: int | None = None) -> list[Text]:
+        """The whole picture. With a height it fills a screen, and leaves out the calmest sessions if it must."""
+        problems = [Text(f"! {plain(each)}", "yellow") for each in self._problems[: height and SHOWN_PROBLEMS]]
+        head = [self._title(), self._closure(), self._health(), *problems, Text()]
+        lines = head + self._table(width, height and height - len(head) - 1)
+        if height:
+            lines += [Text() for _ in range(height - len(lines) - 1)]
+            lines.append(Text(f"q quits · cgctl why SESSION has the evidence · {time.strftime('%H:%M:%S')}", "dim"))
+        for line in lines:
+            line.rstrip()
+            line.truncate(width, overflow="ellipsis")
+        return lines
+
+    def _title(self) -> Text:
+        if self.daemon is None:
+            return _labelled("Daemon", ("not answering", "bold red"), ": every session is unknown")
+        totals = [count(sum(row["live"] for row in self._sessions), "live session")]
+        totals += [count(self.daemon[f"{noun}s"], noun) for noun in ("call", "nudge", "dream")]
+        mode = ("observing only", "yellow") if self.daemon["mode"] == "observe" else ("running", "green")
+        return _labelled("Daemon", mode, *(f" · {each}" for each in totals))
+
+    def _closure(self) -> Text:
+        if (loops := self._loops) is None:
+            return _labelled("Loops", "unknown")
+        begun, closed, timed_out = (loops[f"loops_{name}"] for name in ("initiated", "closed", "timed_out"))
+        window = duration(loops["window"])
+        if not begun:
+            return _labelled("Loops", f"none in {window}")
+        return _labelled(
+            "Loops",
+            f"{closed:,} of {begun:,} closed in {window} · ",
+            (f"{timed_out:,} timed out", "red" if timed_out else ""),
+            f" · {begun - closed - timed_out:,} open",
+            f" · median {duration(loops['p50_latency'])}" if closed else "",
+        )
+
+    def _health(self) -> Text:
+        if self._loops is None:
+            return _labelled("Health", "unknown")
+        tally = Counter(each["status"] for each in self._loops["components"])
+        parts = [Text(f"{tally[name]} {name}", colour) for name, colour in HEALTH_COLOURS.items() if tally[name]]
+        return _labelled("Health", f"{count(tally.total(), 'component')}: ", Text(" · ").join(parts))
+
+    def _table(self, width: int, room: int | None) -> list[Text]:
+        rows = self._sessions
+        if not rows:
+            return [Text("No recent session. One appears here when Claude Code starts.")] if self.daemon else []
+        columns = [(each, size) for each in COLUMNS if (size := each.wide if width >= WIDE else each.narrow)]
+        heading = _join([_fit(Text(each.heading), size, each.right) for each, size in columns])
+        heading.stylize("bold")
+        shown = rows if room is None or len(rows) < room else rows[: max(0, room - 2)]
+        spare = len(rows) if room is None else room - 1 - len(rows)
+        lines = [heading]
+        for number, row in enumerate(shown):
+            lines.append(_join([_fit(each.cell(row, size), size, each.right) for each, size in columns]))
+            if not row["live"]:
+                lines[-1].stylize("dim")
+            if width < WIDE and number < spare and row["goal"]:
+                lines.append(Text(f"{'':10}{plain(row['goal'])}", "dim"))
+        return lines + [Text(f"… and {len(rows) - len(shown)} more", "dim")] * (len(shown) < len(rows))
+
+
+def _rank(row: Row) -> tuple[bool, bool, bool, float]:
+    """Those that need someone first. Otherwise by start, so that rows hold still while their agents work."""
+    findings = {kind for agent in (row, *row["subagents"]) for kind in agent["findings"]}
+    troubled = row["ic"] is None or bool(findings - {"waiting"})
+    return not row["live"], not row["escalated"], not troubled, -row["started"]
+
+
+def _labelled(label: str, *parts: str | Text | tuple[str, str]) -> Text:
+    return Text.assemble((f"{label:8}", "bold"), *parts)
+
+
+def _fit(cell: Text, width: int, right: bool) -> Text:
+    cell.truncate(width, overflow="ellipsis")
+    cell.align("right" if right else "left", width)
+    return cell
+
+
+def _join(cells: list[Text]) -> Text:
+    return Text("  ").join(cells)
