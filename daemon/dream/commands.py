@@ -64,6 +64,8 @@ def covers(passed: str, failed: str) -> bool:
     """Whether one command's success shows that another's failure is gone: it runs the same, or more."""
     if passed == failed:
         return True
+    if passed.partition(" ")[0].strip("()") not in failed:  # Asked of every open failure at every call.
+        return False
     wide, narrow = _operands(passed), _operands(failed)
     if not wide or len(wide) > len(narrow) or not _CHECKS.search(passed) or _options(passed) - _options(failed):
         return False

@@ -8,7 +8,6 @@ often does one of these: a new test has new names, and a commit or a linter ment
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import prod, sqrt
-from operator import mul
 
 from msgspec import Struct
 
@@ -66,8 +65,7 @@ def familiar(steps: Sequence[Step], seen: Marks, table: Table) -> float:
 
 
 def retained(steps: Sequence[Step], focus: Mapping[str, float], lexicon: Lexicon) -> float:
-    if lexicon.counts:
-        focus = dict(zip(focus, map(mul, focus.values(), map(lexicon.discount, focus)), strict=True))
+    focus = lexicon.discounted(focus)
     present = set(" ".join([step.names for step in steps]).split())
     kept = sum([weight for name, weight in focus.items() if name in present])
     return (kept + RETAINED_PRIOR) / (sum(focus.values()) + RETAINED_PRIOR)

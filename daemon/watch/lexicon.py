@@ -34,6 +34,11 @@ class Lexicon(Struct):
     tasks: int = 0
     counts: dict[str, int] = {}  # In how many of the tasks each term was used. The least recently used come first.
 
+    def discounted(self, weights: Mapping[str, float]) -> Mapping[str, float]:
+        count = self.counts.get
+        common = {term: weight * self.discount(term) for term, weight in weights.items() if count(term, 0) >= MIN_TASKS}
+        return {**weights, **common} if common else weights
+
     def discount(self, term: str) -> float:
         """What is left of a term's weight in this project."""
         count = self.counts.get(term, 0)

@@ -5,6 +5,7 @@ Terms are logged with every event, so each list is capped, and only the two ends
 
 import re
 import unicodedata
+from functools import lru_cache
 from itertools import islice
 
 from msgspec import Struct
@@ -53,23 +54,35 @@ def terms_of(text: str) -> Terms:
         foreign, text = _foreign_words(text)
     # Splitting bytes is several times faster than a regular expression, and leaves it few tokens to look at.
     pieces = text.encode("ascii", "replace").translate(_SEPARATORS).decode().split()
-    tokens = [token for token in dict.fromkeys(pieces) if 2 < len(token) <= MAX_TERM_CHARS]
-    symbols, files, parts = [], [], []
-    for token in tokens:
+    parts: list[str] = []
+    symbols: list[str] = []
+    files: list[str] = []
+    for token in dict.fromkeys(pieces):
+        if not 2 < len(token) <= MAX_TERM_CHARS:
+            continue
         if token.isalpha() and token.islower():
             parts.append(token)
-        elif not _GENERATED.search(token):
-            parts += _WORD.findall(token)
-            if "." not in token:
-                if _JOINT.search(token):
-                    symbols.append(token.strip("-"))
-                continue
-            *stems, suffix = token.strip(".-").split(".")
-            if stems and suffix in _FILE_SUFFIXES:
-                files.append(token.strip(".-"))
-            symbols += [name.strip("-") for name in (*stems, suffix) if _JOINT.search(name)]
-    words = foreign[: MAX_WORDS // 2] + " ".join(parts).lower().split() + foreign[MAX_WORDS // 2 :]
+        else:
+            its_parts, its_symbols, its_files = _take_apart(token)
+            parts += its_parts
+            symbols += its_symbols
+            files += its_files
+    words = foreign[: MAX_WORDS // 2] + parts + foreign[MAX_WORDS // 2 :]
     return Terms(_first(words, MAX_WORDS), _first(symbols, MAX_SYMBOLS), _first(files, MAX_FILES))
+
+
+@lru_cache(maxsize=4096)  # Work keeps coming back to the same identifiers.
+def _take_apart(token: str) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
+    """The words, symbols and file names in one token."""
+    if _GENERATED.search(token):
+        return (), (), ()
+    words = tuple(map(str.lower, _WORD.findall(token)))
+    if "." not in token:
+        return words, (token.strip("-"),) if _JOINT.search(token) else (), ()
+    bare = token.strip(".-")
+    names = bare.split(".")
+    symbols = tuple([name.strip("-") for name in names if _JOINT.search(name)])
+    return words, symbols, (bare,) if len(names) > 1 and names[-1] in _FILE_SUFFIXES else ()
 
 
 def _first(terms: list[str], count: int) -> list[str]:
