@@ -70,6 +70,9 @@ def _choose(turn: Turn, trouble: Trouble) -> Response | None:
         return None
     if unconfirmed := _intervention(turn, trouble.offered):
         return unconfirmed.response
+    # A finding lingers for a few calls after the agent has changed course. Only new evidence says that it has not.
+    if turn.troubles[0].evidence == trouble.evidence and not ignored:
+        return None
     if trouble.brief:
         return Response.BRIEF
     retry = RECOVERY[trouble.loop.cycle.last_phase] is Recovery.RETRY
@@ -108,7 +111,7 @@ def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Find
     elif response is Response.BRIEF:
         text = effects.context = trouble.brief
     else:
-        graph = turn.repository.graph
+        graph, trouble.evidence = turn.repository.graph, findings[0].evidence
         text = effects.context = nudge(findings, session.goal_of(agent), session.digest, graph, trouble.nudges > 0)
         agent.identity.monitor.mark_event_emitted(session.clock)
     # A second offer keeps the id, so that a slow receipt for the first still counts, once.

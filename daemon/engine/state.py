@@ -27,6 +27,7 @@ class Trouble(Struct):
     decided_call: int | None = None  # The agent's calls when we first responded, or held back.
     answered_call: int = 0  # And when it was last spoken to.
     nudges: int = 0  # Delivered ones, counting those of the trouble that this is a relapse of.
+    evidence: str = ""  # What the last nudge said was seen.
     offered: str = ""  # The intervention that awaits its receipt.
     offered_clock: float = 0
     brief: str = ""  # From a crisis dream, not yet delivered.

@@ -69,6 +69,12 @@ def test_a_loop_closes_on_delivery_and_a_change_of_course():
     assert results[-1].moment.status == "Healthy"
 
 
+def test_an_agent_that_changes_course_at_once_hears_no_more():
+    playback, results = play(*opening(), *stuck(4), *INVOICES.calls(14)[4:])
+    assert responses(results) == [Response.NUDGE]
+    assert only_loop(playback).cycle.outcome is Outcome.CLOSED
+
+
 def test_a_finding_that_outlives_two_nudges_goes_to_the_human_once():
     playback, results = play(*opening(), *stuck(60))
     assert responses(results) == [Response.NUDGE, Response.BRIEF, Response.NUDGE, Response.ESCALATION]
