@@ -1,0 +1,210 @@
+"""Speed and memory against their targets. `tests/bench/run` runs this on an installed copy; see docs/performance.md."""
+
+import argparse
+import itertools
+import os
+import shutil
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from statistics import median
+
+from bench import workload
+from bench.stage import floor_of, interleave, p95, stage
+from context_graph.daemon.store.folder import size_of
+from context_graph.shm.reader import format_brief
+from support import payloads as p
+from support.instance import BIN
+
+MS = 1000
+BUDGETS = {"PostToolUse": 500, "UserPromptSubmit": 1000, "SessionStart": 2000, "SessionEnd": 3000}
+
+
+def ratios(times, targets):
+    floor = median(times["floor"])
+    yield "The floor, python -I -S -c pass", floor * MS, "ms", None
+    for name, target in targets.items():
+        yield name, median(times[name]) / floor, "× floor", target
+
+
+def hooks(options):
+    with stage() as s:
+        s.feed([p.session_start(), *islice(workload.work(0), 100)])
+        calls, line = workload.calls(1), "IC="
+        trials = {
+            "PreToolUse": lambda: s.time_hook(p.edit("a.py", "a", "b") | {"hook_event_name": "PreToolUse"}, line),
+            "PostToolUse": lambda: s.time_hook(next(calls)),
+            "UserPromptSubmit": lambda: s.time_hook(p.prompt("Now fix the handling of errors in the next function.")),
+            "Status line": lambda: s.time_hook(p.hook("statusLine"), line),
+            "cgctl status": lambda: s.launch([BIN / "cgctl", "status"])()[0],
+        }
+        targets = dict(zip(trials, (1.2, 1.5, 1.5, 1.5, 12), strict=True))
+        if snagline := shutil.which("snagline"):
+            argv, name = ["/bin/sh", "-c", f"exec '{snagline}' hook --out '{s.root}/steps'"], "snagline's PostToolUse"
+            trials[name], targets[name] = lambda: s.launch(argv, s.encode(next(calls)))()[0], None
+        times = interleave(s, options.rounds, trials)
+        yield from ratios(times, targets)
+        yield "PreToolUse, p95", p95(times["PreToolUse"]) * MS, "ms", 50
+        yield "format_brief(), p95", p95([_time_brief(s) for _ in range(10_000)]) * 1e6, "µs", 100
+
+
+def stored(options):
+    with stage() as s:
+        for number in range(options.sessions):
+            fields = {"session_id": f"stored-{number}"}
+            s.feed([p.session_start(**fields), *islice(workload.work(number, **fields), 6), p.session_end(**fields)])
+        count = len(s.ask("sessions", limit=10**6))
+        assert count == options.sessions, f"only {count} sessions are stored"
+        began = time.perf_counter()
+        s.restart()
+        yield f"Daemon start with {count:,} sessions ({size_of(s.home.store) / 1e6:.0f} MB)", _since(began), "ms", None
+        ids = itertools.count()
+
+        def start():
+            fields["session_id"] = f"timed-{next(ids)}"
+            seconds = s.time_hook(p.session_start(**fields), "last session")
+            s.feed(islice(workload.work(next(ids), **fields), 60))
+            return seconds
+
+        def end():
+            seconds = s.time_hook(p.session_end(**fields))
+            s.ask("pin")  # Its dream is over before the floor is timed.
+            return seconds
+
+        trials = {
+            "SessionStart": start,
+            "SessionEnd": end,
+            "cgctl status": lambda: s.launch([BIN / "cgctl", "status"])()[0],
+        }
+        yield from ratios(interleave(s, options.rounds // 2, trials), dict(zip(trials, (2.5, 2.5, 12), strict=True)))
+
+
+def strain(options):
+    with stage() as s:
+        text = "".join(source for _, source, _ in workload.modules()) * 2
+        large = [_padded(payload, text) for number in range(5) for payload in _visit(number)]
+        yield from _slowest("4 MB payload", [(payload, s.time_hook(payload)) for payload in large])
+
+        times = []
+        with ThreadPoolExecutor(32) as pool:
+            for batch in zip(*(_visit(100 + number) for number in range(32)), strict=True):
+                finishers = [s.launch_hook(payload) for payload in batch]
+                times += zip(batch, pool.map(lambda finish: finish()[0], finishers), strict=True)
+        yield from _slowest("32 at once", times)
+
+        times = []
+        s.feed(islice(workload.work(0), 3000))
+        calls = workload.calls(2)
+        for payload in [payload for number in range(10) for payload in _visit(200 + number)]:
+            s.feed(islice(calls, 20))
+            dreams = s.ask("status")["daemon"]["dreams"]
+            s.feed([p.pre_compact()])
+            times.append((payload, s.time_hook(payload)))
+            assert s.ask("status")["daemon"]["dreams"] > dreams
+        yield from _slowest("During a dream", times)
+
+        s.process.send_signal(signal.SIGSTOP)
+        slowest = max(s.launch_hook(payload)()[0] for payload in _visit(300))
+        s.process.send_signal(signal.SIGCONT)
+        yield "Daemon stopped: the slowest hook", slowest * MS, "ms", 250
+
+
+def events(options):
+    """Two daemons take turns, one at a session's call 1,000 and one at its call 10,000, with the same calls."""
+    with stage() as young, stage() as old:
+        for s, calls in ((young, 500), (old, 9500)):
+            s.feed([p.session_start(), *islice(workload.work(0), calls + calls // workload.TASK_CALLS)])
+        work, spent, floors = workload.work(1), {young: 0.0, old: 0.0}, []
+        for _ in range(10):
+            batch = list(islice(work, 102))
+            floors.append(floor_of(young))
+            for s in spent:
+                before = s.cpu()
+                s.feed(batch)
+                spent[s] += s.cpu() - before
+        yield "Daemon CPU for an event", spent[young] / 1020 / median(floors), "× floor", 0.1
+        yield "The same at call 10,000", spent[old] / spent[young], "× call 1,000", 1.2
+
+
+def memory(options):
+    with stage() as s:
+        sessions = [workload.work(number, session_id=f"busy-{number}") for number in range(200)]
+        turns = (payload for work in itertools.cycle(sessions) for payload in islice(work, 20))
+        peaks = []
+        for _ in range(options.events // 10_000):
+            s.feed(islice(turns, 10_000))
+            peaks.append(s.megabytes())
+        first = max(peaks[:10])
+        yield f"Memory, 200 sessions and {min(options.events, 100_000):,} events", first, "MB", 80
+        if len(peaks) > 10:
+            yield f"The same at {options.events:,} events", max(peaks) / first, "× that", 1.1
+        s.restart()
+        time.sleep(3)
+        commits = s.ask("status")["daemon"]["store"]["commits"]
+        before, began = s.cpu(), time.monotonic()
+        time.sleep(options.idle)
+        yield "Idle CPU, 200 live sessions", 100 * (s.cpu() - before) / (time.monotonic() - began), "% of a core", 0.2
+        yield "Idle writes to the store", s.ask("status")["daemon"]["store"]["commits"] - commits, "", 0
+
+
+def _visit(number):
+    """One payload for each hook that has a budget."""
+    fields = {"session_id": f"visit-{number}"}
+    middle = [p.prompt("Fix the parser.", **fields), p.write("parser.py", "x = 1\n", **fields)]
+    return [p.session_start(**fields), *middle, p.session_end(**fields)]
+
+
+def _padded(payload, text):
+    if "tool_name" in payload:  # A Write's content comes twice.
+        return p.write("big.py", text[: 2 << 20], session_id=payload["session_id"])
+    return payload | {"prompt" if "prompt" in payload else "extra": text[: 4 << 20]}
+
+
+def _slowest(case, times):
+    for event, budget in BUDGETS.items():
+        slowest = max(seconds for payload, seconds in times if payload["hook_event_name"] == event)
+        yield f"{case}: the slowest {event}", slowest * MS, "ms", budget
+
+
+def _time_brief(s):
+    began = time.perf_counter()
+    line = format_brief(p.SESSION, s.home)
+    seconds = time.perf_counter() - began
+    assert "?" not in line
+    return seconds
+
+
+def _since(began):
+    return (time.perf_counter() - began) * MS
+
+
+PARTS = {part.__name__: part for part in (hooks, stored, strain, events, memory)}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
+    parser.add_argument("--rounds", type=int, default=200, help="times that each command is run")
+    parser.add_argument("--sessions", type=int, default=10_000, help="sessions stored")
+    parser.add_argument("--events", type=int, default=100_000, help="for memory; 1000000 also shows whether it is flat")
+    parser.add_argument("--idle", type=float, default=60, help="seconds of idleness")
+    options = parser.parse_args()
+    if unknown := set(options.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()!r}")
+    print(
+        f"Python {sys.version.split()[0]}, {os.uname().machine}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
+    )
+    missed = 0
+    for name in options.parts or PARTS:
+        for what, value, unit, target in PARTS[name](options):
+            verdict = "" if target is None else f"target {target:g}{'' if value <= target else '  MISSED'}"
+            missed += "MISSED" in verdict
+            print(f"{what:54}{value:9.3f} {unit:14}{verdict}", flush=True)
+    print(f"Every event was counted. Targets missed: {missed}.")
+    return bool(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

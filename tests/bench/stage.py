@@ -1,0 +1,125 @@
+"""An installed product with a live daemon, and the means to time it."""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+
+import psutil
+
+from context_graph.shm import bell, layout, spool
+from context_graph.shm.reader import Reader
+from support.instance import COMMANDS, OBSERVE, Instance
+from support.payloads import PROJECT, SESSION
+
+FLOOR = [sys.executable, "-I", "-S", "-c", "pass"]
+
+
+class Stage(Instance):
+    def install(self):
+        settings = self.root / "settings.json"
+        done = self.cgctl("install", "--settings", settings, "--no-service", "--yes")
+        assert done.returncode == 0, done.stderr
+        written = json.loads(settings.read_text())
+        self.commands = {event: groups[0]["hooks"][0]["command"] for event, groups in written["hooks"].items()}
+        self.commands["statusLine"] = written["statusLine"]["command"]
+        self.env |= {"CLAUDE_PROJECT_DIR": str(self.project), "CLAUDE_CODE_SESSION_ID": SESSION}
+        self.sent = 0
+
+    def encode(self, payload):
+        return json.dumps(payload).replace(PROJECT, str(self.project)).encode()
+
+    def launch(self, argv, stdin=b""):
+        """Start a process as the client does, with pipes. Returns the function that finishes it."""
+        (child_in, feed), (output, child_out) = os.pipe(), os.pipe()
+        actions = [(os.POSIX_SPAWN_DUP2, child_in, 0), (os.POSIX_SPAWN_DUP2, child_out, 1)]
+        actions.append((os.POSIX_SPAWN_OPEN, 2, os.devnull, os.O_WRONLY, 0))
+        began = time.perf_counter()
+        pid = os.posix_spawn(argv[0], argv, self.env, file_actions=actions)
+        os.close(child_out)
+        spool.write_all(feed, stdin)
+        os.close(feed)
+        os.close(child_in)
+
+        def finish():
+            with open(output, "rb") as pipe:
+                text = pipe.read()
+            status = os.waitpid(pid, 0)[1]
+            seconds = time.perf_counter() - began
+            assert status == 0, f"{argv} ended with status {status}"
+            return seconds, text.decode()
+
+        return finish
+
+    def launch_hook(self, payload):
+        event = payload["hook_event_name"]
+        self.sent += event not in ("PreToolUse", "statusLine")
+        return self.launch(["/bin/sh", "-c", self.commands[event]], self.encode(payload))
+
+    def time_hook(self, payload, expected=""):
+        seconds, text = self.launch_hook(payload)()
+        assert expected in text and "=?" not in text, f"{payload['hook_event_name']} printed {text!r}"
+        return seconds
+
+    def feed(self, payloads):
+        """Do a hook's part from this process, one event at a time, for runs too long to start a process for each."""
+        reader = Reader(self.home)
+        for payload in payloads:
+            _, command, *flags = COMMANDS.get(payload["hook_event_name"], OBSERVE).split()
+            fields = {"command": command, "project": str(self.project), "deadline": 2**62}
+            ticket = spool.write(self.home, fields | {flag[2:]: "1" for flag in flags}, self.encode(payload))
+            bell.ring(self.home, ticket)
+            self.sent += 1
+            deadline = time.monotonic() + 60
+            while reader.find(layout.REPLIES, ticket) is None:
+                assert time.monotonic() < deadline, "the daemon did not answer"
+                time.sleep(0.0003)
+        reader.close()
+
+    def cpu(self):
+        """The daemon's CPU seconds, all its threads included, in finer steps than `times` gives."""
+        pid = self.process.pid
+        if sys.platform != "linux":
+            return sum(psutil.Process(pid).cpu_times()[:2])
+        return time.clock_gettime((~pid << 3) | 2)  # The id of that process's CPU clock, as glibc makes it.
+
+    def megabytes(self):
+        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+
+    def check_count(self):
+        daemon = self.ask("status")["daemon"]
+        assert (daemon["events"], daemon["dropped"], daemon["set_aside"]) == (self.sent, 0, 0), (self.sent, daemon)
+
+
+@contextmanager
+def stage():
+    with tempfile.TemporaryDirectory(prefix="cg-bench-") as root:
+        made = Stage(root)
+        try:
+            made.install()
+            yield made.start()
+            made.check_count()
+        finally:
+            made.close()
+
+
+def interleave(stage, rounds, trials):
+    """Each trial's times, and the floor's, taken in turn so that all meet the same machine."""
+    times = defaultdict(list)
+    for _ in range(rounds):
+        for name, trial in trials.items():
+            times["floor"].append(stage.launch(FLOOR)()[0])
+            times[name].append(trial())
+    return times
+
+
+def floor_of(stage):
+    return statistics.median(stage.launch(FLOOR)()[0] for _ in range(40))
+
+
+def p95(times):
+    return statistics.quantiles(times, n=20)[-1]
