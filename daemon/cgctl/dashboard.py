@@ -12,14 +12,18 @@ from context_graph.daemon.cgctl.control import DaemonDown, Refused, ask
 from context_graph.daemon.cgctl.fates import HEALTH_COLOURS, duration
 from context_graph.daemon.cgctl.output import COLOURS, ago, count, plain, sparkline
 from context_graph.daemon.cgctl.status import notes
+from context_graph.daemon.identity import IdentityStatus
 
 Row = dict[str, Any]
 
 PATIENCE = 3.0
 WIDE = 140  # From here on the goal has a column. Below, it has a line of its own if there is room.
 SHOWN_PROBLEMS = 3
-SPARK_COLOURS = dict(zip("▁▂▃▄▅▆▇█", ["bright_red"] * 4 + ["red", "yellow", "yellow", "green"], strict=True))
 UNKNOWN: Row = {"ic": None, "r": None, "status": "Unknown", "trend": [], "health": None, "stale": True}
+
+
+def _project(row: Row, width: int) -> Text:
+    return Text(plain(os.path.basename(row["project"]) or row["project"]), "bold")
 
 
 def _score(value: float | None, row: Row) -> Text:
@@ -27,19 +31,21 @@ def _score(value: float | None, row: Row) -> Text:
 
 
 def _trend(row: Row, width: int) -> Text:
-    bars = sparkline(row["trend"][-width:], width) if row["ic"] is not None else ""
-    return Text.assemble(*((bar, SPARK_COLOURS[bar]) for bar in bars))
+    values = row["trend"][-width:] if row["ic"] is not None else []
+    bars = sparkline(values, width).replace("█", "▇")  # Full blocks would run into the row above.
+    return Text.assemble(*((bar, COLOURS[IdentityStatus.from_ic(ic)]) for bar, ic in zip(bars, values, strict=True)))
 
 
 def _notes(row: Row, width: int) -> Text:
     if row.get("stale"):
         return Text()
     style = "" if not row["live"] else "bold bright_red" if row["escalated"] else "yellow"
-    return Text(", ".join(notes(row)), style)
+    return Text(", ".join(notes(row | {"subagents": []})), style)  # Those have rows of their own.
 
 
 class Column(NamedTuple):
     heading: str
+    field: str
     narrow: int  # Its width in a narrow terminal. Zero leaves it out.
     wide: int
     cell: Callable[[Row, int], Text]
@@ -47,17 +53,17 @@ class Column(NamedTuple):
 
 
 COLUMNS = (
-    Column("SESSION", 8, 8, lambda row, _: Text(plain(row["session_id"][:8]))),
-    Column("PROJECT", 11, 16, lambda row, _: Text(plain(os.path.basename(row["project"]) or row["project"]), "bold")),
-    Column("IC", 4, 4, lambda row, _: _score(row["ic"], row)),
-    Column("TREND", 12, 24, _trend),
-    Column("STATUS", 8, 8, lambda row, _: Text(row["status"], COLOURS.get(row["status"], ""))),
-    Column("LOOPS", 0, 11, lambda row, _: Text(row["health"] or "-", HEALTH_COLOURS.get(row["health"], ""))),
-    Column("CALLS", 0, 5, lambda row, _: Text(str(row["calls"])), right=True),
-    Column("NUDGES", 0, 6, lambda row, _: Text(str(row["nudges"])), right=True),
-    Column("SEEN", 4, 4, lambda row, _: Text(ago(row["last_at"]).removesuffix(" ago")), right=True),
-    Column("FINDINGS", 200, 24, _notes),
-    Column("GOAL", 0, 300, lambda row, _: Text(plain(row["goal"]))),
+    Column("SESSION", "session_id", 8, 8, lambda row, _: Text(plain(row["session_id"][:8]))),
+    Column("PROJECT", "project", 11, 14, _project),
+    Column("IC", "ic", 4, 4, lambda row, _: _score(row["ic"], row)),
+    Column("TREND", "trend", 12, 20, _trend),
+    Column("STATUS", "status", 8, 8, lambda row, _: Text(row["status"], COLOURS.get(row["status"], ""))),
+    Column("LOOPS", "health", 0, 11, lambda row, _: Text(row["health"] or "-", HEALTH_COLOURS.get(row["health"], ""))),
+    Column("CALLS", "calls", 0, 5, lambda row, _: Text(str(row["calls"])), right=True),
+    Column("NUDGES", "nudges", 0, 6, lambda row, _: Text(str(row["nudges"])), right=True),
+    Column("SEEN", "last_at", 4, 4, lambda row, _: Text(ago(row["last_at"]).removesuffix(" ago")), right=True),
+    Column("FINDINGS", "findings", 200, 31, _notes),
+    Column("GOAL", "goal", 0, 300, lambda row, _: Text(plain(row["goal"]))),
 )
 
 
@@ -134,22 +140,51 @@ class Dashboard:
         columns = [(each, size) for each in COLUMNS if (size := each.wide if width >= WIDE else each.narrow)]
         heading = _join([_fit(Text(each.heading), size, each.right) for each, size in columns])
         heading.stylize("bold")
-        shown = rows if room is None or len(rows) < room else rows[: max(0, room - 2)]
-        spare = len(rows) if room is None else room - 1 - len(rows)
+        blocks = [[_cells(each, columns) for each in (row, *_troubled_subagents(row))] for row in rows]
+        spare = len(rows) if room is None else room - 1 - sum(map(len, blocks))
         lines = [heading]
-        for number, row in enumerate(shown):
-            lines.append(_join([_fit(each.cell(row, size), size, each.right) for each, size in columns]))
-            if not row["live"]:
-                lines[-1].stylize("dim")
-            if width < WIDE and number < spare and row["goal"]:
-                lines.append(Text(f"{'':10}{plain(row['goal'])}", "dim"))
-        return lines + [Text(f"… and {len(rows) - len(shown)} more", "dim")] * (len(shown) < len(rows))
+        for number, (row, block) in enumerate(zip(rows, blocks, strict=True)):
+            if width < WIDE and number < spare and (second := _second_line(row)):
+                block.insert(1, second)
+            if room is not None and spare < 0 and len(lines) + len(block) >= room:
+                lines += block[: max(0, room - len(lines) - 1)]
+                return [*lines, Text(f"… {count(len(rows), 'session')} in all", "dim")]
+            lines += block
+        return lines
+
+
+def _cells(row: Row, columns: list[tuple[Column, int]]) -> Text:
+    """A subagent has no value in some columns."""
+    line = _join(
+        [_fit(each.cell(row, size) if each.field in row else Text(), size, each.right) for each, size in columns]
+    )
+    if not row["live"]:
+        line.stylize("dim")
+    return line
+
+
+def _troubled_subagents(row: Row) -> list[Row]:
+    if row["ic"] is None or not row["live"]:
+        return []
+    shared = {"session_id": "└ sub", "live": True, "escalated": False, "muted": [], "subagents": []}
+    return [agent | shared | {"project": agent["agent_id"]} for agent in row["subagents"] if _has_trouble(agent)]
+
+
+def _second_line(row: Row) -> Text | None:
+    """What a narrow terminal has no column for."""
+    health = "" if row["health"] in (None, "CONSCIOUS") else f"loops {row['health']} · "
+    if not (health or row["goal"]):
+        return None
+    return Text.assemble(" " * 10, (health, HEALTH_COLOURS.get(row["health"], "")), (plain(row["goal"]), "dim"))
+
+
+def _has_trouble(agent: Row) -> bool:
+    return any(kind != "waiting" for kind in agent["findings"])
 
 
 def _rank(row: Row) -> tuple[bool, bool, bool, float]:
     """Those that need someone first. Otherwise by start, so that rows hold still while their agents work."""
-    findings = {kind for agent in (row, *row["subagents"]) for kind in agent["findings"]}
-    troubled = row["ic"] is None or bool(findings - {"waiting"})
+    troubled = row["ic"] is None or any(map(_has_trouble, (row, *row["subagents"])))
     return not row["live"], not row["escalated"], not troubled, -row["started"]
 
 

@@ -15,7 +15,7 @@ SCOPE = "This measures detection only: a replayed agent cannot react to a nudge.
 TROUBLES = {
     "recorded_loops": (
         "Recorded loops",
-        "One call gives one result, byte for byte, 4 times in 20 calls. It lasts from the first repetition to the last.",
+        "One call gives one result, byte for byte, 4 times in 20 calls. It runs from the first repeat to the last.",
     ),
     "planted_loops": ("Planted loops", "After 10 calls of a task, one of them is repeated 20 times."),
     "planted_drift": ("Planted drift", "After 10 calls of a task come 20 calls from a run in another folder."),

@@ -43,7 +43,7 @@ def duration(seconds: float) -> str:
     for unit, size, least in (("d", 86400, 2), ("h", 3600, 1), ("min", 60, 1)):
         if seconds >= size * least:
             return f"{round(seconds / size, 1):g} {unit}"
-    return f"{seconds:.3g} s"
+    return f"{round(seconds, 1):g} s"
 
 
 def _seconds(stamp: str | None) -> float | None:
