@@ -2,11 +2,13 @@
 
 from datetime import UTC, datetime
 
+from msgspec.structs import replace
+
 from context_graph.daemon.engine.records import Loop
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import Agent, Trouble
 from context_graph.daemon.engine.turn import Turn
-from context_graph.daemon.loops import FeedbackLoopCycle
+from context_graph.daemon.loops import FeedbackLoopCycle, Outcome
 from context_graph.daemon.watch.reading import Finding, Kind
 
 # A finding that is back within this many calls was not really answered, so its nudges still count.
@@ -25,6 +27,19 @@ def follow(turn: Turn) -> None:
         _open(turn, troubles[0])
 
 
+def end_batch(turn: Turn) -> None:
+    """The model reads a nudge only when all the calls of its message are done, so none of those was an answer."""
+    agent = turn.agent
+    trouble = agent.trouble or agent.last_trouble
+    if trouble is None or trouble.nudged_on not in turn.event.batch:
+        return
+    trouble.nudged_on, trouble.answered_call, loop = "", agent.calls, trouble.loop
+    trouble.evidence = next((finding.evidence for finding in turn.troubles), "")
+    if loop.cycle.outcome is Outcome.CLOSED and loop.nudges == 1:
+        loop.cycle = replace(loop.cycle, adapt_time=None, adaptation=None, outcome=Outcome.ABANDONED)
+        turn.effects.loops.append(loop)
+
+
 def give_up(agent: Agent, at: float, settings: Settings) -> list[Loop]:
     """Stop waiting for the agent, because the user has taken over or the agent has gone."""
     loops = lapse(agent, at, settings)
@@ -40,7 +55,8 @@ def lapse(agent: Agent, at: float, settings: Settings) -> list[Loop]:
     loop = trouble.loop
     _count_calls(agent, trouble)
     if is_open(loop):
-        ignored = loop.nudges and loop.calls >= settings.answer_calls and not loop.wrong
+        had_chance = loop.nudges > 1 or agent.calls - trouble.answered_call >= settings.answer_calls
+        ignored = loop.nudges and had_chance and not loop.wrong
         loop.cycle = (loop.cycle.timed_out if ignored else loop.cycle.abandoned)(after(loop, at))
         agent.trouble = None
     return [loop]

@@ -113,6 +113,7 @@ def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Find
     else:
         graph, trouble.evidence = turn.repository.graph, findings[0].evidence
         text = effects.context = nudge(findings, session.goal_of(agent), session.digest, graph, trouble.nudges > 0)
+        trouble.nudged_on = turn.event.call.tool_use_id if turn.event.call and not turn.event.batch else ""
         agent.identity.monitor.mark_event_emitted(session.clock)
     # A second offer keeps the id, so that a slow receipt for the first still counts, once.
     earlier = _intervention(turn, trouble.offered)

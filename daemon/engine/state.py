@@ -28,6 +28,7 @@ class Trouble(Struct):
     answered_call: int = 0  # And when it was last spoken to.
     nudges: int = 0  # Delivered ones, counting those of the trouble that this is a relapse of.
     evidence: str = ""  # What the last nudge said was seen.
+    nudged_on: str = ""  # The id of the call that it came with, until that call's batch has ended.
     offered: str = ""  # The intervention that awaits its receipt.
     offered_clock: float = 0
     brief: str = ""  # From a crisis dream, not yet delivered.

@@ -11,10 +11,11 @@ from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World
 from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
-from context_graph.daemon.watch.events import Event
+from context_graph.daemon.watch.events import Call, Event
 from context_graph.daemon.watch.watcher import observe
 
 HEALTHY = "All subsystems operational"
+OWN_TOOLS = "mcp__context-graph__"
 
 LONGEST_GAP = 60.0  # The most that one pause adds to a session's clock.
 MENTAL_CHECK_ENTROPY = 0.7
@@ -61,9 +62,13 @@ def on_prompt(turn: Turn) -> None:
 def on_tool(turn: Turn) -> None:
     """A batch with no new call is still a chance to deliver."""
     _take_own_goal(turn)
-    if turn.event.call:
-        _score(turn)
-        feedback.follow(turn)
+    feedback.end_batch(turn)
+    if call := turn.event.call:
+        _count(turn.session, call)
+        # Asking us for the score is not work, and must not raise it.
+        if call.failure or not call.tool.startswith(OWN_TOOLS):
+            _score(turn)
+            feedback.follow(turn)
     interventions.respond(turn)
     turn.effects.warning = turn.effects.warning or warning_for(turn.agent.identity.ic)
 
@@ -158,15 +163,18 @@ def _take_own_goal(turn: Turn) -> None:
         observe(turn.agent.watch, replace(turn.event, call=None), turn.project.lexicon)
 
 
+def _count(session: Session, call: Call) -> None:
+    session.calls += 1
+    if call.tool_use_id:
+        session.seen[call.tool_use_id] = None
+        if len(session.seen) > MAX_SEEN:
+            del session.seen[next(iter(session.seen))]
+
+
 def _score(turn: Turn) -> None:
     session, agent, event = turn.session, turn.agent, turn.event
     if event.prompt:
         event = replace(event, prompt="")
-    if event.call and event.call.tool_use_id:
-        session.seen[event.call.tool_use_id] = None
-        if len(session.seen) > MAX_SEEN:
-            del session.seen[next(iter(session.seen))]
-    session.calls += 1
     agent.calls += 1
     turn.world.mark_latest(session)
 

@@ -94,4 +94,5 @@ class Event(Struct, omit_defaults=True):
     prompt: str = ""
     prompt_terms: Terms = field(default_factory=Terms)
     call: Call | None = None
+    batch: list[str] = []  # For a PostToolBatch, the ids of all the calls that the model made in one message.
     workspace: Workspace | None = None

@@ -113,6 +113,8 @@ def read_events(
     )
     if event.name in ("UserPromptSubmit", "SubagentStart"):
         return [with_prompt(event, text_at(payload, "prompt"), redact)]
+    if event.name == "PostToolBatch" and isinstance(batch := payload.get("tool_calls"), list):
+        event.batch = [name[:NAME_LIMIT] for raw in batch[:MAX_BATCH] if (name := text_at(raw, "tool_use_id"))]
     if not (calls := _new_calls(payload, seen)):
         return [event]
     cwd = text_at(payload, "cwd")

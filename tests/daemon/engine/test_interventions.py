@@ -75,6 +75,27 @@ def test_an_agent_that_changes_course_at_once_hears_no_more():
     assert only_loop(playback).cycle.outcome is Outcome.CLOSED
 
 
+def test_calls_sent_in_one_message_with_the_nudged_one_neither_answer_nor_ignore_it():
+    for message in ([*stuck(4), *unstuck(0)], stuck(9)):
+        playback, results = play(*opening(), *message, p.batch(*message), p.session_end(), cooldown_seconds=3600)
+        assert responses(results)[0] is Response.NUDGE
+        assert only_loop(playback).cycle.outcome is Outcome.ABANDONED
+
+
+def test_a_batch_after_each_call_changes_nothing():
+    calls = [*stuck(5), *unstuck()]
+    playback, results = play(*opening(), *[each for call in calls for each in (call, p.batch(call))])
+    assert responses(results) == [Response.NUDGE, Response.BRIEF]
+    assert only_loop(playback).cycle.outcome is Outcome.CLOSED
+
+
+def test_asking_for_the_score_does_not_move_it():
+    asks = [p.tool("mcp__context-graph__get_identity_continuity", {}, [{"text": f"ic {n}"}]) for n in range(5)]
+    playback, results = play(*opening(), *stuck(5), *asks)
+    assert len({effects.moment.ic for effects in results[-6:]}) == 1
+    assert only_loop(playback).cycle.outcome is Outcome.OPEN
+
+
 def test_a_finding_that_outlives_two_nudges_goes_to_the_human_once():
     playback, results = play(*opening(), *stuck(60))
     assert responses(results) == [Response.NUDGE, Response.BRIEF, Response.NUDGE, Response.ESCALATION]
