@@ -22,14 +22,14 @@ def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, 
         return ""
     first = findings[0]
     evidence = clip(plain(first.evidence), EVIDENCE_CHARS)
-    text = f"{PREFIX} {'Still seen in' if again else 'Seen in'} recent tool calls: {evidence}"
+    text = f"{PREFIX} {'Still seen in' if again else 'Seen in'} recent tool calls: {_sentence(evidence)}"
     failure = next((finding.failure for finding in findings if finding.failure), None)
     if failure and (recalled := recall_failure(graph, digest, failure)):
         text += f" {recalled}"
     if goal.strip():
         room = MAX_NUDGE_CHARS - len(text) - len(' The goal as given: "".')
         limit = min(room, DRIFT_GOAL_CHARS if first.kind is Kind.DRIFT else GOAL_CHARS)
-        text += f" The goal as given: {quote(goal, limit)}."
+        text += _sentence(f" The goal as given: {quote(goal, limit)}")
     extras = []
     if first.kind is not Kind.DRIFT:
         for setback in digest.setbacks:
@@ -44,3 +44,7 @@ def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, 
         if len(text) + 1 + len(extra) <= MAX_NUDGE_CHARS:
             text += f" {extra}"
     return text
+
+
+def _sentence(text: str) -> str:
+    return text if text.rstrip('"').endswith((".", "!", "?", "…")) else f"{text}."

@@ -1,10 +1,12 @@
 """Who is asking, and which session and project they mean."""
 
+import os
 from dataclasses import dataclass
 
 from msgspec import Struct
 
 from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.daemon import Daemon
@@ -49,8 +51,17 @@ class Asking:
         names = [*(by_client[pid] for pid in where.client_pids if pid and pid in by_client), where.caller]
         if session := next((found for name in names if name and (found := core.sessions.session(name))), None):
             return session
-        latest = next(core.sessions.summaries(workspace.locate(where.folder).project), None)
+        project = workspace.locate(where.folder).project
+        latest = next(core.sessions.summaries(project), None) or self._live_above(project)
         return core.sessions.session(latest.session_id) if latest else None
+
+    def _live_above(self, folder: str) -> Summary | None:
+        """Outside git nothing marks a project's root, so a subfolder goes with the nearest live session above it."""
+        if os.path.exists(f"{folder}/.git"):
+            return None
+        live = filter(None, map(self.core.sessions.summary, reversed(self.core.live)))
+        above = [each for each in live if folder.startswith(f"{each.project}/")]
+        return max(above, key=lambda each: len(each.project), default=None)
 
     def _named(self, start: str) -> Session:
         sessions = self.core.sessions
