@@ -11,6 +11,7 @@ from context_graph.daemon.dream.rules import LEAD_IN, clauses, find_rules, norma
 MAX_RULES = 40
 MAX_RULES_BYTES = 8_000
 MAX_REMARK_WORDS = 40
+MAX_REMARK_CHARS = 600
 
 _ASSENT = re.compile(
     r"y|yes|yeah|yep|yup|ok|okay|k|sure|fine|good|great|nice|perfect|cool|right|correct|agreed|exactly|thanks|thank"
@@ -35,7 +36,7 @@ _ORDER = (
     r"|look into)"
 )
 _ASKS_FOR_WORK = re.compile(
-    rf"(?:^|[.!?,:] |(?:please|let's|now|then|so|you|we should|to) ){_ORDER} "
+    rf"(?:^|[.!?,:] |(?:please|pls|let'?s|now|then|so|you|we should|to) ){_ORDER} "
     r"(?!(?:it|them|sure)\b|(?:that|this|these|those)(?:$|\W\W| (?:in|to|too|please|again)\b))"
 )
 _ADDS_TO_TASK = re.compile(
@@ -47,8 +48,32 @@ _CHORE = re.compile(
     rf"{LEAD_IN}(?:(?:can|could) you |let's )?(?:please )?(?:commit|push|re-?run|run|try|test it|undo)\b"
 )
 _ASKS_AFTER_WORK = re.compile(r"(?:(?:ok|okay|so|and|why|what|how)\W+)*(?:did|didn't|have|are|were) you\b")
+# Sentences that carry a conversation along. A prompt made of nothing else sets no task.
+_SMALL_TALK = (
+    # What the user has done, or will do.
+    r"(?:i(?:'ve| have| just| already)* )?(?:did|ran(?! into)|(?:add|upload|delet|remov|creat|mov|merg|push|fix|install|updat"
+    r"|chang|restart|reject|accept|committ|deploy)ed) (?!.* now )[^,]{1,50}$",
+    r"i(?:'ll| will) (?!need|want)",
+    r".{1,40} (?:is|are|has been|have been) (?:now )?(?:uploaded|added|installed|done|running|back|merged|set)$",
+    r"it (?:works|worked|is now)\b|.*\bstill\b|.{0,30}\b(?:again|further)\b",
+    r"(?:that|it) (?:seems to have |has )?(?:failed|did(?:n'?t| not))\b|(?:take a )?look at \S+$",
+    # A question about the work in hand. "Can we …?" is a request.
+    r"(?:is(?! there| it possible)|are|was|does|do|did|should|will|if (?:we|you))\b.*\?$",
+    r".*\b(?:yes|right|correct|no)\?$",
+    r"(?:why|what)\b.{0,30}\b(?:we|you|i|remaining|left|next)\b.*\?$",
+    # A go-ahead that names nothing.
+    r"(?:fix|confirm|check|verify|rebuild|implement|apply)(?: it| that| them| both| all)?$",
+    r"(?:let'?s )?(?:do|tackle|fix|address|go with|option) (?:option )?#?\d[\d, &-]*(?:and \d+)?$",
+    r"(?:let'?s )?skip .{1,40} (?:for now|and continue)",
+)
+_IS_SMALL_TALK = re.compile(rf"{LEAD_IN}(?:{'|'.join(_SMALL_TALK)})")
+_ANSWERS_THE_AGENT = re.compile(
+    r"yes,? (?:please )?\w+ (?:the|that|this) \w+$|(?:(?:can|could) you |please )?use [\w.-]+ instead\b[^,]{0,80}$"
+    r"|.{0,50}, (?:please )?(?:continue|go on|carry on)$|you (?:tried|forgot|missed|broke)\b.{0,120}$"
+)
 _CONVERSATIONAL = re.compile(
-    r"(?:run|i|you|we|ok|okay|oh|so|well|yes|let's|do|does|is|are|would|should|the|this|there|why|maybe|actually)\b"
+    r"(?:run|i|you|we|ok|okay|oh|so|well|yes|let's|do|does|is|are|would|should|the|this|there|why|maybe|actually"
+    r"|great|nice|looks|see|hey|hold on)\b"
 )
 _POINTS_BACK = re.compile(r"\b(?:it|that|them|they|these|those|this|above|still|again|also|otherwise|too|then)\b")
 
@@ -84,8 +109,11 @@ def hear(prompt: str, rules: list[str]) -> Said:
     rest = plain(" ".join([*kept, prompt[done:MAX_SCANNED]]).replace("\\\n", "\n"))
     if done:
         rest = _RULES_HEADING.sub("", rest).strip(" ,;")
-    assent = all(_ASSENT.fullmatch(word) for word in re.findall(r"\w+", rest[:200].lower())) and len(rest) < 200
-    return Said(rules, "" if assent else rest)
+    return Said(rules, "" if _is_assent(rest) else rest)
+
+
+def _is_assent(text: str) -> bool:
+    return len(text) < 200 and all(_ASSENT.fullmatch(word) for word in re.findall(r"\w+", text.lower()))
 
 
 def _without(rules: list[str], ended: list[str]) -> list[str]:
@@ -115,19 +143,23 @@ def is_remark(text: str) -> bool:
     words = text.split()
     if text.startswith("/"):
         return len(words) == 1
+    if _ANSWERS_THE_AGENT.match(text):
+        return True
     if _NEW_TASK.search(text) and not _ADDS_TO_TASK.match(text):
         return False
-    if len(words) > MAX_REMARK_WORDS:
+    if len(words) > MAX_REMARK_WORDS or len(text) > MAX_REMARK_CHARS:
         return False
     if adds := _ADDS_TO_TASK.match(text):
         turns = re.search(r"\b(?:now|next|instead|done|works|fixed)\b", text)
         if not turns and (adds[0].endswith(("also", "forgot")) or not _ASKS_FOR_WORK.search(text)):
             return True
-    if _ASKS_AFTER_WORK.match(text):
+    if _ASKS_AFTER_WORK.match(text) or re.search(r"\btry (?:\w+ ){0,3}again\b", text):
         return True
     if _ASKS_FOR_WORK.search(text):
         return False
     if is_lift(text):
+        return True
+    if all(_is_assent(part) or _IS_SMALL_TALK.match(normal(part)) for part in re.split(r"(?<=[.!?]) ", text)):
         return True
     if not text.isascii() and len(words) <= 2:
         return len(text) < 6  # Some scripts put no spaces between words.

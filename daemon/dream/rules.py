@@ -12,29 +12,82 @@ MAX_RULE_CHARS = 400
 LEAD_IN = (
     r"(?:[*_(]{0,2}(?:please|pls|also|and|but|so|oh|ok(?:ay)?|yes|no(?=,)|thanks|great|good|btw|by the way|actually"
     r"|again|just|now|however|important|note|reminder|remember(?: to| that)?|keep in mind(?: that)?|to be clear"
-    r"|one (?:more |last )?thing|first|second|third|finally|in general|whatever you do|make sure (?:to|you)"
-    r"|be sure to|don't forget(?=:)|(?:in|for) this (?:repo(?:sitory)?|project|codebase|session))"
+    r"|one (?:more |last )?thing|first|second|third|finally|in general|whatever you do"
+    r"|make sure(?: to| you| that you| we)?|be sure to|stop(?=,? do)|wait|in fact|for this (?:chat|conversation)"
+    r"|don't forget(?=:)|(?:in|for) this (?:repo(?:sitory)?|project|codebase|session))"
     r"[*_]{0,2}[,:!]?[*_]{0,2}(?: [-–—])? ){0,5}[*_(]{0,2}"
 )
-# What an agent does while working, as opposed to what the program that it builds does.
 _CHANGING = r"touch|modify|edit|change|alter|commit|push|force[- ]push|delete|remove|rewrite|refactor"
-_WORK = (
-    rf"(?:{_CHANGING}|use|add|run|install|create|write|mock|skip|ask|merge|rebase|amend|deploy|publish|rename|move"
-    r"|introduce|upgrade|update|bump|reformat|format|disable|suppress|hard-?code|guess|assume|make|put|leave|read"
-    r"|open|call|import|include|mention|start|restart|kill|stop|break|drop|overwrite|revert|reset|stage|check|follow"
-    r"|rely|depend|log|print|store|generate|regenerate|download|access|execute|comment|apologi[sz]e|explain|work"
-    r"|mess|go|bypass|ignore|invent|duplicate|pin|weaken|git|sudo|test|build|summari[sz]e|try|implement|send)\b"
+# What an agent does while working, as opposed to what the program that it builds does.
+_CONDUCT = (
+    r"touch|modify|edit|change|alter|commit|push|force[- ]push|refactor|use|run|install|mock|ask|merge|work on"
+    r"|rebase|amend|deploy|publish|upgrade|reformat|suppress|hard[- ]?code|guess|assume|overwrite|execute|apologi[sz]e"
+    r"|mess|bypass|invent|make up|fabricate|weaken|git|sudo|break|lie|hallucinate|over-?(?:engineer|complicate)"
+)
+# "Don't add a border" corrects one result. These verbs set a rule only when they speak of a whole kind of thing.
+_MAKING = (
+    r"add|create|write|skip|rename|move|remove|introduce|update|bump|format|disable|make|put|leave|read|open|call"
+    r"|import|include|mention|start|restart|kill|stop|drop|revert|reset|stage|check|follow|rely|depend|log|print|store"
+    r"|generate|regenerate|download|upload|access|comment|explain|work|go|ignore|duplicate|pin|test|build|summari[sz]e"
+    r"|try|implement|send|take|give|suggest|do|verify|delete|rewrite"
+)
+_WORK = rf"(?:{_CONDUCT}|{_MAKING})\b"
+_KIND = (
+    r"(?:any(?! (?:more )?(?:code|changes?|edits?|actions?)(?:$|[,;]| just))"
+    r"|anything (?:from|in|under|related|outside)|new|more|extra|additional|unnecessary|other"
+    r"|(?:(?!(?:the|an?|th[eo]se|this|that|it|them)\b)[\w.-]+ )?(?:comments|tests|docs|documentation|files|emojis?"
+    r"|dependencies|libraries|packages|secrets|fallbacks|mocks|assumptions|commits|summaries|scripts|migrations))\b"
+)
+_PART_OF_PROJECT = (
+    r"(?:\S+ ){0,3}(?:\S*(?:\w/|_\w|\.[a-z]{1,4}\b)|(?:tests?|fixtures|apis?|schema|config\w*|files?|folder|directory"
+    r"|database|db|migrations?|backend|frontend|existing|branch|logic|functionality|signatures?|interface)\b)"
+)
+# Words that carry a prohibition beyond the present step, whatever its verb.
+_STANDS = (
+    r"\b(?:unless (?!(?:it|the|they|there|an?)\b)\w+|until i|ever|again|myself|by hand"
+    r"|without (?:asking|my|me|permission|approval|confirm\w*|telling|checking)|any ?more|yourself"
+    r"|on your own|automatically|(?:in|to) (?:the |your )?(?:git(?:hub)?|commits?)|in this (?:repo|project))\b"
+)
+_OF_MIND = r"(?:know|see|think|understand|get|have|need|want|like|care|worry|forget|mind|remember|you|we|show)\b"
+# What must follow "don't" for it to be a rule.
+_BARRED = (
+    rf"(?:actually |manually |just )?(?:ever \w+|(?:try to )?(?:{_CONDUCT})\b|(?:{_MAKING}) {_KIND}"
+    rf"|(?:delete|rewrite|read|access|update) {_PART_OF_PROJECT}|(?!{_OF_MIND})\w+\b.{{0,120}}{_STANDS})"
 )
 _NOT_AN_ORDER = (
     r"(?:mind|seen|been|had|heard|got|thought|gets|knew|saw|done|the|a|an|true|false|on|in|at|when|again|before|null"
-    r"|show|display|render|redirect|(?!embed|feed|seed|proceed|exceed)\w+ed|(?!bring|ping)\w+ing|\w+[^\Wsu]s)\b"
+    r"|same|this|that|it|i|there|getting|have (?:been|seen)|said|told|gave|ran|made|did|know|see"
+    r"|show|display|render|redirect|require|return|hide|enable|allow|visible|center|sort"
+    r"|(?!embed|feed|seed|proceed|exceed)\w+ed|(?!bring|ping)\w+ing|\w+[^\Wsu]s)\b"
 )
 _DONT = r"(?:do not|don'?t|must not|mustn'?t)"
-_UNWANTED = rf"i {_DONT} want (?:any (?:new|more|extra) \w|to (?:use|add|introduce|depend|rely|break|touch|make)\b)"
+_YOU_MUST_NOT = (
+    rf"(?:you (?:must not|mustn'?t|should not|shouldn'?t|may not)|you(?: are|'re) not (?:allowed |supposed )?to"
+    rf"|i (?:{_DONT}|never) want you to|i(?:'ve| have)? (?:already )?(?:told|asked) you (?:not to|to not))"
+)
+_ALWAYS = (
+    r"(?:(?:you|we) (?:(?:must|should|need to|have to|are to) )|you (?:can|may) |let'?s |try to "
+    r"|i(?: want| need| expect|'d like| would like| told) you to |(?<=sure )(?:you|we) |we (?=\w+ use))?"
+    rf"(?:always|never),? (?:ever )?(?!{_NOT_AN_ORDER})[\w`-]+"
+)
+_EVERY_TIME = r"(?:when ?ever|every ?time|each time|any ?time)"
+_EVERY_STEP = (
+    r"(?:before|after) (?:each|every|any) (?:\w+ ){0,2}"
+    r"(?:commit|push|change|edit|step|task|pr|command|prompt|feature|fix|phase|update|response)s?\b"
+)
+_UNWANTED = (
+    rf"(?:i )?{_DONT} want (?:any (?:new|more|extra) \w|to (?:use|add|introduce|depend|rely|break|touch|make)\b)"
+)
 _TOOL = r"(?!(?:a|an|the|this|that|these|those|it|only)\b)[^\s,]+(?: [^\s,]+)?"
 _LASTING = (
-    r"from now on|from here on|going forward|in (?:the )?future,|henceforth|at all times|under no circumstances"
-    r"|for the rest of (?:this|the|our) (?:session|conversation|project|work)"
+    r"from now on|from here on|from this point (?:on|forward)|henceforth|under no circumstances"
+    r"|for the rest of (?:this|the|our) (?:session|conversation|chat|project|work)"
+)
+# These also serve to talk of plans, so they count only at the head of a sentence or at the end of an order.
+_AHEAD = r"(?:(?:going|moving) forward|(?:in|for) (?:the )?future(?: reference)?|next time|at all times)"
+_ORDER_AHEAD = (
+    rf"(?:let'?s |we should |{_DONT} )?(?:{_WORK}(?<!go)|keep\b|remember\b|(?<=sure you )\w+)"
+    rf"(?! (?:it|that|this) next)(?:(?! so | that ).){{0,120}} {_AHEAD}$"
 )
 
 # The user says outright that it lasts.
@@ -42,24 +95,26 @@ _DECLARED = (
     r"(?:(?:a|one|another|new|house|ground|standing|hard|project|general|important|golden|two|three|few|some"
     r"|my|the) ){0,3}"
     r"rules?(?: #?\d+| one| two)?(?: (?:for|in|of) [\w ]{1,30})?(?: is)?\**(?::| [-–—]) ?\S",
-    rf"(?:.{{0,200}}\b)?(?:{_LASTING})",
+    rf"(?:(?:(?!\b(?:so (?:that|we|i|it)|since|(?:that|which) (?:is|are))\b).){{0,200}}\b)?(?:{_LASTING})",
+    rf"{_AHEAD},? (?!(?:i|we)(?:'ll|'d| will| may| might| would| want| plan| can)|it\b|the\b|this\b|there\b)\w",
+    _ORDER_AHEAD,
     rf"{_DONT},? under any circumstances",
     r"as a (?:general )?rule\b|(?:remember|keep in mind)(?::| that) .{0,200}\b(?:always|never|must)\b",
 )
 _HABITS = (
-    rf"(?:(?:you|we) (?:(?:must|should|need to|have to|are to|can|may) )?|i (?:want|need|expect) you to |let's )?"
-    rf"(?:always|never),? (?:ever )?(?!{_NOT_AN_ORDER})[\w`-]+",
-    rf"(?:{_DONT}|you (?:must not|mustn'?t|should not|shouldn'?t|may not|are not (?:allowed )?to|'re not allowed to)"
-    rf"|i (?:{_DONT}|never) want you to),? (?:ever \w+|{_WORK})",
+    _ALWAYS,
+    rf"(?:{_DONT}|{_YOU_MUST_NOT}),? {_BARRED}",
     _UNWANTED,
     rf"we {_DONT} (?:use|commit|push|mock|allow)\b",
     r"(?:avoid|stop|quit|refrain from) (?:using|adding|touching|editing|modifying|changing|committing|pushing|asking"
-    r"|creating|writing|mocking|making|apologi[sz]ing|running|installing)\b",
+    r"|creating|writing|mocking|making|running|installing|putting|telling|saying|trying to) (?!(?:or|and|it|that)\b)\S",
+    r"(?:avoid|stop|quit) (?:apologi[sz]ing|guessing|assuming|hard-?coding|committing|pushing|asking)\b",
+    r"(?:continue|keep) (?:updating|committing|logging|using) \S",
     rf"(?:(?:we|i|this (?:project|repo)) )?(?:only )?uses? {_TOOL}(?: (?:for|in|to) [\w ]{{1,30}}| here)?"
     rf"(?:,| [-–—]|;)? \(?(?:and )?(?:not|never|instead of|rather than) {_TOOL}$",
     rf"use {_TOOL} (?:for (?:all|every|any)|everywhere|exclusively|only\b)",
     rf"(?:i )?prefer .{{1,60}} (?:over|to) \S|stick (?:to|with) {_TOOL}$",
-    r"only (?:ever \w+|(?:use|touch|edit|modify|change|commit|push|work)\b(?! the (?:first|last)))",
+    r"only (?:ever \w+|(?:use|touch|edit|modify|change|update|commit|push|work)\b(?! the (?:first|last)))",
     r"no (?:more |new |extra |external |third-party )*(?:dependencies|deps|libraries|packages|emojis?|comments|mocks"
     r"|mocking|force[- ]push\w*|commits|breaking changes|sudo)(?:$|,| please| in | without| unless| ever| allowed)",
     r"leave (?!it\b|that\b|them\b).{1,60} (?:alone|untouched)|(?:stay (?:out of|away from)|hands off) \S",
@@ -71,10 +126,16 @@ _HABITS = (
     r"keep (?:(?:all|your|the) )*(?:answers|replies|responses|commits|commit messages|functions|lines|diffs) \w",
     r"(?:ask|check with|confirm with|tell)(?: me)?(?: first| for \w+)? before \w",
     r"(?:reply|respond|answer|talk|speak)(?: to me)?(?: only)? in (?!the\b|a\b|one\b)\w+(?: only| please)?$",
-    rf"{_WORK}.{{1,120}} (?:(?:before|after) (?:each|every|any) (?:\w+ )?(?:commit|push|change|edit|step|task|pr)"
-    r"|before (?:committing|pushing|you commit|you push)|(?:whenever|every time|each time) you)",
-    r"(?:whenever|every time|each time|any ?time) you (?!\w+ed\b)[^,]{1,120}, (?!it\b|the\b|i\b|you\b)\w",
-    r"(?:before|after) (?:each|every|any) (?:\w+ )?(?:commit|push|change|edit|step|task|pr),? \w",
+    rf"(?:using [\w ]{{1,40}}, )?{_WORK}.{{0,120}} (?:{_EVERY_STEP}|as you go"
+    rf"|before (?:committing|pushing|you commit|you push)|{_EVERY_TIME} (?:you|u)\b)",
+    rf"{_EVERY_TIME} (?:(?:you|u)(?:'ve \w+| (?!\w+ed\b|click|press|open|hover))|i (?:ask|say|tell|give))"
+    r"[^,]{1,120}(?:, (?!it\b|the\b|i\b|you (?!should|must|need|have to))| (?=make sure|please|always))\w",
+    r"(?:if|when) [^,]{1,100}, (?:please |just |i want you to )?(?:ask|tell) me(?: first| before .*)?$",
+    r"when(?:ever)? i (?:say|type|ask (?:you )?(?:to|for)) [^,]{1,80}, (?!it\b|the\b|i (?!mean|want))\w",
+    r"when (?:you (?:commit|write|add|create)|committing|writing|adding|creating)"
+    r"(?: (?:new )?(?:code|tests|commits|files|commit messages))?, \w",
+    rf"(?:you {_DONT} (?:need|have)|no need) to (?:ask|keep asking)\b",
+    rf"{_EVERY_STEP},? (?!it\b|the\b|i\b)\w",
     r"(?:all|every|each) (?:new \w+|code|commits?|changes?|functions?|tests?|prs?)\b.{0,40} (?:must|needs?|has to) \w",
     r"(?:can|could|would) you (?:please )?(?:always|never|stop (?:using|adding|asking)) \w",
 )
@@ -88,13 +149,25 @@ _OTHER_LANGUAGES = (
 )
 _IS_DECLARED = re.compile(f"{LEAD_IN}(?:{'|'.join(_DECLARED)})")
 _IS_HABIT = re.compile(f"{LEAD_IN}(?:{'|'.join(_HABITS + _OTHER_LANGUAGES)})")
-_IS_PROHIBITION = re.compile(rf"{LEAD_IN}(?:(?:always|never) {_WORK}|{_DONT} {_WORK}|{_UNWANTED})")
+_IS_PROHIBITION = re.compile(
+    rf"{LEAD_IN}(?:(?:(?:you|we) (?:should|must|need to) )?(?:always|never) {_WORK}|{_DONT} {_BARRED}|{_UNWANTED}"
+    rf"|(?:(?<=sure you )|(?<=please )){_ORDER_AHEAD})"
+)
 _IS_AFTERWORD = re.compile(
     rf"{LEAD_IN}(?:(?:never|{_DONT}) (?:{_CHANGING})\b(?! this file)|from now on|rule:)|(?:please|also|and|btw),? "
 )
 _ONE_OFF = re.compile(
-    r"\b(?:yet|for now|right now|this time|this once|for the moment|at the moment|for this (?:one|step|run|commit)"
-    r"|just (?:explain|tell|show|answer|describe|list|plan|look|give))\b"
+    r"\b(?:yet|for now|right now|this time|this once|for the moment|at the moment"
+    r"|(?:for|in) this (?:one|step|run|commit|turn|response|case)"
+    r"|(?:just|only|but) (?:explain|tell|show|answer|reply|describe|list|plan|look|give|analy[sz]e|review|discuss))\b"
+    # These bound the present request: the next one will ask for a change again.
+    rf"|{_DONT} (?:(?:touch|modify|edit|change|alter|do|write|make|add|implement|update|create) (?:or \w+ )?"
+    r"(?:anything(?: else)?|(?:any |the (?=code))?(?:code|files?|thing))(?:$|[,;]| just| only| wait)"
+    r"|\w+(?:,| just) |(?:commit|push|merge|run) (?:the|this|these|my) (?:changes?|work|code|fix)\b(?! to| unless))"
+)
+# An order in these words tells how the program is to look or behave.
+_OF_THE_PRODUCT = re.compile(
+    r"\b(?:hover\w*|click(?:s|ed|ing)?|scroll\w*|on (?:the )?screen|animations?|(?:if|when) (?:the |a )?users?|\d+px)\b"
 )
 _POINTS_BACK = re.compile(
     rf"{LEAD_IN}(?:always|never|{_DONT})(?: ever)? \w+ (?:it|them|there|(?:this|that|these|those)(?: one)?"
@@ -128,6 +201,8 @@ def find_rules(prompt: str, sentences: list[Sentence]) -> dict[Sentence, tuple[i
             # "Never edit it" is worth keeping only with the words that say what "it" is.
             adjoins = free and prompt[free.end : sentence.start] == " "
             start = sentence.start if at else free.start if free and adjoins else None
+            if not re.search(rf"\b(?:always|never|manually)\b|{_STANDS}", text):
+                start = None  # "Draft it, but don't push it" is about one thing, once.
         if start is not None and sentence.end - start <= MAX_RULE_CHARS:
             task = _THEN_A_TASK.match(text, at or 0)
             found[sentence] = (start, sentence.start + task.end() if task else sentence.end)
@@ -162,7 +237,7 @@ def _rule_start(text: str, voice: Voice) -> int | None:
             continue
         if at == 0 and _IS_DECLARED.match(clause) and not _quotes_marker(clause):
             return 0
-        if _ONE_OFF.search(clause):
+        if _ONE_OFF.search(clause) or _OF_THE_PRODUCT.search(clause):
             continue
         if at == 0 and _IS_HABIT.match(clause):
             return 0
@@ -175,6 +250,7 @@ def _rule_start(text: str, voice: Voice) -> int | None:
                 before.endswith((" and ", " but "))
                 and not re.search(r"[,;] \w+ $", before)
                 and _REPORTED.search(before)
+                and not clause.startswith(("please ", "make sure "))
             ):
                 continue
             return at

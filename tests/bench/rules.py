@@ -2,12 +2,15 @@
 
 The folder holds transcripts or hook payloads. Its prompts are matched by hash with the labels in rules.tsv.
 
-A standing rule is the user's own sentence that limits how the agent works beyond its next step: a prohibition, a
-habit, a choice of tool. What to build, a task's parameters and pasted text are not rules. Prompts of the kind `typed`
-come from interactive sessions, `task` from benchmarks' templates, and `issue` are bug reports, which hold no rule.
+A standing rule is the user's own sentence or clause about how the agent works (a prohibition, a habit, a choice of
+tool, a limit on what it may touch) that they would expect to be kept several prompts later. These are not rules:
+what the program should do, a correction to one piece of code, an order that ends with the present step, pasted text.
+
+The parts `tuning` and `held-out` come from published chat logs, and `sessions` from recorded runs of agents. Only
+`held-out` was never tuned on, so it alone decides the exit status. To tune on it, collect another first.
 
 A found rule is right if it and a labelled one overlap by more than half of the longer. Templates repeat themselves, so
-each distinct sentence counts once in a row. Prompts with an even hash were used for tuning.
+each distinct sentence counts once in a row.
 """
 
 import argparse
@@ -21,6 +24,7 @@ from context_graph.daemon.dream.rules import find_rules
 from context_graph.daemon.watch.transcripts import read_payloads
 
 PRECISION, RECALL = 0.9, 0.7
+PARTS = ("sessions", "tuning", "held-out")
 
 
 def read_labels():
@@ -65,16 +69,18 @@ def main():
     names = sorted(labels.keys() & prompts.keys())
     if not names:
         parser.error("the folder holds none of the labelled prompts")
-    rows = {kind: [name for name in names if labels[name][0] == kind] for kind in ("typed", "task", "issue")}
-    rows |= {half: [name for name in names if int(name, 16) % 2 == odd] for odd, half in enumerate(("even", "odd"))}
-    for row, chosen in (rows | {"all": names}).items():
+    met = False
+    for part in PARTS:
+        chosen = [name for name in names if labels[name][0] == part]
         found, labelled = score((prompts[name], labels[name][1]) for name in chosen)
         right, recalled = sum(found.values()), sum(labelled.values())
-        print(f"{row:6} {len(chosen):4} prompts   precision {right}/{len(found)}   recall {recalled}/{len(labelled)}")
-    for verdict, table in (("false", found), ("missed", labelled)):
-        for text in (text for text, agreed in table.items() if not agreed):
-            print(f"{verdict}: {text!r}")
-    return right < PRECISION * len(found) or recalled < RECALL * len(labelled)
+        print(f"{part:8} {len(chosen):4} prompts   precision {right}/{len(found)}   recall {recalled}/{len(labelled)}")
+        for verdict, table in (("false", found), ("missed", labelled)):
+            for text in (text for text, agreed in table.items() if not agreed):
+                print(f"    {verdict}: {text!r}")
+        if part == "held-out" and labelled:
+            met = right >= PRECISION * len(found) and recalled >= RECALL * len(labelled)
+    return not met
 
 
 if __name__ == "__main__":

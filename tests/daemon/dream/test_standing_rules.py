@@ -62,6 +62,16 @@ RULES = [
     "All new code must have type hints.",
     "Never use <div> for buttons, e.g. in the toolbar.",
     "The schema file is generated. Never edit it by hand.",
+    "Let's always squash before merging.",
+    "In future, put scratch files under tmp/.",
+    "Put fixtures beside their tests going forward.",
+    "Every time you add a route, document it.",
+    "Run ruff after every single change.",
+    "Don't tag a release without asking.",
+    "Don't read secrets.toml.",
+    "Don't create extra markdown files.",
+    "If a requirement is unclear, ask me first.",
+    "You don't need to ask before running tests.",
     "Ab jetzt bitte nur noch kleine Commits.",
     "不要修改 vendor 目录。",
 ]
@@ -109,6 +119,16 @@ def test_rules_are_parted_from_the_task_beside_them(prompt, rules):
         "Don't forget to bump the version.",
         "Don't do that.",
         "Don't show the banner to guests.",
+        "Don't put a border round the avatar.",
+        "Don't create a helper for the date.",
+        "Don't change the colour on hover.",
+        "Don't change anything else.",
+        "Don't commit these changes.",
+        "Draft the release notes but don't publish them.",
+        "Always require a postcode.",
+        "Write a roadmap so that we have a plan going forward.",
+        "Drop the first row, since it is unused from now on.",
+        "In the future we may support Postgres.",
         "Never mind, rename it back.",
         "Never seen this error before.",
         "Always fails on Windows.",
@@ -220,6 +240,39 @@ def test_all_rules_can_be_lifted_and_the_newest_are_kept():
     prompts = [f"Never touch module{number}." for number in range(MAX_RULES + 5)]
     assert after(*prompts).rules == prompts[5:]
     assert after(*prompts, "Forget all the rules.").rules == []
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "I uploaded the sample file",
+        "OK, I restarted the server. Please verify",
+        "Yes, pls fix",
+        "Let's do 2 and 3",
+        "Should the header row be quoted?",
+        "The totals column is still wrong in the second sheet",
+        "Hang on, the disk was full. Can you try again?",
+        "Can you use polars instead?",
+        "Sorry for the interruption, carry on",
+    ],
+)
+def test_a_turn_of_the_conversation_leaves_the_goal(remark):
+    digest = after("Fix the CSV export.", remark)
+    assert (digest.goal, digest.remarks) == ("Fix the CSV export.", [remark])
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "I ran into a crash on the login page",
+        "I updated React and now the build is broken",
+        "Customers get logged out whenever the app is opened again after a night in the background",
+        "Is there a way to speed up the importer?",
+        "I pushed the branch. Please add a health check.",
+    ],
+)
+def test_a_task_that_opens_like_a_remark_is_the_new_goal(task):
+    assert after("Fix the CSV export.", task).goal == task
 
 
 PIECES = [*RULES[:12], "you can ", "now", " ", "\n", "```", "İ", '"', ", and ", "Rules:", "- ", "it", "<a>", ". "]
