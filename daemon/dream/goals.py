@@ -51,8 +51,8 @@ _ASKS_AFTER_WORK = re.compile(r"(?:(?:ok|okay|so|and|why|what|how)\W+)*(?:did|di
 # Sentences that carry a conversation along. A prompt made of nothing else sets no task.
 _SMALL_TALK = (
     # What the user has done, or will do.
-    r"(?:i(?:'ve| have| just| already)* )?(?:did|ran(?! into)|(?:add|upload|delet|remov|creat|mov|merg|push|fix|install|updat"
-    r"|chang|restart|reject|accept|committ|deploy)ed) (?!.* now )[^,]{1,50}$",
+    r"(?:i(?:'ve| have| just| already)* )?(?:did|ran(?! into)|(?:add|upload|delet|remov|creat|mov|merg|push|fix"
+    r"|install|updat|chang|restart|reject|accept|committ|deploy)ed) (?!.* now )[^,]{1,50}$",
     r"i(?:'ll| will) (?!need|want)",
     r".{1,40} (?:is|are|has been|have been) (?:now )?(?:uploaded|added|installed|done|running|back|merged|set)$",
     r"it (?:works|worked|is now)\b|.*\bstill\b|.{0,30}\b(?:again|further)\b",
