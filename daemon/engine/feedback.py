@@ -75,7 +75,7 @@ def after(loop: Loop, at: float) -> datetime:
 def _open(turn: Turn, finding: Finding) -> None:
     session, agent, at = turn.session, turn.agent, turn.event.at
     component = session.component(agent)
-    began = _time(min(agent.strained_since or at, at))
+    began = _time(min(agent.fell_at or at, at))
     cycle = FeedbackLoopCycle.begin(f"{component}#{session.steps}", component, "purpose", began)
     loop = Loop(cycle.recognized(finding.kind.value, _time(at)), session.id, finding.kind.value)
     agent.trouble = Trouble(loop, session.clock)

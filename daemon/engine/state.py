@@ -45,7 +45,7 @@ class Agent(Struct):
     goal: str = ""  # A subagent's own prompt. The main agent's goal is the digest's.
     calls: int = 0
     reading: Reading | None = None
-    strained_since: float | None = None
+    fell_at: float | None = None  # Since when a facet that can yield a finding has been low.
     trouble: Trouble | None = None
     last_trouble: Trouble | None = None
 

@@ -12,6 +12,7 @@ from context_graph.daemon.engine.state import MAIN, Agent, Session, World
 from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
 from context_graph.daemon.watch.events import Call, Event
+from context_graph.daemon.watch.facets import FINDING_FACETS
 from context_graph.daemon.watch.watcher import observe
 
 HEALTHY = "All subsystems operational"
@@ -19,7 +20,7 @@ OWN_TOOLS = "mcp__context-graph__"
 
 LONGEST_GAP = 60.0  # The most that one pause adds to a session's clock.
 MENTAL_CHECK_ENTROPY = 0.7
-CALM_STRAIN = 0.2
+FALLEN = 0.9  # A facet under this is the first sign of a finding that may follow.
 MAX_SEEN, MAX_AGENTS, MAX_FINISHED, MAX_TREND, MAX_GOAL, MAX_SUMMARY = 256, 32, 200, 60, 600, 160
 
 
@@ -182,7 +183,8 @@ def _score(turn: Turn) -> None:
     reading = agent.reading = observe(agent.watch, event, turn.project.lexicon)
     absorb(session.digest, event)
     agent.identity.step(reading.vector, reading.strain, reading.accuracy)
-    agent.strained_since = (agent.strained_since or event.at) if reading.strain > CALM_STRAIN else None
+    fallen = any(reading.measures[index].value < FALLEN for index in FINDING_FACETS)
+    agent.fell_at = (agent.fell_at or event.at) if fallen else None
     ic = agent.identity.ic
     if agent.id == MAIN:
         session.trend = [*session.trend[1 - MAX_TREND :], round(ic, 3)]

@@ -106,6 +106,7 @@ FACETS = (
 )
 INDEX = {facet.name: index for index, facet in enumerate(FACETS)}
 WORKSPACE = INDEX["workspace"]
+FINDING_FACETS = [index for index, facet in enumerate(FACETS) if facet.weight >= 0.8]
 
 
 def strain_of(measures: Sequence[Measure]) -> float:

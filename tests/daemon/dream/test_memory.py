@@ -201,7 +201,7 @@ def test_a_failure_that_an_earlier_session_fixed_is_nudged_with_the_files_that_c
     text = nudge([Finding(Kind.SAME_FAILURE, "One failure came twice.", FAILURE)], digest.goal, digest, graph)
     assert text == (
         "[context-graph] Seen in recent tool calls: One failure came twice. In an earlier session here, this failure"
-        ' went away after edits to src/rates.py. The goal as given: "Add VAT.". Edits to src/vat.py did not clear it.'
+        ' went away after edits to src/rates.py. The goal as given: "Add VAT." Edits to src/vat.py did not clear it.'
     )
     assert "src/rates.py" in dream(digest, graph, Phase.REM, NOW, p.SESSION).recalled
     assert "src/rates.py" in brief(digest, graph, "crisis")

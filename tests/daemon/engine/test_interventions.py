@@ -64,7 +64,7 @@ def test_a_loop_closes_on_delivery_and_a_change_of_course():
     playback, results = play(*opening(), *stuck(5), *unstuck())
     cycle = only_loop(playback).cycle
     assert cycle.outcome is Outcome.CLOSED
-    assert cycle.observe_time <= cycle.recognize_time <= cycle.decide_time < cycle.adapt_time
+    assert cycle.observe_time < cycle.recognize_time <= cycle.decide_time < cycle.adapt_time
     assert BUILD_ERROR in cycle.rationale
     assert results[-1].moment.status == "Healthy"
 
