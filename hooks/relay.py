@@ -38,7 +38,10 @@ def relay(command: str, options: dict[str, str]) -> int:
     spool.write_all(2, reply.stderr)
     spool.write_all(1, reply.stdout)
     if reply.receipt:
-        bell.ring(home, spool.write(home, {"command": "receipt"}, reply.receipt))
+        try:
+            bell.ring(home, spool.write(home, {"command": "receipt"}, reply.receipt))
+        except OSError:  # A full disk. Failing now would make the client throw away what was printed.
+            pass
     return reply.code if command == "restore-identity" else min(reply.code, 1)
 
 

@@ -1,6 +1,7 @@
 """Reaching the control socket, over which `cgctl` and the MCP server speak lines of JSON to the daemon."""
 
 import os
+import threading
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 
@@ -8,6 +9,7 @@ from context_graph.shm.home import Home
 
 PROTOCOL = 1
 LONGEST_ADDRESS = 100
+_one_folder_for_all_threads = threading.Lock()
 
 
 @contextmanager
@@ -17,7 +19,7 @@ def address(home: Home) -> Iterator[str]:
     if len(os.fsencode(home.socket)) <= LONGEST_ADDRESS:
         yield home.socket
     elif home.platform == "darwin":
-        with chdir(home.state):
+        with _one_folder_for_all_threads, chdir(home.state):
             yield name
     else:
         folder = os.open(home.state, os.O_RDONLY)

@@ -5,12 +5,14 @@ import re
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import accumulate
 
 from context_graph.shm import spool
 from context_graph.shm.home import Home
 
 TICKET = r"[0-9a-f]{8}-[0-9a-f]{16}-[0-9a-f]{8}-[0-9a-f]{10}-[0-9a-f]{9}"
 DRAFT_PATIENCE = 60
+NANOSECOND_DIGITS = 19
 
 
 class MalformedError(Exception):
@@ -65,8 +67,9 @@ class Inbox:
         header, ended, payload = rest.partition(b"\0\0")
         pairs = (field.partition("=") for field in header.decode("utf-8", "replace").split("\0"))
         fields = {name: value for name, _, value in pairs}
-        if not ended or not fields.get("wall", "").isdecimal():
-            raise MalformedError("its header is cut short")
+        times = (fields.get("wall", ""), fields.get("deadline", "0"))
+        if not ended or not all(each.isdecimal() and len(each) <= NANOSECOND_DIGITS for each in times):
+            raise MalformedError("its header is cut short or damaged")
         return Entry(ticket, fields, payload)
 
     def is_awaited(self, entry: Entry) -> bool:
@@ -78,18 +81,30 @@ class Inbox:
         with suppress(FileNotFoundError):
             os.unlink(f"{self._home.spool}/{ticket}")
 
+    def drop_excess(self, tickets: list[str]) -> list[str]:
+        """Drop those that come after the spool's limits are reached, and return them."""
+        sizes = accumulate(spool.age_and_size(ticket, 0)[1] for ticket in tickets[: spool.MAX_ENTRIES])
+        excess = tickets[sum(size <= spool.MAX_BYTES for size in sizes) :]
+        for ticket in excess:
+            self._drop(ticket)
+        return excess
+
     def sweep(self, now: float) -> None:
         """Remove expired entries, which count as dropped, and the drafts of hooks that were killed."""
         for name in self._names():
             if self._is_ticket(name.removeprefix(".")):
                 age, _ = spool.age_and_size(name, now)
                 if age > (DRAFT_PATIENCE if name.startswith(".") else spool.MAX_AGE):
-                    self.remove(name)
-                    spool.count_drop(self._home)
+                    self._drop(name)
+
+    def _drop(self, name: str) -> None:
+        self.remove(name)
+        spool.count_drop(self._home)
 
     def _names(self) -> list[str]:
         try:
-            return os.listdir(self._home.spool)
+            with os.scandir(self._home.spool) as entries:
+                return [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
         except FileNotFoundError:
             return []
 

@@ -2,6 +2,7 @@
 
 import mmap
 import os
+import sys
 import time
 from collections import OrderedDict
 from contextlib import suppress
@@ -19,9 +20,13 @@ class Writer:
         _remove_leftover(home.name)
         # O_EXCL, because O_CREAT alone would silently open a segment that another user made.
         segment = posix_ipc.SharedMemory(home.name, posix_ipc.O_CREX, mode=0o600, size=layout.SIZE)
-        self._inode = os.fstat(segment.fd).st_ino
-        self._memory = mmap.mmap(segment.fd, layout.SIZE)
-        segment.close_fd()
+        try:
+            self._inode = os.fstat(segment.fd).st_ino
+            if sys.platform == "linux":  # Or a full /dev/shm would end the daemon with SIGBUS at some later write.
+                os.posix_fallocate(segment.fd, 0, layout.SIZE)
+            self._memory = mmap.mmap(segment.fd, layout.SIZE)
+        finally:
+            segment.close_fd()
         # One aligned store for each counter. struct.pack_into would zero it first.
         self._words = memoryview(self._memory).cast("Q")
         self._indexes: dict[int, OrderedDict[bytes, int]] = {}
@@ -63,7 +68,8 @@ class Writer:
             status = _status(self._name)
         except posix_ipc.Error:
             return False
-        return status.st_ino == self._inode and not status.st_mode & 0o022
+        ours = status.st_ino == self._inode and status.st_size >= layout.SIZE and not status.st_mode & 0o022
+        return ours and self._memory[: len(layout.PREAMBLE)] == layout.PREAMBLE
 
     def close(self) -> None:
         self._words.release()

@@ -25,8 +25,9 @@ def daemon() -> None:
     """
     # Thirteen numbers need no pool of threads, and it would cost memory all year.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from context_graph.daemon.identity import CoreError
     from context_graph.daemon.service import process
-    from context_graph.daemon.store import NewerStoreError, StoreError
+    from context_graph.daemon.store import NewerStoreError
 
     home = Home()
     try:
@@ -34,5 +35,5 @@ def daemon() -> None:
         process.run(home)
     except (UnsafeError, NewerStoreError) as error:
         raise Incurable(f"The daemon will not start: {error}.") from error
-    except (process.AlreadyRunningError, StoreError, OSError) as error:
+    except (process.AlreadyRunningError, CoreError, OSError) as error:
         raise click.ClickException(f"The daemon cannot run: {error}.") from error

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -37,7 +37,11 @@ def backup(folder: Path | None, as_json: bool) -> None:
     try:
         target.mkdir(parents=True, exist_ok=True)
         target.rmdir()
-        records = _back_up(target)
+        try:
+            records = _back_up(target)
+        except BaseException:
+            shutil.rmtree(target, ignore_errors=True)  # Half a copy must not pass for a backup.
+            raise
     except OSError as error:
         raise click.ClickException(plain(f"{target}: {error.strerror or error}")) from error
     if as_json:
@@ -58,7 +62,7 @@ def repair(as_json: bool) -> None:
       cgctl repair
     """
     try:
-        report = ask("repair", None)
+        report = _ask_patiently("repair")
     except DaemonDown:
         from context_graph.daemon.store.mending import mend
 
@@ -77,9 +81,15 @@ def repair(as_json: bool) -> None:
     click.echo(f"The store is sound, and holds {count(report['records'], 'record')}.")
 
 
+def _ask_patiently(method: str) -> Any:
+    """It may take minutes, so first see that the daemon answers at all."""
+    ask("status")
+    return ask(method, None)
+
+
 def _back_up(target: Path) -> int:
     try:
-        report = ask("backup", None)
+        report = _ask_patiently("backup")
     except DaemonDown:
         from context_graph.daemon.store.folder import build
 
@@ -112,4 +122,4 @@ def _store() -> "Iterator[Store]":
             finally:
                 store.close()
     except (AlreadyRunningError, UnsafeError, CoreError, OSError) as error:
-        raise click.ClickException(plain(f"The store cannot be opened: {error}.")) from error
+        raise click.ClickException(plain(f"The store cannot be used: {error}.")) from error

@@ -70,7 +70,7 @@ class ControlServer:
         with address(self._daemon.core.home) as name:
             listener.bind(name)
         os.chmod(self._daemon.core.home.socket, 0o600)
-        self._server = await asyncio.start_unix_server(self._serve, sock=listener, limit=MAX_REQUEST)
+        self._server = await asyncio.start_unix_server(self._serve, sock=listener)
 
     def close(self) -> None:
         if self._server:
@@ -80,9 +80,8 @@ class ControlServer:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         with suppress(ConnectionError, TimeoutError, ValueError, asyncio.CancelledError):
-            line = await asyncio.wait_for(reader.readline(), REQUEST_PATIENCE)
             try:
-                await self._answer(line, writer)
+                await self._answer(await asyncio.wait_for(_read_request(reader), REQUEST_PATIENCE), writer)
             except RefusalError as refusal:
                 await _send(writer, {"error": str(refusal)})
         writer.close()
@@ -91,7 +90,7 @@ class ControlServer:
         daemon, core = self._daemon, self._daemon.core
         try:
             message = msgspec.json.decode(line, type=Message)
-        except (msgspec.DecodeError, RecursionError) as error:
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise RefusalError(f"The request is malformed: {error}.") from error
         if message.protocol > PROTOCOL:
             raise RefusalError(f"The daemon ({VERSION}) is older than this command. Run `cgctl restart`.")
@@ -120,6 +119,19 @@ class ControlServer:
                     core.sessions.trim()
                     core.store.commit()
             self._wake()
+
+
+async def _read_request(reader: asyncio.StreamReader) -> bytes:
+    """A line that is too long is still read to its end, or the asker would be cut off before it hears why."""
+    line, size = bytearray(), 0
+    while chunk := await reader.read(1 << 20):
+        if (size := size + len(chunk)) <= MAX_REQUEST:
+            line += chunk
+        if b"\n" in chunk:
+            break
+    if size > MAX_REQUEST:
+        raise RefusalError(f"The request is over the limit of {MAX_REQUEST >> 20} MB.")
+    return bytes(line.partition(b"\n")[0])
 
 
 async def _send(writer: asyncio.StreamWriter, message: dict[str, Any]) -> None:

@@ -52,10 +52,7 @@ class Daemon:
             if core.fault and not self.maintenance.locked() and self._is_due("retry", RETRY_SECONDS):
                 self._recover()
             if core.config.metrics.textfile and self._is_due("metrics", core.config.metrics.interval_seconds):
-                # Imported here, so that only those who ask for the file pay for the library.
-                from context_graph.daemon.service.textfile import refresh_textfile
-
-                refresh_textfile(self)
+                self._write_metrics(running=True)
             if not core.usable:
                 return
             if self._is_due("round", min(ROUND_SECONDS, timers.idle_dream_seconds, timers.silence_seconds)):
@@ -63,6 +60,11 @@ class Daemon:
                 self.upkeep.monitor.check_timeouts()
             if self._is_due("persist", timers.persist_seconds):
                 self.upkeep.persist()
+
+    def close(self) -> None:
+        if self.core.config.metrics.textfile:
+            self._write_metrics(running=False)
+        self.core.close()
 
     def wants_housekeeping(self) -> bool:
         if not self.core.usable or self.maintenance.locked():
@@ -97,7 +99,8 @@ class Daemon:
     async def _paused(self) -> AsyncIterator[None]:
         core = self.core
         if core.usable:
-            core.persist()
+            with self.guarded():  # Every event is in the log already, and the change may be the cure.
+                core.persist()
         core.busy = True
         core.beat()
         try:
@@ -105,8 +108,18 @@ class Daemon:
         finally:
             core.busy = False
             core.board.renew()
-            with self.guarded():
-                core.load()
+            if not core.fault:
+                with self.guarded():
+                    core.load()
+            if core.fault:
+                with self.guarded():
+                    self._recover()
+
+    def _write_metrics(self, running: bool) -> None:
+        # Imported here, so that only those who ask for the file pay for the library.
+        from context_graph.daemon.service.textfile import refresh_textfile
+
+        refresh_textfile(self, running)
 
     def _recover(self) -> None:
         ensure_private(self.core.home.state)

@@ -1,5 +1,6 @@
 """From the spool to the engine and back: read an entry, attach facts from disk, commit, reply, unlink."""
 
+import errno
 import logging
 import os
 import time
@@ -36,6 +37,8 @@ DEFAULT_EVENTS = {
     "inject-context": "UserPromptSubmit",
 }
 STORE_FAULTS = (StoreError, DatabaseCorruption, OSError)
+# These are the machine's trouble, and pass. Any other error comes with the entry, and would come again.
+MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENFILE)
 MAX_STRIKES = 3
 KEPT_ASIDE = 64 << 10
 
@@ -51,7 +54,7 @@ class Intake:
     def take_next(self) -> bool:
         """Take the oldest entry, if there is one. A fault of the store is raised, and leaves it in the spool."""
         if not self._queue:
-            self._queue.extend(name for name in self.inbox.tickets() if name not in self._core.newer_entries)
+            self._list()
             if not self._queue:
                 return False
         ticket = self._queue[0]
@@ -67,6 +70,7 @@ class Intake:
     ) -> tuple[Event, list[Effects]]:
         """`fields` are those of a spool entry's header."""
         core = self._core
+        lost_before = set(core.sessions.lost)
         requests = self._requests(payload, at, fields, awaited)
         event, client = requests[0].event, fields.get("client", "")
         pid = int(client) if client.isdecimal() and len(client) < 10 else 0
@@ -75,9 +79,24 @@ class Intake:
         if awaited and pid and not (presence and presence.client_pid == pid) and not psutil.pid_exists(pid):
             pid = 0
         results = core.take(requests, pid, health_line(core) if event.name == "SessionStart" else "")
+        if event.name == "SessionStart":
+            # A loss fails this start only if it is of what the start needed, and nothing took its place.
+            session = core.sessions.session(event.session_id)
+            core.sessions.lost -= lost_before - {event.session_id}
+            if session and session.previous_session_id:
+                core.sessions.lost.clear()
         if presence := core.live.get(event.session_id):
             presence.transcript_size = _size(event.transcript_path)
         return event, results
+
+    def _list(self) -> None:
+        tickets, newer, last = self.inbox.tickets(), self._core.newer_entries, self._core.store.tally.ticket
+        newer.intersection_update(tickets)
+        # What a crash left committed goes first. A slow hook may have put an entry before it, which would take its
+        # place in the tally.
+        self._queue.extend(sorted((name for name in tickets if name not in newer), key=lambda name: name != last))
+        # Hooks that find a daemon leave the spool's limits to it, and these entries are never taken.
+        newer.difference_update(self.inbox.drop_excess([name for name in tickets if name in newer]))
 
     def _take(self, ticket: str) -> bool:
         core, entry = self._core, None
@@ -87,22 +106,27 @@ class Intake:
                 raise MalformedError(f"the daemon died on it {MAX_STRIKES} times")
             core.hook_release = entry.fields.get("release", "")
             reply = self._answer(entry)
-        except FileNotFoundError:
-            return False
         except NewerError:
             core.newer_entries.add(ticket)
+            core.board.reply(ticket, Reply())
             return False
-        except STORE_FAULTS:
-            self._suspect.unlink(missing_ok=True)
-            raise
         except Exception as error:
+            if entry is None and isinstance(error, FileNotFoundError):
+                return False
+            if isinstance(error, (StoreError, DatabaseCorruption)) or getattr(error, "errno", 0) in MACHINE_FAULTS:
+                self._suspect.unlink(missing_ok=True)
+                raise
             self._set_aside(ticket, entry, error)
             reply = Reply()
         if self._first:
             self._first = False
             self._suspect.unlink(missing_ok=True)
-        if entry and "deadline" in entry.fields:
-            core.board.reply(ticket, reply)
+        if entry is None or "deadline" in entry.fields:
+            try:
+                core.board.reply(ticket, reply)
+            except ValueError as error:
+                log.error("A reply was left out: %s.", error)
+                core.board.reply(ticket, Reply())
         return True
 
     def _answer(self, entry: Entry) -> Reply:
@@ -158,10 +182,11 @@ class Intake:
     def _set_aside(self, ticket: str, entry: Entry | None, error: Exception) -> None:
         core, store = self._core, self._core.store
         unreadable = isinstance(error, PayloadError)
+        plain = unreadable or isinstance(error, MalformedError)
         # An error's message may quote the payload, so the log gets only where it was raised.
         frames = "".join(traceback.format_tb(error.__traceback__)[-3:])
         cause = core.redact(f"{type(error).__name__}: {error}")[:300]
-        log.warning("Set an event aside: %s", cause if unreadable else f"{type(error).__name__}\n{frames}")
+        log.warning("Set an event aside: %s", cause if plain else f"{type(error).__name__}\n{frames}")
         text = _redacted(core, entry.payload) if entry else ""
         store.aside.mkdir(mode=0o700, exist_ok=True)
         project = entry.fields.get("project", "") if entry else ""
@@ -175,7 +200,8 @@ class Intake:
         store.tally.ticket = ticket
         store.write(schema.TALLY, store.tally)
         if not unreadable:
-            store.notify(f"An event could not be taken in ({type(error).__name__}). It is in {store.aside}.")
+            why = error if plain else type(error).__name__
+            store.notify(f"An event could not be taken in ({why}). It is in {store.aside}.")
         store.commit()
 
 

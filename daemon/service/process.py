@@ -74,6 +74,7 @@ class Process:
         stopping = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             self._loop.add_signal_handler(number, stopping.set)
+        self._lock = os.stat(self._home.lock)
         self._daemon = daemon = Daemon(self._home)
         logging.getLogger().setLevel(daemon.core.config.log_level.upper())
         server = ControlServer(daemon, self._wake)
@@ -95,12 +96,17 @@ class Process:
             async with daemon.maintenance:
                 daemon.core.busy = True
                 self._stop_listening()
-                daemon.core.close()
+                daemon.close()
             log.info("Stopped.")
 
     async def _beat(self, server: ControlServer) -> None:
         daemon, core = self._daemon, self._daemon.core
         _notify("WATCHDOG=1")
+        if not self._holds_the_lock():
+            log.warning("The state folder was removed.")
+            core.fault = "the state folder was removed"
+            signal.raise_signal(signal.SIGTERM)
+            return
         if core.usable and not core.board.is_reachable():
             log.warning("The segment was removed or changed. Making it again.")
             core.board.renew()
@@ -112,13 +118,18 @@ class Process:
                 self._listen()
             if not os.path.exists(self._home.socket):
                 await server.start()
-        if not os.path.exists(self._home.lock):
-            log.warning("The state folder was removed.")
-            core.fault = "the state folder was removed"
-            signal.raise_signal(signal.SIGTERM)
-            return
-        daemon.tick()
+        try:
+            daemon.tick()
+        except Exception:  # One session's timer would otherwise end every daemon that loads it.
+            log.exception("A timer failed.")
         self._wake()
+
+    def _holds_the_lock(self) -> bool:
+        """Not if the state folder was removed, though another daemon may have made it again."""
+        try:
+            return os.path.samestat(os.stat(self._home.lock), self._lock)
+        except OSError:
+            return False
 
     def _wake(self, descriptor: int | None = None) -> None:
         if descriptor is not None:

@@ -51,15 +51,18 @@ class Sessions:
         return repository
 
     def latest(self, project: str) -> Session | None:
-        pointer = self._store.database.get(schema.LATEST.key(f":{project}"))
-        if pointer is None and self._store.database.get(schema.PROJECT.key(project)) is None:
+        keys = (schema.LATEST.key(f":{project}"), schema.PROJECT.key(project))
+        if all(self._store.database.get(key) is None for key in keys):
             return None
-        session = self.session(pointer.decode(errors="replace")) if pointer else None
+        session = self.session(self._store.pointer(project))
         if session and session.project == project:
             return session
         # The pointer is corrupt, or its session is gone.
-        found = next((each for each in self.summaries(project) if each.calls or each.goal), None)
-        return self.session(found.session_id) if found else None
+        for summary in self.summaries(project):
+            if (summary.calls or summary.goal) and (session := self.session(summary.session_id)):
+                self.mark_latest(session)
+                return session
+        return None
 
     def mark_latest(self, session: Session) -> None:
         key = schema.LATEST.key(f":{session.project}")
@@ -145,7 +148,9 @@ class Sessions:
                 how = "Nothing of it could be recovered."
             where = f"The corrupt record is in {self._store.aside}."
             self._store.notify(f"The stored identity of session {session_id[:8]} was corrupt. {how} {where}")
-        if session and (damaged or session.steps != stored_steps or self._store.summary(session_id) is None):
+        if session and (
+            damaged or not snapshot or session.steps != stored_steps or not self._store.summary(session_id)
+        ):
             self.checkpoint(session)
         return session
 

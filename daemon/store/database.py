@@ -1,7 +1,8 @@
 """LevelDB with checksums on, a count of its keys, and changes that are staged and then committed as one."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ STORE_VERSION = 1
 VERSION_KEY = b"meta:version"
 COUNTS_KEY = b"meta:counts"  # Keys, not counting these two, and commits.
 OWN_KEYS = (VERSION_KEY, COUNTS_KEY)
+
+FAULTS = (plyvel.Error, UnicodeDecodeError, RuntimeError)  # The last is plyvel's word for a closed database.
 
 OPTIONS = {
     "compression": "snappy",
@@ -39,7 +42,7 @@ class NewerStoreError(CoreError):
 def translated() -> Iterator[None]:
     try:
         yield
-    except (plyvel.Error, UnicodeDecodeError) as error:
+    except FAULTS as error:
         raise _translate(error) from error
 
 
@@ -47,7 +50,9 @@ class Database:
     def __init__(self, folder: Path, create: bool = False) -> None:
         with translated():
             self._db = plyvel.DB(str(folder), create_if_missing=create, error_if_exists=create, **OPTIONS)
+        self._folder = folder
         self._staged: dict[bytes, bytes | None] = {}
+        self._failure = ""
         self.written = 0  # Bytes, since it was opened.
         try:
             if create:
@@ -83,7 +88,10 @@ class Database:
         staged, self._staged = self._staged, {}
         if not staged and not sync:
             return
-        keys, batch = self.keys, self._db.write_batch(sync=sync)
+        if self._failure:  # The log may end in half a record, and anything written after that would be lost.
+            raise StoreError(self._failure)
+        with translated():
+            keys, batch = self.keys, self._db.write_batch(sync=sync)
         for key, value in staged.items():
             keys += (value is not None) - (self._stored(key) is not None)
             if value is None:
@@ -92,8 +100,11 @@ class Database:
                 batch.put(key, value)
                 self.written += len(value)
         batch.put(COUNTS_KEY, b"%d %d" % (keys, self.commits + 1))
-        with translated():
+        try:
             batch.write()
+        except FAULTS as error:
+            self._failure = str(fault := _translate(error))
+            raise fault from error
         self.keys, self.commits = keys, self.commits + 1
 
     def rollback(self) -> None:
@@ -103,6 +114,8 @@ class Database:
         """Give the space of deleted keys back. Another thread may call it."""
         with translated():
             self._db.compact_range(start=b"", stop=b"\xff")
+        with suppress(OSError):  # LevelDB's account of its own work, which it never shortens while it is open.
+            os.truncate(self._folder / "LOG", 0)
 
     def close(self) -> None:
         self._db.close()
@@ -110,7 +123,7 @@ class Database:
     def _stored(self, key: bytes) -> bytes | None:
         try:
             value: bytes | None = self._db.get(key, verify_checksums=True)
-        except plyvel.Error as error:
+        except FAULTS as error:
             raise _translate(error) from error
         return value
 
@@ -121,6 +134,12 @@ def require_known(version: bytes) -> None:
             f"the store has format {int(version)}, and this release reads up to {STORE_VERSION}. "
             "It was left untouched: upgrade Context Graph"
         )
+
+
+def drop_unlisted_tables(folder: Path) -> None:
+    """Open and close, upon which LevelDB deletes the tables that its manifest does not list."""
+    with translated():
+        plyvel.DB(str(folder), **OPTIONS).close()
 
 
 def readable_items(folder: Path) -> Iterator[tuple[bytes, bytes]]:
@@ -138,4 +157,4 @@ def _translate(error: Exception) -> CoreError:
     text = " ".join(part.decode(errors="replace") if isinstance(part, bytes) else str(part) for part in error.args)
     # A table that is cut short or missing shows as an I/O error, although the disk is fine.
     disk = isinstance(error, plyvel.IOError) and not any(sign in text for sign in ("Invalid argument", "No such file"))
-    return StoreError(text) if disk else DatabaseCorruption(text)
+    return StoreError(text) if disk or isinstance(error, RuntimeError) else DatabaseCorruption(text)

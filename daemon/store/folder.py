@@ -7,7 +7,7 @@ a store that fails the trial is set aside whole, with what could be recovered pu
 import os
 import shutil
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,7 +16,9 @@ from context_graph.daemon.store import schema
 from context_graph.daemon.store.database import (
     OWN_KEYS,
     STORE_VERSION,
+    VERSION_KEY,
     Database,
+    drop_unlisted_tables,
     readable_items,
     require_known,
 )
@@ -35,7 +37,7 @@ def open_checked(folder: Path, aside: Path) -> tuple[Database, str]:
         replace_with(folder, ())
     keys, commits = _read_witness(folder)
     try:
-        with _copy_of(folder) as trial:
+        with _copy_of(folder, unlinked=_unlisted_tables(folder)) as trial:
             _verify(Database(trial), commits)
     except DatabaseCorruption as damage:
         cause = str(damage).replace(f"{folder}.trial/", "")
@@ -125,6 +127,14 @@ def _read_witness(folder: Path) -> tuple[int, int]:
     return keys, commits
 
 
+def _unlisted_tables(folder: Path) -> set[str]:
+    """Replaying a log writes tables, under numbers that a damaged manifest takes for unused. Through a link that would
+    overwrite the real ones, so a trial gets copies of the tables that the manifest does not know."""
+    with _copy_of(folder, logs=False) as copy:
+        drop_unlisted_tables(copy)
+        return {file.name for file in folder.iterdir() if not (copy / file.name).exists()}
+
+
 def _verify(database: Database, commits: int) -> None:
     try:
         found = sum(1 for _ in database.scan())
@@ -140,6 +150,8 @@ def _salvage(folder: Path, aside: Path) -> Path:
     def recovered(copy: Path) -> Iterator[tuple[bytes, bytes]]:
         with suppress(DatabaseCorruption):
             for key, value in readable_items(copy):
+                if key == VERSION_KEY and value.isdigit():
+                    require_known(value)
                 # Repair takes the log without its checksums, so each value has to make sense by itself.
                 if key not in OWN_KEYS and schema.is_sound(key, value):
                     yield key, value
@@ -153,14 +165,17 @@ def _salvage(folder: Path, aside: Path) -> Path:
 
 
 @contextmanager
-def _copy_of(folder: Path) -> Iterator[Path]:
+def _copy_of(folder: Path, unlinked: Container[str] = (), logs: bool = True) -> Iterator[Path]:
     """Tables never change once written, so links do for them."""
     copy = _beside(folder, "trial")
     copy.mkdir(mode=0o700)
     try:
         for file in filter(Path.is_file, folder.iterdir()):
+            if file.suffix == ".log" and not logs:
+                continue
+            linked = file.suffix in TABLES and file.name not in unlinked
             try:
-                (os.link if file.suffix in TABLES else shutil.copyfile)(file, copy / file.name)
+                (os.link if linked else shutil.copyfile)(file, copy / file.name)
             except PermissionError:  # A file system without links.
                 shutil.copyfile(file, copy / file.name)
         yield copy

@@ -21,6 +21,8 @@ def mend(store: Store) -> dict[str, Any]:
         if kind.of_session:
             # Whatever is marked open is loaded next, which rebuilds it from what is left.
             store.write(schema.OPEN, kind.name_in(key), kind.name_in(key))
+        elif kind is schema.TIME:
+            store.database.put(key, key[len(schema.temporal_key(0)) :])
     notices, store.notices = [notice.text for notice in store.notices], []
     store.database.delete(schema.NOTICES.key())
     store.sync()

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from context_graph.daemon.engine.records import Dream, Loop, Moment, Request
-from context_graph.daemon.engine.state import Project, Repository, Session
+from context_graph.daemon.engine.state import MAIN, Project, Repository, Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import CorruptedIdentity, Identity, IdentityRecord, SessionIdentitySnapshot
 
@@ -95,7 +95,10 @@ def decode(data: bytes, kind: Kind) -> Any:
     try:
         if kind.type is str:
             return data.decode()
-        return SessionIdentitySnapshot.from_bytes(data) if kind is SNAPSHOT else _decoder(kind.type).decode(data)
+        record = SessionIdentitySnapshot.from_bytes(data) if kind is SNAPSHOT else _decoder(kind.type).decode(data)
+        if isinstance(record, Session) and MAIN not in record.agents:
+            raise ValueError("it has no main agent")
+        return record
     except (msgspec.DecodeError, ValueError, TypeError, RecursionError) as error:
         raise CorruptedIdentity(f"a stored {kind.name} is corrupt: {error}") from error
 

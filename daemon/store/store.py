@@ -90,7 +90,10 @@ class Store:
                 yield schema.decode(data, kind)
 
     def notify(self, text: str) -> None:
-        self.notices = [*self.notices[1 - MAX_NOTICES :], Notice(time.time(), text)]
+        """The same words again are one notice, which is not told twice."""
+        told = any(notice.told for notice in self.notices if notice.text == text)
+        others = [notice for notice in self.notices if notice.text != text]
+        self.notices = [*others[1 - MAX_NOTICES :], Notice(time.time(), text, told)]
         self.write(schema.NOTICES, self.notices)
 
     def save_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:
@@ -105,12 +108,18 @@ class Store:
 
     def load_latest(self) -> SessionIdentitySnapshot | None:
         """If `latest` leads nowhere, the newest sound snapshot in the index of times."""
-        pointer = (self.database.get(schema.LATEST_KEY) or b"").decode(errors="replace")
-        for candidates in ([pointer], self.newest_first()):
+        for candidates in ([self.pointer()], self.newest_first()):
             for session_id in candidates:
                 with suppress(CorruptedIdentity, NotFound):
                     return self.load_snapshot(session_id)
         return None
+
+    def pointer(self, project: str | None = None) -> str:
+        """The id under `latest`, or under a project's. It is empty if it was corrupt, and may lead nowhere."""
+        try:
+            return self.read(schema.LATEST, "" if project is None else f":{project}") or ""
+        except CorruptedIdentity:
+            return ""
 
     def newest_first(self) -> Iterator[str]:
         return self.records(schema.TIME, reverse=True)
@@ -126,13 +135,16 @@ class Store:
     def summary(self, session_id: str) -> Summary | None:
         try:
             summary: Summary | None = self.read(schema.SUMMARY, session_id)
-        except CorruptedIdentity:  # It is written again when the session is next loaded.
+        except CorruptedIdentity:  # It is written again when the session is next loaded, which the mark ensures.
+            self.write(schema.OPEN, session_id, session_id)
             return None
         return summary
 
     def save_session(self, session: Session, summary: Summary) -> None:
         if earlier := self.database.get(schema.STATE.key(session.id)):
             self.database.put(schema.PREVIOUS.key(session.id), earlier)
+        if listed := self.summary(session.id):  # The snapshot says the same, unless it was corrupt.
+            self.database.delete(schema.temporal_key(int(listed.last_at * 1000), session.id))
         self.write(schema.STATE, session, session.id)
         self.write(schema.SUMMARY, summary, session.id)
         link = (session.previous_session_id, session.cross_session_ic)
@@ -148,8 +160,11 @@ class Store:
     def entries_after(self, session_id: str, steps: int) -> Iterator[tuple[int, Logged]]:
         prefix = schema.EVENT.key(session_id, "")
         for key, data in self.database.scan(prefix, prefix + b"%012x" % (steps + 1)):
-            with suppress(CorruptedIdentity, ValueError):
+            try:
                 yield int(key[len(prefix) :], 16), schema.decode(data, schema.EVENT)
+            except (CorruptedIdentity, ValueError):
+                self._set_aside(schema.EVENT, key, data)
+                self.notify(f"Corrupt events of session {session_id[:8]} were left out. Copies are in {self.aside}.")
 
     def save_loop(self, loop: Loop) -> None:
         self.write(schema.LOOP, loop, loop.session_id, loop.cycle.cycle_id)
@@ -166,10 +181,18 @@ class Store:
         if damage:
             self.notify(damage)
             # What is left of a session may lack its summary or its place in the index. Loading it mends that.
-            for kind in (schema.STATE, schema.EVENT):
-                for session_id in {kind.name_in(key) for key, _ in self.database.scan(kind.prefix)}:
+            kinds = (schema.STATE, schema.PREVIOUS, schema.SUMMARY, schema.EVENT)
+            for session_id in {kind.name_in(key) for kind in kinds for key, _ in self.database.scan(kind.prefix)}:
+                if not self._is_closed_and_whole(session_id):
                     self.write(schema.OPEN, session_id, session_id)
         self.sync()
+
+    def _is_closed_and_whole(self, session_id: str) -> bool:
+        summary = self.summary(session_id)
+        if not summary or not summary.ended or any(self.entries_after(session_id, summary.events)):
+            return False
+        listing = schema.temporal_key(int(summary.last_at * 1000), session_id)
+        return all(map(self.database.get, (schema.STATE.key(session_id), schema.session_key(session_id), listing)))
 
     def _stage_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:
         data = snapshot.to_bytes()
@@ -182,6 +205,6 @@ class Store:
 
     def _set_aside(self, kind: Kind, key: bytes, data: bytes) -> None:
         self.aside.mkdir(mode=0o700, exist_ok=True)
-        name = f"{kind.name.replace(' ', '-')}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+        name = f"record-{kind.name.replace(' ', '-')}-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}"
         (self.aside / name).write_bytes(key + b"\n" + data)
         self.database.delete(key)
