@@ -97,8 +97,8 @@ def test_the_state_after_crashes_is_that_of_an_uninterrupted_run(tmp_path):
 
     calm = outcome("calm", ())
     assert any("[context-graph] Seen" in text for text in calm[0])
-    for seed in (SEED, SEED + 1):
-        assert outcome(str(seed), random.Random(seed).sample(range(len(events)), 12)) == calm, f"seed {seed}"
+    assert outcome("always", range(len(events))) == calm
+    assert outcome("sometimes", random.Random(SEED).sample(range(len(events)), 12)) == calm, f"seed {SEED}"
 
 
 def test_an_entry_committed_and_not_yet_removed_counts_once_behind_a_slower_hooks(rig):
