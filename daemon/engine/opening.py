@@ -34,7 +34,8 @@ def new_session(world: World, request: Request, replacing: Session | None) -> Se
     session = Session(event.session_id, event.project, request.repository or event.project, event.at, event.at)
     if replacing:
         session.steps = session.dreamt_at_step = replacing.steps
-    if event.name == "SessionStart" and source_of(event) not in CONTINUING and (previous := predecessor(world, event)):
+    follows = event.name == "SessionStart" and source_of(event) not in CONTINUING
+    if follows and (previous := predecessor(world, request)):
         session.previous_session_id = previous.id
         if event.source == "fork":
             _inherit(session, previous)
@@ -42,13 +43,16 @@ def new_session(world: World, request: Request, replacing: Session | None) -> Se
     return session
 
 
-def predecessor(world: World, event: Event) -> Session | None:
-    """The session whose state this SessionStart restores. The client names no parent for a fork."""
+def predecessor(world: World, request: Request) -> Session | None:
+    """The session whose state this SessionStart restores."""
+    event = request.event
     if source_of(event) in CONTINUING:
         session = world.session(event.session_id)
         return None if session is None or starts_afresh(session, event) else session
-    latest = None if event.source == "clear" else world.latest(event.project)
-    return latest if latest and latest.project == event.project else None
+    if event.source == "clear":
+        return None
+    other = world.latest(event.project) if request.parent is None else world.session(request.parent)
+    return other if other and other.project == event.project else None
 
 
 def on_start(turn: Turn) -> None:

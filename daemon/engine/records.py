@@ -22,6 +22,7 @@ class Request(Struct, omit_defaults=True):
     on_change: bool = True
     style: str = "standard"
     learned: bool = False  # From an old transcript.
+    parent: str | None = None  # Of a fork. None takes the project's latest session, and "" none.
 
 
 class Response(StrEnum):

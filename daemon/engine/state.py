@@ -68,6 +68,7 @@ class Session(Struct):
     repository: str = ""
     started: float = 0
     last_at: float = 0
+    responded_at: float = 0  # When its model was last at work.
     # Seconds of work. It never steps back and a night's sleep hardly moves it, so cooldowns and timeouts use it.
     clock: float = 0
     ended: str = ""  # Why, once it has.

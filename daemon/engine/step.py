@@ -136,6 +136,8 @@ def _keep_time(session: Session, event: Event) -> None:
     session.last_at = event.at
     session.steps += 1
     session.transcript_path = event.transcript_path or session.transcript_path
+    if event.call or event.prompt or event.name == "Stop":
+        session.responded_at = event.at
     if event.name in OPENERS:
         session.ended = ""
 

@@ -39,6 +39,7 @@ class Summary(Struct):
     dreams: int = 0
     started: float = 0
     last_at: float = 0
+    responded_at: float = 0
     ended: str = ""
     previous_session_id: str | None = None
     cross_session_ic: float = 1.0
@@ -70,6 +71,7 @@ def summarise(session: Session) -> Summary:
         dreams=session.dreams,
         started=session.started,
         last_at=session.last_at,
+        responded_at=session.responded_at,
         ended=session.ended,
         previous_session_id=session.previous_session_id,
         cross_session_ic=session.cross_session_ic,

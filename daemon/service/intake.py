@@ -162,14 +162,17 @@ class Intake:
                 event = with_prompt(
                     event, workspace.subagent_prompt(event.transcript_path, event.agent_id), core.redact
                 )
+            flags = ("auto-dream" in fields, "on-change" in fields, fields.get("format", "standard"))
+            requests.append(request := Request(event, place.repository, not awaited, *flags))
             if event.call:
                 event.workspace = workspace.survey(place.project, event.call.writes + event.call.reads, core.redact)
             elif event.name == "SessionStart":
-                previous = predecessor(core.sessions, event)
+                since = payload.get("seconds_since_last_response")
+                if event.source == "fork" and isinstance(since, int | float):
+                    request.parent = core.sessions.last_responding_at(place.project, at - since)
+                previous = predecessor(core.sessions, request)
                 files = files_in_flight(previous.digest) if previous else []
                 event.workspace = workspace.survey(place.project, files, core.redact)
-            flags = ("auto-dream" in fields, "on-change" in fields, fields.get("format", "standard"))
-            requests.append(Request(event, place.repository, not awaited, *flags))
         return requests
 
     def _strike(self, ticket: str) -> int:

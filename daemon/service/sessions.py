@@ -7,6 +7,7 @@ from a crash. A corrupt checkpoint falls back to the one before, and that to the
 import logging
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import Any
 
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from context_graph.daemon.store import Store, schema
 log = logging.getLogger(__name__)
 
 RESIDENT_SESSIONS, RESIDENT_PROJECTS = 32, 12
+FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of its own.
 
 
 class Sessions:
@@ -63,6 +65,15 @@ class Sessions:
                 self.mark_latest(session)
                 return session
         return None
+
+    def last_responding_at(self, project: str, at: float) -> str:
+        """The client names no parent for a fork, only the time of its last response. "" if none fits that."""
+        since = takewhile(lambda each: each.last_at > at - FORK_SLACK, self._store.summaries())
+        stored = (each for each in since if each.session_id not in self._resident)
+        candidates = [*map(summarise, self._resident.values()), *stored]
+        misses = [(abs(each.responded_at - at), each.session_id) for each in candidates if each.project == project]
+        miss, session_id = min(misses, default=(0, ""))
+        return session_id if miss <= FORK_SLACK else ""
 
     def mark_latest(self, session: Session) -> None:
         key = schema.LATEST.key(f":{session.project}")

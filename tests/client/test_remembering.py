@@ -52,6 +52,7 @@ def test_a_compaction_keeps_the_working_command_the_last_failure_and_the_files(d
 @pytest.mark.parametrize(("flags", "opening"), [([], "was resumed"), (["--fork-session"], "is a fork")])
 def test_a_resume_and_a_fork_get_the_brief(desk, flags, opening):
     first = desk.run([*desk.looking(), desk.edit("invoice.py", "int(", "round("), bash(BUILD)], [f"{REQUEST} {KEPT}"])
+    desk.run([bash("sleep 3"), say("done")], ["Paint the bicycle shed green."])  # The client counts whole seconds.
     second = desk.run(prompts=["go on"], args=["--resume", first.session_id, *flags])
     brief = brief_in(second.requests[0])
     assert opening in brief and KEPT in brief and BUILD_ERROR in brief

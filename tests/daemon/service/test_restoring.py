@@ -65,6 +65,18 @@ def test_a_fork_is_linked_and_counts_its_parents_work_only_once(rig):
     assert [memory["sessions"] for memory in rig.ask("recall", query="zebra")["memories"]] == [1]
 
 
+def test_a_fork_of_an_older_session_gets_that_one_and_of_an_unknown_one_nothing(rig):
+    rig.play(*opening(), p.stop())
+    responded = rig.clock.now
+    rig.play(p.session_end(), *opening(SPRITES, session_id="newer"), gap=20)
+    rig.restart()
+    for name, earlier, parent in [("fork", 0, p.SESSION), ("stranger", 86400, None)]:
+        since = rig.clock.now + 5 - responded + earlier
+        (text,) = rig.play(p.session_start("fork", session_id=name, seconds_since_last_response=since))
+        assert rig.session(name)["previous_session_id"] == parent
+        assert ("VAT" in text, "sprite" in text) == (bool(parent), False)
+
+
 def test_clear_keeps_only_pinned_rules(rig):
     rig.play(*opening(), p.prompt(RULE))
     rig.ask("pin", rule="Write British English.")
