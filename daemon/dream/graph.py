@@ -81,6 +81,8 @@ class Link(Struct, omit_defaults=True):
 
     @property
     def rank(self) -> float:
+        if len(self.shares) == 1:  # As most are, and pruning ranks them all.
+            return next(iter(self.shares.values())).rank
         at = self.latest.at
         return Share(self.strength(at), at).rank
 

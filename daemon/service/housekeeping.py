@@ -36,13 +36,18 @@ async def keep_house(core: Core) -> None:
     if expired:
         log.info("Removed %d sessions older than %g days.", expired, limits.days)
     if expired or folder.size_of(store.path) > HIGH_WATER * _cap(core):
-        await asyncio.to_thread(store.database.compact)
+        await _make_room(core)
+
+
+async def _make_room(core: Core) -> None:
+    store = core.store
+    await asyncio.to_thread(store.database.compact)  # Only now does the size say what the sessions take.
     for _ in range(PASSES):
         size = folder.size_of(store.path)
         if size <= (LOW_WATER + LOOK_EVERY) * _cap(core):
             break
         core.persist()
-        # Values are counted before compression, so this errs towards keeping, and the next pass takes the rest.
+        # Values are counted before compression, which about halves them. The next pass takes any rest.
         await _drive(core, retention.shrink(store, 2 * int(size - LOW_WATER * _cap(core)), _Wanted(core)))
         await asyncio.to_thread(store.database.compact)
         log.info("Shrank the store from %.1f to %.1f MB.", size / MEGABYTE, folder.size_of(store.path) / MEGABYTE)

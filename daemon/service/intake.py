@@ -92,11 +92,13 @@ class Intake:
     def _list(self) -> None:
         tickets, newer, last = self.inbox.tickets(), self._core.newer_entries, self._core.store.tally.ticket
         newer.intersection_update(tickets)
+        if not tickets:
+            return
         # What a crash left committed goes first. A slow hook may have put an entry before it, which would take its
         # place in the tally.
         self._queue.extend(sorted((name for name in tickets if name not in newer), key=lambda name: name != last))
-        # Hooks that find a daemon leave the spool's limits to it, and these entries are never taken.
-        newer.difference_update(self.inbox.drop_excess([name for name in tickets if name in newer]))
+        if newer:  # Hooks that find a daemon leave the spool's limits to it, and these entries are never taken.
+            newer.difference_update(self.inbox.drop_excess([name for name in tickets if name in newer]))
 
     def _take(self, ticket: str) -> bool:
         core, entry = self._core, None

@@ -24,7 +24,7 @@ OPTIONS = {
     "compression": "snappy",
     "bloom_filter_bits": 10,
     "paranoid_checks": True,
-    "write_buffer_size": 1 << 20,
+    "write_buffer_size": 4 << 20,  # At 1 MB, compaction takes an eighth of the daemon's time.
     "lru_cache_size": 1 << 20,
     "max_open_files": 80,  # Open tables are mapped, and so count as the daemon's memory.
 }

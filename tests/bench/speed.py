@@ -124,8 +124,19 @@ def events(options):
                 before = s.cpu()
                 s.feed(batch)
                 spent[s] += s.cpu() - before
-        yield "Daemon CPU for an event", spent[young] / 1020 / median(floors), "× floor", 0.1
+        yield (
+            "Daemon CPU for an event, every one a new call or prompt",
+            spent[young] / 1020 / median(floors),
+            "× floor",
+            0.1,
+        )
         yield "The same at call 10,000", spent[old] / spent[young], "× call 1,000", 1.2
+
+        before, sent = young.cpu(), young.sent
+        for payload in islice(work, 1020):
+            young.feed([payload, p.batch(payload)] if "tool_name" in payload else [payload])
+        each = (young.cpu() - before) / (young.sent - sent)
+        yield "Daemon CPU for an event, a batch after each call", each / floor_of(young), "× floor", 0.1
 
 
 def memory(options):
@@ -201,7 +212,7 @@ def main():
         for what, value, unit, target in PARTS[name](options):
             verdict = "" if target is None else f"target {target:g}{'' if value <= target else '  MISSED'}"
             missed += "MISSED" in verdict
-            print(f"{what:54}{value:9.3f} {unit:14}{verdict}", flush=True)
+            print(f"{what:58}{value:9.3f} {unit:14}{verdict}", flush=True)
     print(f"Every event was counted. Targets missed: {missed}.")
     return bool(missed)
 
