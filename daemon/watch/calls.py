@@ -24,6 +24,10 @@ LOOKUPS = frozenset({"Read", "Grep", "Glob", "LS", "NotebookRead", "WebFetch", "
 # These may change files that they do not name.
 DELEGATES = frozenset({"Agent", "Task", "EnterWorktree", "ExitWorktree"})
 POLLERS = frozenset({"BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "TaskList", "TaskGet"})
+# The second is pkill's, when its pattern also matches the shell that runs it.
+SILENT_NO = ("Exit code 1", "Exit code 144")
+# In the name of an MCP tool, or in its `action`.
+STRIDES = ("press_key", "keypress", "scroll", "swipe")
 # These change nothing about what is asked.
 INCIDENTAL = frozenset({"description", "timeout", "activeForm", "dangerouslyDisableSandbox"})
 # The first of these that a call has says what it is about.
@@ -104,6 +108,8 @@ def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> No
         if key not in INCIDENTAL:
             # What was cut out still tells two long inputs apart.
             identity.append(f"{key}={text}{digest(raw) if len(raw) > 2 * INPUT_END or not text else ''}")
+    if call.tool == "Bash" and place.cwd != place.project:
+        identity.append(place.cwd)  # In another folder it is another command.
     call.input_digest = digest("\0".join(sorted(identity)))
     call.input_terms = terms_of("\n".join(text for _, text in fields if not text.isdigit() and text != "True"))
     named = dict(reversed(fields))
@@ -113,6 +119,9 @@ def _read_input(call: Call, given: object, place: Place, redact: Redactor) -> No
         _read_command(call, command, place)
         return
 
+    if call.tool.startswith("mcp__"):
+        action = named.get("action", "")
+        call.advances = action == "key" or any(word in call.tool or word in action for word in STRIDES)
     path = named.get("file_path") or named.get("notebook_path")
     path = locate(path[:1000], place.cwd, place.project) if path else ""
     subject = path or next((named[key] for key in SUBJECTS if named.get(key)), "")
@@ -143,6 +152,7 @@ def _read_command(call: Call, command: str, place: Place) -> None:
     call.writes = list(dict.fromkeys(effects.writes))[:MAX_PATHS]
     call.changes = effects.changes[:MAX_PATHS]
     call.polls, call.runs, call.masks = effects.polls, effects.runs, effects.masks
+    call.alters, call.travels, call.asks = effects.alters, effects.travels, effects.asks
 
 
 def _output_of(tool: str, response: object) -> str:
@@ -155,6 +165,8 @@ def _output_of(tool: str, response: object) -> str:
             return "\n".join(filter(None, (text_at(response, "stdout"), text_at(response, "stderr"))))
         if content := text_at(response.get("file"), "content"):
             return content
+        if image := text_at(response.get("file"), "base64"):
+            return f"image {len(image)}-{digest(image[-RESULT_END:])}"  # Enough to tell one screenshot from the next.
     leaves = islice(_leaves(response, BOOKKEEPING), MAX_FIELDS)
     return "\n".join(
         text if key in ("text", "content", "output", "filenames", "") else f"{key}: {text}" for key, text in leaves
@@ -163,7 +175,7 @@ def _output_of(tool: str, response: object) -> str:
 
 def _read_result(call: Call, response: object, failed: bool, redact: Redactor) -> None:
     raw = _output_of(call.tool, response)
-    if call.command and not call.runs and len(raw) < 20 and raw.strip() == "Exit code 1":
+    if call.command and (call.asks or not call.runs) and len(raw) < 20 and raw.strip() in SILENT_NO:
         raw, failed = "", False  # A search that found nothing.
     output = excerpt(raw, redact, RESULT_END, RESULT_END)
     call.result_terms = terms_of(output)
@@ -199,9 +211,11 @@ def _judge_output(call: Call, output: str, failed: bool) -> None:
     if may_wait and outcomes.is_pending(output, call.polls):
         call.outcome = Outcome.PENDING
     elif failed and not call.command and not errors:
-        call.outcome, call.failure = Outcome.FAILED, outcomes.reason_in(output, "".join(call.reads + call.writes))
+        # Another file that is missing, or another site that refuses, is another failure.
+        target = "/".join(call.summary.split("/")[:3]) if call.tool == "WebFetch" else "".join(call.reads + call.writes)
+        call.outcome, call.failure = Outcome.FAILED, outcomes.reason_in(output, target)
     elif failed or shown:
-        call.outcome, call.failure = Outcome.FAILED, outcomes.failure_in(output, errors)
+        call.outcome, call.failure = Outcome.FAILED, outcomes.failure_in(output, errors, call.command)
     elif may_wait and outcomes.hints_at_waiting(output):
         call.polls = True
     else:

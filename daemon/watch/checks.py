@@ -7,7 +7,10 @@ from context_graph.daemon.watch.events import Check
 # A summary stands at the end of the output.
 TAIL = 2500
 
-_COUNT = re.compile(r"(?<![\w.])(\d{1,6}) (passed|passing|failed|failing|failures?|errors?|tests?|examples?|runs?)\b")
+_COUNT = re.compile(
+    r"(?<![\w.])(\d{1,6}) (?:tests? (?=passed|failed))?"
+    r"(passed|passing|failed|failing|failures?|errors?|tests?|examples?|runs?)\b"
+)
 _NAMED_COUNT = re.compile(r"\b(failures|errors|failed|passed|tests run|tests)(?:=|: {1,6})(\d{1,6})\b", re.IGNORECASE)
 
 # The lines that carry counts, each with the tools that print it.
@@ -19,6 +22,8 @@ _SUMMARIES = (
     r"tests finished: ",  # SymPy
     r"(?:\d+ doctests?, )?\d+ (?:tests?|examples?|runs?), \d+ (?:failures?|assertions?)",  # ExUnit, RSpec, Minitest
     r"\d+ tests completed, ",  # Gradle
+    r"(?:\d+% tests passed, )?\d+ tests? (?:failed|passed)",  # CTest
+    r"\d+ (?:passed|failed)$",  # Playwright
     r"Found \d+ errors?\b",  # mypy, ruff, tsc
     r"✖ \d+ problems?",  # ESLint
     r"\d+ errors?(?:, \d+ warnings?| generated|$)",  # Pyright, clang, javac
@@ -27,6 +32,7 @@ _SUMMARIES = (
 _SUMMARY = re.compile(rf"\n[ \t]{{0,12}}((?:{'|'.join(_SUMMARIES)}).*)", re.MULTILINE)
 _MAVEN = re.compile(r"Tests run: \d+, +Failures: .*")
 _UNITTEST = re.compile(r"\nRan (\d{1,6}) tests? in ")
+_SCORE = re.compile(r"\n(\d{1,6})(?:/| of )(\d{1,6}) (?:tests |checks )?(?:passed|passing|ok)\b")  # A script's own.
 _TAP = re.compile(r"\n[#ℹ] (pass|fail) +(\d{1,6})\b")  # node --test
 
 # Tools without a summary: a line for each thing that passed, or for each that failed.
@@ -57,6 +63,9 @@ def count_checks(output: str) -> Check | None:
         passed, failed = (passed + int(count), failed) if word == "pass" else (passed, failed + int(count))
     if lines or total or passed or failed:
         return Check(max(passed, total - failed), failed)
+    if scores := _SCORE.findall(tail):
+        passed, total = map(int, scores[-1])
+        return Check(passed, max(0, total - passed))
     marks = _MARKS.findall("\n" + output)
     if marks:
         return Check(len(marks) - marks.count(""), marks.count(""))

@@ -31,6 +31,7 @@ class Step(Struct, array_like=True):
     heard: str  # The words of its result.
     path: str  # The file that it wrote, or else read.
     failed: bool
+    wrote: bool = False
 
 
 def asked_in(steps: Iterable[Step]) -> Counter[str]:
@@ -51,8 +52,8 @@ def allowance(steps: Sequence[Step], seen: Marks, goal_calls: int, table: Table)
         (1 + sum(step.failed for step in steps)) ** ALLOWANCE_POWER,
         # A goal that rests on few calls has yet to meet much of its own subject.
         max(1, MATURE_CALLS / max(1, goal_calls)) ** ALLOWANCE_POWER,
-        # Chores and polling leave the old subject without bringing in a new one.
-        max(1, SUBJECT_WEIGHT / max(1, strange)) ** 2,
+        # Chores and polling leave the old subject without bringing in a new one. A run of edits is no chore.
+        1 if 2 * sum(step.wrote for step in steps) > len(steps) else max(1, SUBJECT_WEIGHT / max(1, strange)) ** 2,
         # Research on the web, or work on a tracker, touches no file.
         1 if any(step.path for step in steps) else FILELESS_ALLOWANCE,
     )

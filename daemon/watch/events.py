@@ -73,6 +73,10 @@ class Call(Struct, omit_defaults=True):
     runs: bool = False  # It runs a program, beyond looking at files and writing them.
     masks: bool = False  # Its exit code may not be that program's, as after a pipe.
     reassures: bool = False  # Its output ends by saying that all is well.
+    alters: bool = False  # It changes the workspace without naming a file, as a commit or an install does.
+    asks: bool = False  # It ends in a search or a test, for which a silent exit code of 1 only means "no".
+    travels: bool = False  # It checks out another revision.
+    advances: bool = False  # It presses a key or scrolls, which takes many like calls to get anywhere.
 
 
 class Workspace(Struct, omit_defaults=True):

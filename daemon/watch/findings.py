@@ -14,6 +14,7 @@ from context_graph.daemon.watch.reading import Kind
 
 WINDOW = 20
 REPEATS = 4  # One call with one result.
+STRIDES = 15  # The same, for a key press or a scroll.
 ATTEMPTS = 5  # One failure, or one file's failed edits, however the calls differ.
 
 WASTE = 6.5  # Calls that went over old ground, of any sort, in the whole history.
@@ -104,11 +105,12 @@ def repeated_failure(history: History) -> Sign | None:
 def repeated_result(history: History) -> Sign | None:
     last = history.steps[-1]
     steps = [step for step in history.steps[-WINDOW:] if step.is_like(last) and step.intent == last.intent]
-    if last.failure or len(steps) < REPEATS:
+    if last.failure or len(steps) < (STRIDES if last.advances else REPEATS):
         return None
     # It is sound to confirm after each edit that all is still well, and to take a routine step between new ones.
     # It is not sound to go on editing while a probe of the problem shows no change.
-    headway = _gaps_with(history, steps, lambda step: step.fresh or (last.routine and _is_new(history, step)))
+    routine = last.routine or last.undoes
+    headway = _gaps_with(history, steps, lambda step: step.fresh or bool(routine and _is_new(history, step)))
     if headway >= len(steps) - 2 and not (last.probes and last.answer):
         return None
     statement = f"{named(last)} was called {len(steps)} times in {_span(steps)} calls"
@@ -194,6 +196,8 @@ def cycle_in(steps: Sequence[Step]) -> tuple[int, int]:
     """The period that the latest steps keep to for the most rounds, and how many steps keep to it."""
     best = (1, 1)
     for period in range(2, min(LONGEST_CYCLE, len(steps) - 1) + 1):
+        if steps[-1 - period].asked != steps[-1].asked:
+            continue
         length = period
         while length < len(steps) and steps[period - length - 1].is_like(steps[-length - 1]):
             length += 1
@@ -233,6 +237,10 @@ def discarded_edits(history: History) -> Sign | None:
     green = max((step.number for step in history.steps if step.check and not step.failure), default=0)
     steps = [step for step in history.steps if step.discards and step.path == last.path and step.number > green]
     if len({step.undoes for step in steps}) < DISCARDS:
+        return None
+    # So is putting in a probe, learning something from a run that goes well, and taking the probe out.
+    runs = [step for step in history.after(steps[0].number) if step.runs]
+    if runs and all(not step.failure and not step.check and _is_new(history, step) for step in runs):
         return None
     statement = f"Edits to {last.path} have been undone {len(steps)} times in {_span(steps)} calls"
     return Sign(last.aim, steps, _with_latest_failure(history, steps, statement))

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from msgspec import Struct, field
 
-from context_graph.daemon.watch import drift
+from context_graph.daemon.watch import drift, leave
 from context_graph.daemon.watch.drift import Step, heaviest
 from context_graph.daemon.watch.events import Call, Event, Outcome
 from context_graph.daemon.watch.goal_agenda import Agenda, stems_of
@@ -39,6 +39,9 @@ STEP_CHARS, PATH_CHARS, NOTES_CHARS = 1100, 120, 2000
 
 # The user answers these, and so has a say in what comes next.
 CONSULTATIONS = frozenset({"AskUserQuestion", "ExitPlanMode"})
+# These fetch a piece of work that somebody wrote down.
+_TICKET = re.compile(r"(?:gh|glab|jira) issue view |mcp__\S*(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
+_BACKLOG = re.compile(r"(?:todo|tasks?|plan|backlog|roadmap)\.(?:md|txt|rst)", re.IGNORECASE)
 _COMMIT = re.compile(r"\bgit (?:-C \S+ )?commit\b")
 
 
@@ -48,6 +51,7 @@ class Goal(Struct):
     drifting: bool = False
     topic: str = ""  # The most telling terms of the last prompt that named a task.
     pointers: list[str] = []  # Files that a prompt named and that have not been read since.
+    scopes: list[str] = []  # The sorts of work that the task's prompts asked for, whatever their subject.
     seen: Marks = field(default_factory=Marks)
     focus: dict[str, float] = {}  # The symbols and files that this task keeps using, by weight.
     paths: dict[str, int] = {}  # The files that this task keeps working on, by number of calls.
@@ -102,9 +106,10 @@ def _take_prompt(goal: Goal, event: Event, home: frozenset[str], table: Table) -
         text = event.prompt.lower()
         ranks = {term: weight * text.count(term.lower()) for term, weight in weights.items()}
         goal.topic = " ".join(heaviest(ranks)[:TOPIC_TERMS])
-        goal.paths = {}
+        goal.paths, goal.scopes = {}, []
         goal.agenda.set_aside()
         goal.notes = [*goal.notes, Notes()][-MAX_NOTES:]
+    goal.scopes = sorted({*goal.scopes, *leave.scopes_in(event.prompt)})
     goal.seen.add(weights)
     _focus_on(goal, _telling(terms.names, home, table), PROMPT_WEIGHT, table)
     goal.pointers = [*terms.files, *goal.pointers][:MAX_POINTERS]
@@ -128,9 +133,13 @@ def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> No
     names = _telling([*dict.fromkeys(given.names + result.names)], home, table)
     paths = call.writes + call.reads
     path = paths[0][-PATH_CHARS:] if paths else ""
-    step = Step(_joined(asked), _joined(names), _joined(result.words), path, failed=call.failure is not None)
+    wrote = bool(call.writes) and not call.runs  # Saving a program's output is no edit.
+    step = Step(_joined(asked), _joined(names), _joined(result.words), path, call.failure is not None, wrote)
     goal.agenda.note_call(call, asked, goal.calls, old=goal.calls - len(goal.window) - 1)
-    if _reads_pointer(goal, call) or call.tool in CONSULTATIONS or call.outcome is Outcome.REFUSED:
+    pointed = _reads_pointer(goal, call)
+    if pointed or (call.reads and not goal.drifting and _BACKLOG.fullmatch(path.rpartition("/")[2])):
+        goal.agenda.note_backlog(result.words)
+    if pointed or _TICKET.match(call.summary) or call.tool in CONSULTATIONS or call.outcome is Outcome.REFUSED:
         _start_afresh(goal, table, max(goal.grace, SHORT_GRACE))
     if call.tasks:
         step.asked = ""  # A plan is not yet work: its terms must stay unused until a call takes them up.
@@ -214,7 +223,8 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
     if goal.drifting:
         goal.drifting = closeness < CLEAR_ABOVE
     elif closeness < DRIFT_BELOW:
-        if goal.agenda.explains(drift.asked_in(goal.window), goal.calls - WINDOW, table):
+        planned = goal.agenda.explains(drift.asked_in(goal.window), goal.calls - WINDOW, table)
+        if planned or leave.covered(goal.window, goal.scopes):
             _start_afresh(goal, table)
             return 1.0
         goal.drifting = True

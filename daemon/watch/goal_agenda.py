@@ -14,12 +14,16 @@ from context_graph.daemon.watch.goal_marks import Marks
 from context_graph.daemon.watch.lexicon import Table
 from context_graph.daemon.watch.terms import terms_of
 
-MAX_TASKS, MAX_REQUESTS, MAX_ITEM_CHARS = 24, 12, 120
+MAX_TASKS, MAX_REQUESTS, MAX_ITEM_CHARS = 50, 12, 120
+LIST_CHARS, FEWEST_ITEMS = 1500, 3
 STEM_CHARS = 5  # Enough to match "limiting" with "limiter".
 # An item is taken up when so many calls each use words that make up this share and this sum of its unused weight.
 TAKEN_CALLS, TAKEN_SHARE, TAKEN_WEIGHT = 3, 0.4, 0.6
+BACKLOG_WEIGHT = 0.3  # Of the unused words of a list that calls take up. An item may be a single word.
 
 _SENTENCE_END = re.compile(r"[.;!?]\s|[\n。；！？]|,? (?:and )?then ")
+_ITEM = re.compile(r"(?:^[ \t]{0,8}[-*•]|(?<!\S)\(?\d{1,2}[.)]) +([^\n]{1,120}?)(?= \(?\d{1,2}[.)] |$)", re.MULTILINE)
+_SERIES = re.compile(r"(?:[^,.:\n]{1,60}, ){3,}[^,.\n]{1,60}")
 
 
 class Item(Struct, array_like=True):
@@ -30,6 +34,7 @@ class Item(Struct, array_like=True):
 class Agenda(Struct):
     tasks: dict[str, Item] = {}  # The open ones, by id.
     requests: list[str] = []  # The first sentences of the latest prompts.
+    backlog: str = ""  # The words of a list in a prompt, or of a document that holds the work.
     finished: int = 0  # When a task of long standing was last closed with others still open.
     touched: int = 0  # When a call last had to do with an open task.
     stems: str = ""  # Of the open tasks' terms, each between spaces.
@@ -39,6 +44,11 @@ class Agenda(Struct):
         sentences = (part.strip()[:MAX_ITEM_CHARS] for part in _SENTENCE_END.split(prompt))
         self.requests = [*islice((part for part in sentences if len(part) > 5), MAX_REQUESTS), *self.requests]
         del self.requests[MAX_REQUESTS:]
+        if len(items := _ITEM.findall(prompt)) >= FEWEST_ITEMS or (items := _SERIES.findall(prompt[:LIST_CHARS])):
+            self.note_backlog(terms_of("\n".join(items)).words)
+
+    def note_backlog(self, words: list[str]) -> None:
+        self.backlog = " ".join(dict.fromkeys(words + self.backlog.split()))[:LIST_CHARS]
 
     def set_aside(self) -> None:
         """The user has asked for something else, so the open tasks are not neglected until the list next changes."""
@@ -78,6 +88,9 @@ class Agenda(Struct):
     def explains(self, asked: Mapping[str, int], since: int, table: Table) -> bool:
         """Whether the calls after number `since`, which used these terms, moved on to something planned before."""
         stems = set(stems_of(term for term, calls in asked.items() if calls >= TAKEN_CALLS))
+        taken = {word[:STEM_CHARS]: table.get(word, 1.0) for word in self.backlog.split() if word[:STEM_CHARS] in stems}
+        if sum(taken[stem] for stem in self.used.missing(taken)) >= BACKLOG_WEIGHT:
+            return True
         tasks = [item.subject for item in self.tasks.values() if item.listed <= since]
         # Most sentences of a prompt ask for nothing, so there one shared word is put down to chance.
         return any(self._taken_up(task, stems, 1, table) for task in tasks) or any(

@@ -33,7 +33,8 @@ class Step(Struct, omit_defaults=True, gc=False):
     routine: bool = False  # Its answer is no more than an acknowledgement, which is the same every time.
     probes: bool = False  # It ran a script of the agent's own, which did not report success.
     waste: float = 0.0  # One if it brought nothing new, a half if it went over old ground in another way.
-    mends: bool = False  # It ran a program that went well, and had failed the time before.
+    mends: bool = False  # It ran a program that had failed the time before, and now went well or failed less than ever.
+    advances: bool = False  # It pressed a key or scrolled.
 
     def is_like(self, other: "Step") -> bool:
         return self.asked == other.asked and self.answer == other.answer
@@ -45,6 +46,7 @@ class History(Struct):
     count: int = 0
     failure: Failure | None = None  # The latest.
     excerpt: str = ""  # Of the latest result.
+    revision: int = 0  # Of the last call that checked one out, and its answer.
 
     def add(self, call: Call) -> Step:
         self.count += 1
@@ -58,30 +60,45 @@ class History(Struct):
             check=call.check,
             runs=call.runs,
             edits=call.tool in EDITORS,
+            advances=call.advances,
             path=call.writes[0][-SUMMARY_LIMIT:] if call.writes else "",
         )
+        if call.travels and not (call.failure or call.check):
+            self.revision = digest(f"{step.asked} {step.answer}")
+        elif step.answer:
+            # The same outcome on another revision is news, as in a bisect.
+            step.answer ^= self.revision
         if call.failure:
             # With other counts it is not the same failure, even if the part of the output in view is.
             counts = (call.check.passed, call.check.failed) if call.check else ()
-            step.failure = digest(f"{call.failure.signature} {counts}")
-            step.wall = digest(f"{without_positions(normalise(call.failure.line))} {counts}")
+            step.failure = digest(f"{call.failure.signature} {counts}") ^ self.revision
+            step.wall = digest(f"{without_positions(normalise(call.failure.line))} {counts}") ^ self.revision
+            step.mends = self._is_best_yet(step)
             self.failure = call.failure
         elif call.runs and not (call.check or call.reassures or call.writes):
             step.probes = any(other.path and other.path.rpartition("/")[2] in call.command for other in self.steps)
         for change in call.changes:
             self._note(change, step)
-        if (call.writes and not step.undoes) or call.tool in DELEGATES:
+        if (call.writes and not step.undoes) or call.tool in DELEGATES or (call.alters and not call.failure):
             step.fresh = all(step.asked != other.asked for other in self.steps)
-        if not (call.failure or call.writes):
-            step.routine = bool(call.check or not step.answer or not (call.command or call.tool in LOOKUPS))
+        if not call.failure and (not call.writes or (call.runs and not call.changes and not step.answer)):
+            answers = step.answer and not call.alters and (call.command or call.tool in LOOKUPS)
+            step.routine = bool(call.check or not answers)
         if call.runs and not call.failure:
             tries = [other for other in self.steps if other.aim == step.aim or (other.check and step.check)]
             step.mends = bool(tries and tries[-1].failure)
         self.excerpt = call.excerpt
         self.steps.append(step)
         del self.steps[:-MAX_STEPS]
-        step.waste = 1.0 if self._is_stale(step, bool(call.reads)) else 0.5 * self._is_old_ground(step)
+        step.waste = 1.0 if self._is_stale(step, call.reads) else 0.5 * self._is_old_ground(step)
         return step
+
+    def _is_best_yet(self, step: Step) -> bool:
+        """Whether a failing check has fewer failures than in any earlier run, and not because less of it ran."""
+        if not (now := step.check):
+            return False
+        earlier = [other.check for other in self.steps if other.aim == step.aim and other.check and other.failure]
+        return bool(earlier) and all(now.failed < then.failed and now.passed >= then.passed for then in earlier)
 
     def _note(self, change: Change, step: Step) -> None:
         """Remember an edit, and mark the step if it brings back an earlier text."""
@@ -101,15 +118,18 @@ class History(Struct):
         self.changes.append((path, before, after))
         del self.changes[:-MAX_CHANGES]
 
-    def _is_stale(self, step: Step, reads: bool) -> bool:
+    def _is_stale(self, step: Step, reads: list[str]) -> bool:
         if step.failure:
             return len(self.standing(step)) > 1
         if step.routine or step.path:
             return False
+        edited = troubled = False
         for other in reversed(self.steps[:-1]):
             if other.aim == step.aim and other.answer == step.answer:
-                return True
-            if other.fresh and not (reads or step.probes):
+                # While new edits go in and nothing fails, a file that is read again is a reference.
+                return step.probes or troubled or not edited
+            edited, troubled = edited or other.fresh, troubled or other.probes or bool(other.failure)
+            if other.fresh and (not (reads or step.probes) or (other.edits and other.path in reads)):
                 break  # The same answer after an edit says that nothing broke, which is news.
         return False
 

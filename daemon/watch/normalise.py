@@ -5,31 +5,41 @@ import re
 # Repeats are bounded, or cannot start inside a run of their own characters, so that time stays linear.
 _TEMPORARY = re.compile(r"/(?:tmp|var/folders|var/tmp)/[^\s'\":,)]*")
 _LABELLED = re.compile(
-    r"\b(pid|ppid|tid|process|thread|goroutine|worker|port|seed|(?:request|trace|run|job)[ _-]?id)"
+    r"\b(?=[gjprstw])(pid|ppid|tid|process|thread|goroutine|worker|port|seed|(?:request|trace|run|job)[ _-]?id)"
     r"[\s=:#('\"-]{1,4}[a-z_-]{0,8}\d[\w-]*",
     re.IGNORECASE,
 )
 _LABELS = ("pid", "tid", "process", "thread", "goroutine", "worker", "port", "seed", "id")
 _NUMBERS = re.compile(
-    r"""(?<![0-9a-zA-Z])(?:
+    r"""(?=[0-9a-f])(?:  # All of these start so. Asking first spares most places the rest.
+    (?<![0-9a-zA-Z])(?:
         0x[0-9a-fA-F]{4,}                                             # an address
       | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}                   # a UUID
       | \d{4}[-/]\d\d[-/]\d\d(?:[T _]\d\d[:_-]\d\d[\d:_.,-]{0,14}Z?)? # a date
       | \d\d?:\d\d:\d\d(?:[.,]\d{1,9})?                               # a time of day
       | (?:\d{1,4}m\ ?)?\d{1,9}(?:[.,]\d{1,9})?\ ?(?:[nµum]?s|secs?|(?:milli)?seconds?|min|[kKMG]i?B/s|it/s)\b
-      | (?=[a-f]{0,11}\d)[0-9a-f]{12,}\b                              # a hash, or seconds since the epoch
+      | (?=[a-f]{0,11}\d)[0-9a-f]{12,}\b                              # a hash, or milliseconds since the epoch
+      | 1[6-9]\d{8}\b                                                 # seconds since the epoch
     )
     | (?:(?<=localhost:)|(?<=127\.0\.0\.1:)|(?<=\(node:)|(?<===)(?=\d{2,7}==)|(?<=\[)(?=\d{3,7}\]))\d{2,7}
+    | (?<=\d:)[3-6]\d{4}(?=->)                                        # the near port of a connection
     | (?<=@)[0-9a-f]{6,8}\b                                           # a Java object
-    """,
+    )""",
     re.VERBOSE,
 )
+# Rust gives a thread's id after its name, and a shell the pid before the signal that ended it.
+_BARE_ID = re.compile(
+    r"(?<=' \()\d{1,9}(?=\) panicked)|(?<= ) {0,6}\d{1,9}(?= (?:Segmentation|Killed|Abort|Bus error))"
+)
+_ENDINGS = (") panicked", " Segmentation", " Killed", " Abort", " Bus error")
 _POSITIONS = re.compile(r"(?:\b[Ll]ine |(?<=[A-Za-z])[:(])\d{1,7}(?:[:,]\d{1,5})?")
 
 
 def normalise(text: str) -> str:
     if "/tmp/" in text or "/var/" in text:
         text = _TEMPORARY.sub(_temporary, text)
+    if any(ending in text for ending in _ENDINGS):
+        text = _BARE_ID.sub("#", text)
     lowered = text.lower()
     if any(label in lowered for label in _LABELS):
         text = _LABELLED.sub(r"\1 #", text)

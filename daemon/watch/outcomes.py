@@ -21,8 +21,8 @@ _REJECTED = re.compile(
     r"|File has been (?:unexpectedly )?modified|No changes to make|InputValidationError"
 )
 _PENDING = re.compile(
-    r"\b(?:pending|queued|in[ _]progress|running|waiting|not (?:yet )?ready|building|deploying|provisioning|starting"
-    r"|containercreating)\b"
+    r"(?<![a-z])(?:in[ _-]?progress)\b|\b(?:pending|queued|running|waiting|not (?:yet )?ready|building|deploying"
+    r"|provisioning|starting|containercreating)\b"
 )
 _NARRATION = re.compile(r"\b(?:running|building|starting|deploying) \w")
 _STILL_RUNNING = re.compile(r"\b(?:status|state)\W{1,4}(?:pending|queued|in[ _]progress|running)\b|\bstill running\b")
@@ -35,7 +35,11 @@ _CERTAIN = (
     r"ERROR \S{1,200}(?:::|\.py)",
     r"(?:npm (?:ERR!|error)|make(?:\[\d+\])?: \*\*\*|\*\* \(\w|Segmentation fault|thread '.{1,80} panicked|BUILD FAIL)",
     r"[^\s:(]{1,200}(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)) (?:fatal )?error\b",
-    r"[^\s:]{1,60}: [^\n]{0,200}(?:command not found|No such file or directory|Permission denied|: not found$)",
+    r"[^\s:]{1,60}: [^\n]{0,200}(?:command not found|No such file or directory|Permission denied|: not found$"
+    r"|Segmentation fault|undefined reference to)",
+    r"(?:\[ERROR\] +\S|curl: \(\d|Error (?:from server|response from daemon)|E: [A-Z]|[a-z][a-z ]{2,30} failed: )",
+    r"(?:Exception in thread |PHP (?:Fatal|Parse) error|│ Error: |docker: Error|psql:\S{0,200} (?:ERROR|error):)",
+    r"[^\s:]{1,200}:\d+:in .{1,300}Error\)$",  # Ruby
 )
 _CERTAIN_LINE = re.compile(rf"\n[ \t]{{0,8}}((?:{'|'.join(_CERTAIN)}).*)", re.MULTILINE)
 _LIKELY = re.compile(
@@ -47,6 +51,12 @@ _VAGUE = re.compile(
     r"subprocess-exited|metadata-generation-failed|CalledProcessError|ChildFailedError|could not compile|aborting due"
     r"|Command errored out|Command failed|ELIFECYCLE"
 )
+# A build tool adds these to whatever went wrong beneath it.
+_WRAPPER = re.compile(
+    r"\s*(?:make(?:\[\d+\])?: \*\*\* \[|npm (?:ERR!|error) (?:code ELIFECYCLE|Test failed|Lifecycle)|BUILD FAIL)"
+)
+# ESLint and its like name the file on a line of its own, above its errors.
+_HEADING = re.compile(r"^(\S{1,200})\n +\d+:\d+ +error ", re.MULTILINE)
 _SUCCESS = re.compile(r"\b(?:success|succeeded|compiled|built in|finished|all tests passed)")
 _FRAME = re.compile(r'", line \d+, in (\S+)')
 _ALL_WELL = re.compile(r"\b(?:ok\b|pass|succe|no (?:issues|errors)|done|fixed|correct|good|green|match)|[✓✔✅]")
@@ -96,15 +106,19 @@ def ends_badly(output: str, errors: list[str], masked: bool) -> bool:
     return errors[-1].strip() in map(str.strip, ending) and not _SUCCESS.search(ending[-1][:200].lower())
 
 
-def failure_in(output: str, errors: list[str]) -> Failure:
+def failure_in(output: str, errors: list[str], command: str = "") -> Failure:
     """The failure of a call that is known to have failed, given the `error_lines` of its output."""
+    if all(map(_WRAPPER.match, errors)):
+        errors = []
     lines = errors or _likely_lines(output)
     causes = [line for line in lines if _CAUSE.match(line) and not _VAGUE.search(line)]
     # A traceback ends with its cause. Of a compiler's or a test runner's errors, the first matters most.
     line = (causes or lines)[-1 if "Traceback (most" in output or not errors else 0]
     essence = without_positions(normalise("\n".join(line[:300] for line in lines[-SIGNATURE_LINES:])))
     # The same exception from another function is the next one to mend, and so progress.
-    site = " ".join(_FRAME.findall(output)[-FRAMES:])
+    site = " ".join((_FRAME.findall(output) or (_HEADING.findall(output) if "  error " in output else []))[-FRAMES:])
+    if _EXIT_CODE.fullmatch(output):
+        site = command  # Nothing says that two commands which fail in silence do so for one reason.
     signature = digest("\n".join(sorted({site, *essence.split("\n")})))
     return Failure(f"{signature:08x}", one_line(_with_sequel(line, output).removeprefix("E "), LINE_LIMIT))
 
@@ -128,5 +142,7 @@ def _with_sequel(line: str, output: str) -> str:
 def _likely_lines(output: str) -> list[str]:
     code = _EXIT_CODE.match(output)
     lines = [line for line in output[code.end() if code else 0 :][-3000:].splitlines() if any(map(str.isalnum, line))]
-    likely = [line for line in lines if _LIKELY.search(line.lower()) and not _VAGUE.search(line)]
-    return likely or lines[-3:] or [code[0] if code else "no output"]
+    beneath = [line for line in lines if not _WRAPPER.match(line)]
+    likely = [line for line in beneath if _LIKELY.search(line.lower()) and not _VAGUE.search(line)]
+    ending = beneath[-1:] if 0 < len(beneath) < len(lines) else lines[-3:]
+    return likely or ending or [code[0] if code else "no output"]

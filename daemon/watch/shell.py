@@ -19,6 +19,8 @@ FILTERS = frozenset({"grep", "egrep", "fgrep", "rg", "ag", "sed", "awk", "jq", "
 # Their output is data, so an error message in it is not a failure of the call.
 QUIET = VIEWERS | FILTERS | {"ls", "find", "tree", "echo", "printf", "pwd", "cd", "cut", "uniq", "tr", "tee", "sleep"}
 QUIET_GIT = frozenset({"diff", "log", "show", "status", "blame", "grep", "branch", "ls-files", "commit", "add"})
+# These say "no" by a silent exit code of 1.
+ASKERS = frozenset({"grep", "egrep", "fgrep", "rg", "test", "[", "[[", "which", "type", "pgrep", "pkill", "lsof"})
 WRITERS = frozenset({"tee", "touch", "rm", "mv", "truncate"})
 WRAPPERS = frozenset({"sudo", "time", "env", "nice", "nohup", "command", "exec", "timeout", "xargs"})
 KEYWORDS = frozenset({"do", "then", "else", "if", "while", "until", "!", "{", "}", "done", "fi"})
@@ -29,6 +31,12 @@ _POLLS = re.compile(
     r"|gh (?:run|pr) (?:view|list|watch|checks|status)"
     r"|glab ci|kubectl (?:get|rollout|wait|logs)|docker (?:compose )?(?:ps|logs)|systemctl (?:status|is-active))(?: |$)"
 )
+_ALTERS = re.compile(
+    r"(?:git (?:commit|merge|pull|cherry-pick|revert|apply|am|stash|tag)"
+    r"|(?:npm|pnpm|yarn|bun|pip3?|uv|uv pip|poetry|cargo|go|bundle|gem|composer|brew|apt|apt-get|dotnet)"
+    r" (?:i|install|add|get|require|update|upgrade|up|remove|uninstall))(?: |$)"
+)
+_TRAVELS = re.compile(r"git (?:bisect|checkout|switch|rebase) (?!-[bBc] |log|visualize)")
 _HEREDOC = re.compile(r"(?<!<)<<-? ?\\?['\"]?([A-Za-z_]\w{0,40})['\"]?")
 _TOKEN = re.compile(
     r"""(?P<comment>\#[^\n]*)
@@ -55,6 +63,9 @@ class Effects:
     runs: bool = False  # It runs a program, beyond looking at files and writing them.
     polls: bool = False
     masks: bool = False  # Something comes after a program that can hide its exit code: a pipe, a `;` or an `||`.
+    alters: bool = False
+    travels: bool = False
+    asks: bool = False  # Its last program answers by its exit code.
 
 
 def locate(path: str, cwd: str, project: str) -> str:
@@ -100,7 +111,11 @@ def effects_of(command: str, cwd: str, project: str) -> Effects:
             effects.writes += [locate(path, cwd, project) for path in writes if _is_file(path)]
         quiet = program in QUIET or (program == "git" and not QUIET_GIT.isdisjoint(arguments[:3]))
         effects.runs |= not quiet and not (writes and program in ("git", "cp", *WRITERS))
-        effects.polls |= bool(_POLLS.match(" ".join([program, *arguments[:3]])))
+        effects.asks = program in ASKERS
+        opening = " ".join([program, *arguments[:3]])
+        effects.alters |= bool(_ALTERS.match(opening))
+        effects.travels |= program == "git" and not writes and "." not in arguments and bool(_TRAVELS.match(opening))
+        effects.polls |= bool(_POLLS.match(opening))
         effects.polls |= program in ("tail", "cat") and any(
             path.endswith((".log", ".out", ".output")) for path in reads
         )

@@ -24,6 +24,13 @@ class Vigil(Struct):
     edited: bool = False  # A file was written since a program last ran.
     last_asked: int = 0
     last_at: float = 0.0
+    reruns: int = 0  # How many more the user has asked for.
+
+    def was_asked_for(self, call: Call) -> bool:
+        """Whether the call is one of the reruns that the user wanted, which it then uses up."""
+        wanted = self.reruns > 0 and call.runs and call.input_digest == self.last_asked
+        self.reruns -= wanted
+        return wanted
 
     def takes(self, call: Call, at: float) -> bool:
         """Note a call, and say whether it is part of a wait."""

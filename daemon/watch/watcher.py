@@ -14,6 +14,7 @@ from context_graph.daemon.watch.findings import DETECTORS, EVIDENCE_LIMIT, Detec
 from context_graph.daemon.watch.forecast import Forecast
 from context_graph.daemon.watch.goal import Goal, follow
 from context_graph.daemon.watch.history import History, Step
+from context_graph.daemon.watch.leave import reruns_in
 from context_graph.daemon.watch.lexicon import Lexicon
 from context_graph.daemon.watch.reading import Finding, Kind, Measure, Reading
 from context_graph.daemon.watch.waiting import Vigil
@@ -54,7 +55,8 @@ def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
     call = event.call
     if event.prompt:
         # The user has spoken, and may well have asked for the same thing again.
-        watch.history, watch.vigil, watch.held, watch.cleared = History(), Vigil(), [], []
+        watch.history, watch.held, watch.cleared = History(), [], []
+        watch.vigil = Vigil(reruns=reruns_in(event.prompt))
     waiting = _take_call(watch, call, event.at) if call else None
     watch.surroundings.look(event.workspace, call)
     steps = watch.history.after(watch.cleared[-1][1] if watch.cleared else 0)
@@ -75,9 +77,10 @@ def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
 
 
 def _take_call(watch: Watch, call: Call, at: float) -> Finding | None:
-    """Neither a wait nor what the user stopped is a step. Gives the finding that shows a wait."""
-    waits = call.outcome is not Outcome.REFUSED and watch.vigil.takes(call, at)
-    if waits or call.outcome is Outcome.REFUSED:
+    """Neither a wait nor what the user stopped or asked to repeat is a step. Gives the finding that shows a wait."""
+    excused = call.outcome is Outcome.REFUSED or watch.vigil.was_asked_for(call)
+    waits = not excused and watch.vigil.takes(call, at)
+    if waits or excused:
         _age(watch, None)
         return watch.vigil.finding(call, at) if waits else None
     step = watch.history.add(call)

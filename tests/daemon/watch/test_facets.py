@@ -16,7 +16,7 @@ from support.watching import readings, rounds
 # For each facet, calls that lower it, and the others that they must lower as well.
 LOWERED = {
     "call_novelty": ([p.bash("./next", "1"), p.bash("./next", "2")], []),
-    "result_novelty": ([p.read("a.py"), p.edit("b.py", "x", "y"), p.read("a.py")], []),
+    "result_novelty": ([p.read("a.py", "x = 1"), p.bash("cat a.py", "x = 1")], []),
     "freedom_from_cycles": (rounds(2, lambda n: [p.bash("./a"), p.bash("./b")]), ["call_novelty"]),
     "success_rate": ([p.failed_bash("make", "Error: no")], []),
     "failure_novelty": ([p.failed_bash(f"make {n}", "Error: no") for n in "ab"], ["success_rate"]),

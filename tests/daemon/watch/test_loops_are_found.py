@@ -47,6 +47,26 @@ LOOPS = {
         "same_failure",
         ["KeyError"],
     ),
+    "one failure beneath make": (
+        lambda n: [fix(n), p.failed_bash("make", f"step {n}\nwanted 3, got 4\nmake: *** [Makefile:3: check] Error 1")],
+        "same_failure",
+        ["wanted 3, got 4"],
+    ),
+    "new packages and one failure": (
+        lambda n: [p.bash(f"pip install lib{n}"), p.failed_bash("./app", "ImportError: no cv2")],
+        "same_failure",
+        ["no cv2"],
+    ),
+    "one revision checked out again and again": (
+        lambda n: [p.bash("git checkout main", "On main")],
+        "repeat",
+        ["main"],
+    ),
+    "one site's pages": (
+        lambda n: [p.failed_tool("WebFetch", {"url": f"https://a.test/{n}"}, "status 404")],
+        "same_failure",
+        ["404"],
+    ),
     "a sleep before each attempt": (
         lambda n: [fix(n), p.failed_bash("sleep 1; ./serve", crash(n))],
         "same_failure",
@@ -151,3 +171,41 @@ def test_output_stays_inside_its_quotation():
     (finding, *_) = readings(rounds(4, lambda n: [p.failed_bash("./run " + "z" * 300, output)]))[-1].troubles
     assert finding.evidence.count('"') == 2 and finding.evidence.endswith('"')
     assert finding.evidence.isprintable() and len(finding.evidence) <= EVIDENCE_LIMIT
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "thread 'nested' (41{n}) panicked at src/parser.rs:4{n}:9:",
+        "bash: line 1: 40{n} Segmentation fault (core dumped) ./run",
+        "curl: (7) Failed to connect after {n} ms",
+        "pull request create failed: no commits",
+        "[ERROR] OrderTest.total:4{n} expected 3",
+        "Error from server (Forbidden): no access",
+        'Exception in thread "main" java.lang.NullPointerException',
+        "a.rb:{n}:in `run': undefined method (NoMethodError)",
+        "error: 170000000{n} upstream is gone",
+        "error: read tcp 10.0.0.4:5100{n}->10.0.0.9:5432: reset",
+    ],
+)
+def test_one_failure_is_known_behind_a_pipe_whatever_the_toolchain(line):
+    seen = readings(rounds(5, lambda n: [fix(n), p.bash("./run 2>&1 | tail", line.format(n=n))]))
+    assert kinds(seen[-1]) == ["same_failure"]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "runs", "found"),
+    [
+        ("Run it 6 times", 6, []),
+        ("Run it 6 times", 10, ["repeat", "same_failure"]),
+        ("Rerun it until it fails", 20, []),
+        ("Fix the flaky test, and run it until it passes", 4, ["repeat", "same_failure"]),
+    ],
+)
+def test_only_the_reruns_that_were_asked_for_are_excused(prompt, runs, found):
+    assert kinds(readings([p.prompt(prompt), *map(red, range(runs))])[-1]) == found
+
+
+def test_a_key_pressed_without_end_is_a_repeat():
+    seen = readings(rounds(15, lambda n: [p.tool("mcp__web__computer", {"action": "key", "text": "Tab"}, "pressed")]))
+    assert kinds(seen[-1]) == ["repeat"]
