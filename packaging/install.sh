@@ -38,13 +38,22 @@ make_environment() {
   fi
 }
 
+install_wheel() {
+  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "$@" "$scratch"/wheel/*.whl
+}
+
 install_package() {
   # Build from a copy: setuptools writes into the tree, and its leftovers would bring removed modules back.
   mkdir "$scratch/source"
   for part in pyproject.toml README.md shm hooks daemon packaging; do
     cp -R "$source_dir/$part" "$scratch/source/"
   done
-  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "$scratch/source" ||
+  # And in an environment apart, since setuptools takes a "$" in its own path for a variable.
+  "$venv/bin/python" -I -m venv "$scratch/builder"
+  "$scratch/builder/bin/python" -I -m pip wheel --quiet --disable-pip-version-check --no-deps \
+    --wheel-dir "$scratch/wheel" "$scratch/source" || fail "pip could not build Context Graph; its message is above."
+  # The first brings the dependencies, and the second replaces an earlier build of the same version.
+  install_wheel && install_wheel --force-reinstall --no-deps ||
     fail "pip could not install Context Graph; its message is above."
 }
 
