@@ -11,7 +11,7 @@ from context_graph.shm.reply import Reply
 
 MS = 1_000_000
 
-# Milliseconds from start to giving up: the specified budgets, less the interpreter's start.
+# Milliseconds from start to giving up: well inside the client's timeouts, with room for the interpreter's start.
 BUDGETS = {
     "restore-identity": 1900,
     "persist-identity": 2900,

@@ -46,7 +46,7 @@ class Home:
         self.socket = f"{self.state}/control.sock"
         self.fifo = f"{self.state}/bell"
         # The name of both segment and queue. macOS allows 31 characters.
-        owner = f"{posix.geteuid()}:{self.state}".encode("utf-8", "surrogateescape")
+        owner = f"{posix.geteuid()}:{_real(self.state)}".encode("utf-8", "surrogateescape")
         self.name = f"/context-graph-{digest(owner):016x}"
 
 
@@ -60,6 +60,21 @@ def _absolute(path: str) -> str:
         elif part not in ("", "."):
             parts.append(part)
     return "/" + "/".join(parts)
+
+
+def _real(path: str, links: int = 8) -> str:
+    """With links followed, so that every way to a folder gives one name. It need not exist yet."""
+    real = ""
+    for part in path[1:].split("/"):
+        try:
+            target = posix.readlink(f"{real}/{part}") if links else ""
+        except OSError:
+            target = ""
+        if target:
+            real = _real(_absolute(target if target.startswith("/") else f"{real}/{target}"), links - 1).rstrip("/")
+        else:
+            real = f"{real}/{part}"
+    return real
 
 
 class UnsafeError(Exception):

@@ -59,8 +59,12 @@ def follow(
 
 def here(session_id: str | None = None) -> dict[str, Any]:
     """The parameters that name a session: the one given, else the one we run in, else this project's latest."""
+    try:
+        folder = os.getcwd()
+    except OSError:  # It has been removed.
+        folder = os.environ.get("PWD", "")
     return {
         "session_id": session_id or "",
         "caller": os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
-        "folder": os.getcwd(),
+        "folder": folder,
     }

@@ -42,7 +42,7 @@ def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
 
     ask("status")
     files = _transcripts([Path(path) for path in paths] or _own_transcripts(project or "."))
-    totals = Counter(files=len(files), refused=0, calls=0, other=0, known=0, unreadable=0)
+    totals = Counter(files=len(files), refused=0, calls=0, other=0, known=0, unreadable=0, old=0)
     for file in with_progress(files, "Learning"):
         payloads = map(_identified, enumerate(payloads_of(str(file))))
         try:
@@ -58,6 +58,10 @@ def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
         click.echo(
             f"Learned {count(totals['calls'], 'call')} from {count(len(files) - totals['refused'], 'file')}.{known}"
         )
+        if totals["old"]:
+            click.echo(
+                f"{totals['old']:,} of those calls are older than `retention.days`, so little of them will stay."
+            )
     sys.exit(bool(totals["refused"]))
 
 
@@ -84,6 +88,8 @@ def forget(session: str | None, project: str | None, yes: bool, as_json: bool) -
     what = f"{plan['project']}: {what} and its memory" if project else f"session {plan['sessions'][0]}"
     if not yes and sys.stdin.isatty():
         click.confirm(plain(f"Erase {what}?"), abort=True, err=True)
+    elif not yes and project:
+        raise click.ClickException(plain(f"This would erase {what}. There is no terminal to ask on, so add --yes."))
     report = ask("forget", None, **target)
     if as_json:
         emit_json(report)
@@ -107,6 +113,8 @@ def export(file: str) -> None:
     try:
         with parcel.open("rb") as source, click.open_file(file, "wb") as target:
             shutil.copyfileobj(source, target)
+    except BrokenPipeError:
+        raise
     except OSError as error:
         raise click.FileError(file, error.strerror) from error
     finally:

@@ -149,6 +149,8 @@ def uninstall(scope: str | None, file: Path | None, purging: bool, dry_run: bool
         say(
             "Uninstalled." + (f" The data stays in {home.state}: `cgctl uninstall --purge` deletes it." if kept else "")
         )
+        if kept and (waiting := len(list(Path(home.spool).glob("*")))):
+            warn([f"{waiting:,} events that no daemon took wait in {home.spool}, not yet redacted."])
 
 
 @click.command()

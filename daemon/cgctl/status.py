@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import DaemonDown, ask
+from context_graph.daemon.cgctl.control import DaemonDown, ask, here
 from context_graph.daemon.cgctl.install.record import hook_problems
 from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, paint, plain, short_path, table
 from context_graph.shm import VERSION
@@ -29,9 +29,9 @@ def status(as_json: bool) -> None:
     """
     home = Home()
     try:
-        report = ask("status", PATIENCE)
+        report = ask("status", PATIENCE, folder=here()["folder"])
     except DaemonDown as down:
-        report = {"daemon": _absent(home, down.message), "sessions": []}
+        report = {"daemon": _absent(home, down.message), "sessions": [], "here": None}
     daemon = report["daemon"]
     daemon["problems"] += hook_problems(home)
     if daemon["running"] and daemon["version"] != VERSION:
@@ -95,6 +95,8 @@ def _show(report: dict[str, Any]) -> None:
         click.echo(f"Daemon {paint('not running', 'red')}: every session is unknown. {waiting} waiting{dropped}.")
     for problem in daemon["problems"]:
         click.echo(paint(f"! {plain(problem)}", "yellow"))
+    if report.get("here") and report["here"]["off"]:
+        click.echo(plain(f"{report['here']['project']} is not watched. `cgctl on` changes that."))
     if report["sessions"]:
         click.echo()
         session_table(report["sessions"])

@@ -5,9 +5,10 @@ from context_graph.daemon.dream.consolidation import DreamResult, Phase, dream, 
 from context_graph.daemon.dream.digest import Digest, absorb, files_in_flight, set_goal
 from context_graph.daemon.dream.graph import Graph, describe, forget_session
 from context_graph.daemon.dream.nudges import nudge
-from context_graph.daemon.dream.recall import Memory, recall_failure, search
+from context_graph.daemon.dream.recall import FROM_THE_GRAPH, Memory, recall_failure, search
 
 __all__ = [
+    "FROM_THE_GRAPH",
     "Digest",
     "DreamResult",
     "Graph",

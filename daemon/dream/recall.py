@@ -24,6 +24,9 @@ _SENTENCES = {
     Relation.AVOIDED_BY: "After {source}, {target} worked instead.",
 }
 
+# Words that stand in every nudge or brief that draws on the graph, and so perhaps on another session.
+FROM_THE_GRAPH = (" went away ", " in other sessions:")
+
 
 class Memory(Struct, frozen=True):
     """One answer to a search."""

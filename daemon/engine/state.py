@@ -137,6 +137,11 @@ class World(Protocol):
     def mark_latest(self, session: Session) -> None: ...
 
 
+def is_off(world: World, project: str, repository: str) -> bool:
+    """The main worktree's switch holds for the others too."""
+    return world.project(project).off or (repository not in ("", project) and world.project(repository).off)
+
+
 class MemoryWorld:
     """A world that starts from nothing and stores nothing."""
 

@@ -8,7 +8,7 @@ from context_graph.daemon.dream import Phase, absorb, brief, needs_dream
 from context_graph.daemon.engine import feedback, interventions, opening
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
 from context_graph.daemon.engine.settings import Settings
-from context_graph.daemon.engine.state import MAIN, Agent, Session, World
+from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
 from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
 from context_graph.daemon.watch.events import Call, Event
@@ -27,7 +27,7 @@ MAX_SEEN, MAX_AGENTS, MAX_FINISHED, MAX_TREND, MAX_GOAL, MAX_SUMMARY = 256, 32, 
 def step(world: World, request: Request, settings: Settings, health: str = HEALTHY) -> Effects:
     event = request.event
     session = world.session(event.session_id)
-    if event.name not in HANDLERS or world.project(session.project if session else event.project).off:
+    if event.name not in HANDLERS or is_off(world, event.project, request.repository):
         return Effects()
     if session is None and event.name not in OPENERS:
         return Effects()

@@ -2,13 +2,16 @@
 
 from context_graph.daemon.identity.cache import IdentityCache, clear_cache, update_cache, update_cache_from_mcp
 from context_graph.daemon.identity.errors import (
+    CliExitCode,
     CoreError,
     CorruptedIdentity,
     DatabaseCorruption,
     NotFound,
     SerializationError,
+    exit_code_for_error,
 )
 from context_graph.daemon.identity.history import MAX_HISTORY_LEN
+from context_graph.daemon.identity.keys import LATEST_KEY, session_key, temporal_key
 from context_graph.daemon.identity.kuramoto import compute_kuramoto_r
 from context_graph.daemon.identity.levels import (
     ConsciousnessState,
@@ -46,8 +49,10 @@ from context_graph.daemon.identity.vectors import KURAMOTO_N, cosine_similarity_
 __all__ = [
     "CRISIS_EVENT_COOLDOWN",
     "KURAMOTO_N",
+    "LATEST_KEY",
     "MAX_HISTORY_LEN",
     "MAX_TRAJECTORY_LEN",
+    "CliExitCode",
     "ConsciousnessState",
     "CoreError",
     "CorruptedIdentity",
@@ -75,12 +80,15 @@ __all__ = [
     "compute_kuramoto_r",
     "cosine_similarity_13d",
     "cross_session_ic",
+    "exit_code_for_error",
     "format_context",
     "format_line",
     "format_summary",
     "is_ic_crisis",
     "is_ic_warning",
+    "session_key",
     "status_ordinal",
+    "temporal_key",
     "trigger_dream_via_mcp",
     "update_cache",
     "update_cache_from_mcp",

@@ -1,4 +1,6 @@
-"""What can go wrong with a stored identity. The hooks choose their exit codes by these class names."""
+"""What can go wrong with a stored identity. Each has its exit code."""
+
+from enum import IntEnum
 
 
 class CoreError(Exception):
@@ -19,3 +21,17 @@ class DatabaseCorruption(CoreError):  # noqa: N818
 
 class SerializationError(CoreError):
     """A value cannot be written, or a reply is not in the expected form."""
+
+
+class CliExitCode(IntEnum):
+    """As Claude Code reads a hook's."""
+
+    SUCCESS = 0
+    WARNING = 1  # The user sees the first line of stderr, and the session goes on.
+    BLOCKING = 2  # Blocks a tool, a prompt or a stop. Only `restore-identity` may use it, where it blocks nothing.
+
+
+def exit_code_for_error(error: BaseException) -> CliExitCode:
+    if isinstance(error, CorruptedIdentity | DatabaseCorruption):
+        return CliExitCode.BLOCKING
+    return CliExitCode.SUCCESS if isinstance(error, NotFound) else CliExitCode.WARNING

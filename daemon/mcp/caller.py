@@ -32,7 +32,7 @@ def ask(method: str, /, **params: Any) -> Any:
 
 class Caller:
     def __init__(self) -> None:
-        self._place = locate(os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+        self._place = locate(os.environ.get("CLAUDE_PROJECT_DIR") or control.here()["folder"])
         self._ancestors = [process.pid for process in psutil.Process().parents()]
         self._first_id = os.environ.get("CLAUDE_CODE_SESSION_ID", "")  # Stale after `/clear`.
         self._adopted = ""

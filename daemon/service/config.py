@@ -3,6 +3,7 @@
 import logging
 import os
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -63,6 +64,9 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     slo: ConsciousnessSLO = field(default_factory=ConsciousnessSLO)
 
 
+CHOICES = {"log_level": "debug, info, warning", "watch.mode": "nudge, observe"}
+
+
 class ConfigError(ValueError):
     pass
 
@@ -77,15 +81,22 @@ def load(path: str) -> Config:
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from error
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        raise ConfigError(f"{path}: {str(error).replace('`$.', '`')}") from error
+        cause = str(error).replace("`$.", "`")
+        choices = next((f"; it is one of {CHOICES[key]}" for key in CHOICES if f"`{key}`" in cause), "")
+        raise ConfigError(f"{path}: {cause}{choices}") from error
 
 
 class ConfigFile:
     """Watched by stat on the daemon's beat, which follows links and renames and needs no thread."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, last_good: Path) -> None:
         self.path = path
-        self.current = Config()
+        # Defaults must not come into force by a typo and a restart: they could shorten retention, or stop redaction.
+        self._last_good = last_good
+        try:
+            self.current, self.is_chosen = msgspec.json.decode(last_good.read_bytes(), type=Config), True
+        except (OSError, msgspec.DecodeError):
+            self.current, self.is_chosen = Config(), False
         self.error = ""
         self._stamp: tuple[int, ...] | None = None
         self.refresh()
@@ -105,4 +116,9 @@ class ConfigFile:
         except ConfigError as error:
             self.error = str(error)
             log.error("The config was not applied: %s", error)
+        else:
+            if self.current != before or not self.is_chosen:
+                with suppress(OSError):
+                    self._last_good.write_bytes(msgspec.json.encode(self.current))
+            self.is_chosen = True
         return self.current != before

@@ -8,12 +8,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 
 import psutil
 
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.records import RECEIPT, Dream, DreamRequest, Effects, Loop, Moment, Request, Response
-from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
 from context_graph.daemon.service.board import Board
 from context_graph.daemon.service.clock import Clock
@@ -21,6 +22,7 @@ from context_graph.daemon.service.components import Components
 from context_graph.daemon.service.config import Config, ConfigFile
 from context_graph.daemon.service.sessions import Sessions
 from context_graph.daemon.store import Store, schema
+from context_graph.daemon.store.retention import remove_session
 from context_graph.daemon.watch.events import Event
 from context_graph.daemon.watch.redact import Redactor
 from context_graph.shm import layout
@@ -38,6 +40,7 @@ class Presence:
     """What the timers need to know of a live session."""
 
     heard: float  # On the steady clock.
+    last_at: float = 0  # By the wall clock.
     client_pid: int = 0
     transcript_path: str = ""
     transcript_size: int | None = None  # When it was last heard.
@@ -51,7 +54,7 @@ class Core:
     def __init__(self, home: Home, clock: Clock) -> None:
         self.home, self.clock = home, clock
         self.started = clock.wall()
-        self.config_file = ConfigFile(home.config)
+        self.config_file = ConfigFile(home.config, Path(home.state, "last-good-config.json"))
         self.fault = ""  # Why the store cannot be used just now.
         self.busy = False  # Another thread is rewriting the store.
         self.textfile_error = ""  # Why the metrics file could not be written.
@@ -103,7 +106,7 @@ class Core:
         live = {name: each for name in self.live if (each := self.sessions.summary(name))}
         for summary in sorted((recent | live).values(), key=lambda each: each.last_at):
             silent = summary.session_id in self.live and self.live[summary.session_id].silent
-            if not silent and not self.sessions.project(summary.project).off:
+            if not silent and not is_off(self.sessions, summary.project, summary.repository):
                 self.board.show_summary(summary)
             self.sessions.trim()
         self.beat()
@@ -145,7 +148,7 @@ class Core:
         self.live.pop(session_id, None)
         if summary:
             event = Event("SessionEnd", session_id, summary.last_at, project=summary.project, source=reason)
-            self.take([Request(event, late=True)])
+            self.take([Request(event, summary.repository, late=True)])
             log.info("Closed session %s: %s.", session_id[:8], reason)
 
     def dream(self, session: Session, request: DreamRequest) -> Dream:
@@ -197,6 +200,9 @@ class Core:
 
     def _record(self, session: Session, request: Request, effects: Effects, moment: Moment, client_pid: int) -> None:
         name, tally = request.event.name, self.store.tally
+        before = self.store.summary(session.id) if name == "SessionStart" else None
+        if before and before.project != session.project:
+            remove_session(self.store, before)  # It is overwritten, and its log must not follow it here.
         self.store.log(session, schema.Logged(request, moment))
         for loop in effects.loops:
             self.store.save_loop(loop)
@@ -214,7 +220,7 @@ class Core:
         self.live.pop(session.id, None)
         if not session.ended and not session.learned:
             self.live[session.id] = presence or Presence(
-                self.clock.steady(), session.client_pid, session.transcript_path
+                self.clock.steady(), session.last_at, session.client_pid, session.transcript_path
             )
         if session.dreams_due:
             self.dreamers[session.id] = None

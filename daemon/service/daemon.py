@@ -67,7 +67,7 @@ class Daemon:
         self.core.close()
 
     def wants_housekeeping(self) -> bool:
-        if not self.core.usable or self.maintenance.locked():
+        if not self.core.usable or self.maintenance.locked() or not self.core.config_file.is_chosen:
             return False
         return self._is_due("housekeeping", HOUSEKEEPING_SECONDS) or housekeeping.is_due(self.core, self._written)
 

@@ -19,7 +19,8 @@ def problems(core: Core) -> list[tuple[str, str]]:
         found.append(("store", f"The store cannot be written ({core.fault}). Events wait in the spool."))
     found += [("store", each.text) for each in core.store.notices if now - each.at < NOTICE_DAYS * DAY]
     if core.config_file.error:
-        found.append(("config", f"The config was not applied, and the last good one stays: {core.config_file.error}"))
+        instead = "the last good one stays" if core.config_file.is_chosen else "the defaults are in force"
+        found.append(("config", f"The config was not applied, and {instead}: {core.config_file.error}"))
     if core.textfile_error and core.config.metrics.textfile:
         found.append(("metrics", f"The metrics file cannot be written: {core.textfile_error}"))
     count, last = dropped(core)

@@ -142,7 +142,7 @@ class Intake:
         if not payload.get("session_id"):
             payload["session_id"] = entry.fields.get("session") if payload else None
         if not payload["session_id"]:
-            return replies.look(core, entry)
+            return replies.look(core, entry, payload.get("source"))
         payload.setdefault("hook_event_name", DEFAULT_EVENTS.get(command))
         awaited = self.inbox.is_awaited(entry)
         core.store.tally.ticket = entry.ticket

@@ -7,13 +7,12 @@ import msgspec
 from context_graph.daemon.engine.records import Effects
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import warning_for
-from context_graph.daemon.identity import Identity, format_context, format_summary
+from context_graph.daemon.identity import CliExitCode, Identity, format_context, format_summary
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.daemon.store import schema
 from context_graph.daemon.watch.events import Event
-from context_graph.hooks.exit_codes import CliExitCode
 from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 
@@ -39,7 +38,7 @@ def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
     return Reply(_line(text), _line(results[-1].warning if results else ""), receipt=receipt)
 
 
-def look(core: Core, entry: Entry) -> Reply:
+def look(core: Core, entry: Entry, source: object = None) -> Reply:
     """Answer a command that brought no event, as when a person runs it. Nothing changes."""
     command = entry.fields.get("command")
     if command == "warm-cache":
@@ -52,7 +51,8 @@ def look(core: Core, entry: Entry) -> Reply:
     if command == "check-identity":
         return Reply(stderr=_line(warning_for(session.main.identity.ic) if session else ""))
     if command == "restore-identity":
-        return Reply(_line(format_summary(session.main.identity if session else Identity(), health_line(core))))
+        identity = session.main.identity if session and source != "clear" else Identity()
+        return Reply(_line(format_summary(identity, health_line(core))))
     return Reply(_line(_state(session, entry.fields.get("format", "verbose" if command == "status" else "standard"))))
 
 

@@ -7,9 +7,11 @@ import psutil
 
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import DreamRequest
+from context_graph.daemon.engine.state import is_off
 from context_graph.daemon.service.core import Core, Presence
 
 MISSED_CALLS = 2
+START_SLACK = 60  # Seconds, for the error in a process's start time.
 TAIL_BYTES = 1 << 20
 
 
@@ -34,6 +36,8 @@ def _is_running(presence: Presence) -> bool:
     try:
         if presence.process is None:
             presence.process = psutil.Process(presence.client_pid)
+            if presence.process.create_time() > presence.last_at + START_SLACK:
+                return False  # The pid went to another process while we were not looking.
         # is_running also notices a pid that has gone to another process since.
         return presence.process.is_running() and presence.process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
@@ -70,7 +74,11 @@ def _check_transcript(core: Core, session_id: str, presence: Presence) -> None:
     # A call that the user refused leaves an error in the transcript and may fire no hook.
     results = [line for line in lines if b'"tool_result"' in line and not re.search(rb'"is_error": ?true', line)]
     ids = {name.decode(errors="replace") for line in results for name in re.findall(rb'"tool_use_id": ?"([^"]+)', line)}
-    if session and len(ids - session.seen.keys()) >= MISSED_CALLS and not core.sessions.project(session.project).off:
+    if (
+        session
+        and len(ids - session.seen.keys()) >= MISSED_CALLS
+        and not is_off(core.sessions, session.project, session.repository)
+    ):
         presence.silent = True
         core.components.mark_comatose(session_id, "its transcript grows and no hook fires")
         if summary := core.sessions.summary(session_id):

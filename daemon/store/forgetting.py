@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from context_graph.daemon.dream import forget_session
+from context_graph.daemon.dream import FROM_THE_GRAPH, forget_session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.store import schema
@@ -10,11 +10,16 @@ from context_graph.daemon.store.retention import clear_aside, counted_key
 from context_graph.daemon.store.store import Store
 from context_graph.daemon.watch.lexicon import Lexicon
 
+LINKING = (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS, schema.SUMMARY)
+ERASED = "[Erased, since it may have drawn on a session that was forgotten.]"
+
 
 def forget_sessions(store: Store, sessions: list[Summary], project: str = "", repository: str = "") -> int:
     """Forget these sessions, and with `project` and `repository` their memory. Returns the copies removed."""
     ids = {summary.session_id for summary in sessions}
-    for name in {summary.repository for summary in sessions}:
+    repositories = {summary.repository for summary in sessions}
+    related = {summary.session_id for summary in store.summaries() if summary.repository in repositories}
+    for name in repositories:
         if shared := store.read_or_report(schema.REPOSITORY, name):
             for session_id in ids:
                 forget_session(shared.graph, session_id)
@@ -34,11 +39,11 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
     store.notices = [notice for notice in store.notices if not any(name[:8] in notice.text for name in ids)]
     store.write(schema.NOTICES, store.notices)
     store.commit()
-    store.rewrite(_remaining(store, ids, project))
+    store.rewrite(_remaining(store, ids, project, related))
     return clear_aside(store, [*ids, project] if project else list(ids))
 
 
-def _remaining(store: Store, ids: set[str], project: str) -> Iterator[tuple[bytes, bytes]]:
+def _remaining(store: Store, ids: set[str], project: str, related: set[str]) -> Iterator[tuple[bytes, bytes]]:
     for key, value in store.database.scan():
         kind = schema.kind_of(key)
         if kind is None or (kind.of_session and kind.name_in(key) in ids):
@@ -47,18 +52,27 @@ def _remaining(store: Store, ids: set[str], project: str) -> Iterator[tuple[byte
             continue
         if project and (key == schema.LATEST.key(f":{project}") or key.startswith(schema.COUNTED.key(project, ""))):
             continue
-        yield key, _unlinked(kind, value, ids)
+        yield key, _unlinked(kind, value, ids, kind.of_session and kind.name_in(key) in related)
 
 
-def _unlinked(kind: schema.Kind, value: bytes, ids: set[str]) -> bytes:
-    """A later session names the one before it."""
-    if kind not in (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS, schema.SUMMARY):
+def _unlinked(kind: schema.Kind, value: bytes, ids: set[str], related: bool) -> bytes:
+    """A later session names the one before it, and one of the same repository may have been told what it learned."""
+    quotes = related and any(mark.encode() in value for mark in FROM_THE_GRAPH)
+    if kind not in LINKING and not (quotes and kind in (schema.EVENT, schema.DREAM)):
         return value
     try:
         record = schema.decode(value, kind)
     except CorruptedIdentity:
         return value
-    if record.previous_session_id not in ids:
-        return value
-    record.previous_session_id = None
+    if kind in LINKING and record.previous_session_id in ids:
+        record.previous_session_id = None
+    if quotes and kind is schema.DREAM:
+        record.recalled = ""
+    elif quotes:
+        for sent in [record.moment.intervention] if kind is schema.EVENT else getattr(record, "interventions", []):
+            if sent and any(mark in sent.text for mark in FROM_THE_GRAPH):
+                sent.text = ERASED
+        for agent in getattr(record, "agents", {}).values():
+            for trouble in filter(None, (agent.trouble, agent.last_trouble)):
+                trouble.brief = ""
     return schema.encode(record)

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from context_graph.daemon.identity import CorruptedIdentity
+from context_graph.daemon.identity import CorruptedIdentity, temporal_key
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
 
@@ -22,7 +22,7 @@ def mend(store: Store) -> dict[str, Any]:
             # Whatever is marked open is loaded next, which rebuilds it from what is left.
             store.write(schema.OPEN, kind.name_in(key), kind.name_in(key))
         elif kind is schema.TIME:
-            store.database.put(key, key[len(schema.temporal_key(0)) :])
+            store.database.put(key, key[len(temporal_key(0)) :])
     notices, store.notices = [notice.text for notice in store.notices], []
     store.database.delete(schema.NOTICES.key())
     store.sync()

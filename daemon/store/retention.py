@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 
 from context_graph.daemon.engine.state import Project, Repository
 from context_graph.daemon.engine.views import Summary
+from context_graph.daemon.identity import temporal_key
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
 
@@ -30,7 +31,7 @@ def keys_of(store: Store, session_id: str) -> Iterator[tuple[bytes, int]]:
 def remove_session(store: Store, summary: Summary) -> int:
     """Stage its removal, and return the bytes that it held."""
     session_id, held = summary.session_id, 0
-    store.database.delete(schema.temporal_key(int(summary.last_at * 1000), session_id))
+    store.database.delete(temporal_key(int(summary.last_at * 1000), session_id))
     for key, size in list(keys_of(store, session_id)):
         store.database.delete(key)
         held += size

@@ -8,7 +8,14 @@ import msgspec
 from context_graph.daemon.engine.records import Dream, Loop, Moment, Request
 from context_graph.daemon.engine.state import MAIN, Project, Repository, Session
 from context_graph.daemon.engine.views import Summary
-from context_graph.daemon.identity import CorruptedIdentity, Identity, IdentityRecord, SessionIdentitySnapshot
+from context_graph.daemon.identity import (
+    LATEST_KEY,
+    CorruptedIdentity,
+    Identity,
+    IdentityRecord,
+    SessionIdentitySnapshot,
+    session_key,
+)
 
 
 class Logged(msgspec.Struct):
@@ -51,7 +58,7 @@ class Kind(NamedTuple):
         return key[len(self.prefix) :].partition(b"\0")[0].decode("utf-8", "replace")
 
 
-SNAPSHOT = Kind("snapshot", b"s:", SessionIdentitySnapshot, True)
+SNAPSHOT = Kind("snapshot", session_key(""), SessionIdentitySnapshot, True)
 STATE = Kind("state", b"w:", Session, True)
 PREVIOUS = Kind("previous state", b"v:", Session, True)
 SUMMARY = Kind("summary", b"i:", Summary, True)
@@ -60,7 +67,7 @@ EVENT = Kind("event", b"e:", Logged, True)
 LOOP = Kind("loop", b"l:", Loop, True)
 DREAM = Kind("dream", b"d:", Dream, True)
 TIME = Kind("time", b"t:", str)
-LATEST = Kind("latest", b"latest", str)  # Alone, or followed by a colon and a project.
+LATEST = Kind("latest", LATEST_KEY, str)  # Alone, or followed by a colon and a project.
 PROJECT = Kind("project", b"p:", Project)
 REPOSITORY = Kind("repository", b"g:", Repository)
 COUNTED = Kind("counted", b"c:", str)  # What `cgctl learn` must not count again, by project.
@@ -69,16 +76,6 @@ NOTICES = Kind("notices", b"meta:notices", list[Notice])
 
 SESSION_KINDS = (SNAPSHOT, STATE, PREVIOUS, SUMMARY, OPEN, EVENT, LOOP, DREAM)
 KINDS = (*SESSION_KINDS, TIME, LATEST, PROJECT, REPOSITORY, COUNTED, TALLY, NOTICES)
-
-LATEST_KEY = LATEST.prefix
-
-
-def session_key(session_id: str) -> bytes:
-    return SNAPSHOT.key(session_id)
-
-
-def temporal_key(timestamp_ms: int, session_id: str = "") -> bytes:
-    return TIME.prefix + timestamp_ms.to_bytes(8, "big") + session_id.encode()
 
 
 def kind_of(key: bytes) -> Kind | None:

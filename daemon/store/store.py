@@ -13,7 +13,13 @@ from typing import Any
 from context_graph.daemon.engine.records import Dream, Loop
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import Summary
-from context_graph.daemon.identity import CorruptedIdentity, NotFound, SessionIdentitySnapshot
+from context_graph.daemon.identity import (
+    CorruptedIdentity,
+    NotFound,
+    SessionIdentitySnapshot,
+    session_key,
+    temporal_key,
+)
 from context_graph.daemon.store import folder, schema
 from context_graph.daemon.store.schema import Kind, Logged, Notice, Tally
 
@@ -144,7 +150,7 @@ class Store:
         if earlier := self.database.get(schema.STATE.key(session.id)):
             self.database.put(schema.PREVIOUS.key(session.id), earlier)
         if listed := self.summary(session.id):  # The snapshot says the same, unless it was corrupt.
-            self.database.delete(schema.temporal_key(int(listed.last_at * 1000), session.id))
+            self.database.delete(temporal_key(int(listed.last_at * 1000), session.id))
         self.write(schema.STATE, session, session.id)
         self.write(schema.SUMMARY, summary, session.id)
         link = (session.previous_session_id, session.cross_session_ic)
@@ -191,16 +197,16 @@ class Store:
         summary = self.summary(session_id)
         if not summary or not summary.ended or any(self.entries_after(session_id, summary.events)):
             return False
-        listing = schema.temporal_key(int(summary.last_at * 1000), session_id)
-        return all(map(self.database.get, (schema.STATE.key(session_id), schema.session_key(session_id), listing)))
+        listing = temporal_key(int(summary.last_at * 1000), session_id)
+        return all(map(self.database.get, (schema.STATE.key(session_id), session_key(session_id), listing)))
 
     def _stage_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:
         data = snapshot.to_bytes()
         with suppress(CorruptedIdentity):
             if earlier := self.read(schema.SNAPSHOT, snapshot.session_id):
-                self.database.delete(schema.temporal_key(earlier.timestamp_ms, snapshot.session_id))
-        self.database.put(schema.session_key(snapshot.session_id), data)
-        self.database.put(schema.temporal_key(snapshot.timestamp_ms, snapshot.session_id), snapshot.session_id.encode())
+                self.database.delete(temporal_key(earlier.timestamp_ms, snapshot.session_id))
+        self.database.put(session_key(snapshot.session_id), data)
+        self.database.put(temporal_key(snapshot.timestamp_ms, snapshot.session_id), snapshot.session_id.encode())
         self.write(schema.LATEST, snapshot.session_id)
 
     def _set_aside(self, kind: Kind, key: bytes, data: bytes) -> None:

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from context_graph.daemon.identity import CoreError
+from context_graph.daemon.identity import CoreError, temporal_key
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.schema import Kind
 from context_graph.daemon.store.store import Store
@@ -70,7 +70,7 @@ def _merged(store: Store, file: BinaryIO, taken: set[str]) -> Iterator[tuple[byt
             if kind.name_in(key) not in taken:
                 continue
             if kind is schema.SNAPSHOT:
-                yield schema.temporal_key(value.timestamp_ms, value.session_id), value.session_id.encode()
+                yield temporal_key(value.timestamp_ms, value.session_id), value.session_id.encode()
         elif ours is not None and schema.is_sound(key, ours):
             value = _combined(kind, schema.decode(ours, kind), value)
         yield key, schema.encode(value)

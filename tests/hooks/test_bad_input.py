@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 
 from context_graph.daemon import identity
+from context_graph.daemon.identity import CliExitCode, exit_code_for_error
 from context_graph.daemon.store import StoreError
 from context_graph.hooks import launch
-from context_graph.hooks.exit_codes import CliExitCode, exit_code_for_error
 from context_graph.hooks.main import OPTIONS
 from context_graph.shm import VERSION, spool
 from support import payloads as p

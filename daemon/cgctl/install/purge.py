@@ -11,7 +11,16 @@ from context_graph.daemon.cgctl.install.manager import stderr_file
 from context_graph.shm.home import Home
 
 # What the hooks, the daemon and the store leave in the state folder, beside the paths that `Home` names.
-WORKING_FILES = ("dropped", "suspect", "transfer", "store.new", "store.old", "store.trial", "daemon.log.[0-9]")
+WORKING_FILES = (
+    "dropped",
+    "suspect",
+    "last-good-config.json",
+    "transfer",
+    "store.new",
+    "store.old",
+    "store.trial",
+    "daemon.log.[0-9]",
+)
 
 
 def targets(home: Home) -> list[Path]:

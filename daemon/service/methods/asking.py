@@ -2,14 +2,16 @@
 
 import os
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import PurePath
 
 from msgspec import Struct
 
 from context_graph.daemon.engine.state import Session
-from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.daemon import Daemon
+from context_graph.daemon.store import schema
 
 
 class RefusalError(Exception):
@@ -35,12 +37,12 @@ class Asking:
     def place(self) -> workspace.Place:
         if (self.where.session_id or self.where.client_pids) and (session := self.find_session()):
             return workspace.Place(session.project, session.repository)
-        return workspace.locate(self.where.folder)
+        return self._located()
 
     def session(self) -> Session:
         if session := self.find_session():
             return session
-        project = workspace.locate(self.where.folder).project
+        project = self._located().project
         raise RefusalError(f"No session has been seen in {project}. `cgctl sessions --all` lists the others.")
 
     def find_session(self) -> Session | None:
@@ -51,17 +53,24 @@ class Asking:
         names = [*(by_client[pid] for pid in where.client_pids if pid and pid in by_client), where.caller]
         if session := next((found for name in names if name and (found := core.sessions.session(name))), None):
             return session
-        project = workspace.locate(where.folder).project
-        latest = next(core.sessions.summaries(project), None) or self._live_above(project)
+        latest = next(core.sessions.summaries(self._located().project), None)
         return core.sessions.session(latest.session_id) if latest else None
 
-    def _live_above(self, folder: str) -> Summary | None:
-        """Outside git nothing marks a project's root, so a subfolder goes with the nearest live session above it."""
-        if os.path.exists(f"{folder}/.git"):
-            return None
-        live = filter(None, map(self.core.sessions.summary, reversed(self.core.live)))
-        above = [each for each in live if folder.startswith(f"{each.project}/")]
-        return max(above, key=lambda each: len(each.project), default=None)
+    def is_known(self, project: str) -> bool:
+        core = self.core
+        if any(core.store.database.get(key) for key in (schema.PROJECT.key(project), schema.LATEST.key(f":{project}"))):
+            return True
+        return any((each := core.sessions.summary(name)) and each.project == project for name in core.live)
+
+    def _located(self) -> workspace.Place:
+        """Outside git nothing marks a project's root, so a folder goes with the nearest known one above it."""
+        place = workspace.locate(self.where.folder)
+        if not place.project or os.path.exists(f"{place.project}/.git") or self.is_known(place.project):
+            return place
+        home = os.path.realpath(os.path.expanduser("~"))
+        above = takewhile(lambda folder: folder not in (home, "/"), map(str, PurePath(place.project).parents))
+        root = next(filter(self.is_known, above), None)
+        return workspace.Place(root, root) if root else place
 
     def _named(self, start: str) -> Session:
         sessions = self.core.sessions

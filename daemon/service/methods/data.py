@@ -4,6 +4,7 @@ Files pass through the folder `transfer` in the state folder, since a hardened s
 """
 
 import asyncio
+import os
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -12,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from context_graph.daemon.engine.views import summarise
+from context_graph.daemon.service import workspace
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
-from context_graph.daemon.store import Store, StoreError, folder, transfer
+from context_graph.daemon.store import Store, StoreError, folder, schema, transfer
 from context_graph.daemon.store.forgetting import forget_sessions
 from context_graph.daemon.store.mending import mend
 
@@ -21,9 +23,9 @@ from context_graph.daemon.store.mending import mend
 async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -> dict[str, Any]:
     core = asking.core
     if project:
-        place = asking.place()
+        root = _project_to_forget(asking)
         # Worktrees share the graph and the pins. Those go with the main worktree, and so do its others' sessions.
-        root, repository = place.project, place.repository if place.repository == place.project else ""
+        repository = root if core.store.database.get(schema.REPOSITORY.key(root)) else ""
         sessions = [each for each in core.sessions.summaries() if root in (each.project, each.repository)]
     elif asking.where.session_id:
         root, repository, sessions = "", "", [summarise(asking.session())]
@@ -65,6 +67,16 @@ async def repair(asking: Asking) -> dict[str, Any]:
         return mend(asking.core.store)
 
     return await asking.daemon.rewriting(reopen_and_mend)
+
+
+def _project_to_forget(asking: Asking) -> str:
+    """Never one that was only guessed at: a removed worktree or a typo must not erase the repository round it."""
+    root = os.path.realpath(asking.where.folder)
+    if not asking.is_known(root) and os.path.isdir(root):
+        root = workspace.locate(root).project
+    if not asking.is_known(root) and not asking.core.store.database.get(schema.REPOSITORY.key(root)):
+        raise RefusalError(f"Nothing is stored for {root}. `cgctl sessions --all` lists the projects.")
+    return root
 
 
 async def _copy_out(asking: Asking, write: Callable[[Store, Path], int]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.store import schema
-from context_graph.daemon.store.retention import counted_key
+from context_graph.daemon.store.retention import DAY, counted_key
 from context_graph.daemon.watch.payloads import PayloadError, read_events
 
 
@@ -24,13 +24,15 @@ async def learn(asking: Asking, payloads: list[dict[str, Any]], into: str = "") 
         for payload in payloads:
             outcome = _learn_one(core, payload, into)
             counts[outcome] += 1
+            age = core.clock.wall() - time_of(payload, core.clock.wall())
+            counts["old"] += outcome == "calls" and age > core.config.retention.days * DAY
             if outcome in ("calls", "other"):
                 touched[payload["session_id"]] = None
             await asyncio.sleep(0)
         for session in filter(None, map(core.sessions.session, touched)):
             if session.learned:
                 _consolidate(core, session)
-    return {name: counts[name] for name in ("calls", "other", "known", "unreadable")}
+    return {name: counts[name] for name in ("calls", "other", "known", "unreadable", "old")}
 
 
 def _learn_one(core: Core, payload: dict[str, Any], into: str) -> str:

@@ -11,6 +11,7 @@ import psutil
 
 from context_graph.daemon.dream import describe
 from context_graph.daemon.engine.records import RECEIPT, Moment
+from context_graph.daemon.engine.state import is_off
 from context_graph.daemon.engine.views import Summary, explain, summarise
 from context_graph.daemon.service import health
 from context_graph.daemon.service.core import Core, News
@@ -59,7 +60,9 @@ def status(asking: Asking) -> dict[str, Any]:
         "slo_breached": bool(breaches),
         "problems": [text for _, text in health.problems(core) + breaches],
     }
-    return {"daemon": daemon, "sessions": rows}
+    place = asking.place() if core.usable and asking.where.folder else None
+    here = {"project": place.project, "off": is_off(core.sessions, *place)} if place else None
+    return {"daemon": daemon, "sessions": rows, "here": here}
 
 
 def sessions(asking: Asking, everywhere: bool = False, limit: int = 20) -> list[dict[str, Any]]:

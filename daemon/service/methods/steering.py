@@ -55,15 +55,16 @@ def switch(asking: Asking, off: bool) -> dict[str, Any]:
     core, place = asking.core, asking.place()
     if off:
         for name in list(core.live):
-            if (summary := core.sessions.summary(name)) and summary.project == place.project:
+            if (summary := core.sessions.summary(name)) and place.project in (summary.project, summary.repository):
                 core.end(name, "switched off")
     core.persist()
     core.sessions.project(place.project).off = off
     core.sessions.save_memory(*place, core.clock.wall())
     core.store.commit()
     if off:
-        for summary in core.sessions.summaries(place.project):
-            core.board.hide(summary)
+        for summary in core.sessions.summaries():
+            if place.project in (summary.project, summary.repository):
+                core.board.hide(summary)
     return {"project": place.project, "off": off}
 
 

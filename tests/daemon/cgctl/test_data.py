@@ -45,6 +45,7 @@ def test_a_forgotten_project_is_gone_and_another_stays(filled):
     other.mkdir()
     filled.play(p.prompt("Polish the telescope mirror.", session_id="third"), project=other)
     assert filled.cgctl("forget").returncode == 2
+    assert "add --yes" in filled.cgctl("forget", "--project").stderr
     assert len(json.loads(filled.cgctl("forget", "--project", "--yes", "--json").stdout)["sessions"]) == 2
     data = everything_in(filled)
     assert b"telescope" in data

@@ -66,12 +66,22 @@ def test_each_command_says_what_it_did(running):
         ("recall giraffe", "Nothing matches"),
         ("sessions --all", "Link the library"),
         ("off", "is not watched"),
+        ("status", "is not watched"),
         ("on", "is watched"),
     ]:
         result = running.cgctl(*command.split())
         assert expected in result.stdout, result
     for command in ("brief", "goal", "sessions", "pin", "dream", "recall zebra", "mute", "wrong"):
         assert json.loads(running.cgctl(*command.split(), "--json").stdout)
+
+
+def test_a_removed_folder_and_a_linked_home_work(running):
+    running.play(*opening(calls=1))
+    (running.root / "link").symlink_to(running.root)
+    linked = running.cli("consciousness brief", CONTEXT_GRAPH_HOME=str(running.root / "link/state"))
+    assert linked.stdout == "[C:CON r=1.00 IC=1.00]\n"
+    listed = running.run(["sh", "-c", "mkdir gone && cd gone && rmdir ../gone && cgctl sessions --all"])
+    assert (p.SESSION[:8] in listed.stdout, listed.stderr) == (True, "")
 
 
 def test_no_color_is_honoured(monkeypatch):

@@ -44,7 +44,7 @@ def test_a_repeated_failure_is_nudged_with_evidence_and_then_dreams():
     assert responses(results) == [Response.NUDGE, Response.BRIEF]
 
 
-def test_stderr_says_what_the_specification_says():
+def test_stderr_warns_under_0_7_and_announces_the_dream_once():
     _, results = play(*opening(), *stuck(6))
     assert [effects.warning for effects in results[:6]] == [""] * 6
     warnings = [effects.warning for effects in results if effects.warning]

@@ -14,7 +14,7 @@ from support.scenes import nudges, opening, stuck
     ("text", "named"),
     [
         ("[watch]\ncooldown_seconds = -1", "watch.cooldown_seconds"),
-        ('[watch]\nmode = "loud"', "watch.mode"),
+        ('[watch]\nmode = "loud"', "`watch.mode`; it is one of nudge, observe"),
         ("[watch]\ncooldown = 3", "cooldown"),
         ("[timers]\npersist_seconds = inf", "timers.persist_seconds"),
         ("[retention]\ndays = nan", "retention.days"),
@@ -44,6 +44,17 @@ def test_a_bad_file_leaves_the_old_config_in_force(rig):
     rig.configure("")
     assert rig.ask("status")["daemon"]["problems"] == []
     assert nudges(rig.play(*stuck(1)))
+
+
+def test_a_typo_and_a_restart_do_not_bring_the_defaults_into_force(rig):
+    good = '[retention]\ndays = 3650\n[redaction]\npatterns = ["ACME-[0-9]+"]\n'
+    rig.configure(good)
+    rig.play(*opening(), p.session_end())
+    rig.configure(good + "[watch]\ncooldwn_seconds = 1\n")
+    rig.restart()
+    rig.wait(200 * 86400)
+    rig.play(p.prompt("Rotate ACME-12345 today.", session_id="later"))
+    assert [each["goal"][:17] for each in rig.ask("sessions")] == ["Rotate [REDACTED]", "Fix the rounding "]
 
 
 def test_a_saved_file_reaches_the_hooks_by_itself(running):

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from context_graph.daemon.service.methods.asking import RefusalError
 from context_graph.daemon.store import schema
 from support import payloads as p
 from support.scenes import BUILD_ERROR, nudges, opening, stuck, unstuck
@@ -137,6 +138,8 @@ def test_a_nudge_recalls_how_an_earlier_session_got_past_the_failure(rig):
     (nudge,) = nudges(rig.play(*opening(session_id="second"), *stuck(5, session_id="second")))
     assert "earlier session" in nudge
     assert "Makefile" in nudge
+    rig.ask("forget", session_id=p.SESSION)
+    assert not any(b"Makefile" in value for _, value in rig.core.store.database.scan())
 
 
 @pytest.mark.parametrize(("first", "second"), [("work/app", "home/app"), ("a-b", "a/b"), ("a", "a/b")])
@@ -152,6 +155,7 @@ def test_nothing_crosses_between_projects_with_like_names(rig, first, second):
 def test_a_session_resumed_in_another_project_brings_nothing_along(rig):
     rig.play(*opening(), p.session_end())
     assert SUMMARY.fullmatch(start(rig, "resume", p.SESSION, project=rig.root))
+    assert "VAT" not in str(rig.ask("timeline", session_id=p.SESSION))
 
 
 def test_a_subfolder_and_a_link_are_the_same_project(rig):
@@ -180,6 +184,31 @@ def test_worktrees_share_pins_and_the_graph_but_not_goals(rig):
     assert "Use tabs." in text
     assert "VAT" not in text
     assert rig.ask("recall", query="zebra", folder=str(rig.root / "tree"))["memories"]
+
+
+def test_off_covers_worktrees_and_sessions_resumed_there(rig):
+    git(rig.project, "init")
+    git(rig.project, "commit", "--allow-empty", "-m", "Start")
+    git(rig.project, "worktree", "add", rig.project / "tree")
+    rig.play(*opening(), p.session_end(), project=rig.root)
+    rig.ask("switch", off=True)
+    assert not start(rig, project=rig.project / "tree")
+    assert not start(rig, "resume", p.SESSION)
+    assert rig.ask("status")["here"] == {"project": str(rig.project), "off": True}
+
+
+def test_forgetting_a_removed_worktree_or_a_typo_leaves_the_repository(rig):
+    git(rig.project, "init")
+    git(rig.project, "commit", "--allow-empty", "-m", "Start")
+    git(rig.project, "worktree", "add", rig.project / "tree")
+    rig.ask("pin", rule="Use tabs.")
+    rig.play(*opening(), p.session_end())
+    rig.play(*opening(session_id="aside"), p.session_end(session_id="aside"), project=rig.project / "tree")
+    git(rig.project, "worktree", "remove", "tree")
+    with pytest.raises(RefusalError, match="Nothing is stored"):
+        rig.ask("forget", project=True, folder=str(rig.project / "treee"))
+    assert rig.ask("forget", project=True, folder=str(rig.project / "tree"))["sessions"] == ["aside"]
+    assert (rig.ask("pin")["pins"], rig.session(p.SESSION)["calls"]) == (["Use tabs."], 4)
 
 
 def test_a_dream_that_was_due_at_a_crash_runs_after_it(rig):

@@ -100,6 +100,7 @@ def test_a_session_is_found_by_prefix_client_caller_or_project(rig):
 
     assert [found(), found(session_id="x"), found(caller="abc2")] == ["xyz", "xyz", "abc2"]
     assert found(folder=str(rig.project / "src")) == "xyz"
+    assert rig.ask("pin", folder=str(rig.project / "src"))["repository"] == str(rig.project)
     assert found(client_pids=[os.getpid()], caller="abc2") == "abc1"
     for where, message in [({"session_id": "abc"}, "2 sessions"), ({"session_id": "q"}, "no session")]:
         with pytest.raises(RefusalError, match=message):

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -51,6 +52,36 @@ def test_a_killed_clients_session_is_stored_and_closed(rig):
     rig.wait(10)
     assert rig.core.store.summary(p.SESSION).ended == "client gone"
     assert rig.session(p.SESSION)["dreams"] == 1
+
+
+def test_a_pid_that_is_younger_than_the_session_is_not_its_client(rig):
+    rig.clock.jump(-30 * 86400)
+    rig.play(*opening(), client=str(os.getpid()))
+    rig.wait(10)
+    assert rig.session(p.SESSION)["ended"] == "client gone"
+
+
+def test_a_dream_that_fails_is_tried_once_more_when_its_loop_times_out(rig):
+    rig.play(*opening())
+    rig.core.sessions.repository(str(rig.project)).graph = None  # In memory only, so the failure clears it.
+    rig.play(p.pre_compact())
+    assert rig.session(p.SESSION)["dreams"] == 0
+    rig.wait(31)
+    assert rig.session(p.SESSION)["dreams"] == 1
+    (dreaming,) = [each for each in rig.ask("loops")["components"] if each["component"] == "daemon/dream"]
+    assert (dreaming["loops_timed_out"], dreaming["loops_closed"]) == (1, 1)
+
+
+def test_a_long_sessions_log_is_trimmed_and_an_unused_project_keeps_only_its_pins(rig):
+    rig.configure("[retention]\nsession_events = 100\n")
+    rig.ask("pin", rule="Use tabs.")
+    rig.play(*opening(calls=150), *stuck(1), p.session_end())
+    rig.wait(3600)
+    assert len(rig.ask("timeline")["moments"]) == 100
+    assert rig.ask("recall", query="zebra")["memories"]
+    rig.wait(91 * 86400)
+    assert (rig.ask("sessions"), rig.ask("recall", query="zebra")["memories"]) == ([], [])
+    assert rig.ask("pin")["pins"] == ["Use tabs."]
 
 
 def test_a_session_with_no_known_client_is_closed_after_a_day_and_can_come_back(rig):

@@ -1,7 +1,14 @@
 import pytest
 
-from context_graph.daemon.identity import CorruptedIdentity, NotFound, SessionIdentitySnapshot
-from context_graph.daemon.store import LATEST_KEY, Store, session_key, temporal_key
+from context_graph.daemon.identity import (
+    LATEST_KEY,
+    CorruptedIdentity,
+    NotFound,
+    SessionIdentitySnapshot,
+    session_key,
+    temporal_key,
+)
+from context_graph.daemon.store import Store
 
 
 @pytest.fixture
