@@ -36,9 +36,13 @@ def locate(folder: str) -> Place:
 
 
 def survey(project: str, paths: Iterable[str], redact: Redactor) -> Workspace:
-    head = _first_line(f"{project}/.git/HEAD") or _first_line(f"{_git_folder(project)}/HEAD")
+    head = ""
+    if os.access(f"{project}/.git", os.F_OK):
+        head = _first_line(f"{project}/.git/HEAD") or _first_line(f"{_git_folder(project)}/HEAD")
     branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:12]
-    return Workspace(redact(branch), {path: _stamp(os.path.join(project, path)) for path in islice(paths, MAX_STAMPS)})
+    return Workspace(
+        branch and redact(branch), {path: _stamp(os.path.join(project, path)) for path in islice(paths, MAX_STAMPS)}
+    )
 
 
 def subagent_prompt(transcript_path: str, agent_id: str) -> str:

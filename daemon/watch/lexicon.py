@@ -5,7 +5,7 @@ The first comes from the shipped table, common_words.txt. The second is the proj
 
 import math
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from importlib import resources
 from typing import Protocol, TypeAlias
 
@@ -35,14 +35,30 @@ class Lexicon(Struct):
     counts: dict[str, int] = {}  # In how many of the tasks each term was used. The least recently used come first.
 
     def discounted(self, weights: Mapping[str, float]) -> Mapping[str, float]:
-        count = self.counts.get
-        common = {term: weight * self.discount(term) for term, weight in weights.items() if count(term, 0) >= MIN_TASKS}
-        return {**weights, **common} if common else weights
+        if not self.counts:
+            return weights
+        count, left = self.counts.get, _left_by_count(self.tasks)
+        return {term: weight * left[count(term, 0)] for term, weight in weights.items()}
 
     def discount(self, term: str) -> float:
         """What is left of a term's weight in this project."""
-        count = self.counts.get(term, 0)
-        return 1.0 if count < MIN_TASKS else 1 - MAX_DISCOUNT * min(1.0, 2 * count / (self.tasks + MIN_TASKS))
+        return _left_by_count(self.tasks)[self.counts.get(term, 0)]
+
+
+class _Left(dict[int, float]):
+    """What is left of a weight, by the number of tasks that used its term. It is asked a hundred times a call."""
+
+    def __init__(self, tasks: int) -> None:
+        self._tasks = tasks
+
+    def __missing__(self, count: int) -> float:
+        share = min(1.0, 2 * count / (self._tasks + MIN_TASKS))
+        return self.setdefault(count, 1.0 if count < MIN_TASKS else 1 - MAX_DISCOUNT * share)
+
+
+@lru_cache(maxsize=16)
+def _left_by_count(tasks: int) -> _Left:
+    return _Left(tasks)
 
 
 def learn(lexicon: Lexicon, goal: Noted) -> None:

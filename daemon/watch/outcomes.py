@@ -45,6 +45,7 @@ _CERTAIN_LINE = re.compile(rf"\n[ \t]{{0,8}}((?:{'|'.join(_CERTAIN)}).*)", re.MU
 _LIKELY = re.compile(
     r"error|fail|cannot|can't|could not|unable|not found|no such|denied|refused|invalid|timed out|[✗✕×●]"
 )
+_SOURCE = re.compile(r"\s+(?:print\(|console\.\w+\(|except\b|catch\b)")  # Quoted code that only handles errors.
 # A line that names the cause tells more than one that names the test, or says that something went wrong.
 _CAUSE = re.compile(r"[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
 _VAGUE = re.compile(
@@ -143,6 +144,8 @@ def _likely_lines(output: str) -> list[str]:
     code = _EXIT_CODE.match(output)
     lines = [line for line in output[code.end() if code else 0 :][-3000:].splitlines() if any(map(str.isalnum, line))]
     beneath = [line for line in lines if not _WRAPPER.match(line)]
-    likely = [line for line in beneath if _LIKELY.search(line.lower()) and not _VAGUE.search(line)]
+    likely = [
+        line for line in beneath if _LIKELY.search(line.lower()) and not (_VAGUE.search(line) or _SOURCE.match(line))
+    ]
     ending = beneath[-1:] if 0 < len(beneath) < len(lines) else lines[-3:]
     return likely or ending or [code[0] if code else "no output"]

@@ -111,6 +111,7 @@ def test_different_failures_stay_different(first, second):
         ("E       assert 1 == 2\nFAILED t.py::test_a", "assert 1 == 2"),
         ("> Build error occurred\nno pages folder", "> Build error occurred no pages folder"),
         ("", "Exit code 1"),
+        ("cannot parse a.py\n    except Exception as e:\n        print(f'Error: {e}')", "cannot parse a.py"),
     ],
 )
 def test_the_line_names_the_cause(output, line):
