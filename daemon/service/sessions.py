@@ -21,7 +21,7 @@ from context_graph.daemon.store import Store, schema
 
 log = logging.getLogger(__name__)
 
-RESIDENT_SESSIONS, RESIDENT_PROJECTS = 32, 12
+RESIDENT_SESSIONS, RESIDENT_PROJECTS = 24, 12
 FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of its own.
 
 
@@ -91,8 +91,8 @@ class Sessions:
         for source in (fresh, (each for each in self._store.summaries() if each.session_id not in names)):
             yield from (each for each in source if project in (None, each.project))
 
-    def checkpoint(self, session: Session) -> None:
-        self._store.save_session(session, summarise(session))
+    def checkpoint(self, session: Session, keep_previous: bool = True) -> None:
+        self._store.save_session(session, summarise(session), keep_previous)
         self.changed.discard(session.id)
 
     def save_memory(self, project: str, repository: str, now: float) -> None:
@@ -109,7 +109,8 @@ class Sessions:
         while len(self._resident) > RESIDENT_SESSIONS:
             _, session = self._resident.popitem(last=False)
             if session.id in self.changed:
-                self.checkpoint(session)
+                # This can happen every few events, so the fallback stays the older one, with a longer log after it.
+                self.checkpoint(session, keep_previous=False)
         for cache in (self._projects, self._repositories):
             while len(cache) > RESIDENT_PROJECTS:
                 cache.popitem(last=False)

@@ -24,7 +24,9 @@ OPTIONS = {
     "compression": "snappy",
     "bloom_filter_bits": 10,
     "paranoid_checks": True,
-    "write_buffer_size": 4 << 20,  # At 1 MB, compaction takes an eighth of the daemon's time.
+    # A smaller buffer costs time in compaction. A larger one, or larger tables, cost memory: compaction maps them.
+    "write_buffer_size": 3 << 20,
+    "max_file_size": 1 << 20,
     "lru_cache_size": 1 << 20,
     "max_open_files": 80,  # Open tables are mapped, and so count as the daemon's memory.
 }

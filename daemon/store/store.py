@@ -146,8 +146,8 @@ class Store:
             return None
         return summary
 
-    def save_session(self, session: Session, summary: Summary) -> None:
-        if earlier := self.database.get(schema.STATE.key(session.id)):
+    def save_session(self, session: Session, summary: Summary, keep_previous: bool = True) -> None:
+        if keep_previous and (earlier := self.database.get(schema.STATE.key(session.id))):
             self.database.put(schema.PREVIOUS.key(session.id), earlier)
         if listed := self.summary(session.id):  # The snapshot says the same, unless it was corrupt.
             self.database.delete(temporal_key(int(listed.last_at * 1000), session.id))

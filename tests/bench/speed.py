@@ -143,14 +143,17 @@ def memory(options):
     with stage() as s:
         sessions = [workload.work(number, session_id=f"busy-{number}") for number in range(200)]
         turns = (payload for work in itertools.cycle(sessions) for payload in islice(work, 20))
-        peaks = []
+        peaks, own = [], []
         for _ in range(options.events // 10_000):
-            s.feed(islice(turns, 10_000))
-            peaks.append(s.megabytes())
+            samples = [s.feed(islice(turns, 500)) or s.megabytes() for _ in range(20)]
+            peaks.append(max(total for total, _ in samples))
+            own.append(max(private for _, private in samples))
         first = max(peaks[:10])
         yield f"Memory, 200 sessions and {min(options.events, 100_000):,} events", first, "MB", 80
+        yield "Of that, not mapped from files", max(own[:10]), "MB", None
         if len(peaks) > 10:
             yield f"The same at {options.events:,} events", max(peaks) / first, "× that", 1.1
+            yield "Of that, not mapped from files", max(own), "MB", None
         s.restart()
         time.sleep(3)
         commits = s.ask("status")["daemon"]["store"]["commits"]

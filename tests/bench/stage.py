@@ -88,7 +88,9 @@ class Stage(Instance):
         return time.clock_gettime((~pid << 3) | 2)  # The id of that process's CPU clock, as glibc makes it.
 
     def megabytes(self):
-        return psutil.Process(self.process.pid).memory_info().rss / 1e6
+        """Resident in all, and without the libraries and LevelDB tables that are mapped from files."""
+        memory = psutil.Process(self.process.pid).memory_info()
+        return memory.rss / 1e6, (memory.rss - getattr(memory, "shared", 0)) / 1e6
 
     def check_count(self):
         daemon = self.ask("status")["daemon"]
