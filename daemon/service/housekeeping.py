@@ -35,7 +35,7 @@ async def keep_house(core: Core) -> None:
     core.sessions.drop_memory()
     if expired:
         log.info("Removed %d sessions older than %g days.", expired, limits.days)
-    if expired or folder.size_of(store.path) > HIGH_WATER * _cap(core):
+    if expired or folder.size_at_flush(store.path) > HIGH_WATER * _cap(core):
         await _make_room(core)
 
 

@@ -99,13 +99,18 @@ def replace_with(folder: Path, items: Iterable[tuple[bytes, bytes]]) -> None:
     swap(folder)
 
 
-def size_of(folder: Path) -> int:
+def size_of(folder: Path, suffix: str = "") -> int:
     total = 0
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(FileNotFoundError):  # LevelDB compacts in the background.
-                total += entry.stat().st_size
+                total += entry.stat().st_size if entry.name.endswith(suffix) else 0
     return total
+
+
+def size_at_flush(folder: Path) -> int:
+    """At most, once LevelDB has written its log out as a table and has not yet removed the log."""
+    return size_of(folder) + size_of(folder, ".log")
 
 
 def _finish_swap(folder: Path) -> None:
