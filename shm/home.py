@@ -45,6 +45,10 @@ class Home:
         self.lock = f"{self.state}/daemon.lock"
         self.socket = f"{self.state}/control.sock"
         self.fifo = f"{self.state}/bell"
+        self.dropped = f"{self.state}/dropped"
+        self.suspect = f"{self.state}/suspect"
+        self.last_good_config = f"{self.state}/last-good-config.json"
+        self.transfer = f"{self.state}/transfer"
         # The name of both segment and queue. macOS allows 31 characters.
         owner = f"{posix.geteuid()}:{_real(self.state)}".encode("utf-8", "surrogateescape")
         self.name = f"/context-graph-{digest(owner):016x}"

@@ -19,7 +19,6 @@ MAX_ENTRIES = 20_000
 MAX_BYTES = 256 << 20
 MAX_AGE = 7 * 86400
 EXPIRIES_A_CALL = 200
-TICKET_LENGTH = 55
 
 
 class RefusedError(Exception):
@@ -76,7 +75,7 @@ def count_drop(home: Home) -> None:
     """The size of the file `dropped` is the count, because a file can grow by a hole even on a full disk."""
     try:
         ensure_private(home.state)
-        fd = posix.open(f"{home.state}/dropped", posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND, 0o600)
+        fd = posix.open(home.dropped, posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND, 0o600)
         try:
             posix.write(fd, b"\0")
         except OSError:

@@ -134,7 +134,7 @@ def import_(file: BinaryIO, as_json: bool) -> None:
       gunzip < memory.jsonl.gz | cgctl import -
     """
     ask("status")
-    folder = Path(Home().state, "transfer")
+    folder = Path(Home().transfer)
     folder.mkdir(mode=0o700, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=folder) as copy:
         shutil.copyfileobj(file, copy)

@@ -12,7 +12,7 @@ from typing import Any
 import click
 
 from context_graph.daemon.cgctl import control
-from context_graph.daemon.cgctl.fates import clock, fate, last_moved
+from context_graph.daemon.cgctl.fates import clock, dream_line, fate, last_moved
 from context_graph.daemon.cgctl.output import COLOURS, clip, paint, plain, session_option
 
 PATIENCE = 20.0  # The daemon sends a sign of life every five seconds.
@@ -99,8 +99,7 @@ def _loop(loop: dict[str, Any]) -> str:
 
 
 def _dream(dream: dict[str, Any]) -> str:
-    changes = "; ".join(dream["changes"]) or "nothing changed"
-    return _line(dream, paint(f"{'dream':13}", "magenta"), f"{dream['rationale']}: {changes}")
+    return _line(dream, paint(f"{'dream':13}", "magenta"), dream_line(dream))
 
 
 def _missed(gap: dict[str, Any]) -> str:

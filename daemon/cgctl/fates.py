@@ -1,4 +1,4 @@
-"""What became of a feedback loop, in the words that every view uses. Loops come as the daemon's JSON."""
+"""What became of a feedback loop or a dream, in the words that every view uses. Both come as the daemon's JSON."""
 
 import time
 from datetime import datetime
@@ -24,6 +24,10 @@ def fate(loop: dict[str, Any]) -> str:
     if cycle["outcome"] == "abandoned":
         return "cleared with no nudge" if ending else "abandoned"
     return f"open: {count(loop['nudges'], 'nudge')} delivered" if loop.get("nudges") else "open"
+
+
+def dream_line(dream: dict[str, Any]) -> str:
+    return f"{dream['rationale']}: {'; '.join(dream['changes']) or 'nothing changed'}"
 
 
 def phase_times(loop: dict[str, Any]) -> dict[str, float | None]:

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from context_graph.daemon.cgctl.chart import Chart
-from context_graph.daemon.cgctl.fates import clock, duration, fate, phase_times
+from context_graph.daemon.cgctl.fates import clock, dream_line, duration, fate, phase_times
 from context_graph.daemon.cgctl.output import count, plain
 from context_graph.shm import VERSION
 
@@ -22,7 +22,13 @@ def render(timelines: list[Record]) -> str:
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, finalize=_as_text, trim_blocks=True, lstrip_blocks=True
     )
-    environment.filters |= {"count": count, "clock": _clock, "date": _date, "duration": duration}
+    environment.filters |= {
+        "count": count,
+        "clock": _clock,
+        "date": _date,
+        "duration": duration,
+        "dream_line": dream_line,
+    }
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
     return template.render(sessions=[_session(each) for each in timelines], version=VERSION, now=time.time())
 

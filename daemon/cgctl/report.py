@@ -60,8 +60,7 @@ def _replay(files: tuple[str, ...]) -> tuple[list[dict[str, Any]], bool]:
     import msgspec
 
     from context_graph.daemon.cgctl.recordings import Unreadable, new_playback, play, with_progress
-    from context_graph.daemon.engine.views import summarise
-    from context_graph.daemon.watch.facets import FACETS
+    from context_graph.daemon.engine.views import facet_legend, summarise
 
     playback, timelines, refused = new_playback(), [], False
     for path in with_progress(files, "Replaying"):
@@ -78,7 +77,7 @@ def _replay(files: tuple[str, ...]) -> tuple[list[dict[str, Any]], bool]:
             {
                 "file": os.path.basename(path),
                 "session": summarise(session),
-                "facets": [{"name": facet.name, "explanation": facet.explanation} for facet in FACETS],
+                "facets": facet_legend(),
                 "moments": moments[name],
                 "loops": [loop for loop in playback.loops.values() if loop.session_id == name],
                 "dreams": [dream for dream in playback.dreams if dream.session_id == name],

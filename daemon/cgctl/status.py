@@ -76,8 +76,7 @@ def notes(session: dict[str, Any]) -> list[str]:
 
 def _absent(home: Home, reason: str) -> dict[str, Any]:
     waiting = len(os.listdir(home.spool)) if os.access(home.spool, os.R_OK) else 0
-    drops = f"{home.state}/dropped"
-    dropped = os.path.getsize(drops) if os.path.exists(drops) else 0
+    dropped = os.path.getsize(home.dropped) if os.path.exists(home.dropped) else 0
     return {"running": False, "pid": None, "spool": {"waiting": waiting}, "dropped": dropped, "problems": [reason]}
 
 

@@ -1,12 +1,12 @@
 """`cgctl why`: the evidence behind a session's numbers."""
 
 import textwrap
-import time
 from typing import Any
 
 import click
 
 from context_graph.daemon.cgctl.control import ask, here
+from context_graph.daemon.cgctl.fates import clock, dream_line
 from context_graph.daemon.cgctl.output import COLOURS, ago, clip, emit_json, json_option, paint, plain, session_option
 
 BAR = 10
@@ -48,8 +48,7 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
     if report["dreams"]:
         _heading("Dreams")
     for dream in report["dreams"]:
-        changes = "; ".join(dream["changes"]) or "nothing changed"
-        click.echo(plain(f"  {_clock(dream['at'])}  {dream['rationale']}: {changes}"))
+        click.echo(plain(f"  {clock(dream['at'])}  {dream_line(dream)}"))
 
 
 def _agent(agent: dict[str, Any]) -> None:
@@ -79,14 +78,10 @@ def _intervention(sent: dict[str, Any]) -> None:
     reader = "you" if sent["response"] == "escalation" else agent
     fate = ("delivered" if sent.get("delivered") else "not delivered") + (", marked wrong" if sent.get("wrong") else "")
     click.echo(
-        f"  {_clock(sent['at'])}  call {sent['call']}, IC {sent['ic']:.2f}: {sent['response']} to {reader} ({fate})"
+        f"  {clock(sent['at'])}  call {sent['call']}, IC {sent['ic']:.2f}: {sent['response']} to {reader} ({fate})"
     )
     click.echo(textwrap.indent(plain(sent["text"], lines=True), "    | "))
 
 
 def _heading(text: str) -> None:
     click.echo(f"\n{paint(text, bold=True)}")
-
-
-def _clock(at: float) -> str:
-    return time.strftime("%H:%M:%S", time.localtime(at))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from context_graph.daemon.engine.dreaming import run_dream
-from context_graph.daemon.engine.records import RECEIPT, Dream, Effects, Loop, Moment, Request
+from context_graph.daemon.engine.records import Dream, Effects, Loop, Moment, Request, receipt
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Session
 from context_graph.daemon.engine.step import moment_of, step
@@ -52,8 +52,7 @@ class Playback:
     def take(self, event: Event) -> Effects:
         effects = step(self.world, Request(event), self.settings)
         if sent := effects.intervention:
-            receipt = Event(RECEIPT, event.session_id, event.at, sent.agent_id, source=sent.id)
-            step(self.world, Request(receipt), self.settings)
+            step(self.world, receipt(event.session_id, sent.agent_id, sent.id, event.at), self.settings)
         self.loops.update((loop.cycle.cycle_id, loop) for loop in effects.loops)
         session = self.world.session(event.session_id)
         while session and session.dreams_due:

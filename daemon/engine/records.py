@@ -25,6 +25,10 @@ class Request(Struct, omit_defaults=True):
     parent: str | None = None  # Of a fork. None takes the project's latest session, and "" none.
 
 
+def receipt(session_id: str, agent_id: str, intervention_id: str, at: float) -> Request:
+    return Request(Event(RECEIPT, session_id, at, agent_id, source=intervention_id))
+
+
 class Response(StrEnum):
     NUDGE = "nudge"
     BRIEF = "brief"  # A crisis dream's brief.

@@ -54,6 +54,10 @@ class Agent(Struct):
         return self.reading.findings if self.reading else []
 
     @property
+    def kinds(self) -> list[str]:
+        return [finding.kind.value for finding in self.findings]
+
+    @property
     def entropy(self) -> float:
         return self.reading.entropy if self.reading else 0.0
 

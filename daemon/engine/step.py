@@ -214,6 +214,6 @@ def moment_of(session: Session, agent: Agent, event: Event, intervention: Interv
         r=identity.r,
         status=identity.status.value,
         facets=identity.vector if event.call else [],
-        findings=[finding.kind.value for finding in agent.findings],
+        findings=agent.kinds,
         intervention=intervention,
     )

@@ -64,7 +64,7 @@ def summarise(session: Session) -> Summary:
         state=identity.state.value,
         calls=session.calls,
         goal=session.digest.goal[:GOAL_LENGTH],
-        findings=_kinds(session.main),
+        findings=session.main.kinds,
         escalated=any(agent.trouble and (agent.trouble.overdue or agent.trouble.escalated) for agent in agents),
         muted=session.muted,
         nudges=session.nudges,
@@ -76,7 +76,7 @@ def summarise(session: Session) -> Summary:
         previous_session_id=session.previous_session_id,
         cross_session_ic=session.cross_session_ic,
         subagents=[
-            AgentSummary(agent.id, agent.identity.ic, agent.identity.status.value, agent.calls, _kinds(agent))
+            AgentSummary(agent.id, agent.identity.ic, agent.identity.status.value, agent.calls, agent.kinds)
             for agent in agents
             if agent.id != MAIN
         ],
@@ -124,5 +124,5 @@ def explain(session: Session, agent: Agent) -> dict[str, Any]:
     }
 
 
-def _kinds(agent: Agent) -> list[str]:
-    return [finding.kind.value for finding in agent.findings]
+def facet_legend() -> list[dict[str, str]]:
+    return [{"name": facet.name, "explanation": facet.explanation} for facet in FACETS]

@@ -54,7 +54,7 @@ class Core:
     def __init__(self, home: Home, clock: Clock) -> None:
         self.home, self.clock = home, clock
         self.started = clock.wall()
-        self.config_file = ConfigFile(home.config, Path(home.state, "last-good-config.json"))
+        self.config_file = ConfigFile(home.config, Path(home.last_good_config))
         self.fault = ""  # Why the store cannot be used just now.
         self.busy = False  # Another thread is rewriting the store.
         self.textfile_error = ""  # Why the metrics file could not be written.

@@ -56,7 +56,7 @@ def health_line(core: Core) -> str:
 def dropped(core: Core) -> tuple[int, float]:
     """How many events never reached the daemon, and when the last was."""
     try:
-        status = os.stat(f"{core.home.state}/dropped")
+        status = os.stat(core.home.dropped)
     except OSError:
         return 0, 0
     return status.st_size, status.st_mtime

@@ -14,7 +14,7 @@ import psutil
 
 from context_graph.daemon.dream import files_in_flight
 from context_graph.daemon.engine.opening import predecessor
-from context_graph.daemon.engine.records import RECEIPT, Effects, Request
+from context_graph.daemon.engine.records import Effects, Request, receipt
 from context_graph.daemon.engine.step import lacks_goal
 from context_graph.daemon.identity import DatabaseCorruption
 from context_graph.daemon.service import replies, workspace
@@ -48,7 +48,7 @@ class Intake:
         self._core = core
         self.inbox = Inbox(core.home)
         self._queue: deque[str] = deque()
-        self._suspect = Path(core.home.state, "suspect")
+        self._suspect = Path(core.home.suspect)
         self._first = True
 
     def take_next(self) -> bool:
@@ -136,7 +136,7 @@ class Intake:
         if command == "receipt":
             session_id, agent_id, source = msgspec.json.decode(entry.payload, type=tuple[str, str, str])
             core.store.tally.ticket = entry.ticket
-            core.take([Request(Event(RECEIPT, session_id, entry.at, agent_id, source=source))])
+            core.take([receipt(session_id, agent_id, source, entry.at)])
             return Reply()
         payload = decode_payload(entry.payload) if entry.payload.strip() else {}
         if not payload.get("session_id"):

@@ -53,7 +53,7 @@ class Sessions:
         return repository
 
     def latest(self, project: str) -> Session | None:
-        keys = (schema.LATEST.key(f":{project}"), schema.PROJECT.key(project))
+        keys = (schema.latest_key(project), schema.PROJECT.key(project))
         if all(self._store.database.get(key) is None for key in keys):
             return None
         session = self.session(self._store.pointer(project))
@@ -76,7 +76,7 @@ class Sessions:
         return session_id if miss <= FORK_SLACK else ""
 
     def mark_latest(self, session: Session) -> None:
-        key = schema.LATEST.key(f":{session.project}")
+        key = schema.latest_key(session.project)
         if not session.learned and self._store.database.get(key) != session.id.encode():
             self._store.database.put(key, session.id.encode())
 

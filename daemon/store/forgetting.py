@@ -50,7 +50,7 @@ def _remaining(store: Store, ids: set[str], project: str, related: set[str]) -> 
             continue
         if kind in (schema.TIME, schema.LATEST) and value.decode(errors="replace") in ids:
             continue
-        if project and (key == schema.LATEST.key(f":{project}") or key.startswith(schema.COUNTED.key(project, ""))):
+        if project and (key == schema.latest_key(project) or key.startswith(schema.COUNTED.key(project, ""))):
             continue
         yield key, _unlinked(kind, value, ids, kind.of_session and kind.name_in(key) in related)
 

@@ -6,7 +6,6 @@ from collections.abc import Container, Iterator
 
 from context_graph.daemon.engine.state import Project, Repository
 from context_graph.daemon.engine.views import Summary
-from context_graph.daemon.identity import temporal_key
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
 
@@ -31,7 +30,7 @@ def keys_of(store: Store, session_id: str) -> Iterator[tuple[bytes, int]]:
 def remove_session(store: Store, summary: Summary) -> int:
     """Stage its removal, and return the bytes that it held."""
     session_id, held = summary.session_id, 0
-    store.database.delete(temporal_key(int(summary.last_at * 1000), session_id))
+    store.database.delete(schema.listing_key(summary))
     for key, size in list(keys_of(store, session_id)):
         store.database.delete(key)
         held += size
@@ -73,7 +72,7 @@ def expire_memory(store: Store, now: float, days: float) -> None:
         if project.saved_at < now - days * DAY:
             bare = Project(project.root, off=project.off, muted=project.muted, saved_at=now)
             _reduce(store, schema.PROJECT, project.root, bare if project.off or project.muted else None)
-            store.database.delete(schema.LATEST.key(f":{project.root}"))
+            store.database.delete(schema.latest_key(project.root))
             for key, _ in store.database.scan(schema.COUNTED.key(project.root, "")):
                 store.database.delete(key)
     for shared in store.records(schema.REPOSITORY):

@@ -15,6 +15,7 @@ from context_graph.daemon.identity import (
     IdentityRecord,
     SessionIdentitySnapshot,
     session_key,
+    temporal_key,
 )
 
 
@@ -76,6 +77,15 @@ NOTICES = Kind("notices", b"meta:notices", list[Notice])
 
 SESSION_KINDS = (SNAPSHOT, STATE, PREVIOUS, SUMMARY, OPEN, EVENT, LOOP, DREAM)
 KINDS = (*SESSION_KINDS, TIME, LATEST, PROJECT, REPOSITORY, COUNTED, TALLY, NOTICES)
+
+
+def latest_key(project: str) -> bytes:
+    return LATEST.key(f":{project}")
+
+
+def listing_key(summary: Summary) -> bytes:
+    """The session's place in the index of times."""
+    return temporal_key(int(summary.last_at * 1000), summary.session_id)
 
 
 def kind_of(key: bytes) -> Kind | None:

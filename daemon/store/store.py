@@ -88,10 +88,10 @@ class Store:
     def write(self, kind: Kind, value: object, name: str = "", part: str | None = None) -> None:
         self.database.put(kind.key(name, part), schema.encode(value))
 
-    def records(self, kind: Kind, name: str | None = None, start: str = "", reverse: bool = False) -> Iterator[Any]:
+    def records(self, kind: Kind, name: str | None = None, reverse: bool = False) -> Iterator[Any]:
         """The sound records of a kind: all, or one session's."""
         prefix = kind.prefix if name is None else kind.key(name, "")
-        for _, data in self.database.scan(prefix, prefix + start.encode(), reverse):
+        for _, data in self.database.scan(prefix, reverse=reverse):
             with suppress(CorruptedIdentity):
                 yield schema.decode(data, kind)
 
@@ -150,7 +150,7 @@ class Store:
         if keep_previous and (earlier := self.database.get(schema.STATE.key(session.id))):
             self.database.put(schema.PREVIOUS.key(session.id), earlier)
         if listed := self.summary(session.id):  # The snapshot says the same, unless it was corrupt.
-            self.database.delete(temporal_key(int(listed.last_at * 1000), session.id))
+            self.database.delete(schema.listing_key(listed))
         self.write(schema.STATE, session, session.id)
         self.write(schema.SUMMARY, summary, session.id)
         link = (session.previous_session_id, session.cross_session_ic)
@@ -197,7 +197,7 @@ class Store:
         summary = self.summary(session_id)
         if not summary or not summary.ended or any(self.entries_after(session_id, summary.events)):
             return False
-        listing = temporal_key(int(summary.last_at * 1000), session_id)
+        listing = schema.listing_key(summary)
         return all(map(self.database.get, (schema.STATE.key(session_id), session_key(session_id), listing)))
 
     def _stage_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:

@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from context_graph.daemon.identity import CoreError, temporal_key
+from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.schema import Kind
 from context_graph.daemon.store.store import Store
@@ -34,10 +34,15 @@ def export(store: Store, file: BinaryIO) -> int:
     file.write(encoder.encode({"format": FORMAT, "version": EXPORT_VERSION}) + b"\n")
     for key, data in store.database.scan():
         kind = schema.kind_of(key)
-        if kind and kind.name in EXPORTED and schema.is_sound(key, data):
-            name = key.removeprefix(kind.prefix).decode(errors="replace")
-            file.write(encoder.encode({"kind": kind.name, "key": name, "value": schema.decode(data, kind)}) + b"\n")
-            count += 1
+        if kind is None or kind.name not in EXPORTED:
+            continue
+        try:
+            value = schema.decode(data, kind)
+        except CorruptedIdentity:
+            continue
+        name = key.removeprefix(kind.prefix).decode(errors="replace")
+        file.write(encoder.encode({"kind": kind.name, "key": name, "value": value}) + b"\n")
+        count += 1
     file.write(encoder.encode({"records": count}) + b"\n")
     return count
 

@@ -35,14 +35,11 @@ class Lexicon(Struct):
     counts: dict[str, int] = {}  # In how many of the tasks each term was used. The least recently used come first.
 
     def discounted(self, weights: Mapping[str, float]) -> Mapping[str, float]:
+        """What is left of each term's weight in this project."""
         if not self.counts:
             return weights
         count, left = self.counts.get, _left_by_count(self.tasks)
         return {term: weight * left[count(term, 0)] for term, weight in weights.items()}
-
-    def discount(self, term: str) -> float:
-        """What is left of a term's weight in this project."""
-        return _left_by_count(self.tasks)[self.counts.get(term, 0)]
 
 
 class _Left(dict[int, float]):

@@ -10,23 +10,15 @@ from context_graph.daemon.cgctl.install import record
 from context_graph.daemon.cgctl.install.manager import stderr_file
 from context_graph.shm.home import Home
 
-# What the hooks, the daemon and the store leave in the state folder, beside the paths that `Home` names.
-WORKING_FILES = (
-    "dropped",
-    "suspect",
-    "last-good-config.json",
-    "transfer",
-    "store.new",
-    "store.old",
-    "store.trial",
-    "daemon.log.[0-9]",
-)
+# What the store and the log leave in the state folder, beside the paths that `Home` names.
+WORKING_FILES = ("store.new", "store.old", "store.trial", "daemon.log.[0-9]")
 
 
 def targets(home: Home) -> list[Path]:
     state, config = Path(home.state), Path(home.config)
     if home.moved:
-        names = (home.config, home.store, home.spool, home.aside, home.log, home.lock, home.socket, home.fifo)
+        names = [home.config, home.store, home.spool, home.aside, home.log, home.lock, home.socket, home.fifo]
+        names += [home.dropped, home.suspect, home.last_good_config, home.transfer]
         working = (path for pattern in WORKING_FILES for path in state.glob(pattern))
         paths = [*map(Path, names), *working, stderr_file(home), record.folder(home)]
     else:

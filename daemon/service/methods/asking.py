@@ -58,7 +58,7 @@ class Asking:
 
     def is_known(self, project: str) -> bool:
         core = self.core
-        if any(core.store.database.get(key) for key in (schema.PROJECT.key(project), schema.LATEST.key(f":{project}"))):
+        if any(core.store.database.get(key) for key in (schema.PROJECT.key(project), schema.latest_key(project))):
             return True
         return any((each := core.sessions.summary(name)) and each.project == project for name in core.live)
 

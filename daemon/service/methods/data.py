@@ -99,6 +99,6 @@ def _parcel(asking: Asking) -> Iterator[Path]:
 
 
 def _transfer_folder(asking: Asking) -> Path:
-    path = Path(asking.core.home.state, "transfer")
+    path = Path(asking.core.home.transfer)
     path.mkdir(mode=0o700, exist_ok=True)
     return path

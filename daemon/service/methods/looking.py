@@ -12,12 +12,11 @@ import psutil
 from context_graph.daemon.dream import describe
 from context_graph.daemon.engine.records import RECEIPT, Moment
 from context_graph.daemon.engine.state import is_off
-from context_graph.daemon.engine.views import Summary, explain, summarise
+from context_graph.daemon.engine.views import Summary, explain, facet_legend, summarise
 from context_graph.daemon.service import health
 from context_graph.daemon.service.core import Core, News
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.store import STORE_VERSION, folder, schema
-from context_graph.daemon.watch.facets import FACETS
 from context_graph.shm import VERSION
 from context_graph.shm.control import PROTOCOL
 
@@ -98,7 +97,7 @@ def timeline(asking: Asking, limit: int = 20_000) -> dict[str, Any]:
         moments.append(entry.moment)
     return {
         "session": _row(core, summarise(session)),
-        "facets": [{"name": facet.name, "explanation": facet.explanation} for facet in FACETS],
+        "facets": facet_legend(),
         "moments": moments[::-1],
         "loops": list(core.store.records(schema.LOOP, session.id)),
         "dreams": list(core.store.records(schema.DREAM, session.id)),

@@ -3,14 +3,13 @@
 from typing import Any
 
 from context_graph.daemon.engine import feedback
-from context_graph.daemon.engine.records import RECEIPT, Loop, Request, Response
+from context_graph.daemon.engine.records import Loop, Response, receipt
 from context_graph.daemon.engine.state import EVERYTHING, Session
 from context_graph.daemon.engine.views import summarise
 from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import schema
-from context_graph.daemon.watch.events import Event
 from context_graph.daemon.watch.payloads import PayloadError
 from context_graph.daemon.watch.reading import Kind
 
@@ -82,7 +81,7 @@ def hook(asking: Asking, payload: dict[str, Any], auto_dream: bool = True) -> di
     if not results or session is None:
         raise RefusalError("The event was not taken: the session is unknown, or its project is off (`cgctl on`).")
     for sent in [effects.intervention for effects in results if effects.intervention]:
-        core.take([Request(Event(RECEIPT, session.id, now, sent.agent_id, source=sent.id))])
+        core.take([receipt(session.id, sent.agent_id, sent.id, now)])
     return {
         "session": summarise(session),
         "context": "\n\n".join(effects.context for effects in results if effects.context),

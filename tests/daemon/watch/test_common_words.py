@@ -20,6 +20,10 @@ def in_house_style(subject):
     return Subject(subject.request, subject.path, [*HOUSE_STYLE, *subject.symbols])
 
 
+def left_of(lexicon, term):
+    return lexicon.discounted({term: 1.0})[term]
+
+
 def test_the_shipped_table_discounts_what_every_project_says():
     table = shipped_table()
     assert table["file"] < 0.01 < table["pytest"] < 0.5
@@ -41,8 +45,8 @@ def test_each_task_of_a_session_counts():
         agent.does(p.prompt(subject.request), *in_house_style(subject).calls(24))
     learn(lexicon, agent.goal)
     assert lexicon.tasks == 3
-    assert lexicon.discount("acme_logger") < 0.5
-    assert lexicon.discount("round_vat") == 1
+    assert left_of(lexicon, "acme_logger") < 0.5
+    assert left_of(lexicon, "round_vat") == 1
 
 
 def test_a_projects_habits_stop_hiding_drift_once_learned():
@@ -65,7 +69,7 @@ def test_a_lexicon_stays_small_and_keeps_what_is_common(stem):
         terms = " ".join(f"{stem}_{task}_{n}" for n in range(40))
         learn(lexicon, Goal(notes=[Notes(f" acme_logger {terms} ")]))
         assert len(msgspec.msgpack.encode(lexicon)) < 100_000
-    assert lexicon.discount("acme_logger") < 0.3
+    assert left_of(lexicon, "acme_logger") < 0.3
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(lexicon), type=Lexicon) == lexicon
 
 
