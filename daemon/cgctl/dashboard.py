@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from context_graph.daemon.cgctl.control import DaemonDown, Refused, ask
 from context_graph.daemon.cgctl.fates import HEALTH_COLOURS, duration
 from context_graph.daemon.cgctl.output import COLOURS, ago, count, plain, sparkline
 from context_graph.daemon.cgctl.status import notes
+from context_graph.daemon.control._client import DaemonDown, Refused, ask
 from context_graph.daemon.identity import IdentityStatus
 
 Row = dict[str, Any]

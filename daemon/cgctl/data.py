@@ -15,8 +15,8 @@ from typing import Any, BinaryIO
 
 import click
 
-from context_graph.daemon.cgctl.control import ask, here
 from context_graph.daemon.cgctl.output import count, emit_json, json_option, plain
+from context_graph.daemon.control._client import ask, here
 from context_graph.shm.home import Home
 
 BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20

@@ -19,11 +19,11 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import DaemonDown, ask
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.purge import purge
 from context_graph.daemon.cgctl.install.settings import HOOKS
 from context_graph.daemon.cgctl.output import COLOURS, clip, count, paint
+from context_graph.daemon.control._client import DaemonDown, ask
 from context_graph.shm.home import Home
 
 SCRIPTED_PROJECT = "/demo/shop"

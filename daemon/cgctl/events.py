@@ -11,9 +11,10 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl import control
 from context_graph.daemon.cgctl.fates import clock, dream_line, fate, last_moved
 from context_graph.daemon.cgctl.output import COLOURS, clip, paint, plain, session_option
+from context_graph.daemon.control import _client as control
+from context_graph.daemon.events._kinds import Occasion
 
 PATIENCE = 20.0  # The daemon sends a sign of life every five seconds.
 RETRY_SECONDS = 0.5
@@ -80,7 +81,7 @@ def _moment(moment: dict[str, Any]) -> str:
     if moment["outcome"]:
         marks += [moment["outcome"]] * (moment["outcome"] != "ok") + moment["findings"]
         what = moment["summary"]
-    elif moment["event"] == "UserPromptSubmit" and moment["summary"]:
+    elif moment["event"] == Occasion.PROMPT and moment["summary"]:
         what = f"> {moment['summary']}"
     else:
         what = f"{moment['event']} {moment['summary']}".rstrip()

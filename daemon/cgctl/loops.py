@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import ask
 from context_graph.daemon.cgctl.fates import PHASES, clock, duration, fate, phase_times
 from context_graph.daemon.cgctl.output import count, emit_json, json_option, paint, plain, table
 from context_graph.daemon.cgctl.spans import seconds_in
+from context_graph.daemon.control._client import ask
 
 VERDICTS = {
     "faster": "Agents recover faster with a nudge.",

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import ask, here
 from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, plain, session_option
 from context_graph.daemon.cgctl.status import session_table
+from context_graph.daemon.control._client import ask, here
 
 TRIGGERS = ("manual", "compact", "resume", "fork", "startup", "clear", "subagent")
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import DaemonDown, Refused, ask
 from context_graph.daemon.cgctl.output import plain
+from context_graph.daemon.control._client import DaemonDown, Refused, ask
 
 PATIENCE = 4.0
 

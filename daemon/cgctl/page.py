@@ -10,6 +10,7 @@ import jinja2
 from context_graph.daemon.cgctl.chart import Chart
 from context_graph.daemon.cgctl.fates import clock, dream_line, duration, fate, phase_times
 from context_graph.daemon.cgctl.output import count, plain
+from context_graph.daemon.events._kinds import Occasion
 from context_graph.shm import VERSION
 
 Record = dict[str, Any]
@@ -58,7 +59,7 @@ def _session(timeline: Record) -> Record:
         "marks": marks,
         "loops": [_loop(loop, marks, calls, bool(file)) for loop in loops],
         "cleared": sum(loop.get("recovered", False) for loop in loops),
-        "prompts": [each for each in moments if each["event"] == "UserPromptSubmit" and each["summary"]],
+        "prompts": [each for each in moments if each["event"] == Occasion.PROMPT and each["summary"]],
         "dreams": timeline["dreams"],
     }
 

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from context_graph.daemon.cgctl.output import COLOURS, clip, count, json_option, paint, plain, sparkline
+from context_graph.daemon.events._kinds import Occasion
 
 if TYPE_CHECKING:
-    from context_graph.daemon.engine.playback import Playback
+    from context_graph.daemon.service._playback import Playback
 
 SPARKLINE = 72
 
@@ -85,7 +86,7 @@ def _timeline(path: str, rows: list[dict[str, Any]], verbose: bool) -> None:
         before, now = last.get(row["agent_id"], ("Healthy", [])), (row["status"], row["findings"])
         last[row["agent_id"]] = now
         told = row["notice"] or (row["context"] if row["nudge"] else "")
-        if row["event"] == "UserPromptSubmit" and row["summary"]:
+        if row["event"] == Occasion.PROMPT and row["summary"]:
             click.echo(f"        > {clip(plain(row['summary']), 90)}")
         elif told or (row["outcome"] and (verbose or now != before)):
             status = paint(f"{row['status']:8}", COLOURS.get(row["status"]))

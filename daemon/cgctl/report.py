@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import ask, here
 from context_graph.daemon.cgctl.output import count, plain
+from context_graph.daemon.control._client import ask, here
 
 DEFAULT_NAME = "context-graph-report.html"
 PATIENCE = 60.0

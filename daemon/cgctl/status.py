@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import DaemonDown, ask, here
 from context_graph.daemon.cgctl.install.record import hook_problems
 from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, paint, plain, short_path, table
+from context_graph.daemon.control._client import DaemonDown, ask, here
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home
 

@@ -4,8 +4,8 @@ import os
 
 import click
 
-from context_graph.daemon.cgctl.control import ask, here
 from context_graph.daemon.cgctl.output import emit_json, json_option, plain, session_option
+from context_graph.daemon.control._client import ask, here
 
 KINDS = ("repeat", "cycle", "same_failure", "revert", "drift")
 folder_argument = click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")

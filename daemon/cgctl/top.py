@@ -43,8 +43,8 @@ def top(interval: float) -> None:
     """
     from rich.console import Console
 
-    from context_graph.daemon.cgctl.control import DaemonDown
     from context_graph.daemon.cgctl.dashboard import Dashboard
+    from context_graph.daemon.control._client import DaemonDown
 
     console, dashboard = Console(), Dashboard()
     if not sys.stdout.isatty() or console.is_dumb_terminal:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from context_graph.daemon.cgctl.control import DaemonDown, ask
 from context_graph.daemon.cgctl.output import count, emit_json, json_option, plain
+from context_graph.daemon.control._client import DaemonDown, ask
 from context_graph.shm.home import Home, UnsafeError, ensure_private
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.control import ask, here
 from context_graph.daemon.cgctl.fates import clock, dream_line
 from context_graph.daemon.cgctl.output import COLOURS, ago, clip, emit_json, json_option, paint, plain, session_option
+from context_graph.daemon.control._client import ask, here
 
 BAR = 10
 SHOWN_INTERVENTIONS = 4

@@ -1,5 +1,6 @@
 """Memory: a session's digest, a project's graph, the dream that joins them, and the texts made from them."""
 
+from context_graph.daemon import _moved
 from context_graph.daemon.dream.briefs import brief, staleness
 from context_graph.daemon.dream.consolidation import DreamResult, Phase, dream, needs_dream
 from context_graph.daemon.dream.digest import Digest, absorb, files_in_flight, set_goal
@@ -27,3 +28,5 @@ __all__ = [
     "set_goal",
     "staleness",
 ]
+
+__path__.append(_moved.folder_of("dream"))

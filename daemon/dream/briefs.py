@@ -7,14 +7,14 @@ another, and an item is either told whole or left out.
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from context_graph.daemon.dream.commands import Use
+from context_graph.daemon.commands._forms import Use
 from context_graph.daemon.dream.digest import Digest, Runs, files_in_flight, worth
 from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.dream.quoting import PREFIX, clip, code, counted, ends, plain, quote
 from context_graph.daemon.dream.recall import proven_commands, recall_failure
 from context_graph.daemon.dream.rules import normal
 from context_graph.daemon.dream.setbacks import last_setback
-from context_graph.daemon.watch.events import Workspace
+from context_graph.daemon.events._event import Workspace
 
 MAX_BRIEF_CHARS = 2000
 GOAL_CHARS = 420

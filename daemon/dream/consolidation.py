@@ -10,7 +10,7 @@ from context_graph.daemon.dream.graph import REMEDIES, Graph, prune, strengthen
 from context_graph.daemon.dream.quoting import counted
 from context_graph.daemon.dream.recall import recall_failure
 from context_graph.daemon.dream.setbacks import last_setback
-from context_graph.daemon.watch.events import Failure
+from context_graph.daemon.events._event import Failure
 
 # Half the bounds, since one success can clear many failures at once.
 DUE_TRACES = MAX_TRACES // 2

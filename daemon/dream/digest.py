@@ -9,12 +9,13 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct, field
 
-from context_graph.daemon.dream.commands import Command, Use, covers, parse
+from context_graph.daemon.commands._forms import Command, Use, covers, parse
 from context_graph.daemon.dream.goals import hear, is_remark, leans_on_earlier
 from context_graph.daemon.dream.graph import WEIGHTS, Relation, Trace
 from context_graph.daemon.dream.quoting import clip, ends, plain
 from context_graph.daemon.dream.setbacks import Setback, latest, note_edits, note_failure, note_success
-from context_graph.daemon.watch.events import Call, Event, Failure, Outcome, Workspace
+from context_graph.daemon.events._event import Call, Event, Failure, Outcome, Workspace
+from context_graph.daemon.events._kinds import CallKind
 
 MAX_GOAL_CHARS = 600
 MAX_LINE_CHARS = 200
@@ -177,7 +178,7 @@ def worth(runs: Runs) -> int:
 
 def _absorb_failure(digest: Digest, command: Command, call: Call, failure: Failure, at: float) -> None:
     failure = Failure(failure.signature, clip(failure.line, MAX_LINE_CHARS))
-    local = not call.command and not call.tool.startswith("mcp__")
+    local = not call.command and call.kind not in (CallKind.EXTENSION, CallKind.OWN)
     minor = local or command.use is Use.LOOK or call.outcome is Outcome.REJECTED
     counted = bool(call.check and call.check.passed)
     note_failure(digest.setbacks, Setback(failure, command.key, command.text, digest.step, 1, minor, counted))

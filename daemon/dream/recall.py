@@ -7,7 +7,7 @@ from msgspec import Struct
 from context_graph.daemon.dream.digest import Digest
 from context_graph.daemon.dream.graph import ENDS, REMEDIES, Graph, Link, Relation, strengthen
 from context_graph.daemon.dream.quoting import clip, code, plain, quote
-from context_graph.daemon.watch.events import Failure
+from context_graph.daemon.events._event import Failure
 
 MAX_RECALL_CHARS = 220
 MAX_FILES_NAMED = 4

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from context_graph.daemon.dream.commands import Command, Use, covers, stands_in_for
+from context_graph.daemon.commands._forms import Command, Use, covers, stands_in_for
 from context_graph.daemon.dream.graph import Relation, Trace
-from context_graph.daemon.watch.events import Failure
+from context_graph.daemon.events._event import Failure
 
 MAX_SETBACKS = 8
 MAX_EDITS = 5

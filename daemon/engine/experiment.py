@@ -17,11 +17,12 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from context_graph.daemon.clients.claude._payloads import PayloadError
 from context_graph.daemon.engine.interventions import NUDGE_BELOW
-from context_graph.daemon.engine.playback import DEFAULT_GAP, Playback
 from context_graph.daemon.engine.records import Moment
-from context_graph.daemon.watch.events import Event
-from context_graph.daemon.watch.payloads import PayloadError
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.service._playback import DEFAULT_GAP, Playback
 from context_graph.daemon.watch.reading import Kind
 
 RECORDED, PLANTED_LOOP, PLANTED_DRIFT = TROUBLES = ("recorded_loops", "planted_loops", "planted_drift")
@@ -99,7 +100,7 @@ class Experiment:
             try:
                 for event, effects in playback.play(payload):
                     events.append(event)
-                    prompts += event.name == "UserPromptSubmit" and bool(event.prompt)
+                    prompts += event.name == Occasion.PROMPT and bool(event.prompt)
                     if event.call and effects.moment and effects.moment.outcome:
                         agent = event.session_id, event.agent_id
                         tracks[agent].add(effects.moment)
@@ -178,7 +179,7 @@ def _fingerprint(payload: dict[str, Any], tool_use_id: str, prompts: int) -> byt
 def _first_long_task(events: Iterable[Event]) -> Task | None:
     task = None
     for event in events:
-        if event.name == "UserPromptSubmit" and event.prompt:
+        if event.name == Occasion.PROMPT and event.prompt:
             task = Task(event, [])
         elif task and event.call and not event.agent_id and event.session_id == task.prompt.session_id:
             task.calls.append(event)

@@ -6,8 +6,9 @@ from context_graph.daemon.dream import Digest, Graph, Phase, absorb, brief, drea
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World
 from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.identity import Identity, format_summary
-from context_graph.daemon.watch.events import Event
 from context_graph.daemon.watch.facets import FACETS
 from context_graph.daemon.watch.lexicon import Lexicon, learn
 from context_graph.daemon.watch.reading import Measure, Reading
@@ -24,7 +25,7 @@ def source_of(event: Event) -> str:
 
 def starts_afresh(session: Session, event: Event) -> bool:
     """An id that is used again, or resumed in another project, overwrites the session that had it."""
-    if event.name != "SessionStart" or event.source == "compact":
+    if event.name != Occasion.START or event.source == "compact":
         return False
     return event.source != "resume" or event.project != session.project
 
@@ -34,7 +35,7 @@ def new_session(world: World, request: Request, replacing: Session | None) -> Se
     session = Session(event.session_id, event.project, request.repository or event.project, event.at, event.at)
     if replacing:
         session.steps = session.dreamt_at_step = replacing.steps
-    follows = event.name == "SessionStart" and source_of(event) not in CONTINUING
+    follows = event.name == Occasion.START and source_of(event) not in CONTINUING
     if follows and (previous := predecessor(world, request)):
         session.previous_session_id = previous.id
         if event.source == "fork":

@@ -5,8 +5,8 @@ from enum import StrEnum
 from msgspec import Struct
 
 from context_graph.daemon.dream import Phase
+from context_graph.daemon.events._event import Event
 from context_graph.daemon.loops import FeedbackLoopCycle
-from context_graph.daemon.watch.events import Event
 
 # The name of the event by which a hook confirms that it printed an intervention, whose id is the `source`.
 RECEIPT = "Receipt"

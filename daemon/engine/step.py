@@ -10,8 +10,9 @@ from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, 
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
 from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.events._event import Call, Event
+from context_graph.daemon.events._kinds import AFTER_CALLS, CallKind, Occasion
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
-from context_graph.daemon.watch.events import Call, Event
 from context_graph.daemon.watch.facets import FINDING_FACETS
 from context_graph.daemon.watch.watcher import observe
 
@@ -67,7 +68,7 @@ def on_tool(turn: Turn) -> None:
     if call := turn.event.call:
         _count(turn.session, call)
         # Asking us for the score is not work, and must not raise it.
-        if call.failure or not call.tool.startswith(OWN_TOOLS):
+        if call.failure or call.kind is not CallKind.OWN:
             _score(turn)
             feedback.follow(turn)
     interventions.respond(turn)
@@ -102,20 +103,20 @@ def on_stop(turn: Turn) -> None:
 
 
 HANDLERS: dict[str, Callable[[Turn], None]] = {
-    "SessionStart": opening.on_start,
-    "UserPromptSubmit": on_prompt,
-    "PostToolUse": on_tool,
-    "PostToolUseFailure": on_tool,
-    "PostToolBatch": on_tool,
-    "SubagentStart": on_subagent_start,
-    "SubagentStop": on_subagent_stop,
-    "PreCompact": on_compaction,
-    "Stop": on_stop,
-    "SessionEnd": on_end,
+    Occasion.START: opening.on_start,
+    Occasion.PROMPT: on_prompt,
+    Occasion.CALL: on_tool,
+    Occasion.FAILED_CALL: on_tool,
+    Occasion.BATCH: on_tool,
+    Occasion.SUBAGENT_START: on_subagent_start,
+    Occasion.SUBAGENT_STOP: on_subagent_stop,
+    Occasion.COMPACTION: on_compaction,
+    Occasion.STOP: on_stop,
+    Occasion.END: on_end,
     RECEIPT: interventions.on_receipt,
 }
 # Events that show an agent at work. Only they make a session or a subagent, or bring an ended session back.
-OPENERS = {"SessionStart", "UserPromptSubmit", "PostToolUse", "PostToolUseFailure", "PostToolBatch", "SubagentStart"}
+OPENERS = {Occasion.START, Occasion.PROMPT, Occasion.SUBAGENT_START, *AFTER_CALLS}
 
 
 def warning_for(ic: float) -> str:
@@ -136,7 +137,7 @@ def _keep_time(session: Session, event: Event) -> None:
     session.last_at = event.at
     session.steps += 1
     session.transcript_path = event.transcript_path or session.transcript_path
-    if event.call or event.prompt or event.name == "Stop":
+    if event.call or event.prompt or event.name == Occasion.STOP:
         session.responded_at = event.at
     if event.name in OPENERS:
         session.ended = ""

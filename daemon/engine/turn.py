@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from context_graph.daemon.engine.records import Effects, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import EVERYTHING, Agent, Project, Repository, Session, World
-from context_graph.daemon.watch.events import Event
+from context_graph.daemon.events._event import Event
 from context_graph.daemon.watch.reading import Finding
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import psutil
 from mcp.server.mcpserver.exceptions import ToolError
 
-from context_graph.daemon.cgctl import control
+from context_graph.daemon.control import _client as control
 from context_graph.daemon.service.workspace import locate
 
 Report = dict[str, Any]  # What the daemon's `why` says of a session.

@@ -16,6 +16,9 @@ from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.records import RECEIPT, Dream, DreamRequest, Effects, Loop, Moment, Request, Response
 from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import AFTER_CALLS, Occasion
+from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.service.board import Board
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
@@ -23,8 +26,6 @@ from context_graph.daemon.service.config import Config, ConfigFile
 from context_graph.daemon.service.sessions import Sessions
 from context_graph.daemon.store import Store, schema
 from context_graph.daemon.store.retention import remove_session
-from context_graph.daemon.watch.events import Event
-from context_graph.daemon.watch.redact import Redactor
 from context_graph.shm import layout
 from context_graph.shm.home import Home
 
@@ -147,7 +148,7 @@ class Core:
         summary = self.sessions.summary(session_id)
         self.live.pop(session_id, None)
         if summary:
-            event = Event("SessionEnd", session_id, summary.last_at, project=summary.project, source=reason)
+            event = Event(Occasion.END, session_id, summary.last_at, project=summary.project, source=reason)
             self.take([Request(event, summary.repository, late=True)])
             log.info("Closed session %s: %s.", session_id[:8], reason)
 
@@ -200,7 +201,7 @@ class Core:
 
     def _record(self, session: Session, request: Request, effects: Effects, moment: Moment, client_pid: int) -> None:
         name, tally = request.event.name, self.store.tally
-        before = self.store.summary(session.id) if name == "SessionStart" else None
+        before = self.store.summary(session.id) if name == Occasion.START else None
         if before and before.project != session.project:
             remove_session(self.store, before)  # It is overwritten, and its log must not follow it here.
         self.store.log(session, schema.Logged(request, moment))
@@ -212,7 +213,7 @@ class Core:
         self.sessions.changed.add(session.id)
         # Recovery replays a log only for a session marked open, and a start cannot be replayed: it reads others.
         moved = client_pid not in (0, session.client_pid)
-        if moved or session.id not in self.live or name in ("SessionStart", "SessionEnd"):
+        if moved or session.id not in self.live or name in (Occasion.START, Occasion.END):
             session.client_pid = client_pid or session.client_pid
             self.sessions.checkpoint(session)
 
@@ -231,7 +232,7 @@ class Core:
             return
         self.components.record(effects.loops)
         if moment.event != RECEIPT:
-            self.components.follow(session, moment.agent_id, looked=moment.event.startswith("PostTool"))
+            self.components.follow(session, moment.agent_id, looked=moment.event in AFTER_CALLS)
             self._tell(moment)
         if sent := effects.intervention:
             log.info("Session %s: %s for %s.", session.id[:8], sent.response, ", ".join(sent.findings))

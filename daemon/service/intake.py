@@ -12,18 +12,18 @@ from typing import Any
 import msgspec
 import psutil
 
+from context_graph.daemon.clients.claude._payloads import PayloadError, decode_payload, read_events, with_prompt
 from context_graph.daemon.dream import files_in_flight
 from context_graph.daemon.engine.opening import predecessor
 from context_graph.daemon.engine.records import Effects, Request, receipt
 from context_graph.daemon.engine.step import lacks_goal
+from context_graph.daemon.events._event import Event
 from context_graph.daemon.identity import DatabaseCorruption
 from context_graph.daemon.service import replies, workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.daemon.store import StoreError, schema
 from context_graph.daemon.store.retention import tidy_aside
-from context_graph.daemon.watch.events import Event
-from context_graph.daemon.watch.payloads import PayloadError, decode_payload, read_events, with_prompt
 from context_graph.shm.inbox import Entry, Inbox, MalformedError, NewerError
 from context_graph.shm.reply import Reply
 

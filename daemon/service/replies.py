@@ -7,12 +7,12 @@ import msgspec
 from context_graph.daemon.engine.records import Effects
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import warning_for
+from context_graph.daemon.events._event import Event
 from context_graph.daemon.identity import CliExitCode, Identity, format_context, format_summary
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.daemon.store import schema
-from context_graph.daemon.watch.events import Event
 from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 

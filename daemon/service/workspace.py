@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from context_graph.daemon.watch.events import Workspace
-from context_graph.daemon.watch.redact import Redactor
-from context_graph.daemon.watch.transcripts import first_prompt
+from context_graph.daemon.clients.claude._transcripts import first_prompt
+from context_graph.daemon.events._event import Workspace
+from context_graph.daemon.events._redact import Redactor
 
 MAX_STAMPS = 40
 HASHED_SIZE = 256 << 10  # A larger file is stamped by its size and time.

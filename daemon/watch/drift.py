@@ -11,7 +11,7 @@ from math import prod, sqrt
 
 from msgspec import Struct
 
-from context_graph.daemon.watch.excerpts import one_line
+from context_graph.daemon.events._excerpts import one_line
 from context_graph.daemon.watch.goal_marks import Marks
 from context_graph.daemon.watch.lexicon import Lexicon, Table
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from context_graph.daemon.watch.events import Check
+from context_graph.daemon.events._event import Check
 from context_graph.daemon.watch.findings import CYCLE_ROUNDS, WASTE, cycle_in, named
 from context_graph.daemon.watch.goal import Bearing
 from context_graph.daemon.watch.history import Step

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from context_graph.daemon.watch.excerpts import one_line
+from context_graph.daemon.events._excerpts import one_line
 from context_graph.daemon.watch.history import History, Step
 from context_graph.daemon.watch.reading import Kind
 

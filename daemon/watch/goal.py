@@ -11,15 +11,16 @@ from functools import lru_cache
 
 from msgspec import Struct, field
 
-from context_graph.daemon.watch import drift, leave
+from context_graph.daemon.events._event import Call, Event, Outcome
+from context_graph.daemon.events._kinds import CallKind, tools_of
+from context_graph.daemon.events._terms import Terms, terms_of
+from context_graph.daemon.watch import _allowances, drift
 from context_graph.daemon.watch.drift import Step, heaviest
-from context_graph.daemon.watch.events import Call, Event, Outcome
 from context_graph.daemon.watch.goal_agenda import Agenda, stems_of
 from context_graph.daemon.watch.goal_facets import EXPLAINED_BELOW, Novelty, measure_tasks
 from context_graph.daemon.watch.goal_marks import Marks
 from context_graph.daemon.watch.lexicon import Lexicon, Notes, Table, shipped_table
 from context_graph.daemon.watch.reading import Finding, Kind, Measure
-from context_graph.daemon.watch.terms import Terms, terms_of
 
 GRACE = 8  # So many calls after a prompt are taken on trust: they show what it meant.
 SHORT_GRACE = 4  # And so many from one that brings the user's words in its result.
@@ -38,7 +39,8 @@ MAX_PATHS, MAX_POINTERS, MAX_NOTES, TOPIC_TERMS = 12, 10, 3, 16
 STEP_CHARS, PATH_CHARS, NOTES_CHARS = 1100, 120, 2000
 
 # The user answers these, and so has a say in what comes next.
-CONSULTATIONS = frozenset({"AskUserQuestion", "ExitPlanMode"})
+CONSULTATIONS = tools_of(CallKind.QUESTION, CallKind.PLAN)
+_CONSULTING = (CallKind.QUESTION, CallKind.PLAN)
 # These fetch a piece of work that somebody wrote down.
 _TICKET = re.compile(r"(?:gh|glab|jira) issue view |mcp__\S*(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
 _BACKLOG = re.compile(r"(?:todo|tasks?|plan|backlog|roadmap)\.(?:md|txt|rst)", re.IGNORECASE)
@@ -109,7 +111,7 @@ def _take_prompt(goal: Goal, event: Event, home: frozenset[str], table: Table) -
         goal.paths, goal.scopes = {}, []
         goal.agenda.set_aside()
         goal.notes = [*goal.notes, Notes()][-MAX_NOTES:]
-    goal.scopes = sorted({*goal.scopes, *leave.scopes_in(event.prompt)})
+    goal.scopes = sorted({*goal.scopes, *_allowances.scopes_in(event.prompt)})
     goal.seen.add(weights)
     _focus_on(goal, _telling(terms.names, home, table), PROMPT_WEIGHT, table)
     goal.pointers = [*terms.files, *goal.pointers][:MAX_POINTERS]
@@ -139,7 +141,7 @@ def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> No
     pointed = _reads_pointer(goal, call)
     if pointed or (call.reads and not goal.drifting and _BACKLOG.fullmatch(path.rpartition("/")[2])):
         goal.agenda.note_backlog(result.words)
-    if pointed or _TICKET.match(call.summary) or call.tool in CONSULTATIONS or call.outcome is Outcome.REFUSED:
+    if pointed or _TICKET.match(call.summary) or call.kind in _CONSULTING or call.outcome is Outcome.REFUSED:
         _start_afresh(goal, table, max(goal.grace, SHORT_GRACE))
     if call.tasks:
         step.asked = ""  # A plan is not yet work: its terms must stay unused until a call takes them up.
@@ -224,7 +226,7 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
         goal.drifting = closeness < CLEAR_ABOVE
     elif closeness < DRIFT_BELOW:
         planned = goal.agenda.explains(drift.asked_in(goal.window), goal.calls - WINDOW, table)
-        if planned or leave.covered(goal.window, goal.scopes):
+        if planned or _allowances.covered(goal.window, goal.scopes):
             _start_afresh(goal, table)
             return 1.0
         goal.drifting = True

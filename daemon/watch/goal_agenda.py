@@ -9,10 +9,10 @@ from itertools import islice
 
 from msgspec import Struct, field
 
-from context_graph.daemon.watch.events import Call
+from context_graph.daemon.events._event import Call
+from context_graph.daemon.events._terms import terms_of
 from context_graph.daemon.watch.goal_marks import Marks
 from context_graph.daemon.watch.lexicon import Table
-from context_graph.daemon.watch.terms import terms_of
 
 MAX_TASKS, MAX_REQUESTS, MAX_ITEM_CHARS = 50, 12, 120
 LIST_CHARS, FEWEST_ITEMS = 1500, 3

@@ -2,10 +2,10 @@
 
 from msgspec import Struct
 
-from context_graph.daemon.watch.calls import DELEGATES, EDITORS, LOOKUPS
-from context_graph.daemon.watch.events import Call, Change, Check, Failure
-from context_graph.daemon.watch.excerpts import digest, one_line
-from context_graph.daemon.watch.normalise import normalise, without_positions
+from context_graph.daemon.events._event import Call, Change, Check, Failure
+from context_graph.daemon.events._excerpts import digest, one_line
+from context_graph.daemon.events._kinds import CallKind
+from context_graph.daemon.events._normalise import normalise, without_positions
 
 MAX_STEPS = 30
 MAX_CHANGES = 30
@@ -59,7 +59,7 @@ class History(Struct):
             answer=call.result_digest if call.excerpt else 0,
             check=call.check,
             runs=call.runs,
-            edits=call.tool in EDITORS,
+            edits=call.kind is CallKind.EDIT,
             advances=call.advances,
             path=call.writes[0][-SUMMARY_LIMIT:] if call.writes else "",
         )
@@ -79,10 +79,12 @@ class History(Struct):
             step.probes = any(other.path and other.path.rpartition("/")[2] in call.command for other in self.steps)
         for change in call.changes:
             self._note(change, step)
-        if (call.writes and not step.undoes) or call.tool in DELEGATES or (call.alters and not call.failure):
+        if (call.writes and not step.undoes) or call.kind is CallKind.DELEGATE or (call.alters and not call.failure):
             step.fresh = all(step.asked != other.asked for other in self.steps)
         if not call.failure and (not call.writes or (call.runs and not call.changes and not step.answer)):
-            answers = step.answer and not call.alters and (call.command or call.tool in LOOKUPS)
+            answers = (
+                step.answer and not call.alters and (call.command or call.kind in (CallKind.LOOKUP, CallKind.FETCH))
+            )
             step.routine = bool(call.check or not answers)
         if call.runs and not call.failure:
             tries = [other for other in self.steps if other.aim == step.aim or (other.check and step.check)]
@@ -158,6 +160,6 @@ class History(Struct):
 
 
 def _aim(call: Call) -> int:
-    if call.tool in EDITORS:
+    if call.kind is CallKind.EDIT:
         return digest("edit " + call.summary.partition(" ")[2])
     return digest(" ".join(call.reads)) if call.reads and not (call.runs or call.writes) else call.input_digest

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from context_graph.daemon.watch.events import Failure
+from context_graph.daemon.events._event import Failure
 
 
 class Kind(StrEnum):

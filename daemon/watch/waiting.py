@@ -2,8 +2,9 @@
 
 from msgspec import Struct
 
-from context_graph.daemon.watch.events import Call, Outcome
-from context_graph.daemon.watch.excerpts import one_line
+from context_graph.daemon.events._event import Call, Outcome
+from context_graph.daemon.events._excerpts import one_line
+from context_graph.daemon.events._kinds import CallKind
 from context_graph.daemon.watch.history import SUMMARY_LIMIT
 from context_graph.daemon.watch.reading import Finding, Kind
 
@@ -55,7 +56,7 @@ class Vigil(Struct):
         if call.failure:
             # After an edit, a command with a `sleep` in it is another attempt and not a wait.
             return (call.polls or self.slept) and self.failed < FAILED_CHECKS and not self.edited
-        outward = call.runs or call.tool == "WebFetch" or call.tool.startswith("mcp__")
+        outward = call.runs or call.kind in (CallKind.FETCH, CallKind.EXTENSION, CallKind.OWN)
         spaced = outward and call.input_digest == self.last_asked and at - self.last_at >= SPACING
         return call.polls or self.slept or spaced
 

@@ -7,14 +7,14 @@ from itertools import pairwise
 
 from msgspec import Struct, field
 
-from context_graph.daemon.watch.events import Call, Event, Outcome
-from context_graph.daemon.watch.excerpts import one_line
+from context_graph.daemon.events._event import Call, Event, Outcome
+from context_graph.daemon.events._excerpts import one_line
+from context_graph.daemon.watch._allowances import reruns_in
 from context_graph.daemon.watch.facets import FACETS, INDEX, WORKSPACE, View, strain_of
 from context_graph.daemon.watch.findings import DETECTORS, EVIDENCE_LIMIT, Detector, Sign
 from context_graph.daemon.watch.forecast import Forecast
 from context_graph.daemon.watch.goal import Goal, follow
 from context_graph.daemon.watch.history import History, Step
-from context_graph.daemon.watch.leave import reruns_in
 from context_graph.daemon.watch.lexicon import Lexicon
 from context_graph.daemon.watch.reading import Finding, Kind, Measure, Reading
 from context_graph.daemon.watch.waiting import Vigil

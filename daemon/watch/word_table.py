@@ -15,10 +15,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from context_graph.daemon.watch.events import Event
-from context_graph.daemon.watch.payloads import read_events
-from context_graph.daemon.watch.redact import Redactor
-from context_graph.daemon.watch.transcripts import read_payloads
+from context_graph.daemon.clients.claude._payloads import read_events
+from context_graph.daemon.clients.claude._transcripts import read_payloads
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._redact import Redactor
 
 # What fewer projects share is their own, and may be private.
 MIN_PROJECTS = 3

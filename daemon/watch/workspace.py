@@ -4,9 +4,9 @@ import re
 
 from msgspec import Struct, field
 
-from context_graph.daemon.watch.calls import DELEGATES
-from context_graph.daemon.watch.events import Call, Workspace
-from context_graph.daemon.watch.excerpts import one_line
+from context_graph.daemon.events._event import Call, Workspace
+from context_graph.daemon.events._excerpts import one_line
+from context_graph.daemon.events._kinds import CallKind
 from context_graph.daemon.watch.reading import Measure
 
 MAX_FILES = 30
@@ -44,7 +44,9 @@ class Surroundings(Struct):
         if call:
             value = self.measure.value + RECOVERY
             self.measure = Measure(value, self.measure.evidence) if value < 0.999 else Measure()
-            if call.tool in DELEGATES or ((self.seen.files or self.seen.branch) and _REWRITES.search(call.command)):
+            if call.kind is CallKind.DELEGATE or (
+                (self.seen.files or self.seen.branch) and _REWRITES.search(call.command)
+            ):
                 self.seen = Workspace()
             for path in call.writes:
                 self.seen.files.pop(path, None)

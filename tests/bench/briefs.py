@@ -23,11 +23,11 @@ from pathlib import Path
 
 import msgspec
 
+from context_graph.daemon.clients.claude._payloads import read_events
+from context_graph.daemon.clients.claude._transcripts import read_payloads
 from context_graph.daemon.dream import Digest, Graph, Phase, absorb, brief, dream, needs_dream, recall_failure
-from context_graph.daemon.watch.events import Outcome
-from context_graph.daemon.watch.payloads import read_events
-from context_graph.daemon.watch.redact import Redactor
-from context_graph.daemon.watch.transcripts import read_payloads
+from context_graph.daemon.events._event import Outcome
+from context_graph.daemon.events._redact import Redactor
 
 SPACE, EVERY = 2000, 10
 TARGETS = {"files": 0.9, "commands": 0.8}

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import posix_ipc
 
-from context_graph.daemon.cgctl.control import DaemonDown, ask
+from context_graph.daemon.control._client import DaemonDown, ask
 from context_graph.hooks import launch
 from context_graph.shm.home import Home
 from support.payloads import PROJECT as PAYLOAD_PROJECT

@@ -7,8 +7,8 @@ Each call gets a fresh tool_use_id. Relative paths are taken to lie in the paylo
 import itertools
 import posixpath
 
-from context_graph.daemon.watch.payloads import read_events
-from context_graph.daemon.watch.redact import Redactor
+from context_graph.daemon.clients.claude._payloads import read_events
+from context_graph.daemon.events._redact import Redactor
 
 PROJECT = "/home/user/project"
 SESSION = "11111111-2222-4333-8444-555555555555"

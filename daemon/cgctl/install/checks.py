@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from context_graph.daemon.cgctl import control
 from context_graph.daemon.cgctl.install import jsonfile, places, record, registration, settings, supervisor
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.record import Install
 from context_graph.daemon.cgctl.output import count
+from context_graph.daemon.control import _client as control
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home, UnsafeError, ensure_private
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import psutil
 
-from context_graph.daemon.cgctl import control
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.manager import last_stderr, stderr_file
+from context_graph.daemon.control import _client as control
 from context_graph.shm.home import Home
 
 STOP_SECONDS = 30

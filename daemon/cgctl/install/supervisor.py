@@ -6,13 +6,13 @@ from typing import Any
 
 import context_graph.daemon
 import context_graph.shm
-from context_graph.daemon.cgctl import control
 from context_graph.daemon.cgctl.install import jsonfile
 from context_graph.daemon.cgctl.install.detached import Detached, lock_holder
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launchd import Launchd
 from context_graph.daemon.cgctl.install.manager import Manager
 from context_graph.daemon.cgctl.install.systemd import Systemd
+from context_graph.daemon.control import _client as control
 from context_graph.shm.home import Home, ensure_private
 
 START_SECONDS = 60

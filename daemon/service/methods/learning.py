@@ -4,16 +4,16 @@ import asyncio
 from collections import Counter
 from typing import Any
 
-from context_graph.daemon.engine.playback import time_of
+from context_graph.daemon.clients.claude._payloads import PayloadError, read_events
 from context_graph.daemon.engine.records import DreamRequest, Request
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import step
 from context_graph.daemon.service import workspace
+from context_graph.daemon.service._playback import time_of
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.retention import DAY, counted_key
-from context_graph.daemon.watch.payloads import PayloadError, read_events
 
 
 async def learn(asking: Asking, payloads: list[dict[str, Any]], into: str = "") -> dict[str, int]:

@@ -3,14 +3,15 @@
 from typing import Any, Literal
 
 from context_graph.daemon import dream as dreams
+from context_graph.daemon.clients.claude._payloads import with_prompt
 from context_graph.daemon.dream import Digest, Phase
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.views import explain
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
-from context_graph.daemon.watch.events import Event
-from context_graph.daemon.watch.payloads import with_prompt
 from context_graph.daemon.watch.watcher import observe
 
 Trigger = Literal["manual", "compact", "resume", "fork", "startup", "clear", "subagent"]
@@ -86,7 +87,7 @@ def goal(asking: Asking, text: str = "") -> dict[str, Any]:
     core, session = asking.core, asking.session()
     if text.strip():
         now, agent = core.clock.wall(), session.main
-        event = with_prompt(Event("UserPromptSubmit", session.id, now, project=session.project), text, core.redact)
+        event = with_prompt(Event(Occasion.PROMPT, session.id, now, project=session.project), text, core.redact)
         dreams.set_goal(session.digest, event.prompt)
         agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)
         core.amend(session, feedback.give_up(agent, now, core.config.watch))

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from context_graph.daemon.clients.claude._payloads import PayloadError
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import Loop, Response, receipt
 from context_graph.daemon.engine.state import EVERYTHING, Session
@@ -10,7 +11,6 @@ from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import schema
-from context_graph.daemon.watch.payloads import PayloadError
 from context_graph.daemon.watch.reading import Kind
 
 

@@ -22,7 +22,7 @@ from context_graph.daemon.dream import (
     set_goal,
     staleness,
 )
-from context_graph.daemon.watch.events import Call, Event, Failure, Outcome, Task, Workspace
+from context_graph.daemon.events._event import Call, Event, Failure, Outcome, Task, Workspace
 from context_graph.daemon.watch.reading import Finding, Kind
 from support import payloads as p
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from context_graph.daemon.dream import Digest, absorb
 from context_graph.daemon.dream.goals import MAX_RULES
-from context_graph.daemon.watch.events import Event
+from context_graph.daemon.events._event import Event
 
 
 def after(*prompts):

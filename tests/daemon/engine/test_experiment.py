@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from context_graph.daemon.cgctl.main import cgctl
 from context_graph.daemon.engine.experiment import RECORDED, Experiment, Interval, Track, exact_loops
-from context_graph.daemon.engine.playback import Playback
+from context_graph.daemon.service._playback import Playback
 from support import payloads as p
 from support.scenes import opening, stuck, unstuck
 from support.work import INVOICES, SPRITES

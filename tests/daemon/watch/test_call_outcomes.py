@@ -1,7 +1,7 @@
 import pytest
 
-from context_graph.daemon.watch.checks import count_checks
-from context_graph.daemon.watch.events import Check, Outcome
+from context_graph.daemon.commands._counts import count_checks
+from context_graph.daemon.events._event import Check, Outcome
 from support import payloads as p
 
 TRACEBACK = "Traceback (most recent call last):\n  File \"a.py\", line {}, in {}\n    run()\nKeyError: 'port'"

@@ -4,7 +4,7 @@ from collections import defaultdict
 import msgspec
 import pytest
 
-from context_graph.daemon.watch.events import Workspace
+from context_graph.daemon.events._event import Workspace
 from context_graph.daemon.watch.facets import FACETS, INDEX, WORKSPACE, strain_of
 from context_graph.daemon.watch.findings import DETECTORS
 from context_graph.daemon.watch.lexicon import Lexicon

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.watch.events import Event
+from context_graph.daemon.clients.claude._payloads import MAX_DEPTH, PayloadError, decode_payload, read_events
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.watch.lexicon import Lexicon
-from context_graph.daemon.watch.payloads import MAX_DEPTH, PayloadError, decode_payload, read_events
-from context_graph.daemon.watch.redact import Redactor
 from context_graph.daemon.watch.watcher import Watch, observe
 from support import payloads as p
 

@@ -1,11 +1,11 @@
 import msgspec
 import pytest
 
-from context_graph.daemon.watch.calls import COMMAND_LIMIT, INPUT_END, RESULT_END
-from context_graph.daemon.watch.events import Task
-from context_graph.daemon.watch.excerpts import MARGIN, excerpt
-from context_graph.daemon.watch.payloads import PROMPT_HEAD, read_events, with_prompt
-from context_graph.daemon.watch.redact import Redactor
+from context_graph.daemon.clients.claude._calls import COMMAND_LIMIT, INPUT_END, RESULT_END
+from context_graph.daemon.clients.claude._payloads import PROMPT_HEAD, read_events, with_prompt
+from context_graph.daemon.events._event import Task
+from context_graph.daemon.events._excerpts import MARGIN, excerpt
+from context_graph.daemon.events._redact import Redactor
 from support import payloads as p
 
 KEY = "ghp_" + "Zq7xWv9K" * 4

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.watch.redact import MARK, Redactor
+from context_graph.daemon.events._redact import MARK, Redactor
 
 redact = Redactor()
 BODY = "Zq7" + "x9Kp2LmV" * 5

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.watch.shell import effects_of
+from context_graph.daemon.commands._shell import effects_of
 
 ROOT = "/work/app"
 

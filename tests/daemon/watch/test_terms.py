@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.watch.terms import MAX_FILES, MAX_SYMBOLS, MAX_TERM_CHARS, MAX_WORDS, Terms, terms_of
+from context_graph.daemon.events._terms import MAX_FILES, MAX_SYMBOLS, MAX_TERM_CHARS, MAX_WORDS, Terms, terms_of
 
 
 def test_words_symbols_and_files():

@@ -2,9 +2,9 @@
 
 import re
 
-from context_graph.daemon.watch.events import Failure
-from context_graph.daemon.watch.excerpts import digest, one_line
-from context_graph.daemon.watch.normalise import normalise, without_positions
+from context_graph.daemon.events._event import Failure
+from context_graph.daemon.events._excerpts import digest, one_line
+from context_graph.daemon.events._normalise import normalise, without_positions
 
 LINE_LIMIT = 200
 SIGNATURE_LINES, ENDING_LINES, FRAMES = 12, 25, 2

@@ -2,7 +2,7 @@
 
 import re
 
-from context_graph.daemon.watch.events import Check
+from context_graph.daemon.events._event import Check
 
 # A summary stands at the end of the output.
 TAIL = 2500

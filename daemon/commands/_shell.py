@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from context_graph.daemon.watch.events import Change
-from context_graph.daemon.watch.excerpts import digest
+from context_graph.daemon.events._event import Change
+from context_graph.daemon.events._excerpts import digest
 
 MAX_TOKENS, MAX_FOLDER = 600, 1000
 

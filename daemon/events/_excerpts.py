@@ -6,7 +6,7 @@ Redaction comes before every cut, since half a key no longer looks like one.
 import re
 from zlib import crc32
 
-from context_graph.daemon.watch.redact import Redactor
+from context_graph.daemon.events._redact import Redactor
 
 # Longer than any secret, a private key included. This much is redacted beyond a cut, and then dropped.
 MARGIN = 8000

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from context_graph.daemon.watch import outcomes
-from context_graph.daemon.watch.checks import count_checks
-from context_graph.daemon.watch.events import Call, Change, Outcome, Task
-from context_graph.daemon.watch.excerpts import digest, excerpt, one_line
-from context_graph.daemon.watch.normalise import normalise
-from context_graph.daemon.watch.redact import Redactor
-from context_graph.daemon.watch.shell import effects_of, headline, locate
-from context_graph.daemon.watch.terms import terms_of
+from context_graph.daemon.commands import _failures as outcomes
+from context_graph.daemon.commands._counts import count_checks
+from context_graph.daemon.commands._shell import effects_of, headline, locate
+from context_graph.daemon.events._event import Call, Change, Outcome, Task
+from context_graph.daemon.events._excerpts import digest, excerpt, one_line
+from context_graph.daemon.events._normalise import normalise
+from context_graph.daemon.events._redact import Redactor
+from context_graph.daemon.events._terms import terms_of
 
 # Characters kept from each end of an input field, and of a result.
 INPUT_END, RESULT_END = 4000, 3000

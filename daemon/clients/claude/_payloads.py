@@ -7,11 +7,11 @@ from typing import Any
 
 import msgspec
 
-from context_graph.daemon.watch.calls import NAME_LIMIT, Place, name_at, read_call, text_at
-from context_graph.daemon.watch.events import Event
-from context_graph.daemon.watch.excerpts import excerpt
-from context_graph.daemon.watch.redact import Redactor
-from context_graph.daemon.watch.terms import terms_of
+from context_graph.daemon.clients.claude._calls import NAME_LIMIT, Place, name_at, read_call, text_at
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._excerpts import excerpt
+from context_graph.daemon.events._redact import Redactor
+from context_graph.daemon.events._terms import terms_of
 
 MAX_DEPTH = 100
 MAX_BATCH = 200

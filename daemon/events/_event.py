@@ -8,7 +8,8 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
-from context_graph.daemon.watch.terms import Terms
+from context_graph.daemon.events._kinds import CallKind, kind_in_version_1
+from context_graph.daemon.events._terms import Terms
 
 
 class Outcome(StrEnum):
@@ -77,6 +78,12 @@ class Call(Struct, omit_defaults=True):
     asks: bool = False  # It ends in a search or a test, for which a silent exit code of 1 only means "no".
     travels: bool = False  # It checks out another revision.
     advances: bool = False  # It presses a key or scrolls, which takes many like calls to get anywhere.
+    kind: CallKind = CallKind.UNSET
+    verifies: bool = False  # It runs tests, a linter or a compiler, whether or not they printed counts.
+    note: str = ""  # The text of a plan, or the questions put to the user with their answers.
+
+    def __post_init__(self) -> None:
+        self.kind = self.kind or kind_in_version_1(self.tool)
 
 
 class Workspace(Struct, omit_defaults=True):
@@ -87,7 +94,7 @@ class Workspace(Struct, omit_defaults=True):
 
 
 class Event(Struct, omit_defaults=True):
-    name: str  # The hook event's name, such as PostToolUse.
+    name: str  # An Occasion, or the client's own name for an event that we do not take.
     session_id: str
     at: float  # Seconds since the epoch.
     agent_id: str = ""  # Empty for the main agent.
@@ -98,5 +105,10 @@ class Event(Struct, omit_defaults=True):
     prompt: str = ""
     prompt_terms: Terms = field(default_factory=Terms)
     call: Call | None = None
-    batch: list[str] = []  # For a PostToolBatch, the ids of all the calls that the model made in one message.
+    batch: list[str] = []  # At the end of a batch, the ids of all the calls that the model made in one message.
     workspace: Workspace | None = None
+    client: str = ""  # Empty for Claude Code.
+    pasted: list[tuple[int, int]] = []  # The spans of `prompt` that the user pasted rather than wrote.
+    message: str = ""  # At the end of a turn, the agent's last message.
+    extended: bool = False  # At the end of a turn, a hook has already extended it.
+    attended: bool = False  # A person is known to be at the terminal.

@@ -1,0 +1,1 @@
+from context_graph.daemon.clients.claude._payloads import *

@@ -1,0 +1,1 @@
+"""A package for each coding agent: its payloads, transcripts, replies and hook table."""

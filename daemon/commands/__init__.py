@@ -1,0 +1,1 @@
+"""The one reader of shell commands and their output."""

@@ -1,0 +1,1 @@
+"""What happened, in no client's words, with its terms and without its secrets."""

@@ -1,0 +1,60 @@
+"""The kinds of event and of call. Everything above the clients speaks in these."""
+
+from enum import StrEnum
+
+
+class Occasion(StrEnum):
+    """What an event reports. The values are stored, and shown in JSON, for every client alike."""
+
+    START = "SessionStart"
+    PROMPT = "UserPromptSubmit"
+    PROPOSAL = "PreToolUse"
+    CALL = "PostToolUse"
+    FAILED_CALL = "PostToolUseFailure"
+    BATCH = "PostToolBatch"  # The end of the calls that the model made in one message.
+    SUBAGENT_START = "SubagentStart"
+    SUBAGENT_STOP = "SubagentStop"
+    COMPACTION = "PreCompact"
+    STOP = "Stop"  # The end of a turn.
+    INTERRUPT = "Interrupt"
+    END = "SessionEnd"
+
+
+AFTER_CALLS = frozenset({Occasion.CALL, Occasion.FAILED_CALL, Occasion.BATCH})
+
+
+class CallKind(StrEnum):
+    UNSET = ""
+    SHELL = "shell"
+    EDIT = "edit"
+    LOOKUP = "lookup"  # It reads or searches.
+    FETCH = "fetch"  # It gets a page from the web.
+    DELEGATE = "delegate"  # It may change files that it does not name, as a subagent does.
+    QUESTION = "question"  # It asks the user, and its result is their answer.
+    PLAN = "plan"  # It puts a plan to the user, and succeeds if they approve.
+    EXTENSION = "extension"  # A tool of an MCP server.
+    OWN = "own"  # A tool of our own MCP server.
+    OTHER = "other"
+
+
+# Version 1 of the store kept a tool's name and no kind.
+_VERSION_1 = {
+    "Bash": CallKind.SHELL,
+    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), CallKind.EDIT),
+    **dict.fromkeys(("Read", "Grep", "Glob", "LS", "NotebookRead", "WebSearch"), CallKind.LOOKUP),
+    "WebFetch": CallKind.FETCH,
+    **dict.fromkeys(("Agent", "Task", "EnterWorktree", "ExitWorktree"), CallKind.DELEGATE),
+    "AskUserQuestion": CallKind.QUESTION,
+    "ExitPlanMode": CallKind.PLAN,
+}
+
+
+def kind_in_version_1(tool: str) -> CallKind:
+    if tool.startswith("mcp__"):
+        return CallKind.OWN if tool.startswith("mcp__context-graph__") else CallKind.EXTENSION
+    return _VERSION_1.get(tool, CallKind.OTHER)
+
+
+def tools_of(*kinds: CallKind) -> frozenset[str]:
+    """The tools that version 1 knew to be of these kinds, for the tables that it released."""
+    return frozenset(tool for tool, kind in _VERSION_1.items() if kind in kinds)

@@ -1,0 +1,1 @@
+"""Finding, compiling and checking the user's rules."""
