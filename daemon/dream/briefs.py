@@ -12,9 +12,9 @@ from context_graph.daemon.dream.digest import Digest, Runs, files_in_flight, wor
 from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.dream.quoting import PREFIX, clip, code, counted, ends, plain, quote
 from context_graph.daemon.dream.recall import proven_commands, recall_failure
-from context_graph.daemon.dream.rules import normal
 from context_graph.daemon.dream.setbacks import last_setback
 from context_graph.daemon.events._event import Workspace
+from context_graph.daemon.rules._typed import normal
 
 MAX_BRIEF_CHARS = 2000
 GOAL_CHARS = 420

@@ -3,13 +3,13 @@
 import re
 from typing import NamedTuple
 
-from context_graph.daemon.dream.lifts import is_lift, lifted_by, replaces
-from context_graph.daemon.dream.prompts import MAX_SCANNED, own_sentences
 from context_graph.daemon.dream.quoting import plain
-from context_graph.daemon.dream.rules import LEAD_IN, clauses, find_rules, normal
+from context_graph.daemon.rules._hearing import ASKS_FOR_WORK, take_rules
+from context_graph.daemon.rules._hearing import MAX_RULES as MAX_RULES
+from context_graph.daemon.rules._hearing import MAX_RULES_BYTES as MAX_RULES_BYTES
+from context_graph.daemon.rules._lifts import is_lift
+from context_graph.daemon.rules._typed import LEAD_IN, normal
 
-MAX_RULES = 40
-MAX_RULES_BYTES = 8_000
 MAX_REMARK_WORDS = 40
 MAX_REMARK_CHARS = 600
 
@@ -22,22 +22,9 @@ _ASSENT = re.compile(
     r"|changed|my|mind|one|two|more|thing|things|were|what|doing|ja|weiter|bitte|danke|mach|oui|merci|vas|sí|si|sim"
     r"|sigue|continúa|vale|dale|gracias|да|давай|продолжай|спасибо|はい|続けて(?:ください)?|お願いします|好的?|是的?|请?继续|네|계속"
 )
-_RULES_HEADING = re.compile(
-    r"(?i)(?:^|(?<=[.!?]) )[#* ]{0,8}(?:(?:a|few|two|three|some|my|the|here|are|ground|house|first|follow|these) ){0,5}"
-    r"(?:rules?|constraints|conventions)(?: (?:for|in|to) [\w ]{1,30})?(?:[:.]\**|$)"
-)
 _NEW_TASK = re.compile(
     r"\b(?:(?:new|next|another|different) (?:task|feature|topic|bug|job)|mov(?:e|ing) on|switch(?:ing)? to|instead"
     r"|forget (?:that|it|about)|never ?mind)\b"
-)
-_ORDER = (
-    r"(?:add|build|create|implement|write|fix|refactor|rename|remove|delete|migrate|update|upgrade|port|convert|make"
-    r"|move|replace|change|document|investigate|debug|optimi[sz]e|set up|review|translate|rewrite|work on|support"
-    r"|look into)"
-)
-_ASKS_FOR_WORK = re.compile(
-    rf"(?:^|[.!?,:] |(?:please|pls|let'?s|now|then|so|you|we should|to) ){_ORDER} "
-    r"(?!(?:it|them|sure)\b|(?:that|this|these|those)(?:$|\W\W| (?:in|to|too|please|again)\b))"
 )
 _ADDS_TO_TASK = re.compile(
     r"(?:(?:oh|ok|okay|yes|hmm+|and|please|can you|could you)\W+)*"
@@ -84,57 +71,13 @@ class Said(NamedTuple):
 
 
 def hear(prompt: str, rules: list[str]) -> Said:
-    rules = list(rules)
-    sentences = list(own_sentences(prompt))
-    found = find_rules(prompt, sentences)
-    kept: list[str] = []
-    done = 0
-    for sentence in sentences:
-        if len(kept) > MAX_RULES:
-            break  # No person sets and lifts more in one breath, and each one costs a pass over the rest.
-        start, end = sentence.start, sentence.end
-        text = prompt[start:end]
-        lifted = lifted_by(text, [part for rule in rules for part in clauses(rule)]) if is_lift(text) else []
-        rules = _without(rules, lifted)
-        if sentence in found and not (lifted and found[sentence][0] == start):
-            start, end = found[sentence]
-            rules = _with(rules, " ".join(prompt[start:end].split()))
-        elif not lifted or _ASKS_FOR_WORK.search(re.split("[,;] | and ", normal(text) + ", ", maxsplit=1)[1]):
-            continue
-        # A rule left inside the goal would be told twice, and would outlive its lifting.
-        kept.append(
-            re.sub(r"(?:[,;:(]|,? (?:and|but)|(?:^|\s)(?:[-–—*•]|\d\d?[.)]))$", "", prompt[done:start].rstrip())
-        )
-        done = end
-    rest = plain(" ".join([*kept, prompt[done:MAX_SCANNED]]).replace("\\\n", "\n"))
-    if done:
-        rest = _RULES_HEADING.sub("", rest).strip(" ,;")
-    return Said(rules, "" if _is_assent(rest) else rest)
+    heard = take_rules(prompt, rules)
+    rest = plain(heard.rest)
+    return Said(heard.rules, "" if _is_assent(rest) else rest)
 
 
 def _is_assent(text: str) -> bool:
     return len(text) < 200 and all(_ASSENT.fullmatch(word) for word in re.findall(r"\w+", text.lower()))
-
-
-def _without(rules: list[str], ended: list[str]) -> list[str]:
-    """Of a sentence with several rules, those that have not ended stay."""
-    if not ended:
-        return rules
-    kept: list[str] = []
-    for rule in rules:
-        parts = clauses(rule)
-        live = [part for part in parts if part not in ended]
-        kept += [rule] if live == parts else live
-    return kept
-
-
-def _with(rules: list[str], new: str) -> list[str]:
-    parts = clauses(new)
-    ended = [old for rule in rules for old in clauses(rule) if any(replaces(part, old) for part in parts)]
-    rules = [*_without(rules, ended), new][-MAX_RULES:]
-    while len("".join(rules).encode()) > MAX_RULES_BYTES:
-        del rules[0]
-    return rules
 
 
 def is_remark(text: str) -> bool:
@@ -151,11 +94,11 @@ def is_remark(text: str) -> bool:
         return False
     if adds := _ADDS_TO_TASK.match(text):
         turns = re.search(r"\b(?:now|next|instead|done|works|fixed)\b", text)
-        if not turns and (adds[0].endswith(("also", "forgot")) or not _ASKS_FOR_WORK.search(text)):
+        if not turns and (adds[0].endswith(("also", "forgot")) or not ASKS_FOR_WORK.search(text)):
             return True
     if _ASKS_AFTER_WORK.match(text) or re.search(r"\btry (?:\w+ ){0,3}again\b", text):
         return True
-    if _ASKS_FOR_WORK.search(text):
+    if ASKS_FOR_WORK.search(text):
         return False
     if is_lift(text):
         return True
@@ -174,4 +117,4 @@ def leans_on_earlier(goal: str) -> bool:
     text = normal(goal)
     if _NEW_TASK.search(text) or re.search(r"\b(?:now|next|done|finished)\b", text):
         return False
-    return bool(_CONVERSATIONAL.match(text) or _POINTS_BACK.search(text[:80])) and not _ASKS_FOR_WORK.search(text)
+    return bool(_CONVERSATIONAL.match(text) or _POINTS_BACK.search(text[:80])) and not ASKS_FOR_WORK.search(text)

@@ -20,8 +20,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from context_graph.daemon.clients.claude._transcripts import read_payloads
-from context_graph.daemon.dream.prompts import own_sentences
-from context_graph.daemon.dream.rules import find_rules
+from context_graph.daemon.rules._sentences import own_sentences
+from context_graph.daemon.rules._typed import find_rules
 
 PRECISION, RECALL = 0.9, 0.7
 PARTS = ("sessions", "tuning", "held-out")

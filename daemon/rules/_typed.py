@@ -5,7 +5,7 @@ A rule is always a stretch of the prompt itself, so it comes back word for word.
 
 import re
 
-from context_graph.daemon.dream.prompts import Sentence, Voice
+from context_graph.daemon.rules._sentences import Sentence, Voice
 
 MAX_RULE_CHARS = 400
 

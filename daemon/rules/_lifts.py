@@ -6,7 +6,7 @@ Dropping a live rule is worse than keeping a lifted one, so a lift has to name w
 import re
 from functools import lru_cache
 
-from context_graph.daemon.dream.rules import LEAD_IN, normal
+from context_graph.daemon.rules._typed import LEAD_IN, normal
 
 _RULE = r"(?:rules?|restrictions?|constraints?|ban|instructions?)"
 _CANCEL = r"(?:forget|ignore|disregard|drop|scrap|scratch|lift|lifting|cancel|withdraw|revoke|remove|never ?mind)"
