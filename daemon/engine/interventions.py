@@ -6,8 +6,9 @@ An intervention counts only once a hook confirms that it printed it. Until then 
 import hashlib
 
 from context_graph.daemon.dream import nudge
+from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.feedback import after, is_open
-from context_graph.daemon.engine.records import Arm, Intervention, Response
+from context_graph.daemon.engine.records import Arm, Intervention, Receipt, Response
 from context_graph.daemon.engine.state import Trouble
 from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.loops import RECOVERY, Recovery
@@ -28,24 +29,8 @@ def respond(turn: Turn) -> None:
 
 
 def on_receipt(turn: Turn) -> None:
-    sent = _intervention(turn, turn.event.source)
-    if sent is None or sent.delivered:
-        return
-    sent.delivered, turn.effects.confirmed = True, sent.response
-    turn.session.nudges += sent.response is Response.NUDGE
-    trouble = turn.agent.trouble
-    if trouble is None or trouble.loop.cycle.cycle_id != sent.loop_id:
-        return
-    trouble.offered = ""
-    if sent.response is Response.ESCALATION:
-        trouble.escalated = True
-    elif sent.response is Response.BRIEF:
-        trouble.brief, trouble.briefed = "", True
-    else:
-        trouble.nudges += 1
-        trouble.loop.nudges += 1
-        trouble.answered_call = turn.agent.calls
-        turn.effects.loops.append(trouble.loop)
+    """For a log of the first release."""
+    turn.effects = confirm(turn.session, Receipt(turn.session.id, turn.agent.id, turn.event.source))
 
 
 def _choose(turn: Turn, trouble: Trouble) -> Response | None:

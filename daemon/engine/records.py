@@ -8,7 +8,7 @@ from context_graph.daemon.dream import Phase
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.loops import FeedbackLoopCycle
 
-# The name of the event by which a hook confirms that it printed an intervention, whose id is the `source`.
+# Logs written by the first release hold each receipt as an event of this name, with the intervention as its `source`.
 RECEIPT = "Receipt"
 
 
@@ -23,9 +23,19 @@ class Request(Struct, omit_defaults=True):
     style: str = "standard"
     learned: bool = False  # From an old transcript.
     parent: str | None = None  # Of a fork. None takes the project's latest session, and "" none.
+    listed_at: float = 0  # Set if the clock has stepped back: a time after that of every event before it.
+
+
+class Receipt(Struct, frozen=True, array_like=True):
+    """A hook confirms that it printed an intervention."""
+
+    session_id: str
+    agent_id: str
+    intervention_id: str
 
 
 def receipt(session_id: str, agent_id: str, intervention_id: str, at: float) -> Request:
+    """A receipt as the first release logged it."""
     return Request(Event(RECEIPT, session_id, at, agent_id, source=intervention_id))
 
 
@@ -106,6 +116,15 @@ class Moment(Struct):
     intervention: Intervention | None = None
 
 
+class Decision(StrEnum):
+    """What the client is asked to do, beyond showing text."""
+
+    PROCEED = ""
+    STOP_CALL = "stop call"  # `context` is the reason.
+    EXTEND_TURN = "extend turn"  # `context` is the reason.
+    REPORT_LOSS = "report loss"  # The state that this start needed is gone for good.
+
+
 class Effects(Struct):
     moment: Moment | None = None  # None if the event was ignored.
     context: str = ""  # For the model.
@@ -114,3 +133,4 @@ class Effects(Struct):
     intervention: Intervention | None = None  # Which of the above awaits a receipt.
     confirmed: Response | None = None  # What a receipt has just shown to be delivered.
     loops: list[Loop] = []  # Those that changed.
+    decision: Decision = Decision.PROCEED

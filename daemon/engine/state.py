@@ -95,6 +95,7 @@ class Session(Struct):
     client_pid: int = 0
     transcript_path: str = ""
     learned: bool = False  # It comes from a transcript, not from hooks.
+    listed_at: float = 0  # That of its last request.
 
     @property
     def main(self) -> Agent:

@@ -37,7 +37,7 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
     elif event.call and event.call.tool_use_id in session.seen:
         request = replace(request, event=replace(event, call=None))
     turn = Turn(world, settings, request, session, session.main, health)
-    session.learned = request.learned
+    session.learned, session.listed_at = request.learned, request.listed_at
     _keep_time(session, event)
     turn.agent = _agent(turn)
     HANDLERS[event.name](turn)

@@ -50,6 +50,10 @@ class Summary(Struct):
     client_pid: int = 0
     transcript_path: str = ""
     learned: bool = False
+    listed_at: float = 0  # Sessions are in this order. It is `last_at`, unless the clock has stepped back.
+
+    def __post_init__(self) -> None:
+        self.listed_at = max(self.listed_at, self.last_at)
 
 
 def summarise(session: Session) -> Summary:
@@ -86,6 +90,7 @@ def summarise(session: Session) -> Summary:
         client_pid=session.client_pid,
         transcript_path=session.transcript_path,
         learned=session.learned,
+        listed_at=session.listed_at,
     )
 
 

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from context_graph.daemon.clients.claude._payloads import read_events
+from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
-from context_graph.daemon.engine.records import Dream, Effects, Loop, Moment, Request, receipt
+from context_graph.daemon.engine.records import Dream, Effects, Loop, Moment, Receipt, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Session
 from context_graph.daemon.engine.step import moment_of, step
@@ -51,10 +52,10 @@ class Playback:
 
     def take(self, event: Event) -> Effects:
         effects = step(self.world, Request(event), self.settings)
-        if sent := effects.intervention:
-            step(self.world, receipt(event.session_id, sent.agent_id, sent.id, event.at), self.settings)
-        self.loops.update((loop.cycle.cycle_id, loop) for loop in effects.loops)
         session = self.world.session(event.session_id)
+        if session and (sent := effects.intervention):
+            confirm(session, Receipt(session.id, sent.agent_id, sent.id))
+        self.loops.update((loop.cycle.cycle_id, loop) for loop in effects.loops)
         while session and session.dreams_due:
             self.dreams.append(run_dream(self.world, session, session.dreams_due.pop(0), event.at))
         return effects

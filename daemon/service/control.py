@@ -116,8 +116,7 @@ class ControlServer:
         finally:
             if core.usable:
                 with daemon.guarded():
-                    core.sessions.trim()
-                    core.store.commit()
+                    core.tidy()
             self._wake()
 
 

@@ -1,19 +1,33 @@
-"""The running state, and the few ways in which it changes: an event, a dream, an operator's edit.
+"""The running state, and the verbs by which it changes: an event, a receipt, a dream, an operator's edit.
 
-Each of them ends in one commit and only then shows, so a crash at any moment loses nothing that was seen.
+Each of them is one transaction and only then shows, so a crash at any moment loses nothing that was seen. A spool
+entry's ticket is committed with what the entry changed, which is how it counts once.
 """
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import psutil
+from msgspec.structs import replace
 
+from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
-from context_graph.daemon.engine.records import RECEIPT, Dream, DreamRequest, Effects, Loop, Moment, Request, Response
+from context_graph.daemon.engine.opening import source_of
+from context_graph.daemon.engine.records import (
+    Decision,
+    Dream,
+    DreamRequest,
+    Effects,
+    Loop,
+    Moment,
+    Receipt,
+    Request,
+    Response,
+)
 from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
 from context_graph.daemon.events._event import Event
@@ -33,6 +47,8 @@ log = logging.getLogger(__name__)
 
 MAX_LIVE = 300
 RECENT_SESSIONS = 20  # Ended ones that still have a slot after a restart.
+_INSTANT = 0.001  # The finest step in the index of times.
+_NOTICES_AT_ONCE = 3
 News = Moment | Dream | Loop
 
 
@@ -96,16 +112,16 @@ class Core:
                     self.sessions.checkpoint(session)
             else:
                 self.store.database.delete(schema.OPEN.key(session_id))
-            self.sessions.trim()
-            self.store.commit()
+            self.tidy()
         self.components.record(self.store.records(schema.LOOP))
+        self._newest = next((each.listed_at for each in self.store.summaries() if not each.learned), 0.0)
         self.fault = ""
         self.republish()
 
     def republish(self) -> None:
         recent = {each.session_id: each for each in islice(self.sessions.summaries(), RECENT_SESSIONS)}
         live = {name: each for name in self.live if (each := self.sessions.summary(name))}
-        for summary in sorted((recent | live).values(), key=lambda each: each.last_at):
+        for summary in sorted((recent | live).values(), key=lambda each: each.listed_at):
             silent = summary.session_id in self.live and self.live[summary.session_id].silent
             if not silent and not is_off(self.sessions, summary.project, summary.repository):
                 self.board.show_summary(summary)
@@ -124,16 +140,20 @@ class Core:
             if self.usable:
                 self.persist()  # So that no logged event is replayed under other settings than it met.
 
-    def take(self, requests: Sequence[Request], client_pid: int = 0, health: str = HEALTHY) -> list[Effects]:
-        """Step through one payload's events, and commit them with whatever the caller has staged."""
+    def take(
+        self, requests: Sequence[Request], client_pid: int = 0, health: str = HEALTHY, ticket: str = ""
+    ) -> list[Effects]:
+        """Step through one payload's events. `ticket` is that of the spool entry which brought them, if one did."""
         session_id, results = requests[0].event.session_id, []
-        with self.changing(session_id):
+        with self._transaction(session_id, ticket):
             for request in requests:
+                self._put_in_order(request)
                 effects = step(self.sessions, request, self.config.watch, health)
                 if effects.moment and (session := self.sessions.session(session_id)):
                     self._record(session, request, effects, effects.moment, client_pid)
+                    if request.event.name == Occasion.START and self._starts_on_a_loss(session, request.event):
+                        effects.decision = Decision.REPORT_LOSS
                     results.append(effects)
-            self.store.write(schema.TALLY, self.store.tally)
         if results and (session := self.sessions.session(session_id)):
             self._note(session)
             self.board.show(session)
@@ -143,17 +163,64 @@ class Core:
             self.end(next(iter(self.live)), "too many sessions")
         return results
 
+    def confirm(self, receipt: Receipt, ticket: str = "") -> None:
+        """An intervention was printed, and now counts."""
+        with self._transaction(receipt.session_id, ticket):
+            session = self.sessions.session(receipt.session_id)
+            effects = confirm(session, receipt) if session else Effects()
+            if session and effects.confirmed:
+                self.store.tally.nudges += effects.confirmed is Response.NUDGE
+                for loop in effects.loops:
+                    self.store.save_loop(loop)
+                self.sessions.changed.add(session.id)
+                if not self.store.log_receipt(session, receipt) or session.id not in self.live:
+                    self.sessions.checkpoint(session)
+        self.components.record(effects.loops)
+        for loop in effects.loops:
+            self._tell(loop)
+
+    def learn(self, requests: Sequence[Request], mark: bytes) -> int:
+        """Take events of an old transcript, store `mark` to show that they are known, and return the calls."""
+        session_id, calls = requests[0].event.session_id, 0
+        with self._transaction(session_id):
+            for request in requests:
+                moment = step(self.sessions, request, self.config.watch).moment
+                if moment and (session := self.sessions.session(session_id)):
+                    self.store.log(session, schema.Logged(request, moment))
+                    self.store.write(schema.OPEN, session_id, session_id)
+                    self.store.database.put(mark, b"")
+                    self.sessions.changed.add(session_id)
+                    calls += bool(moment.outcome)
+        return calls
+
+    def set_aside(self, ticket: str, unreadable: bool, notice: str = "") -> None:
+        """Count a spool entry that could not be taken."""
+        with self._transaction(ticket=ticket):
+            self.store.tally.unreadable += unreadable
+            self.store.tally.set_aside += 1
+            if notice:
+                self.store.notify(notice)
+
+    def has_taken(self, ticket: str) -> bool:
+        """Only the last entry can be both committed and still in the spool."""
+        return ticket == self.store.tally.ticket
+
+    def tell_notices(self) -> list[str]:
+        """What the user has yet to hear. It is handed out once."""
+        with self._transaction():
+            return [f"Context Graph: {notice.text}" for notice in self.store.take_untold()[-_NOTICES_AT_ONCE:]]
+
     def end(self, session_id: str, reason: str) -> None:
         """Close a session whose client did not."""
         summary = self.sessions.summary(session_id)
         self.live.pop(session_id, None)
         if summary:
             event = Event(Occasion.END, session_id, summary.last_at, project=summary.project, source=reason)
-            self.take([Request(event, summary.repository, late=True)])
+            self.take([Request(event, summary.repository, late=True, listed_at=summary.listed_at)])
             log.info("Closed session %s: %s.", session_id[:8], reason)
 
     def dream(self, session: Session, request: DreamRequest) -> Dream:
-        with self.changing(session.id):
+        with self._transaction(session.id):
             if request in session.dreams_due:
                 session.dreams_due.remove(request)
             record = run_dream(self.sessions, session, request, self.clock.wall())
@@ -161,35 +228,39 @@ class Core:
             self.sessions.save_memory(session.project, session.repository, record.at)
             self.sessions.checkpoint(session)
             self.store.tally.dreams += 1
-            self.store.write(schema.TALLY, self.store.tally)
         log.info("Session %s dreamt (%s): %d changes.", session.id[:8], request.trigger, len(record.changes))
         self._tell(record)
         return record
 
     def amend(self, session: Session, loops: Sequence[Loop] = ()) -> None:
         """Store a change that is not in the log, such as an operator's."""
-        for loop in loops:
-            self.store.save_loop(loop)
-        self.sessions.checkpoint(session)
-        self.store.commit()
+        with self._transaction(session.id):
+            for loop in loops:
+                self.store.save_loop(loop)
+            self.sessions.checkpoint(session)
         self.components.record(loops)
         if session.dreams_due:
             self.dreamers[session.id] = None
+
+    @contextmanager
+    def remembering(self, project: str, repository: str) -> Iterator[None]:
+        """Store what the block changes in a project or its repository, such as a pin or a switch."""
+        with self._transaction():
+            yield
+            self.sessions.save_memory(project, repository, self.clock.wall())
+
+    def tidy(self) -> None:
+        """Between pieces of work: shed idle sessions, and store whatever reading them has mended."""
+        with self._transaction():
+            self.sessions.trim()
 
     def persist(self) -> None:
         self.sessions.persist()
         self.store.sync()
 
-    @contextmanager
-    def changing(self, session_id: str) -> Iterator[None]:
-        """Commit at the end, or undo in store and memory alike."""
-        try:
-            yield
-            self.store.commit()
-        except BaseException:
-            self.store.database.rollback()
-            self.sessions.discard(session_id)
-            raise
+    def changing(self, session_id: str) -> AbstractContextManager[None]:
+        """A transaction, for a change that has no verb here."""
+        return self._transaction(session_id)
 
     def close(self) -> None:
         self.board.close()
@@ -199,6 +270,36 @@ class Core:
             self.sessions.persist()
             self.store.close()
 
+    @contextmanager
+    def _transaction(self, session_id: str = "", ticket: str = "") -> Iterator[None]:
+        """Commit at the end, or undo in store and memory alike."""
+        store, before = self.store, replace(self.store.tally)
+        try:
+            yield
+            store.tally.ticket = ticket or store.tally.ticket
+            if store.tally != before:
+                store.write(schema.TALLY, store.tally)
+            store.commit()
+        except BaseException:
+            store.database.rollback()
+            store.tally = before
+            self.sessions.discard(session_id)
+            self.sessions.drop_memory()
+            raise
+
+    def _put_in_order(self, request: Request) -> None:
+        """The session that was heard last is the latest, whatever the clock says."""
+        if not request.listed_at and request.event.at < self._newest:
+            request.listed_at = self._newest + _INSTANT
+        self._newest = max(self._newest, request.listed_at, request.event.at)
+
+    def _starts_on_a_loss(self, session: Session, event: Event) -> bool:
+        """A loss counts only if it is of what the start needed, and nothing took its place."""
+        if session.previous_session_id or not (lost := self.sessions.lost):
+            return False
+        follows = source_of(event) in ("startup", "fork")
+        return session.id in lost or (follows and self.store.pointer(session.project) in lost)
+
     def _record(self, session: Session, request: Request, effects: Effects, moment: Moment, client_pid: int) -> None:
         name, tally = request.event.name, self.store.tally
         before = self.store.summary(session.id) if name == Occasion.START else None
@@ -207,7 +308,7 @@ class Core:
         self.store.log(session, schema.Logged(request, moment))
         for loop in effects.loops:
             self.store.save_loop(loop)
-        tally.events += name != RECEIPT
+        tally.events += 1
         tally.calls += bool(moment.outcome)
         tally.nudges += effects.confirmed is Response.NUDGE
         self.sessions.changed.add(session.id)
@@ -231,9 +332,8 @@ class Core:
         if moment is None:
             return
         self.components.record(effects.loops)
-        if moment.event != RECEIPT:
-            self.components.follow(session, moment.agent_id, looked=moment.event in AFTER_CALLS)
-            self._tell(moment)
+        self.components.follow(session, moment.agent_id, looked=moment.event in AFTER_CALLS)
+        self._tell(moment)
         if sent := effects.intervention:
             log.info("Session %s: %s for %s.", session.id[:8], sent.response, ", ".join(sent.findings))
         for loop in effects.loops:

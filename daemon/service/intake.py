@@ -15,14 +15,14 @@ import psutil
 from context_graph.daemon.clients.claude._payloads import PayloadError, decode_payload, read_events, with_prompt
 from context_graph.daemon.dream import files_in_flight
 from context_graph.daemon.engine.opening import predecessor
-from context_graph.daemon.engine.records import Effects, Request, receipt
+from context_graph.daemon.engine.records import Effects, Receipt, Request
 from context_graph.daemon.engine.step import lacks_goal
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.identity import DatabaseCorruption
 from context_graph.daemon.service import replies, workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
-from context_graph.daemon.store import StoreError, schema
+from context_graph.daemon.store import StoreError
 from context_graph.daemon.store.retention import tidy_aside
 from context_graph.shm.inbox import Entry, Inbox, MalformedError, NewerError
 from context_graph.shm.reply import Reply
@@ -58,19 +58,17 @@ class Intake:
             if not self._queue:
                 return False
         ticket = self._queue[0]
-        if ticket == self._core.store.tally.ticket or self._take(ticket):
+        if self._core.has_taken(ticket) or self._take(ticket):
             self.inbox.remove(ticket)
         self._queue.popleft()
-        self._core.sessions.trim()
-        self._core.store.commit()
+        self._core.tidy()
         return True
 
     def take_payload(
-        self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool
+        self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool, ticket: str = ""
     ) -> tuple[Event, list[Effects]]:
         """`fields` are those of a spool entry's header."""
         core = self._core
-        lost_before = set(core.sessions.lost)
         requests = self._requests(payload, at, fields, awaited)
         event, client = requests[0].event, fields.get("client", "")
         pid = int(client) if client.isdecimal() and len(client) < 10 else 0
@@ -78,25 +76,19 @@ class Intake:
         # A client whose hook is waiting is alive. If we cannot see it, its pid is of another namespace.
         if awaited and pid and not (presence and presence.client_pid == pid) and not psutil.pid_exists(pid):
             pid = 0
-        results = core.take(requests, pid, health_line(core) if event.name == "SessionStart" else "")
-        if event.name == "SessionStart":
-            # A loss fails this start only if it is of what the start needed, and nothing took its place.
-            session = core.sessions.session(event.session_id)
-            core.sessions.lost -= lost_before - {event.session_id}
-            if session and session.previous_session_id:
-                core.sessions.lost.clear()
+        results = core.take(requests, pid, health_line(core) if event.name == "SessionStart" else "", ticket)
         if presence := core.live.get(event.session_id):
             presence.transcript_size = _size(event.transcript_path)
         return event, results
 
     def _list(self) -> None:
-        tickets, newer, last = self.inbox.tickets(), self._core.newer_entries, self._core.store.tally.ticket
+        tickets, newer, taken = self.inbox.tickets(), self._core.newer_entries, self._core.has_taken
         newer.intersection_update(tickets)
         if not tickets:
             return
         # What a crash left committed goes first. A slow hook may have put an entry before it, which would take its
         # place in the tally.
-        self._queue.extend(sorted((name for name in tickets if name not in newer), key=lambda name: name != last))
+        self._queue.extend(sorted((name for name in tickets if name not in newer), key=taken, reverse=True))
         if newer:  # Hooks that find a daemon leave the spool's limits to it, and these entries are never taken.
             newer.difference_update(self.inbox.drop_excess([name for name in tickets if name in newer]))
 
@@ -134,9 +126,7 @@ class Intake:
     def _answer(self, entry: Entry) -> Reply:
         core, command = self._core, entry.fields.get("command", "")
         if command == "receipt":
-            session_id, agent_id, source = msgspec.json.decode(entry.payload, type=tuple[str, str, str])
-            core.store.tally.ticket = entry.ticket
-            core.take([receipt(session_id, agent_id, source, entry.at)])
+            core.confirm(msgspec.json.decode(entry.payload, type=Receipt), entry.ticket)
             return Reply()
         payload = decode_payload(entry.payload) if entry.payload.strip() else {}
         if not payload.get("session_id"):
@@ -145,8 +135,7 @@ class Intake:
             return replies.look(core, entry, payload.get("source"))
         payload.setdefault("hook_event_name", DEFAULT_EVENTS.get(command))
         awaited = self.inbox.is_awaited(entry)
-        core.store.tally.ticket = entry.ticket
-        event, results = self.take_payload(payload, entry.at, entry.fields, awaited)
+        event, results = self.take_payload(payload, entry.at, entry.fields, awaited, entry.ticket)
         return replies.to_hook(core, event, results) if awaited else Reply()
 
     def _requests(self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> list[Request]:
@@ -199,15 +188,8 @@ class Intake:
         name = f"event-{time.strftime('%Y%m%d-%H%M%S')}-{ticket[9:25]}.json"
         (store.aside / name).write_bytes(msgspec.json.encode(record))
         tidy_aside(store)
-        store.tally = store.read_or_report(schema.TALLY) or schema.Tally()
-        store.tally.unreadable += unreadable
-        store.tally.set_aside += 1
-        store.tally.ticket = ticket
-        store.write(schema.TALLY, store.tally)
-        if not unreadable:
-            why = error if plain else type(error).__name__
-            store.notify(f"An event could not be taken in ({why}). It is in {store.aside}.")
-        store.commit()
+        notice = f"An event could not be taken in ({error if plain else type(error).__name__}). It is in {store.aside}."
+        core.set_aside(ticket, unreadable, "" if unreadable else notice)
 
 
 def _redacted(core: Core, payload: bytes) -> str:

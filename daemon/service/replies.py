@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from context_graph.daemon.engine.records import Effects
+from context_graph.daemon.engine.records import Decision, Effects, Receipt
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import warning_for
 from context_graph.daemon.events._event import Event
@@ -12,7 +12,6 @@ from context_graph.daemon.identity import CliExitCode, Identity, format_context,
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
-from context_graph.daemon.store import schema
 from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 
@@ -25,16 +24,15 @@ def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
     context = "\n\n".join(effects.context for effects in results if effects.context)
     notices = [effects.notice for effects in results if effects.notice]
     if event.name == "SessionStart" and results:
-        notices += _untold(core)
-        if core.sessions.lost:
-            core.sessions.lost.clear()
+        notices += core.tell_notices()
+        if any(effects.decision is Decision.REPORT_LOSS for effects in results):
             return Reply(stderr=_line("\n".join(notices)), code=CliExitCode.BLOCKING)
     output: dict[str, Any] = {"systemMessage": "\n".join(notices)} if notices else {}
     if context:
         output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
     text = context if event.name in PLAIN and not notices else msgspec.json.encode(output).decode() if output else ""
     sent = next((effects.intervention for effects in results if effects.intervention), None)
-    receipt = msgspec.json.encode([event.session_id, sent.agent_id, sent.id]) if sent else b""
+    receipt = msgspec.json.encode(Receipt(event.session_id, sent.agent_id, sent.id)) if sent else b""
     return Reply(_line(text), _line(results[-1].warning if results else ""), receipt=receipt)
 
 
@@ -64,15 +62,6 @@ def _state(session: Session | None, style: str) -> str:
         )
     agent = session.main
     return format_context(agent.identity, agent.entropy, agent.coherence, style)
-
-
-def _untold(core: Core) -> list[str]:
-    untold = [notice for notice in core.store.notices if not notice.told][-3:]
-    if untold:
-        for notice in core.store.notices:
-            notice.told = True
-        core.store.write(schema.NOTICES, core.store.notices)
-    return [f"Context Graph: {notice.text}" for notice in untold]
 
 
 def _line(text: str) -> bytes:

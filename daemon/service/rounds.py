@@ -28,8 +28,7 @@ def make_round(core: Core) -> None:
         if session_id in core.live and quiet >= timers.idle_dream_seconds and not presence.rested:
             presence.rested = True
             _rest(core, session_id)
-        core.sessions.trim()
-    core.store.commit()
+        core.tidy()
 
 
 def _is_running(presence: Presence) -> bool:

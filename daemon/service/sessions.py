@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Project, Repository, Session
 from context_graph.daemon.engine.step import step
@@ -33,7 +34,11 @@ class Sessions:
         self._projects: OrderedDict[str, Project] = OrderedDict()
         self._repositories: OrderedDict[str, Repository] = OrderedDict()
         self.changed: set[str] = set()  # Since their checkpoints.
-        self.lost: set[str] = set()  # Corrupt, with nothing to rebuild them from.
+
+    @property
+    def lost(self) -> set[str]:
+        """Those that were corrupt with nothing to rebuild them from, until the user has been told."""
+        return {notice.session_id for notice in self._store.notices if notice.lost and not notice.told}
 
     def session(self, session_id: str) -> Session | None:
         if session := self._resident.get(session_id) or self._load(session_id):
@@ -68,7 +73,7 @@ class Sessions:
 
     def last_responding_at(self, project: str, at: float) -> str:
         """The client names no parent for a fork, only the time of its last response. "" if none fits that."""
-        since = takewhile(lambda each: each.last_at > at - FORK_SLACK, self._store.summaries())
+        since = takewhile(lambda each: each.listed_at > at - FORK_SLACK, self._store.summaries())
         stored = (each for each in since if each.session_id not in self._resident)
         candidates = [*map(summarise, self._resident.values()), *stored]
         misses = [(abs(each.responded_at - at), each.session_id) for each in candidates if each.project == project]
@@ -86,7 +91,7 @@ class Sessions:
 
     def summaries(self, project: str | None = None) -> Iterator[Summary]:
         """Those with changes still in memory, then the stored ones; each group newest first."""
-        fresh = sorted((summarise(self._resident[name]) for name in self.changed), key=lambda each: -each.last_at)
+        fresh = sorted((summarise(self._resident[name]) for name in self.changed), key=lambda each: -each.listed_at)
         names = {each.session_id for each in fresh}
         for source in (fresh, (each for each in self._store.summaries() if each.session_id not in names)):
             yield from (each for each in source if project in (None, each.project))
@@ -143,7 +148,7 @@ class Sessions:
                     session = session or self._store.read(kind, session_id)
             except CorruptedIdentity:
                 damaged = True
-        stored_steps = session.steps if session else 0
+        stored = (session.steps, session.nudges) if session else None
         session = self._catch_up(session_id, session)
         how = "It was rebuilt from its earlier state and its event log."
         if session is None and snapshot and (summary := self._store.summary(session_id)):
@@ -156,12 +161,12 @@ class Sessions:
             how = "Its scores were restored, and its goal and digest are lost."
         if damaged:
             if session is None:
-                self.lost.add(session_id)
                 how = "Nothing of it could be recovered."
             where = f"The corrupt record is in {self._store.aside}."
-            self._store.notify(f"The stored identity of session {session_id[:8]} was corrupt. {how} {where}")
+            text = f"The stored identity of session {session_id[:8]} was corrupt. {how} {where}"
+            self._store.notify(text, session_id, lost=session is None)
         if session and (
-            damaged or not snapshot or session.steps != stored_steps or not self._store.summary(session_id)
+            damaged or not snapshot or (session.steps, session.nudges) != stored or not self._store.summary(session_id)
         ):
             self.checkpoint(session)
         return session
@@ -170,13 +175,18 @@ class Sessions:
         world = _Aside(self)
         if session:
             world.add(session)
-        for number, entry in self._store.entries_after(session_id, session.steps if session else 0):
+        stored_steps = session.steps if session else 0
+        # The entry that the checkpoint ends with is read too, since a receipt may have joined it later.
+        for number, entry in self._store.entries_after(session_id, max(stored_steps - 1, 0)):
             try:
-                step(world, entry.request, self._settings())
+                if number > stored_steps:
+                    step(world, entry.request, self._settings())
             except Exception as error:
                 log.error("Skipped a logged event of session %s: %s", session_id[:8], type(error).__name__)
             if session := world.session(session_id):
                 session.steps = number
+                for receipt in entry.receipts:
+                    confirm(session, receipt)
         return session
 
 

@@ -52,8 +52,7 @@ class Upkeep:
             self._dream(session_id, session.dreams_due[0])
         else:
             del core.dreamers[session_id]
-        core.sessions.trim()
-        core.store.commit()
+        core.tidy()
         return True
 
     def _dream(self, session_id: str, request: DreamRequest) -> None:

@@ -58,6 +58,8 @@ def trim_log(store: Store, summary: Summary, keep: int) -> int:
 def expire(store: Store, now: float, days: float, live: Container[str]) -> Iterator[Summary]:
     """Remove the sessions older than `days`. Yields each session, so the caller can pause."""
     for summary in store.summaries(reverse=False):
+        if summary.last_at > now:  # The clock has stepped back, and older sessions may be listed after it.
+            continue
         if summary.last_at >= now - days * DAY:
             break
         if summary.session_id not in live:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from context_graph.daemon.engine.records import Dream, Loop, Moment, Request
+from context_graph.daemon.engine.records import Dream, Loop, Moment, Receipt, Request
 from context_graph.daemon.engine.state import MAIN, Project, Repository, Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import (
@@ -19,11 +19,12 @@ from context_graph.daemon.identity import (
 )
 
 
-class Logged(msgspec.Struct):
+class Logged(msgspec.Struct, omit_defaults=True):
     """One entry of a session's event log."""
 
     request: Request
     moment: Moment
+    receipts: list[Receipt] = []  # Those that came after it, and before the next.
 
 
 class Notice(msgspec.Struct):
@@ -32,6 +33,8 @@ class Notice(msgspec.Struct):
     at: float
     text: str
     told: bool = False
+    session_id: str = ""  # The one that it is about, if any.
+    lost: bool = False  # Nothing is left of that session.
 
 
 class Tally(msgspec.Struct):
@@ -85,7 +88,7 @@ def latest_key(project: str) -> bytes:
 
 def listing_key(summary: Summary) -> bytes:
     """The session's place in the index of times."""
-    return temporal_key(int(summary.last_at * 1000), summary.session_id)
+    return temporal_key(int(summary.listed_at * 1000), summary.session_id)
 
 
 def kind_of(key: bytes) -> Kind | None:

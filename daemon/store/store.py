@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from context_graph.daemon.engine.records import Dream, Loop
+from context_graph.daemon.engine.records import Dream, Loop, Receipt
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import (
@@ -95,12 +95,21 @@ class Store:
             with suppress(CorruptedIdentity):
                 yield schema.decode(data, kind)
 
-    def notify(self, text: str) -> None:
+    def notify(self, text: str, session_id: str = "", lost: bool = False) -> None:
         """The same words again are one notice, which is not told twice."""
         told = any(notice.told for notice in self.notices if notice.text == text)
         others = [notice for notice in self.notices if notice.text != text]
-        self.notices = [*others[1 - MAX_NOTICES :], Notice(time.time(), text, told)]
+        self.notices = [*others[1 - MAX_NOTICES :], Notice(time.time(), text, told, session_id, lost)]
         self.write(schema.NOTICES, self.notices)
+
+    def take_untold(self) -> list[Notice]:
+        """The notices that the user has not heard, which count as told from now on."""
+        untold = [notice for notice in self.notices if not notice.told]
+        for notice in untold:
+            notice.told = True
+        if untold:
+            self.write(schema.NOTICES, self.notices)
+        return untold
 
     def save_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:
         self._stage_snapshot(snapshot)
@@ -154,7 +163,7 @@ class Store:
         self.write(schema.STATE, session, session.id)
         self.write(schema.SUMMARY, summary, session.id)
         link = (session.previous_session_id, session.cross_session_ic)
-        self._stage_snapshot(session.main.identity.snapshot(session.id, int(session.last_at * 1000), *link))
+        self._stage_snapshot(session.main.identity.snapshot(session.id, int(summary.listed_at * 1000), *link))
         if session.ended and not session.dreams_due:
             self.database.delete(schema.OPEN.key(session.id))
         else:
@@ -163,6 +172,15 @@ class Store:
     def log(self, session: Session, entry: Logged) -> None:
         self.write(schema.EVENT, entry, session.id, f"{session.steps:012x}")
 
+    def log_receipt(self, session: Session, receipt: Receipt) -> bool:
+        """It joins the last entry. False if that is gone, as after retention."""
+        with suppress(CorruptedIdentity):
+            if entry := self.read(schema.EVENT, session.id, f"{session.steps:012x}"):
+                entry.receipts.append(receipt)
+                self.log(session, entry)
+                return True
+        return False
+
     def entries_after(self, session_id: str, steps: int) -> Iterator[tuple[int, Logged]]:
         prefix = schema.EVENT.key(session_id, "")
         for key, data in self.database.scan(prefix, prefix + b"%012x" % (steps + 1)):
@@ -170,7 +188,8 @@ class Store:
                 yield int(key[len(prefix) :], 16), schema.decode(data, schema.EVENT)
             except (CorruptedIdentity, ValueError):
                 self._set_aside(schema.EVENT, key, data)
-                self.notify(f"Corrupt events of session {session_id[:8]} were left out. Copies are in {self.aside}.")
+                text = f"Corrupt events of session {session_id[:8]} were left out. Copies are in {self.aside}."
+                self.notify(text, session_id)
 
     def save_loop(self, loop: Loop) -> None:
         self.write(schema.LOOP, loop, loop.session_id, loop.cycle.cycle_id)

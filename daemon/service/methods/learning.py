@@ -7,12 +7,10 @@ from typing import Any
 from context_graph.daemon.clients.claude._payloads import PayloadError, read_events
 from context_graph.daemon.engine.records import DreamRequest, Request
 from context_graph.daemon.engine.state import Session
-from context_graph.daemon.engine.step import step
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service._playback import time_of
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
-from context_graph.daemon.store import schema
 from context_graph.daemon.store.retention import DAY, counted_key
 
 
@@ -55,18 +53,10 @@ def _learn_one(core: Core, payload: dict[str, Any], into: str) -> str:
         events = read_events(payload, at, root, core.redact, session.seen if session else ())
     except PayloadError:
         return "unreadable"
-    calls = 0
-    with core.changing(session_id):
-        for event in events:
-            event.project = place.project
-            request = Request(event, place.repository, late=True, learned=True)
-            moment = step(core.sessions, request, core.config.watch).moment
-            if moment and (session := core.sessions.session(session_id)):
-                core.store.log(session, schema.Logged(request, moment))
-                core.store.write(schema.OPEN, session_id, session_id)
-                core.store.database.put(record, b"")
-                core.sessions.changed.add(session_id)
-                calls += bool(moment.outcome)
+    for event in events:
+        event.project = place.project
+    calls = core.learn([Request(event, place.repository, late=True, learned=True) for event in events], record)
+    session = core.sessions.session(session_id)
     if session and session.dreams_due:
         _consolidate(core, session)
     return "calls" if calls else "other"

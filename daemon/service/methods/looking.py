@@ -30,7 +30,7 @@ def status(asking: Asking) -> dict[str, Any]:
     if core.usable:
         since = core.clock.wall() - RECENT_SECONDS
         ended = (each for each in core.store.summaries() if each.session_id not in core.live and not each.learned)
-        recent = islice(takewhile(lambda each: each.last_at > since, ended), RECENT_SESSIONS)
+        recent = islice(takewhile(lambda each: each.listed_at > since, ended), RECENT_SESSIONS)
         live = (each for name in reversed(core.live) if (each := core.sessions.summary(name)))
         rows = [_row(core, each) for each in (*live, *recent)]
     process, tally, breaches = psutil.Process(), core.store.tally, health.breaches(core)
@@ -66,7 +66,7 @@ def status(asking: Asking) -> dict[str, Any]:
 
 def sessions(asking: Asking, everywhere: bool = False, limit: int = 20) -> list[dict[str, Any]]:
     found = asking.core.sessions.summaries(None if everywhere else asking.place().project)
-    return sorted((_row(asking.core, each) for each in islice(found, max(0, limit))), key=lambda row: -row["last_at"])
+    return sorted((_row(asking.core, each) for each in islice(found, max(0, limit))), key=lambda row: -row["listed_at"])
 
 
 def why(asking: Asking) -> dict[str, Any]:
@@ -88,6 +88,7 @@ def timeline(asking: Asking, limit: int = 20_000) -> dict[str, Any]:
     for entry in core.store.records(schema.EVENT, session.id, reverse=True):
         if len(moments) >= limit:
             break
+        confirmed.update(receipt.intervention_id for receipt in entry.receipts)
         if entry.moment.event == RECEIPT:
             confirmed.add(entry.request.event.source)
             continue

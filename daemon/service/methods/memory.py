@@ -62,9 +62,8 @@ def pin(asking: Asking, rule: str = "") -> dict[str, Any]:
             raise RefusalError(f"A rule has at most {MAX_PIN} characters, and this has {len(rule)}.")
         if len(rule) + sum(map(len, pins)) > MAX_PINNED:
             raise RefusalError(f"Pinned rules have at most {MAX_PINNED:,} characters in all. Unpin one first.")
-        pins.append(rule)
-        core.sessions.save_memory(*place, core.clock.wall())
-        core.store.commit()
+        with core.remembering(*place):
+            pins.append(rule)
     return {"repository": place.repository, "pins": pins}
 
 
@@ -76,9 +75,8 @@ def unpin(asking: Asking, rule: str) -> dict[str, Any]:
     matches = matches or [each for each in pins if rule and rule.casefold() in each.casefold()]
     if len(matches) != 1:
         raise RefusalError(f"{len(matches) or 'No'} pinned rules match {rule!r}. `cgctl pin` lists them by number.")
-    pins.remove(matches[0])
-    core.sessions.save_memory(*place, core.clock.wall())
-    core.store.commit()
+    with core.remembering(*place):
+        pins.remove(matches[0])
     return {"repository": place.repository, "removed": matches[0], "pins": pins}
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 from context_graph.daemon.clients.claude._payloads import PayloadError
 from context_graph.daemon.engine import feedback
-from context_graph.daemon.engine.records import Loop, Response, receipt
+from context_graph.daemon.engine.records import Loop, Receipt, Response
 from context_graph.daemon.engine.state import EVERYTHING, Session
 from context_graph.daemon.engine.views import summarise
 from context_graph.daemon.identity import CorruptedIdentity
@@ -25,8 +25,8 @@ def mute(asking: Asking, kind: str = "", undo: bool = False) -> dict[str, Any]:
     session = asking.find_session() if in_project else asking.session()
     if in_project:
         core.persist()
-        project.muted = _toggled(project.muted, kind, undo)
-        core.sessions.save_memory(*place, core.clock.wall())
+        with core.remembering(*place):
+            project.muted = _toggled(project.muted, kind, undo)
     if session and (undo or not in_project):
         session.muted = [] if undo and not kind else _toggled(session.muted, kind or EVERYTHING, undo)
         core.amend(session)
@@ -57,9 +57,8 @@ def switch(asking: Asking, off: bool) -> dict[str, Any]:
             if (summary := core.sessions.summary(name)) and place.project in (summary.project, summary.repository):
                 core.end(name, "switched off")
     core.persist()
-    core.sessions.project(place.project).off = off
-    core.sessions.save_memory(*place, core.clock.wall())
-    core.store.commit()
+    with core.remembering(*place):
+        core.sessions.project(place.project).off = off
     if off:
         for summary in core.sessions.summaries():
             if place.project in (summary.project, summary.repository):
@@ -81,7 +80,7 @@ def hook(asking: Asking, payload: dict[str, Any], auto_dream: bool = True) -> di
     if not results or session is None:
         raise RefusalError("The event was not taken: the session is unknown, or its project is off (`cgctl on`).")
     for sent in [effects.intervention for effects in results if effects.intervention]:
-        core.take([receipt(session.id, sent.agent_id, sent.id, now)])
+        core.confirm(Receipt(session.id, sent.agent_id, sent.id))
     return {
         "session": summarise(session),
         "context": "\n\n".join(effects.context for effects in results if effects.context),
