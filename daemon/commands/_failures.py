@@ -1,4 +1,4 @@
-"""How a call ended, read from its output: refused, rejected, still running, or failed and with what."""
+"""How a call ended, read from its output: still running, or failed and with what."""
 
 import re
 
@@ -9,17 +9,6 @@ from context_graph.daemon.events._normalise import normalise, without_positions
 LINE_LIMIT = 200
 SIGNATURE_LINES, ENDING_LINES, FRAMES = 12, 25, 2
 
-_REFUSED = re.compile(
-    r"The user doesn't want to|\[Request interrupted by user|Claude requested permissions? to"
-    r"|User (?:rejected|chose|denied)"
-    r"|Permission (?:to use .{1,300} has been|for this \w+ (?:\w+ )?(?:was|has been)) denied|Interrupted by user"
-    r"|This command requires approval|(?:Cancelled: parallel|Sibling) tool call",
-    re.DOTALL,
-)
-_REJECTED = re.compile(
-    r"<tool_use_error>|String to replace not found|Found \d+ matches of the string|File has not been read yet"
-    r"|File has been (?:unexpectedly )?modified|No changes to make|InputValidationError"
-)
 _PENDING = re.compile(
     r"(?<![a-z])(?:in[ _-]?progress)\b|\b(?:pending|queued|running|waiting|not (?:yet )?ready|building|deploying"
     r"|provisioning|starting|containercreating)\b"
@@ -61,19 +50,6 @@ _HEADING = re.compile(r"^(\S{1,200})\n +\d+:\d+ +error ", re.MULTILINE)
 _SUCCESS = re.compile(r"\b(?:success|succeeded|compiled|built in|finished|all tests passed)")
 _FRAME = re.compile(r'", line \d+, in (\S+)')
 _ALL_WELL = re.compile(r"\b(?:ok\b|pass|succe|no (?:issues|errors)|done|fixed|correct|good|green|match)|[✓✔✅]")
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d+)\n?")
-
-
-def is_refusal(output: str) -> bool:
-    return bool(_REFUSED.match(output.removeprefix("<tool_use_error>").removeprefix("Error: ").lstrip()))
-
-
-def is_rejection(output: str) -> bool:
-    return bool(_REJECTED.match(output.removeprefix("Error: ")))
-
-
-def has_exit_code(output: str) -> bool:
-    return bool(_EXIT_CODE.match(output))
 
 
 def is_pending(output: str, polls: bool) -> bool:
@@ -107,18 +83,18 @@ def ends_badly(output: str, errors: list[str], masked: bool) -> bool:
     return errors[-1].strip() in map(str.strip, ending) and not _SUCCESS.search(ending[-1][:200].lower())
 
 
-def failure_in(output: str, errors: list[str], command: str = "") -> Failure:
+def failure_in(output: str, errors: list[str], command: str = "", code: int | None = None) -> Failure:
     """The failure of a call that is known to have failed, given the `error_lines` of its output."""
     if all(map(_WRAPPER.match, errors)):
         errors = []
-    lines = errors or _likely_lines(output)
+    lines = errors or _likely_lines(output) or [f"Exit code {code}" if code else "no output"]
     causes = [line for line in lines if _CAUSE.match(line) and not _VAGUE.search(line)]
     # A traceback ends with its cause. Of a compiler's or a test runner's errors, the first matters most.
     line = (causes or lines)[-1 if "Traceback (most" in output or not errors else 0]
     essence = without_positions(normalise("\n".join(line[:300] for line in lines[-SIGNATURE_LINES:])))
     # The same exception from another function is the next one to mend, and so progress.
     site = " ".join((_FRAME.findall(output) or (_HEADING.findall(output) if "  error " in output else []))[-FRAMES:])
-    if _EXIT_CODE.fullmatch(output):
+    if not output.strip():
         site = command  # Nothing says that two commands which fail in silence do so for one reason.
     signature = digest("\n".join(sorted({site, *essence.split("\n")})))
     return Failure(f"{signature:08x}", one_line(_with_sequel(line, output).removeprefix("E "), LINE_LIMIT))
@@ -126,9 +102,10 @@ def failure_in(output: str, errors: list[str], command: str = "") -> Failure:
 
 def reason_in(output: str, target: str) -> Failure:
     """A tool gives its reason first. It may go on to echo the input, which each attempt changes."""
-    reason = output.removeprefix("Error: ").removeprefix("<tool_use_error>").removesuffix("</tool_use_error>").strip()
-    if not reason.startswith(("InputValidationError", "{", "[")):
-        reason = reason.partition("\n")[0]
+    reason = output.strip()
+    first = reason.partition("\n")[0].rstrip()
+    if not (reason.startswith(("{", "[")) or first.endswith((":", "{", "["))):
+        reason = first
     line = one_line(reason, LINE_LIMIT) or "no output"
     return Failure(f"{digest(target + normalise(line)):08x}", line)
 
@@ -141,11 +118,10 @@ def _with_sequel(line: str, output: str) -> str:
 
 
 def _likely_lines(output: str) -> list[str]:
-    code = _EXIT_CODE.match(output)
-    lines = [line for line in output[code.end() if code else 0 :][-3000:].splitlines() if any(map(str.isalnum, line))]
+    lines = [line for line in output[-3000:].splitlines() if any(map(str.isalnum, line))]
     beneath = [line for line in lines if not _WRAPPER.match(line)]
     likely = [
         line for line in beneath if _LIKELY.search(line.lower()) and not (_VAGUE.search(line) or _SOURCE.match(line))
     ]
     ending = beneath[-1:] if 0 < len(beneath) < len(lines) else lines[-3:]
-    return likely or ending or [code[0] if code else "no output"]
+    return likely or ending

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import msgspec
 
-from context_graph.daemon.clients.claude import _calls as calls
+from context_graph.daemon.clients import _calls as calls
 from context_graph.daemon.clients.claude._payloads import read_events
 from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.events._terms import terms_of

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from context_graph.daemon.clients.claude._calls import NAME_LIMIT, Place, name_at, read_call, text_at
+from context_graph.daemon.clients._fields import NAME_LIMIT, PATH_LIMIT, Place, name_at, text_at
+from context_graph.daemon.clients.claude._calls import read_call
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._excerpts import excerpt
 from context_graph.daemon.events._redact import Redactor
@@ -15,7 +16,6 @@ from context_graph.daemon.events._terms import terms_of
 
 MAX_DEPTH = 100
 MAX_BATCH = 200
-PATH_LIMIT = 4096
 # A long prompt is mostly something pasted, with the request before or after it.
 PROMPT_HEAD, PROMPT_TAIL = 6000, 2000
 
@@ -117,10 +117,9 @@ def read_events(
         event.batch = [name[:NAME_LIMIT] for raw in batch[:MAX_BATCH] if (name := text_at(raw, "tool_use_id"))]
     if not (calls := _new_calls(payload, seen)):
         return [event]
-    cwd = text_at(payload, "cwd")
-    place = Place(cwd if cwd == project else name_at(payload, "cwd", redact, PATH_LIMIT), project)
-    failed = event.name == "PostToolUseFailure"
-    return [msgspec.structs.replace(event, call=read_call(raw, failed, place, redact)) for raw in calls]
+    place = Place(text_at(payload, "cwd")[: 4 * PATH_LIMIT], project)
+    failed, unannounced = event.name == "PostToolUseFailure", event.name == "PostToolBatch"
+    return [msgspec.structs.replace(event, call=read_call(raw, failed, place, redact, unannounced)) for raw in calls]
 
 
 def _new_calls(payload: dict[str, Any], seen: Container[str]) -> list[dict[str, Any]]:

@@ -1,8 +1,9 @@
 import msgspec
 import pytest
 
-from context_graph.daemon.clients.claude._calls import COMMAND_LIMIT, INPUT_END, RESULT_END
+from context_graph.daemon.clients._calls import INPUT_END, RESULT_END
 from context_graph.daemon.clients.claude._payloads import PROMPT_HEAD, read_events, with_prompt
+from context_graph.daemon.commands._record import COMMAND_LIMIT
 from context_graph.daemon.events._event import Task
 from context_graph.daemon.events._excerpts import MARGIN, excerpt
 from context_graph.daemon.events._redact import Redactor
@@ -56,9 +57,12 @@ def test_a_batch_gives_only_the_calls_not_seen():
     assert tools(first, {first["tool_use_id"]}) == [None]
 
 
-def test_a_call_reads_the_same_from_a_batch():
-    for payload in (p.bash("ls", "a.py"), p.pytest_run(["test_a"]), p.read("a.py")):
-        assert one(p.batch(payload)).call == one(payload).call
+def test_a_call_that_only_its_batch_reports_never_ran():
+    for payload in (p.bash("git commit -m x > log", "Ask first."), p.write("a.py", "x")):
+        call = one(p.batch(payload)).call
+        assert (call.outcome, call.writes, call.alters) == ("refused", [], False)
+    failed = p.failed_bash("make", "a.c:1:2: error: no")
+    assert one(p.batch(failed)).call == one(failed).call
 
 
 def test_a_description_does_not_make_another_call():
