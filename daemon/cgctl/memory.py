@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, plain, session_option
+from context_graph.daemon.cgctl.output import emit_json, json_option, plain, session_option
 from context_graph.daemon.cgctl.status import session_table
 from context_graph.daemon.control._client import ask, here
 
@@ -126,25 +126,32 @@ def sessions(everywhere: bool, limit: int, as_json: bool) -> None:
 
 
 @click.command()
-@click.argument("query", nargs=-1, required=True)
+@click.argument("query", nargs=-1)
+@click.option("--limit", "-n", type=click.IntRange(1), metavar="N", help="Sessions to show. Default: 8.")
+@click.option("--around", "ref", metavar="REF", help="Show the turns around a result, or a session's first.")
+@click.option("--turns", type=click.IntRange(0), default=1, metavar="N", help="With --around: how many on each side.")
 @json_option
-def recall(query: tuple[str, ...], as_json: bool) -> None:
-    """Search this project's memory of failures, commands and files.
+def recall(query: tuple[str, ...], limit: int | None, ref: str | None, turns: int, as_json: bool) -> None:
+    """Search this repository's sessions, in plain words.
+
+    It looks through prompts, answers, plans, commit messages, commands, failures and files.
 
     \b
     Examples:
+      cgctl recall how did we round VAT
       cgctl recall ModuleNotFoundError
-      cgctl recall src/billing.py
+      cgctl recall -- --no-verify
+      cgctl recall --around 05d6bccf:41
     """
-    report = ask("recall", query=" ".join(query), **here())
-    if as_json:
-        emit_json(report)
-        return
-    for memory in report["memories"]:
-        click.echo(f"{plain(memory['text'])} ({count(memory['sessions'], 'session')}, {ago(memory['last_seen'])})")
-    if not report["memories"]:
-        known = ", ".join(count(report["graph"][f"{noun}s"], noun) for noun in ("failure", "command", "file"))
-        click.echo(f"Nothing matches. The memory holds {known}.")
+    from context_graph.daemon.cgctl._recall import show_found, show_turns
+
+    if bool(query) == bool(ref):
+        raise click.UsageError("Give either words to search for or --around.")
+    if ref:
+        (emit_json if as_json else show_turns)(ask("turns", ref=ref, around=turns, **here()))
+    else:
+        report = ask("recall", query=" ".join(query), **({"limit": limit} if limit else {}), **here())
+        (emit_json if as_json else show_found)(report)
 
 
 def _show_pins(report: dict[str, Any], as_json: bool) -> None:

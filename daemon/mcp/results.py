@@ -1,13 +1,15 @@
 """What the tools return. These are also filters: a field of the daemon's answer that is not named here stays out."""
 
+import time
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 IC = Annotated[float, Field(description="Identity continuity, 0 to 1. Under 0.7 is off course, under 0.5 a crisis.")]
 R = Annotated[float, Field(description="How well the 13 oscillators agree, 0 to 1. Lasting trouble lowers it.")]
 Time = Annotated[float, Field(description="Seconds since 1970.")]
 Context = Annotated[str, Field(description="What a hook would have given the model. Often empty.")]
+_Client = Annotated[str, Field(description="The coding agent that ran the session. Empty for Claude Code.")]
 
 
 class Result(BaseModel):
@@ -180,6 +182,40 @@ class Memory(Result):
     sessions: int
 
 
+class Excerpt(Result):
+    kind: str = Field(description="prompt, answer, plan, question, commit, command, failure or file.")
+    at: Time
+    date: str = Field(default="", description="The same, in local time.")
+    text: str
+    ref: str = Field(description="For get_turns.")
+
+    @model_validator(mode="after")
+    def _dated(self) -> Self:
+        self.date = time.strftime("%Y-%m-%d %H:%M", time.localtime(self.at))
+        return self
+
+
+class Match(Excerpt):
+    session_id: str
+    client: _Client
+    also: list[Excerpt] = Field(description="The same session's next best.")
+
+
+class Turn(Result):
+    passages: list[Excerpt]
+    left_out: int
+
+
+class Turns(OfSession):
+    client: _Client
+    turns: list[Turn]
+    earlier: str = Field(description="The ref of the turn before these, if there is one.")
+    later: str
+
+
 class Recalled(Result):
+    results: list[Match] = Field(default=[], description="One for each session, best first.")
+    missing_words: list[str] = Field(default=[], description="Those of the query that no session holds.")
+    incomplete: str = Field(default="", description="Why some sessions were not searched. Mostly empty.")
     memories: list[Memory]
     graph: GraphSize

@@ -11,7 +11,8 @@ from context_graph.shm import VERSION
 
 INSTRUCTIONS = (
     "Context Graph records this project's sessions from their prompts and tool calls. get_brief returns the goal, "
-    "the user's rules and the state of the work. recall tells how this project got past a failure before."
+    "the user's rules and the state of the work. recall searches earlier sessions for how something "
+    "was done, decided or fixed."
 )
 READING = ("get_", "recall")
 

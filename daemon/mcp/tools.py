@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from context_graph.daemon.control._search import MAX_AROUND, MAX_QUERY
 from context_graph.daemon.mcp import results
 from context_graph.daemon.mcp.caller import Caller, ask
 
@@ -22,7 +23,9 @@ Phase = Annotated[
     Literal["nrem", "rem", "full_cycle"],
     Field(description="nrem files recent work in memory, rem looks the present failure up, full_cycle does both."),
 ]
-Words = Annotated[str, Field(max_length=1000, description="A few words of an error, a command or a file's name.")]
+Words = Annotated[
+    str, Field(max_length=MAX_QUERY, description="A question in plain words, or an error, a command or a file's name.")
+]
 
 
 class Tools:
@@ -79,9 +82,20 @@ class Tools:
         return results.Brief.of(ask("brief", **self._caller.where(session_id, required=False)))
 
     def recall(self, query: Words, session_id: SessionId = None) -> results.Recalled:
-        """Search this project's memory of all its sessions: which edits or commands cleared a failure before, which
-        command checks a file, which files change together. Use it on an error that may have come up before."""
+        """Search this repository's sessions (prompts, answers, plans, commits, commands, failures, files) for dated
+        excerpts. Use it to find how or why something was done or decided, or on an error that may have come up
+        before."""
         return results.Recalled.of(ask("recall", query=query, **self._caller.where(session_id, required=False)))
+
+    def get_turns(
+        self,
+        ref: Annotated[str, Field(min_length=1, max_length=300, description="The ref of an excerpt from recall.")],
+        around: Annotated[int, Field(ge=0, le=MAX_AROUND, description="Turns before and after its own.")] = 1,
+        session_id: SessionId = None,
+    ) -> results.Turns:
+        """Read the turn of a past session that an excerpt from recall comes from, and those around it: what the user
+        asked, what was run and changed, and the final answer."""
+        return results.Turns.of(ask("turns", ref=ref, around=around, **self._caller.where(session_id, required=False)))
 
     def trigger_dream(
         self,

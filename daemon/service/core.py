@@ -265,7 +265,7 @@ class Core:
     def close(self) -> None:
         self.board.close()
         if self.fault:
-            self.store.database.close()
+            self.store.abandon()
         else:
             self.sessions.persist()
             self.store.close()

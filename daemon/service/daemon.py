@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 ROUND_SECONDS, RETRY_SECONDS, HOUSEKEEPING_SECONDS = 5, 5, 3600
+_INDEX_SECONDS, _INDEX_RETRY_SECONDS = 5, 300
 
 
 class Daemon:
@@ -32,17 +33,22 @@ class Daemon:
         self.maintenance = asyncio.Lock()
         self._last: dict[str, float] = {"persist": self.core.clock.steady()}
         self._written = 0
+        self._indexing = False  # The search index is catching up, whenever nothing else waits.
         self.intake.inbox.sweep(self.core.clock.wall())
 
     def work(self) -> bool:
-        """One piece of work, if there is any. An event goes before a dream, so that no hook waits for one."""
+        """One piece of work, if there is any. Events go before dreams and indexing, so that no hook waits for those."""
         if self.core.usable:
             with self.guarded():
                 if self.intake.take_next() or self.upkeep.dream_next():
                     self.settled.clear()
                     return True
         self.settled.set()
-        return False
+        indexing, self._indexing = self._indexing and self.core.usable, False
+        if indexing:
+            with self.guarded():
+                self._indexing = self.core.store.search.work()
+        return self._indexing
 
     def tick(self) -> None:
         core, timers = self.core, self.core.config.timers
@@ -60,6 +66,8 @@ class Daemon:
                 self.upkeep.monitor.check_timeouts()
             if self._is_due("persist", timers.persist_seconds):
                 self.upkeep.persist()
+            if self._is_due("index", _INDEX_RETRY_SECONDS if core.store.search.fault else _INDEX_SECONDS):
+                self._indexing = True
 
     def close(self) -> None:
         if self.core.config.metrics.textfile:
@@ -75,7 +83,7 @@ class Daemon:
         async with self.maintenance:
             with self.guarded():
                 self.intake.inbox.sweep(self.core.clock.wall())
-                self._written = self.core.store.database.written
+                self._written = self.core.store.written
                 await housekeeping.keep_house(self.core)
 
     async def rewriting(self, change: Callable[[], T]) -> T:

@@ -7,7 +7,8 @@ from itertools import islice
 
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.service.core import MAX_LIVE, Core
-from context_graph.daemon.store import folder, retention
+from context_graph.daemon.store import Store, folder, retention
+from context_graph.daemon.store._indexer import FOLDER as INDEX_FOLDER
 
 log = logging.getLogger(__name__)
 
@@ -20,7 +21,7 @@ PASSES = 4
 
 
 def is_due(core: Core, written_at_last_look: int) -> bool:
-    return abs(core.store.database.written - written_at_last_look) > LOOK_EVERY * _cap(core)
+    return abs(core.store.written - written_at_last_look) > LOOK_EVERY * _cap(core)
 
 
 async def keep_house(core: Core) -> None:
@@ -41,16 +42,24 @@ async def keep_house(core: Core) -> None:
 
 async def _make_room(core: Core) -> None:
     store = core.store
-    await asyncio.to_thread(store.database.compact)  # Only now does the size say what the sessions take.
+    await _compact(store)  # Only now does the size say what the sessions take.
     for _ in range(PASSES):
         size = folder.size_of(store.path)
         if size <= (LOW_WATER + LOOK_EVERY) * _cap(core):
             break
         core.persist()
         # Values are counted before compression, which about halves them. The next pass takes any rest.
-        await _drive(core, retention.shrink(store, 2 * int(size - LOW_WATER * _cap(core)), _Wanted(core)))
-        await asyncio.to_thread(store.database.compact)
+        # The search index shrinks along with them.
+        share = 1 - folder.size_of(store.path / INDEX_FOLDER) / size
+        await _drive(core, retention.shrink(store, int(2 * share * (size - LOW_WATER * _cap(core))), _Wanted(core)))
+        await _compact(store)
         log.info("Shrank the store from %.1f to %.1f MB.", size / MEGABYTE, folder.size_of(store.path) / MEGABYTE)
+
+
+async def _compact(store: Store) -> None:
+    await asyncio.to_thread(store.database.compact)
+    while store.search.work():
+        await asyncio.sleep(0)
 
 
 class _Wanted:

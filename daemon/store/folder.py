@@ -104,7 +104,10 @@ def size_of(folder: Path, suffix: str = "") -> int:
     with suppress(FileNotFoundError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(FileNotFoundError):  # LevelDB compacts in the background.
-                total += entry.stat().st_size if entry.name.endswith(suffix) else 0
+                if entry.is_dir():
+                    total += size_of(Path(entry), suffix)
+                elif entry.name.endswith(suffix):
+                    total += entry.stat().st_size
     return total
 
 

@@ -26,6 +26,7 @@ def mend(store: Store) -> dict[str, Any]:
     notices, store.notices = [notice.text for notice in store.notices], []
     store.database.delete(schema.NOTICES.key())
     store.sync()
+    store.search.start_over()  # SQLite has no checksums, so only a new index is known to be sound.
     return {
         "records": store.database.keys,
         "corrupt": [kind.name for kind, _ in corrupt],

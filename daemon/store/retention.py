@@ -31,6 +31,7 @@ def remove_session(store: Store, summary: Summary) -> int:
     """Stage its removal, and return the bytes that it held."""
     session_id, held = summary.session_id, 0
     store.database.delete(schema.listing_key(summary))
+    store.search.note(session_id)
     for key, size in list(keys_of(store, session_id)):
         store.database.delete(key)
         held += size
@@ -44,6 +45,7 @@ def trim_log(store: Store, summary: Summary, keep: int) -> int:
     """Stage the removal of all but the last `keep` events. Those past the stored state always stay."""
     prefix, freed = schema.EVENT.key(summary.session_id, ""), 0
     if summary.events > keep:
+        store.search.note(summary.session_id)
         for key, value in store.database.scan(prefix):
             if key > prefix + b"%012x" % (summary.events - keep):
                 break

@@ -21,6 +21,7 @@ from context_graph.daemon.identity import (
     temporal_key,
 )
 from context_graph.daemon.store import folder, schema
+from context_graph.daemon.store._indexer import Indexer
 from context_graph.daemon.store.schema import Kind, Logged, Notice, Tally
 
 MAX_NOTICES = 10
@@ -36,16 +37,26 @@ class Store:
         self.aside = Path(aside or self.path.with_name("set-aside"))
         self._open()
 
+    @property
+    def written(self) -> int:
+        """About the bytes that it has been given since it was opened."""
+        return self.database.written + self.search.written
+
     def reopen(self) -> None:
         """Check the files again, as a restart would."""
-        self.database.close()
+        self.abandon()
         self._open()
 
     def close(self) -> None:
         try:
             self.sync()
         finally:
-            self.database.close()
+            self.abandon()
+
+    def abandon(self) -> None:
+        """Close it without writing what is staged."""
+        self.search.index.close()
+        self.database.close()
 
     def commit(self) -> None:
         self.database.commit()
@@ -59,9 +70,12 @@ class Store:
             self._synced = self.database.commits
 
     def rewrite(self, items: Iterable[tuple[bytes, bytes]]) -> None:
-        """Replace the whole store with `items`, or fail and leave it as it was. No byte of the old files stays."""
+        """Replace the whole store with `items`, or fail and leave it as it was.
+
+        No byte of the old files stays, the search index's included. That is then built again.
+        """
         folder.prepare(self.path, items)
-        self.database.close()
+        self.abandon()
         folder.swap(self.path)
         self._open()
 
@@ -171,6 +185,7 @@ class Store:
 
     def log(self, session: Session, entry: Logged) -> None:
         self.write(schema.EVENT, entry, session.id, f"{session.steps:012x}")
+        self.search.note(session.id)
 
     def log_receipt(self, session: Session, receipt: Receipt) -> bool:
         """It joins the last entry. False if that is gone, as after retention."""
@@ -199,6 +214,7 @@ class Store:
 
     def _open(self) -> None:
         self.database, damage = folder.open_checked(self.path, self.aside)
+        self.search = Indexer(self.database, self.path)
         self._synced = self.database.commits
         self.notices = []
         self.notices = self.read_or_report(schema.NOTICES) or self.notices

@@ -41,12 +41,15 @@ def test_it_gets_its_own_ic_beside_another_live_session_and_after_clear(desk):
 
 def test_it_accepts_every_tools_schema_and_result(desk):
     arguments = {"recall": {"query": "lzebra"}, "post_tool_use": {"tool_name": "Bash", "tool_input": {"command": "ls"}}}
+    arguments["get_turns"] = {"ref": "earlier"}
+    desk.daemon.play(p.prompt("List the files.", session_id="earlier"), p.session_end(session_id="earlier"))
     names = [name for name in vars(Tools) if not name.startswith("_")]
     session = desk.run(
         [bash(BUILD), *(call(f"mcp__context-graph__{name}", **arguments.get(name, {})) for name in names)]
     )
     results = dict(zip(names, answers(session), strict=True))
     assert REQUEST in results["get_brief"]["brief"] and BUILD in results["recall"]["memories"][0]["text"]
+    assert results.pop("get_turns")["turns"][0]["passages"][0]["text"] == "List the files."
     assert {each["session_id"] for each in results.values() if "session_id" in each} == {session.session_id}
     # Not even the tools that are meant for other clients have harmed the session.
     row = desk.daemon.session(session.session_id)

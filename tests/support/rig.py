@@ -64,7 +64,7 @@ class Rig:
     def crash(self):
         """Stop without storing anything more."""
         self.core.board.close()
-        self.core.store.database.close()
+        self.core.store.abandon()
         self.daemon = None
 
     def start(self):

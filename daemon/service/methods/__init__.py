@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from context_graph.daemon.service.methods import data, feedback, learning, looking, memory, steering
+from context_graph.daemon.service.methods import _search, data, feedback, learning, looking, memory, steering
 
 METHODS: dict[str, Callable[..., Any]] = {
     "status": looking.status,
@@ -23,7 +23,8 @@ METHODS: dict[str, Callable[..., Any]] = {
     "pin": memory.pin,
     "unpin": memory.unpin,
     "goal": memory.goal,
-    "recall": memory.recall,
+    "recall": _search.recall,
+    "turns": _search.turns,
     "learn": learning.learn,
     "forget": data.forget,
     "export": data.export,

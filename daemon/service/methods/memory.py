@@ -95,7 +95,7 @@ def goal(asking: Asking, text: str = "") -> dict[str, Any]:
 def recall(asking: Asking, query: str) -> dict[str, Any]:
     core, place = asking.core, asking.place()
     if not query.strip():
-        raise RefusalError("Say what to recall: words of a failure, a command or a file's name.")
+        raise RefusalError("Say what to recall: a question, or words of a failure, a command or a file's name.")
     for name in list(core.live):  # What a live session has done reaches the graph only in a dream.
         summary = core.sessions.summary(name)
         behind = summary and summary.undreamt and summary.repository == place.repository

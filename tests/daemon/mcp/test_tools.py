@@ -29,6 +29,7 @@ NUMBERS = [
 TOOLS = {name: {} for name in NUMBERS} | {
     "get_health_status": {},
     "get_brief": {},
+    "get_turns": {"ref": "for-us"},
     "recall": {"query": "sprite"},
     "trigger_dream": {},
     "trigger_mental_check": {},
