@@ -7,7 +7,7 @@ from contextlib import chdir, contextmanager
 
 from context_graph.shm.home import Home
 
-PROTOCOL = 1
+PROTOCOL = 2  # The second lets a request confine itself to one project.
 LONGEST_ADDRESS = 100
 _one_folder_for_all_threads = threading.Lock()
 

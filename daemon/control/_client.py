@@ -7,7 +7,9 @@ from collections.abc import Generator
 from typing import Any
 
 import click
+from msgspec.structs import asdict
 
+from context_graph.daemon.control._requests import Reply, Request
 from context_graph.shm.control import PROTOCOL, address
 from context_graph.shm.home import Home
 
@@ -22,6 +24,15 @@ class Refused(click.ClickException):
     """The daemon could not do what was asked, and says why."""
 
 
+def send(request: Request[Reply], patience: float | None = PATIENCE, home: Home | None = None) -> Reply:
+    reply: Reply = ask(request.method, patience, home, **asdict(request))
+    return reply
+
+
+def stream(request: Request[Reply], patience: float | None = None) -> Generator[Reply, None, None]:
+    return follow(request.method, patience, **asdict(request))
+
+
 def ask(method: str, /, patience: float | None = PATIENCE, home: Home | None = None, **params: Any) -> Any:
     answers = follow(method, patience, home, **params)
     try:
@@ -34,7 +45,9 @@ def follow(
     method: str, /, patience: float | None = None, home: Home | None = None, **params: Any
 ) -> Generator[Any, None, None]:
     """Every answer to one request, until the daemon goes away."""
-    request = json.dumps({"protocol": PROTOCOL, "method": method, "params": params}, ensure_ascii=False)
+    # An older daemon must refuse what it would not confine, and must still answer the `cgctl` that will restart it.
+    protocol = PROTOCOL if params.get("confined") else 1
+    request = json.dumps({"protocol": protocol, "method": method, "params": params}, ensure_ascii=False)
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(patience)

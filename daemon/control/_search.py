@@ -1,24 +1,29 @@
 """What the daemon answers to a search of past sessions, and to a request for the turns around a result."""
 
+from typing import Annotated
+
 from msgspec import Struct
+
+from context_graph.daemon.control._replies import Time
 
 MAX_QUERY = 1000  # Characters.
 RESULTS, MAX_RESULTS = 8, 50
 MAX_AROUND = 5  # Turns on each side.
+Client = Annotated[str, "The coding agent that ran the session. Empty for Claude Code."]
 
 
 class Excerpt(Struct):
-    kind: str  # prompt, answer, plan, question, commit, command, failure or file.
-    at: float
+    kind: Annotated[str, "prompt, answer, plan, question, commit, command, failure or file."]
+    at: Time
     text: str
-    ref: str  # Its session and step, by which the turns around it are asked for.
+    ref: Annotated[str, "Its session and step, by which the turns around it are asked for."]
 
 
 class Result(Excerpt):
     """A session's best match."""
 
     session_id: str
-    client: str  # Empty for Claude Code.
+    client: Client
     also: list[Excerpt] = []
 
 
@@ -37,7 +42,7 @@ class Turn(Struct):
 
 class Turns(Struct):
     session_id: str
-    client: str
+    client: Client
     turns: list[Turn]
-    earlier: str  # The ref of the turn before these, if there is one.
+    earlier: Annotated[str, "The ref of the turn before these, if there is one."]
     later: str

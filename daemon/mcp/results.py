@@ -1,21 +1,41 @@
-"""What the tools return. These are also filters: a field of the daemon's answer that is not named here stays out."""
+"""What the tools return. Each takes the fields that it names from the daemon's replies, and the rest stays out."""
 
 import time
-from typing import Annotated, Any, Self
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Self, TypeVar, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, create_model, model_validator
 
-IC = Annotated[float, Field(description="Identity continuity, 0 to 1. Under 0.7 is off course, under 0.5 a crisis.")]
-R = Annotated[float, Field(description="How well the 13 oscillators agree, 0 to 1. Lasting trouble lowers it.")]
-Time = Annotated[float, Field(description="Seconds since 1970.")]
-Context = Annotated[str, Field(description="What a hook would have given the model. Often empty.")]
-_Client = Annotated[str, Field(description="The coding agent that ran the session. Empty for Claude Code.")]
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import _search as search
+from context_graph.daemon.control._replies import IC as IC
+from context_graph.daemon.control._replies import Context as Context
+from context_graph.daemon.control._replies import R as R
+from context_graph.daemon.control._replies import Time as Time
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+def _showing(reply: type, names: str = "") -> Callable[[type[_Model]], type[_Model]]:
+    """Add these fields of a reply, or all of them, with their types and descriptions."""
+    hints = get_type_hints(reply, include_extras=True)
+    fields: dict[str, Any] = {name: _field(hints[name]) for name in names.split() or hints}
+
+    def extend(model: type[_Model]) -> type[_Model]:
+        return create_model(model.__name__, __base__=model, __module__=__name__, **fields)
+
+    return extend
+
+
+def _field(hint: Any) -> tuple[Any, Any]:
+    kind, description = get_args(hint) if get_origin(hint) is Annotated else (hint, None)
+    return kind, Field(description=description)
 
 
 class Result(BaseModel):
     @classmethod
-    def of(cls, *parts: dict[str, Any], **fields: Any) -> Self:
-        """Later parts win."""
+    def of(cls, *parts: Mapping[str, object], **fields: Any) -> Self:
+        """From replies and single fields. Later parts win."""
         return cls.model_validate({name: value for part in (*parts, fields) for name, value in part.items()})
 
 
@@ -23,171 +43,118 @@ class OfSession(Result):
     session_id: str
 
 
+@_showing(replies.Finding)
 class Finding(Result):
-    kind: str
-    evidence: str
+    pass
 
 
+@_showing(replies.Subagent, "agent_id ic status findings")
 class Subagent(Result):
-    agent_id: str
-    ic: IC
-    status: str
-    findings: list[str]
+    pass
 
 
+@_showing(replies.SessionRow, "live previous_session_id cross_session_ic")
+@_showing(replies.Agent, "ic status classification is_crisis r calls")
 class Continuity(OfSession):
-    live: bool = Field(description="False once the session has ended.")
-    ic: IC
-    status: str
-    classification: str
-    is_crisis: bool
-    r: R
-    calls: int = Field(description="The main agent's tool calls so far.")
     findings: list[Finding]
     subagents: list[Subagent]
-    previous_session_id: str | None
-    cross_session_ic: float
 
 
+@_showing(replies.Facet)
 class Facet(Result):
-    name: str
-    value: float = Field(description="0 to 1, where 1 is on course.")
-    explanation: str
-    evidence: str
+    pass
 
 
+@_showing(replies.SessionRow, "trend")
+@_showing(replies.Agent, "ic status goal purpose_vector")
 class EgoState(OfSession):
-    ic: IC
-    status: str
-    goal: str
-    purpose_vector: list[float] = Field(description="The facets' values, in their order.")
     facets: list[Facet]
-    trend: list[float] = Field(description="IC after each of the latest calls, oldest first.")
 
 
+@_showing(replies.Agent, "r synchronization phases coupling strain")
 class KuramotoState(OfSession):
-    r: R
-    synchronization: str
-    phases: list[float] = Field(description="One for each facet, in radians.")
-    coupling: float
-    strain: float = Field(description="The facets' combined deficit, which pulls the phases apart.")
+    pass
 
 
+@_showing(replies.Agent, "state consciousness r reflection differentiation ic")
 class ConsciousnessState(OfSession):
-    state: str
-    consciousness: float = Field(description="C, which is r × reflection × differentiation.")
-    r: R
-    reflection: float
-    differentiation: float
-    ic: IC
+    pass
 
 
+@_showing(replies.GraphSize)
 class GraphSize(Result):
-    files: int
-    commands: int
-    failures: int
-    fixes: int
-    links: int
-    sessions: int
+    pass
 
 
+@_showing(replies.SessionRow, "dreams")
+@_showing(replies.Agent, "entropy coherence quadrant guidance")
 class MemeticStatus(OfSession):
-    entropy: float = Field(description="Recent surprise, 0 to 1. Over 0.7 calls for a mental check.")
-    coherence: float = Field(description="How much of the recent work was on course, 0 to 1.")
-    quadrant: str
-    guidance: str
-    dreams: int
     graph: GraphSize
 
 
+@_showing(replies.Component, "component status reason loops_initiated loops_closed loops_timed_out")
 class LoopHealth(Result):
-    component: str
-    status: str
-    reason: str
-    loops_initiated: int
-    loops_closed: int
-    loops_timed_out: int
+    pass
 
 
+@_showing(replies.Daemon, "version mode")
 class Health(Result):
     session_id: str | None
     healthy: bool
     summary: str
-    version: str
-    mode: str
     store_ok: bool
     events_waiting: int
     hooks_firing: bool | None = Field(description="In this session. Null unless it is live.")
     loops: list[LoopHealth] = Field(description="The last day's feedback loops, for each of this session's agents.")
 
 
+@_showing(replies.Dream, "at rationale phase changes recalled")
 class Dream(Result):
-    at: Time
-    rationale: str
-    phase: str
-    changes: list[str]
-    recalled: str = Field(description="How the present failure went away before, if it ever did.")
+    pass
 
 
+@_showing(replies.Dreamt, "dreamed")
 class Dreamt(OfSession):
-    dreamed: bool = Field(description="False if nothing has happened since the last dream.")
     dream: Dream | None
 
 
+@_showing(replies.MentalCheck, "on_course goal ic entropy")
 class MentalCheck(OfSession):
-    on_course: bool
-    goal: str
-    ic: IC
-    entropy: float
     findings: list[Finding]
     dream: Dream
 
 
+@_showing(replies.Taken, "context")
+@_showing(replies.Session, "ic previous_session_id cross_session_ic")
 class Started(OfSession):
     resumed: bool
-    ic: IC
-    previous_session_id: str | None
-    cross_session_ic: float
-    context: Context
 
 
+@_showing(replies.Session, "ended ic calls nudges")
 class Ended(OfSession):
-    ended: str
-    ic: IC
-    calls: int
-    nudges: int
+    pass
 
 
+@_showing(replies.Taken, "context notice dream_triggered")
+@_showing(replies.Session, "ic r status calls findings")
 class Scored(OfSession):
-    ic: IC
-    r: R
-    status: str
-    calls: int
-    findings: list[str]
-    context: Context
-    notice: str = Field(description="What a hook would have shown the user. Often empty.")
-    dream_triggered: bool
+    pass
 
 
+@_showing(replies.Brief, "session_id brief")
 class Brief(Result):
-    session_id: str | None
-    brief: str = Field(description="Empty if nothing is known yet.")
+    pass
 
 
+@_showing(replies.Memory)
 class Memory(Result):
-    kind: str
-    text: str
-    strength: float
-    last_seen: Time
-    sessions: int
+    pass
 
 
+@_showing(search.Excerpt)
 class Excerpt(Result):
-    kind: str = Field(description="prompt, answer, plan, question, commit, command, failure or file.")
-    at: Time
-    date: str = Field(default="", description="The same, in local time.")
-    text: str
-    ref: str = Field(description="For get_turns.")
+    at: float
+    date: str = Field(default="", description="The time `at`, as a local date.")
 
     @model_validator(mode="after")
     def _dated(self) -> Self:
@@ -195,22 +162,19 @@ class Excerpt(Result):
         return self
 
 
+@_showing(search.Result, "session_id client")
 class Match(Excerpt):
-    session_id: str
-    client: _Client
     also: list[Excerpt] = Field(description="The same session's next best.")
 
 
+@_showing(search.Turn, "left_out")
 class Turn(Result):
     passages: list[Excerpt]
-    left_out: int
 
 
+@_showing(search.Turns, "client earlier later")
 class Turns(OfSession):
-    client: _Client
     turns: list[Turn]
-    earlier: str = Field(description="The ref of the turn before these, if there is one.")
-    later: str
 
 
 class Recalled(Result):

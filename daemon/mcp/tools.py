@@ -4,14 +4,16 @@ None is `async`, so the SDK runs each call in a thread, and one that waits for t
 """
 
 import uuid
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
+from context_graph.daemon.control import _requests as requests
 from context_graph.daemon.control._search import MAX_AROUND, MAX_QUERY
+from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.mcp import results
-from context_graph.daemon.mcp.caller import Caller, ask
+from context_graph.daemon.mcp.caller import Caller
 
 SessionId = Annotated[
     str | None, Field(description="A session of this project, by its id or the start of it. Default: the calling one.")
@@ -20,7 +22,7 @@ NewId = Annotated[
     str | None, Field(max_length=100, description="The whole id to start or resume. Default: the calling session's.")
 ]
 Phase = Annotated[
-    Literal["nrem", "rem", "full_cycle"],
+    requests.Phase,
     Field(description="nrem files recent work in memory, rem looks the present failure up, full_cycle does both."),
 ]
 Words = Annotated[
@@ -60,32 +62,30 @@ class Tools:
     def get_health_status(self, session_id: SessionId = None) -> results.Health:
         """Whether Context Graph itself works: its daemon, its store, and this session's hooks and feedback loops.
         Use it when another of these tools fails or its numbers stand still."""
-        daemon, report = ask("status")["daemon"], self._caller.find(session_id)
-        session = report["session"] if report else {"session_id": None, "live": False}
-        components = ask("loops", brief=True)["components"] if report else []
-        # The sentences may speak of other projects, so only their number is told.
+        daemon, report = self._caller.send(requests.Status())["daemon"], self._caller.find(session_id)
+        session = report["session"] if report else None
         problems = len(daemon["problems"])
         return results.Health.of(
             daemon,
-            session_id=session["session_id"],
+            session_id=session["session_id"] if session else None,
             healthy=not problems,
             summary=f"Problems: {problems}. `cgctl status` lists them." if problems else "All subsystems operational",
             store_ok=daemon["store"]["ok"],
             events_waiting=daemon["spool"]["waiting"],
-            hooks_firing=session["ic"] is not None if session["live"] else None,
-            loops=[each for each in components if each["component"].partition("/")[0] == session["session_id"]],
+            hooks_firing=session["ic"] is not None if session and session["live"] else None,
+            loops=self._caller.send(requests.Components(), session_id) if session else [],
         )
 
     def get_brief(self, session_id: SessionId = None) -> results.Brief:
         """Notes on the session in at most 2,000 characters: the goal, the user's standing rules word for word, open
         tasks, files in flight, commands that work, dead ends and the last failure. Use it to pick up a lost thread."""
-        return results.Brief.of(ask("brief", **self._caller.where(session_id, required=False)))
+        return results.Brief.of(self._caller.send(requests.Brief(), session_id))
 
     def recall(self, query: Words, session_id: SessionId = None) -> results.Recalled:
         """Search this repository's sessions (prompts, answers, plans, commits, commands, failures, files) for dated
         excerpts. Use it to find how or why something was done or decided, or on an error that may have come up
         before."""
-        return results.Recalled.of(ask("recall", query=query, **self._caller.where(session_id, required=False)))
+        return results.Recalled.of(self._caller.send(requests.Recall(query=query), session_id))
 
     def get_turns(
         self,
@@ -95,7 +95,7 @@ class Tools:
     ) -> results.Turns:
         """Read the turn of a past session that an excerpt from recall comes from, and those around it: what the user
         asked, what was run and changed, and the final answer."""
-        return results.Turns.of(ask("turns", ref=ref, around=around, **self._caller.where(session_id, required=False)))
+        return results.Turns.of(self._caller.send(requests.Turns(ref=ref, around=around), session_id))
 
     def trigger_dream(
         self,
@@ -106,14 +106,14 @@ class Tools:
     ) -> results.Dreamt:
         """Consolidate the session's work into the project's memory now, and look the present failure up in it.
         This also happens by itself in a crisis, at a compaction and when the session ends."""
-        where = self._caller.where(session_id)
-        return results.Dreamt.of(ask("dream", rationale=rationale, phase=phase, force=force, **where))
+        request = requests.Dream(rationale=rationale, phase=phase, force=force)
+        return results.Dreamt.of(self._caller.send(request, session_id))
 
     def trigger_mental_check(self, session_id: SessionId = None) -> results.MentalCheck:
         """Bring the session's notes up to date and test its recent work against the user's goal. Returns whether it
         is on course, and the evidence if it is not."""
         self._numbers(session_id)  # A session that is not being heard must not pass for one on course.
-        return results.MentalCheck.of(ask("mental_check", **self._caller.where(session_id)))
+        return results.MentalCheck.of(self._caller.send(requests.MentalCheck(), session_id))
 
     def session_start(
         self,
@@ -129,7 +129,7 @@ class Tools:
         if resumed and fresh:
             raise ToolError(f"Session {name!r} exists. Leave out fresh to resume it, or session_id to get a new one.")
         source = "resume" if resumed else "clear" if fresh else "startup"
-        taken = _hook("SessionStart", {"session_id": name, "folder": self._caller.project()}, source=source)
+        taken = self._hook(None, hook_event_name=Occasion.START, session_id=name, source=source)
         self._caller.adopt(name)
         return results.Started.of(taken, resumed=resumed)
 
@@ -140,7 +140,7 @@ class Tools:
     ) -> results.Ended:
         """End a session, which stores it and consolidates its work. For clients without hooks: Claude Code does this
         by itself."""
-        return results.Ended.of(_hook("SessionEnd", self._caller.where(session_id), reason=reason))
+        return results.Ended.of(self._hook(session_id, hook_event_name=Occasion.END, reason=reason))
 
     def post_tool_use(
         self,
@@ -153,9 +153,9 @@ class Tools:
     ) -> results.Scored:
         """Report a finished tool call, and get the new IC and any nudge. For clients without hooks: in Claude Code
         every call is already reported, and would count twice."""
-        event, outcome = ("PostToolUseFailure", "error") if error else ("PostToolUse", "tool_response")
+        event, outcome = (Occasion.FAILED_CALL, "error") if error else (Occasion.CALL, "tool_response")
         call = {"tool_name": tool_name, "tool_input": tool_input or {}, outcome: error or tool_response}
-        return results.Scored.of(_hook(event, self._caller.where(session_id), tool_use_id=tool_use_id, **call))
+        return results.Scored.of(self._hook(session_id, hook_event_name=event, tool_use_id=tool_use_id, **call))
 
     def _numbers(self, session_id: str | None) -> dict[str, Any]:
         """All that is known of a session's main agent."""
@@ -165,8 +165,6 @@ class Tools:
         main = next(agent for agent in report["agents"] if not agent["agent_id"])
         return {**report["session"], **main, "graph": report["graph"]}
 
-
-def _hook(event: str, where: dict[str, str], **fields: Any) -> dict[str, Any]:
-    payload = {"hook_event_name": event, "session_id": where["session_id"], **fields}
-    taken = ask("hook", payload=payload, folder=where["folder"])
-    return {**taken, **taken["session"]}
+    def _hook(self, about: str | None, /, **payload: Any) -> dict[str, Any]:
+        taken = self._caller.send(requests.Hook(payload=payload), about)
+        return {**taken, **taken["session"]}

@@ -11,10 +11,11 @@ from typing import Any
 
 import msgspec
 
+from context_graph.daemon.control._requests import BY_METHOD, Where
 from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.intake import STORE_FAULTS
 from context_graph.daemon.service.methods import METHODS, WITHOUT_STORE
-from context_graph.daemon.service.methods.asking import Asking, RefusalError, Where
+from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.shm import VERSION
 from context_graph.shm.control import PROTOCOL, address
 
@@ -41,16 +42,14 @@ async def answers(daemon: Daemon, method: str, params: dict[str, Any]) -> AsyncG
             raise RefusalError(
                 f"The store cannot be used: {daemon.core.fault}. Free some space, or run `cgctl repair`."
             )
-    handler = METHODS[method]
-    wanted = dict(list(inspect.signature(handler).parameters.items())[1:])
     try:
-        where = msgspec.convert(params, Where)
-        given = {name: msgspec.convert(params[name], wanted[name].annotation) for name in wanted.keys() & params.keys()}
+        request = msgspec.convert(params, BY_METHOD[method])
     except msgspec.ValidationError as error:
         raise RefusalError(f"A parameter of `{method}` is wrong: {error}.") from error
-    if missing := [name for name, each in wanted.items() if each.default is each.empty and name not in given]:
-        raise RefusalError(f"`{method}` needs {', '.join(missing)}.")
-    result = handler(Asking(daemon, where), **given)
+    if request.confined and not request.for_models:
+        raise RefusalError(f"`{method}` is only for the user.")
+    own = request.__struct_fields__[len(Where.__struct_fields__) :]
+    result = METHODS[method](Asking(daemon, request), **{name: getattr(request, name) for name in own})
     if inspect.isasyncgen(result):
         async with aclosing(result):
             async for item in result:

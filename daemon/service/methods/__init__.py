@@ -1,4 +1,4 @@
-"""What `cgctl` and the MCP server can ask of the daemon. A method's parameters are checked by their annotations."""
+"""What `cgctl` and the MCP server can ask of the daemon. `control/_requests.py` declares each one's parameters."""
 
 from collections.abc import Callable
 from typing import Any
@@ -12,6 +12,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "timeline": looking.timeline,
     "events": looking.events,
     "loops": feedback.loops,
+    "components": feedback._components,
     "slo": feedback.slo,
     "mute": steering.mute,
     "wrong": steering.wrong,

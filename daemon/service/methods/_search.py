@@ -3,11 +3,11 @@
 import asyncio
 import time
 from collections.abc import Callable
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from msgspec import Meta, structs
+from msgspec import structs
 
-from context_graph.daemon.control._search import MAX_AROUND, MAX_QUERY, MAX_RESULTS, RESULTS, Found, Turns
+from context_graph.daemon.control._search import MAX_QUERY, Found, Turns
 from context_graph.daemon.service import _excerpting
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods import memory
@@ -19,22 +19,21 @@ T = TypeVar("T")
 CATCH_UP_SECONDS = 4  # A search waits this long for the index, and then makes do with what it holds.
 
 
-async def recall(
-    asking: Asking, query: str, limit: Annotated[int, Meta(ge=1, le=MAX_RESULTS)] = RESULTS
-) -> dict[str, Any]:
+async def recall(asking: Asking, query: str, limit: int) -> dict[str, Any]:
     """What the sessions say, and beside it what the graph has made of them."""
     if len(query) > MAX_QUERY:
         raise RefusalError(f"A query has at most {MAX_QUERY:,} characters, and this has {len(query):,}.")
     core, where, repository = asking.core, asking.where, asking.place().repository
     remembered = memory.recall(asking, query)
-    asker = next((name for name in (where.session_id, where.caller) if name in core.live), "")
+    own = asking.find_session() if where.confined else None
+    asker = next((name for name in (own.id if own else where.session_id, where.caller) if name in core.live), "")
     found = await _read(core, lambda index: _excerpting.search(index, repository, query, limit, asker))
     if found is None or not core.store.search.is_current:
         found = Found(found.results if found else [], incomplete=_hindrance(core))
-    return remembered | structs.asdict(found)
+    return {**remembered, **structs.asdict(found)}
 
 
-async def turns(asking: Asking, ref: str, around: Annotated[int, Meta(ge=0, le=MAX_AROUND)] = 1) -> Turns:
+async def turns(asking: Asking, ref: str, around: int) -> Turns:
     """`ref` is a session's id or the start of it, and perhaps a colon and a step."""
     core, repository = asking.core, asking.place().repository
     start, _, step = ref.rpartition(":")

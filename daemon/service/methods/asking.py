@@ -2,11 +2,11 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import takewhile
 from pathlib import PurePath
 
-from msgspec import Struct
-
+from context_graph.daemon.control._requests import Where as Where
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
@@ -16,13 +16,6 @@ from context_graph.daemon.store import schema
 
 class RefusalError(Exception):
     """The message says what is wrong and what to do."""
-
-
-class Where(Struct):
-    session_id: str = ""  # Named outright, perhaps by its first characters.
-    client_pids: list[int] = []  # The asker's ancestors, nearest first. The client's pid outlasts `/clear`.
-    caller: str = ""  # The asker's CLAUDE_CODE_SESSION_ID.
-    folder: str = ""
 
 
 @dataclass
@@ -35,7 +28,7 @@ class Asking:
         return self.daemon.core
 
     def place(self) -> workspace.Place:
-        if (self.where.session_id or self.where.client_pids) and (session := self.find_session()):
+        if (self.where.session_id or self.where.adopted or self.where.client_pids) and (session := self.find_session()):
             return workspace.Place(session.project, session.repository)
         return self._located()
 
@@ -49,18 +42,30 @@ class Asking:
         core, where = self.core, self.where
         if where.session_id:
             return self._named(where.session_id)
-        by_client = {presence.client_pid: name for name, presence in core.live.items()}
-        names = [*(by_client[pid] for pid in where.client_pids if pid and pid in by_client), where.caller]
-        if session := next((found for name in names if name and (found := core.sessions.session(name))), None):
-            return session
-        latest = next(core.sessions.summaries(self._located().project), None)
+        for name in (where.adopted, *self._clients(where.client_pids), where.caller):
+            if name and (session := core.sessions.session(name)) and self.may_see(session.project):
+                return session
+        latest = next(core.sessions.summaries(self._own_project), None)
         return core.sessions.session(latest.session_id) if latest else None
+
+    def may_see(self, project: str) -> bool:
+        return not self.where.confined or project == self._own_project
 
     def is_known(self, project: str) -> bool:
         core = self.core
         if any(core.store.database.get(key) for key in (schema.PROJECT.key(project), schema.latest_key(project))):
             return True
         return any((each := core.sessions.summary(name)) and each.project == project for name in core.live)
+
+    @cached_property
+    def _own_project(self) -> str:
+        """That of the client which started the asker. A more distant ancestor may be a client in another project."""
+        parents = filter(None, map(self.core.sessions.summary, self._clients(self.where.client_pids[:1])))
+        return next((parent.project for parent in parents), "") or self._located().project
+
+    def _clients(self, pids: list[int]) -> list[str]:
+        by_client = {presence.client_pid: name for name, presence in self.core.live.items()}
+        return [by_client[pid] for pid in pids if pid and pid in by_client]
 
     def _located(self) -> workspace.Place:
         """Outside git nothing marks a project's root, so a folder goes with the nearest known one above it."""
@@ -74,11 +79,15 @@ class Asking:
 
     def _named(self, start: str) -> Session:
         sessions = self.core.sessions
-        if session := sessions.session(start):
+        if (session := sessions.session(start)) and self.may_see(session.project):
             return session
-        names = [name for name in dict.fromkeys(self.core.store.newest_first()) if name.startswith(start)]
+        alike = (name for name in dict.fromkeys(self.core.store.newest_first()) if name.startswith(start))
+        names = [each.session_id for each in map(sessions.summary, alike) if each and self.may_see(each.project)]
         if len(names) > 1:
-            raise RefusalError(f"{len(names)} sessions start with {start!r}. Give more of the id.")
+            here = " of this project" * self.where.confined
+            raise RefusalError(f"{len(names)} sessions{here} start with {start!r}. Give more of the id.")
         if session := sessions.session(names[0]) if names else None:
             return session
+        if self.where.confined:
+            raise RefusalError(f"This project has no session {start[:80]!r}. Leave the id out for the calling session.")
         raise RefusalError(f"There is no session {start!r}. `cgctl sessions --all` lists them.")

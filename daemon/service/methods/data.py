@@ -10,8 +10,9 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
+from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.engine.views import summarise
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
@@ -20,7 +21,7 @@ from context_graph.daemon.store.forgetting import forget_sessions
 from context_graph.daemon.store.mending import mend
 
 
-async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -> dict[str, Any]:
+async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -> replies.Forgotten:
     core = asking.core
     if project:
         root = _project_to_forget(asking)
@@ -31,14 +32,17 @@ async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -
         root, repository, sessions = "", "", [summarise(asking.session())]
     else:
         raise RefusalError("Name the session to forget, or the project.")
-    report = {"project": root or sessions[0].project, "sessions": [each.session_id for each in sessions]}
+    report: replies.Forgotten = {
+        "project": root or sessions[0].project,
+        "sessions": [each.session_id for each in sessions],
+    }
     if dry_run:
         return report
     removed = await asking.daemon.rewriting(lambda: forget_sessions(core.store, sessions, root, repository))
-    return report | {"set_aside_removed": removed}
+    return {**report, "set_aside_removed": removed}
 
 
-async def export(asking: Asking) -> dict[str, Any]:
+async def export(asking: Asking) -> replies.Parcel:
     def write(store: Store, path: Path) -> int:
         with path.open("wb") as file:
             return transfer.export(store, file)
@@ -46,7 +50,7 @@ async def export(asking: Asking) -> dict[str, Any]:
     return await _copy_out(asking, write)
 
 
-async def backup(asking: Asking) -> dict[str, Any]:
+async def backup(asking: Asking) -> replies.Parcel:
     return await _copy_out(asking, lambda store, path: folder.build(path, store.database.scan()))
 
 
@@ -61,12 +65,12 @@ async def import_(asking: Asking, name: str) -> dict[str, int]:
         raise RefusalError(f"Nothing was imported: {error}.") from error
 
 
-async def repair(asking: Asking) -> dict[str, Any]:
+async def repair(asking: Asking) -> replies.Repaired:
     def reopen_and_mend() -> dict[str, Any]:
         asking.core.store.reopen()
         return mend(asking.core.store)
 
-    return await asking.daemon.rewriting(reopen_and_mend)
+    return cast(replies.Repaired, await asking.daemon.rewriting(reopen_and_mend))
 
 
 def _project_to_forget(asking: Asking) -> str:
@@ -79,7 +83,7 @@ def _project_to_forget(asking: Asking) -> str:
     return root
 
 
-async def _copy_out(asking: Asking, write: Callable[[Store, Path], int]) -> dict[str, Any]:
+async def _copy_out(asking: Asking, write: Callable[[Store, Path], int]) -> replies.Parcel:
     """A scan sees the store as it was when it began, so events go on being taken meanwhile."""
     async with asking.daemon.maintenance:
         asking.core.persist()

@@ -4,11 +4,12 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from itertools import islice, takewhile
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import psutil
 
+from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.dream import describe
 from context_graph.daemon.engine.records import RECEIPT, Moment
 from context_graph.daemon.engine.state import is_off
@@ -25,16 +26,17 @@ RECENT_DREAMS = 5
 STREAM_BACKLOG, KEEPALIVE_SECONDS = 1000, 5
 
 
-def status(asking: Asking) -> dict[str, Any]:
+def status(asking: Asking) -> replies.Status:
     core, rows = asking.core, []
     if core.usable:
         since = core.clock.wall() - RECENT_SECONDS
         ended = (each for each in core.store.summaries() if each.session_id not in core.live and not each.learned)
         recent = islice(takewhile(lambda each: each.listed_at > since, ended), RECENT_SESSIONS)
         live = (each for name in reversed(core.live) if (each := core.sessions.summary(name)))
-        rows = [_row(core, each) for each in (*live, *recent)]
+        rows = [_row(core, each) for each in (*live, *recent) if asking.may_see(each.project)]
     process, tally, breaches = psutil.Process(), core.store.tally, health.breaches(core)
-    daemon = {
+    problems = health.problems(core) + breaches
+    daemon: replies.Daemon = {
         "running": True,
         "pid": os.getpid(),
         "version": VERSION,
@@ -46,7 +48,11 @@ def status(asking: Asking) -> dict[str, Any]:
         "mode": core.config.watch.mode,
         "memory_bytes": process.memory_info().rss,
         "cpu_seconds": sum(process.cpu_times()[:2]),
-        **{name: getattr(tally, name) for name in ("events", "calls", "nudges", "dreams", "set_aside")},
+        "events": tally.events,
+        "calls": tally.calls,
+        "nudges": tally.nudges,
+        "dreams": tally.dreams,
+        "set_aside": tally.set_aside,
         "dropped": health.dropped(core)[0],
         "store": {
             "version": STORE_VERSION,
@@ -57,30 +63,31 @@ def status(asking: Asking) -> dict[str, Any]:
         },
         "spool": {"waiting": len(asking.daemon.intake.inbox.tickets()), "newer": len(core.newer_entries)},
         "slo_breached": bool(breaches),
-        "problems": [text for _, text in health.problems(core) + breaches],
+        # A sentence may speak of another project.
+        "problems": [subsystem if asking.where.confined else text for subsystem, text in problems],
     }
     place = asking.place() if core.usable and asking.where.folder else None
-    here = {"project": place.project, "off": is_off(core.sessions, *place)} if place else None
+    here: replies.Switch | None = {"project": place.project, "off": is_off(core.sessions, *place)} if place else None
     return {"daemon": daemon, "sessions": rows, "here": here}
 
 
-def sessions(asking: Asking, everywhere: bool = False, limit: int = 20) -> list[dict[str, Any]]:
+def sessions(asking: Asking, everywhere: bool = False, limit: int = 20) -> list[replies.SessionRow]:
     found = asking.core.sessions.summaries(None if everywhere else asking.place().project)
     return sorted((_row(asking.core, each) for each in islice(found, max(0, limit))), key=lambda row: -row["listed_at"])
 
 
-def why(asking: Asking) -> dict[str, Any]:
+def why(asking: Asking) -> replies.Why:
     core, session = asking.core, asking.session()
     return {
         "session": _row(core, summarise(session)),
-        "agents": [explain(session, agent) for agent in session.agents.values()],
+        "agents": [cast(replies.Agent, explain(session, agent)) for agent in session.agents.values()],
         "interventions": session.interventions,
         "dreams": list(islice(core.store.records(schema.DREAM, session.id, reverse=True), RECENT_DREAMS))[::-1],
-        "graph": describe(core.sessions.repository(session.repository).graph),
+        "graph": cast(replies.GraphSize, describe(core.sessions.repository(session.repository).graph)),
     }
 
 
-def timeline(asking: Asking, limit: int = 20_000) -> dict[str, Any]:
+def timeline(asking: Asking, limit: int = 20_000) -> replies.Timeline:
     """A stored session's last `limit` events, with its loops and dreams."""
     core, session = asking.core, asking.session()
     moments: list[Moment] = []
@@ -133,7 +140,7 @@ async def events(asking: Asking) -> AsyncIterator[dict[str, Any]]:
         asking.core.listeners.remove(listen)
 
 
-def _row(core: Core, summary: Summary) -> dict[str, Any]:
+def _row(core: Core, summary: Summary) -> replies.SessionRow:
     presence = core.live.get(summary.session_id)
     main = core.components.monitor.get(summary.session_id)
     row = msgspec.structs.asdict(summary) | {
@@ -143,4 +150,4 @@ def _row(core: Core, summary: Summary) -> dict[str, Any]:
     if presence and presence.silent:  # The numbers stand still while the agent works on.
         row |= {"ic": None, "r": None, "status": "Unknown", "state": "Unknown"}
     del row["undreamt"]
-    return row
+    return cast(replies.SessionRow, row)

@@ -1,9 +1,13 @@
 """Methods on what is remembered: the brief, dreams, pinned rules, the goal and recall."""
 
-from typing import Any, Literal
+from typing import cast
+
+from msgspec import to_builtins
 
 from context_graph.daemon import dream as dreams
 from context_graph.daemon.clients.claude._payloads import with_prompt
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control._requests import Trigger as Trigger
 from context_graph.daemon.dream import Digest, Phase
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import DreamRequest
@@ -14,13 +18,12 @@ from context_graph.daemon.service import workspace
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.watch.watcher import observe
 
-Trigger = Literal["manual", "compact", "resume", "fork", "startup", "clear", "subagent"]
 # So that every pin fits in a brief, with room for the work.
 MAX_PIN, MAX_PINNED = 300, 1000
 MAX_RATIONALE = 300
 
 
-def brief(asking: Asking, trigger: Trigger = "manual") -> dict[str, Any]:
+def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
     core, session, place = asking.core, asking.find_session(), asking.place()
     if session:
         place = workspace.Place(session.project, session.repository)
@@ -32,27 +35,27 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> dict[str, Any]:
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
 
 
-def dream(asking: Asking, rationale: str = "", phase: Phase = Phase.FULL_CYCLE, force: bool = False) -> dict[str, Any]:
+def dream(asking: Asking, rationale: str = "", phase: str = Phase.FULL_CYCLE, force: bool = False) -> replies.Dreamt:
     """Without `force`, a session that has done nothing since its last dream has none."""
     core, session = asking.core, asking.session()
-    if not force and phase is not Phase.REM and session.steps <= session.dreamt_at_step:
+    if not force and phase != Phase.REM and session.steps <= session.dreamt_at_step:
         return {"session_id": session.id, "dreamed": False, "dream": None}
-    request = DreamRequest("manual", core.redact(rationale)[:MAX_RATIONALE] or "Asked for", phase)
-    return {"session_id": session.id, "dreamed": True, "dream": core.dream(session, request)}
+    request = DreamRequest("manual", core.redact(rationale)[:MAX_RATIONALE] or "Asked for", Phase(phase))
+    return {"session_id": session.id, "dreamed": True, "dream": to_builtins(core.dream(session, request))}
 
 
-def mental_check(asking: Asking) -> dict[str, Any]:
+def mental_check(asking: Asking) -> replies.MentalCheck:
     core, session = asking.core, asking.session()
     record = core.dream(session, DreamRequest("mental check", f"Entropy {session.main.entropy:.2f}", Phase.NREM))
     return {
         "session_id": session.id,
         "on_course": not record.findings,
-        "dream": record,
-        **explain(session, session.main),
+        "dream": to_builtins(record),
+        **cast(replies.Agent, explain(session, session.main)),
     }
 
 
-def pin(asking: Asking, rule: str = "") -> dict[str, Any]:
+def pin(asking: Asking, rule: str = "") -> replies.Pins:
     """With no rule, only lists the pins."""
     core, place = asking.core, asking.place()
     pins = core.sessions.repository(place.repository).pins
@@ -67,7 +70,7 @@ def pin(asking: Asking, rule: str = "") -> dict[str, Any]:
     return {"repository": place.repository, "pins": pins}
 
 
-def unpin(asking: Asking, rule: str) -> dict[str, Any]:
+def unpin(asking: Asking, rule: str) -> replies.Pins:
     """By its number, its text, or words that only it has."""
     core, place = asking.core, asking.place()
     pins, rule = core.sessions.repository(place.repository).pins, " ".join(rule.split())
@@ -80,7 +83,7 @@ def unpin(asking: Asking, rule: str) -> dict[str, Any]:
     return {"repository": place.repository, "removed": matches[0], "pins": pins}
 
 
-def goal(asking: Asking, text: str = "") -> dict[str, Any]:
+def goal(asking: Asking, text: str = "") -> replies.Goal:
     """With no text, only tells the goal. A new one counts as the user's latest prompt."""
     core, session = asking.core, asking.session()
     if text.strip():
@@ -92,7 +95,7 @@ def goal(asking: Asking, text: str = "") -> dict[str, Any]:
     return {"session_id": session.id, "goal": session.digest.goal}
 
 
-def recall(asking: Asking, query: str) -> dict[str, Any]:
+def recall(asking: Asking, query: str) -> replies.Recalled:
     core, place = asking.core, asking.place()
     if not query.strip():
         raise RefusalError("Say what to recall: a question, or words of a failure, a command or a file's name.")
@@ -102,4 +105,5 @@ def recall(asking: Asking, query: str) -> dict[str, Any]:
         if behind and (session := core.sessions.session(name)):
             core.dream(session, DreamRequest("recall", "Before a recall", Phase.NREM))
     graph = core.sessions.repository(place.repository).graph
-    return {"repository": place.repository, "memories": dreams.search(graph, query), "graph": dreams.describe(graph)}
+    memories, size = to_builtins(dreams.search(graph, query)), cast(replies.GraphSize, dreams.describe(graph))
+    return {"repository": place.repository, "memories": memories, "graph": size}

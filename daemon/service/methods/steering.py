@@ -2,7 +2,10 @@
 
 from typing import Any
 
+from msgspec import to_builtins
+
 from context_graph.daemon.clients.claude._payloads import PayloadError
+from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import Loop, Receipt, Response
 from context_graph.daemon.engine.state import EVERYTHING, Session
@@ -14,7 +17,7 @@ from context_graph.daemon.store import schema
 from context_graph.daemon.watch.reading import Kind
 
 
-def mute(asking: Asking, kind: str = "", undo: bool = False) -> dict[str, Any]:
+def mute(asking: Asking, kind: str = "", undo: bool = False) -> replies.Muted:
     """With no kind, a session. With a kind, that finding in the project, or in the session if one is named."""
     core = asking.core
     if kind and kind not in list(Kind):
@@ -38,7 +41,7 @@ def mute(asking: Asking, kind: str = "", undo: bool = False) -> dict[str, Any]:
     }
 
 
-def wrong(asking: Asking) -> dict[str, Any]:
+def wrong(asking: Asking) -> replies.Disowned:
     core, session = asking.core, asking.session()
     sent = next((each for each in reversed(session.interventions) if each.response is Response.NUDGE), None)
     if sent is None:
@@ -50,7 +53,7 @@ def wrong(asking: Asking) -> dict[str, Any]:
     return {"session_id": session.id, "nudge": sent, "muted": session.muted}
 
 
-def switch(asking: Asking, off: bool) -> dict[str, Any]:
+def switch(asking: Asking, off: bool) -> replies.Switch:
     core, place = asking.core, asking.place()
     if off:
         for name in list(core.live):
@@ -66,12 +69,15 @@ def switch(asking: Asking, off: bool) -> dict[str, Any]:
     return {"project": place.project, "off": off}
 
 
-def hook(asking: Asking, payload: dict[str, Any], auto_dream: bool = True) -> dict[str, Any]:
+def hook(asking: Asking, payload: dict[str, Any], auto_dream: bool = True) -> replies.Taken:
     """Take a hook payload. What would have been printed is returned, and so counts as delivered."""
     core, now = asking.core, asking.core.clock.wall()
-    payload = {"cwd": asking.where.folder, **payload}
-    payload["session_id"] = payload.get("session_id") or asking.session().id
-    fields = {"project": asking.where.folder} | ({"auto-dream": "1"} if auto_dream else {})
+    folder = asking.place().project if asking.where.confined else asking.where.folder
+    payload = {"cwd": folder, **payload}
+    name = payload["session_id"] = payload.get("session_id") or asking.session().id
+    if (known := core.sessions.summary(str(name))) and not asking.may_see(known.project):
+        raise RefusalError(f"The id {name!r} cannot be used in this project. Give another, or leave it out.")
+    fields = {"project": folder} | ({"auto-dream": "1"} if auto_dream else {})
     try:
         event, results = asking.daemon.intake.take_payload(payload, now, fields, awaited=True)
     except PayloadError as error:
@@ -82,7 +88,7 @@ def hook(asking: Asking, payload: dict[str, Any], auto_dream: bool = True) -> di
     for sent in [effects.intervention for effects in results if effects.intervention]:
         core.confirm(Receipt(session.id, sent.agent_id, sent.id))
     return {
-        "session": summarise(session),
+        "session": to_builtins(summarise(session)),
         "context": "\n\n".join(effects.context for effects in results if effects.context),
         "notice": "\n".join(effects.notice for effects in results if effects.notice),
         "dream_triggered": bool(session.dreams_due),
