@@ -8,7 +8,7 @@ from context_graph.daemon.commands._record import MAX_PATHS, SUMMARY_LIMIT, fill
 from context_graph.daemon.events._event import Call, Change, Outcome, Task
 from context_graph.daemon.events._excerpts import digest, excerpt, one_line
 from context_graph.daemon.events._kinds import CallKind
-from context_graph.daemon.events._normalise import normalise
+from context_graph.daemon.events._normalise import likeness, normalise
 from context_graph.daemon.events._proposal import Proposal
 from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.events._terms import terms_of
@@ -16,6 +16,7 @@ from context_graph.daemon.events._terms import terms_of
 # Characters kept from each end of an input field, and of a result.
 INPUT_END, RESULT_END = 4000, 3000
 EXCERPT_LIMIT, NOTE_LIMIT, MAX_TASKS = 100, 2000, 50
+NOISY_LIMIT = 3000  # A longer answer is compared only as it stands, which spares time.
 NEVER_RAN = (Outcome.REJECTED, Outcome.REFUSED)
 
 
@@ -136,6 +137,8 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     else:
         # In a result that went well a time may be the very answer, so it stays.
         call.result_digest = digest(output if len(result.output) <= 2 * RESULT_END else result.output)
+        if len(result.output) <= NOISY_LIMIT and not (call.writes or (call.reads and not call.command)):
+            call.likeness = digest(alike) if (alike := likeness(output)) else 0
 
 
 def _task(task: Task, redact: Redactor) -> Task:

@@ -7,6 +7,7 @@ from context_graph.daemon.dream.digest import Digest
 from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.dream.quoting import PREFIX, clip, code, plain, quote
 from context_graph.daemon.dream.recall import recall_failure
+from context_graph.daemon.watch.findings import _NO_EDIT
 from context_graph.daemon.watch.reading import Finding, Kind
 
 MAX_NUDGE_CHARS = 600
@@ -32,7 +33,8 @@ def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, 
         text += _sentence(f" The goal as given: {quote(goal, limit)}")
     extras = []
     if first.kind is not Kind.DRIFT:
-        for setback in digest.setbacks:
+        # The digest spans prompts and agents, so it may know of edits that the evidence has just denied.
+        for setback in digest.setbacks if _NO_EDIT not in evidence else ():
             if failure and setback.failure.signature == failure.signature:
                 tried = [plain(path) for path in reversed(setback.tried)]
                 if any(path not in evidence for path in tried):

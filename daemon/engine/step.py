@@ -65,6 +65,10 @@ def on_tool(turn: Turn) -> None:
     """A batch with no new call is still a chance to deliver."""
     _take_own_goal(turn)
     feedback.end_batch(turn)
+    message = turn.agent.watch.message
+    message.bounded |= not turn.agent.calls and turn.session.main.watch.message.bounded
+    if not turn.event.call:
+        message.note(turn.event)
     if call := turn.event.call:
         _count(turn.session, call)
         # Asking us for the score is not work, and must not raise it.

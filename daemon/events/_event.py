@@ -81,6 +81,7 @@ class Call(Struct, omit_defaults=True):
     kind: CallKind = CallKind.UNSET
     verifies: bool = False  # It runs tests, a linter or a compiler, whether or not they printed counts.
     note: str = ""  # The text of a plan, or the questions put to the user with their answers.
+    likeness: int = 0  # Equal for answers that differ only in times, ids or order. Zero where none is taken.
 
     def __post_init__(self) -> None:
         self.kind = self.kind or kind_in_version_1(self.tool)

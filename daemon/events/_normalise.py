@@ -33,6 +33,9 @@ _BARE_ID = re.compile(
 )
 _ENDINGS = (") panicked", " Segmentation", " Killed", " Abort", " Bus error")
 _POSITIONS = re.compile(r"(?:\b[Ll]ine |(?<=[A-Za-z])[:(])\d{1,7}(?:[:,]\d{1,5})?")
+_SHORT_ID = re.compile(r"(?<![0-9A-Za-z])(?=[a-f]{0,11}\d)(?=\d{0,11}[a-f])[0-9a-f]{6,11}\b|\breq[_-]\w{4,40}")
+_SUBSTANCE = re.compile(r"\d|\w\W+\w+\W+\w")  # A number, or more words than a label has.
+_BREAKS = re.compile(r"[\n,\[\]{}] *")
 
 
 def normalise(text: str) -> str:
@@ -51,6 +54,12 @@ def _temporary(match: re.Match[str]) -> str:
     name = match[0].rpartition("/")[2]
     made_up = "." not in name or name.startswith(("tmp", ".")) or any(map(str.isdigit, name))
     return "/tmp/#" if made_up else f"/tmp/#/{name}"
+
+
+def likeness(text: str) -> str:
+    """The same for two outputs that differ only in times, ids or order. Empty if those are the whole answer."""
+    rest = "\n".join(sorted(_BREAKS.split(_SHORT_ID.sub("#", normalise(text)))))
+    return rest if _SUBSTANCE.search(rest[-1000:]) else ""
 
 
 def without_positions(text: str) -> str:

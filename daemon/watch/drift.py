@@ -20,6 +20,7 @@ FAMILIAR_PRIOR, RETAINED_PRIOR = 3.0, 0.5
 MIN_RETAINED = 0.02
 MATURE_CALLS, ALLOWANCE_POWER = 24, 0.35
 SUBJECT_WEIGHT, FILELESS_ALLOWANCE = 8.0, 4.0
+_NEARBY_ALLOWANCE = 2.0
 LIST_CHARS, EVIDENCE_CHARS = 60, 280
 
 
@@ -56,8 +57,17 @@ def allowance(steps: Sequence[Step], seen: Marks, goal_calls: int, table: Table)
         1 if 2 * sum(step.wrote for step in steps) > len(steps) else max(1, SUBJECT_WEIGHT / max(1, strange)) ** 2,
         # Research on the web, or work on a tracker, touches no file.
         1 if any(step.path for step in steps) else FILELESS_ALLOWANCE,
+        # What lies beside the goal's own files is more often a part of the job than another job.
+        _NEARBY_ALLOWANCE if _is_nearby(steps, seen) else 1,
     )
     return float(prod(factors))
+
+
+def _is_nearby(steps: Sequence[Step], seen: Marks) -> bool:
+    """Whether most of the files lie in folders in which the goal has worked. Every project has a root and its tests."""
+    folders = [step.path.rpartition("/")[0] + "/" for step in steps if step.path]
+    telling = [folder for folder in folders if folder.count("/") > 1]
+    return 2 * (len(telling) - len(seen.missing(telling))) > len(folders)
 
 
 def familiar(steps: Sequence[Step], seen: Marks, table: Table) -> float:
@@ -73,15 +83,17 @@ def retained(steps: Sequence[Step], focus: Mapping[str, float], lexicon: Lexicon
 
 
 def describe(steps: Sequence[Step], seen: Marks, terms: list[str], paths: Mapping[str, int], table: Table) -> str:
-    """What the calls were about, beside the goal's main `terms` and `paths`."""
+    """What the calls were about, beside the prompt's `terms` and those of the `paths` worked on that bear one.
+
+    The other paths were taken on trust, and may be where the drift began.
+    """
     counts = asked_in(steps)
     strange = {term: table.get(term, 1.0) * counts[term] for term in seen.missing(counts)}
     files = heaviest(Counter(step.path for step in steps if step.path and step.path not in paths))
     now = _subject(files, heaviest(strange))
-    before = _subject(heaviest(paths), terms)
-    return one_line(
-        f"The last {len(steps)} calls were about {now}. The goal so far was about {before}.", EVIDENCE_CHARS
-    )
+    named = [path for path in heaviest(paths) if any(term.lower() in path.rpartition("/")[2].lower() for term in terms)]
+    before = _subject(named, terms)
+    return one_line(f"The last {len(steps)} calls were about {now}. The goal is about {before}.", EVIDENCE_CHARS)
 
 
 def heaviest(weights: Mapping[str, float]) -> list[str]:

@@ -14,7 +14,7 @@ from msgspec import Struct, field
 from context_graph.daemon.events._event import Call, Event, Outcome
 from context_graph.daemon.events._kinds import CallKind, tools_of
 from context_graph.daemon.events._terms import Terms, terms_of
-from context_graph.daemon.watch import _allowances, drift
+from context_graph.daemon.watch import _allowances, _leads, drift
 from context_graph.daemon.watch.drift import Step, heaviest
 from context_graph.daemon.watch.goal_agenda import Agenda, stems_of
 from context_graph.daemon.watch.goal_facets import EXPLAINED_BELOW, Novelty, measure_tasks
@@ -63,6 +63,7 @@ class Goal(Struct):
     files: Novelty = field(default_factory=Novelty)
     area: Novelty = field(default_factory=Novelty)
     notes: list[Notes] = []  # For the lexicon, one for each of the last tasks. Empty with no goal.
+    leads: Marks = field(default_factory=_leads.no_leads)
 
 
 class Bearing(Struct, frozen=True):
@@ -146,16 +147,26 @@ def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> No
     if call.tasks:
         step.asked = ""  # A plan is not yet work: its terms must stay unused until a call takes them up.
         step.heard = _joined(asked)
-    if goal.grace:
-        goal.grace -= 1
+    trusted = goal.grace > 0 or (not goal.drifting and _leads.follows_lead(goal.leads, call, table))
+    if trusted or _is_on_course(goal, call, asked):
+        _leads.note_leads(goal.leads, call)
+    if not goal.grace:
+        _note_novelty(goal, given, paths)
+    if trusted:
+        goal.grace = max(0, goal.grace - 1)
         _absorb(goal, step, table)
         return
-    _note_novelty(goal, given, paths)
     goal.window.append(step)
     if len(goal.window) > WINDOW:
         oldest = goal.window.pop(0)
         if not goal.drifting:
             _absorb(goal, oldest, table)
+
+
+def _is_on_course(goal: Goal, call: Call, asked: list[str]) -> bool:
+    """Whether the call asks only for what the goal knows, and either names a part of it or meets an error."""
+    named = any(name in goal.focus for name in call.input_terms.names)
+    return (named or call.failure is not None) and not goal.seen.missing(asked)
 
 
 def _commits(call: Call) -> bool:
@@ -234,11 +245,11 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
 
 
 def _main_terms(goal: Goal) -> list[str]:
-    """A prompt's rare words may be mere turns of phrase, so those that the work took up come first."""
+    """The prompt's terms. Its rare words may be mere turns of phrase, so those that the work took up come first."""
     topic = goal.topic.split()
     unused = goal.agenda.used.missing(stems := stems_of(topic))
     taken = [term for term, stem in zip(topic, stems, strict=True) if stem not in unused]
-    return taken[:3] + heaviest(goal.focus)[:5] + topic
+    return taken + topic
 
 
 def _bearing(goal: Goal, closeness: float, table: Table) -> Bearing:

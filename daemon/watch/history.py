@@ -1,5 +1,7 @@
 """An agent's latest calls, cut down to what tells a loop from progress."""
 
+from itertools import takewhile
+
 from msgspec import Struct
 
 from context_graph.daemon.events._event import Call, Change, Check, Failure
@@ -35,6 +37,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     waste: float = 0.0  # One if it brought nothing new, a half if it went over old ground in another way.
     mends: bool = False  # It ran a program that had failed the time before, and now went well or failed less than ever.
     advances: bool = False  # It pressed a key or scrolled.
+    likeness: int = 0  # The result, without its times, ids and order.
 
     def is_like(self, other: "Step") -> bool:
         return self.asked == other.asked and self.answer == other.answer
@@ -61,13 +64,14 @@ class History(Struct):
             runs=call.runs,
             edits=call.kind is CallKind.EDIT,
             advances=call.advances,
+            likeness=call.likeness and call.likeness ^ self.revision,
             path=call.writes[0][-SUMMARY_LIMIT:] if call.writes else "",
         )
         if call.travels and not (call.failure or call.check):
             self.revision = digest(f"{step.asked} {step.answer}")
         elif step.answer:
             # The same outcome on another revision is news, as in a bisect.
-            step.answer ^= self.revision
+            step.answer = self._noisy_twin(step) or step.answer ^ self.revision
         if call.failure:
             # With other counts it is not the same failure, even if the part of the output in view is.
             counts = (call.check.passed, call.check.failed) if call.check else ()
@@ -94,6 +98,12 @@ class History(Struct):
         del self.steps[:-MAX_STEPS]
         step.waste = 1.0 if self._is_stale(step, call.reads) else 0.5 * self._is_old_ground(step)
         return step
+
+    def _noisy_twin(self, step: Step) -> int:
+        """The answer that this call has had but for noise, with nothing changed since. A second run may be a timing."""
+        since = takewhile(lambda other: not other.fresh, reversed(self.steps)) if step.likeness else ()
+        twins = [other for other in since if other.asked == step.asked and other.likeness == step.likeness]
+        return twins[0].answer if len(twins) > 1 else 0
 
     def _is_best_yet(self, step: Step) -> bool:
         """Whether a failing check has fewer failures than in any earlier run, and not because less of it ran."""

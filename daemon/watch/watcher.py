@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from context_graph.daemon.events._event import Call, Event, Outcome
 from context_graph.daemon.events._excerpts import one_line
 from context_graph.daemon.watch._allowances import reruns_in
+from context_graph.daemon.watch._message import Message
 from context_graph.daemon.watch.facets import FACETS, INDEX, WORKSPACE, View, strain_of
 from context_graph.daemon.watch.findings import DETECTORS, EVIDENCE_LIMIT, Detector, Sign
 from context_graph.daemon.watch.forecast import Forecast
@@ -48,11 +49,13 @@ class Watch(Struct):
     forecast: Forecast = field(default_factory=Forecast)
     held: list[Held] = []
     cleared: list[tuple[int, int]] = []  # The key of each finding that cleared lately, and at which step.
+    message: Message = field(default_factory=Message)
 
 
 def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
     """Take in a prompt, a call or the workspace at the start of a session."""
     call = event.call
+    watch.message.note(event)
     if event.prompt:
         # The user has spoken, and may well have asked for the same thing again.
         watch.history, watch.held, watch.cleared = History(), [], []
@@ -77,7 +80,9 @@ def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
 
 
 def _take_call(watch: Watch, call: Call, at: float) -> Finding | None:
-    """Neither a wait nor what the user stopped or asked to repeat is a step. Gives the finding that shows a wait."""
+    """No wait is a step, nor an echo, nor what the user stopped or asked to repeat. Gives the finding of a wait."""
+    if watch.message.echoes(call):
+        return None
     excused = call.outcome is Outcome.REFUSED or watch.vigil.was_asked_for(call)
     waits = not excused and watch.vigil.takes(call, at)
     if waits or excused:
