@@ -2,25 +2,18 @@
 
 import re
 from enum import IntEnum
+from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
+from context_graph.daemon.commands._parts import Program, names
+from context_graph.daemon.commands._script import read_script
+from context_graph.daemon.events._work import CHECKS, Work
+
 MAX_COMMAND_CHARS = 200
 
-_FILTERS = re.compile(
-    r" ?(?:2>&1|2>/dev/null|\| ?(?:head|tail|grep|cat|less|tee|wc|sort)\b(?:\"[^\"]*\"|'[^']*'|[^|;&\"'])*)"
-)
-_QUOTED = re.compile(r"\"[^\"]*\"|'[^']*'")
-_STEPS = re.compile(r"&&|\|\||;")
-_LOOKS = re.compile(
-    r"(?:ls|cat|head|tail|grep|egrep|rg|find|fd|tree|wc|pwd|echo|printf|which|type|file|stat|du|df|ps|sed|awk|nl|cd"
-    r"|diff|sleep|true|date|lsof|jq|git (?:status|diff|log|show|branch|blame|grep|ls-files|remote|rev-parse))(?: |$)"
-)
-_CHORES = re.compile(r"(?:git|mkdir|rm|rmdir|mv|cp|touch|chmod|ln|kill|pkill)(?: |$)")
-_CHECKS = re.compile(
-    r"(?<![a-z])(?:(?:py|vi|unit|run|c)?tests?|r?spec|jest|tox|lint|eslint|check|build|compile|make|tsc|mypy"
-    r"|pyright|ruff|clippy|vet|credo|typecheck|format|fmt|verify)(?![a-z])"
-)
+_FILTERS = names("head tail grep cat less tee wc sort")  # After a pipe, these only trim the output.
+_NO_ERRORS = ("2>&1", "2>/dev/null")
 
 
 class Use(IntEnum):
@@ -39,25 +32,51 @@ class Command(NamedTuple):
     use: Use
 
 
+_USES = {
+    Work.LOOK: Use.LOOK,
+    **dict.fromkeys((Work.CHORE, Work.EDIT, Work.COMMIT, Work.PUSH, Work.REVISE, Work.DESTROY), Use.CHORE),
+    **dict.fromkeys(CHECKS, Use.CHECK),
+}
+
+
+@lru_cache(maxsize=256)
 def parse(command: str, project: str) -> Command:
-    text = " ".join(line.strip() for line in command.split("\\\n"))  # Continued lines are one line.
-    if project:
-        text = text.removeprefix(f"cd {project} && ").removeprefix(f'cd "{project}" && ')
+    text = _shown(command, project)
     if len(text) > MAX_COMMAND_CHARS or "\n" in text:
         key = blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
         return Command(key, text[:MAX_COMMAND_CHARS], Use.SCRIPT)
-    key = " ".join(_FILTERS.sub(" ", text).split())
+    script = read_script(command)
+    key = _shown(_untrimmed(command, script.programs), project)
+    for redirection in _NO_ERRORS:
+        key = key.replace(redirection, " ")
+    key = " ".join(key.split())
     if project:
         key = key.replace(f"{project}/", "")
-    return Command(key, text, max(_use(step.strip()) for step in _STEPS.split(_QUOTED.sub("''", key))))
+    uses = [_USES.get(program.work, Use.RUN) for program in script.programs]
+    return Command(key, text, max(uses, default=Use.RUN if script.unknown else Use.LOOK))
 
 
-def _use(step: str) -> Use:
-    if not step or _LOOKS.match(step):
-        return Use.LOOK
-    if _CHORES.match(step):
-        return Use.CHORE
-    return Use.CHECK if _CHECKS.search(step) else Use.RUN
+def _shown(command: str, project: str) -> str:
+    text = " ".join(line.strip() for line in command.split("\\\n"))  # Continued lines are one line.
+    return text.removeprefix(f"cd {project} && ").removeprefix(f'cd "{project}" && ') if project else text
+
+
+def _untrimmed(command: str, programs: list[Program]) -> str:
+    cuts = {
+        (command.rfind("|", 0, program.words[0].start), program.words[-1].end)
+        for program in programs
+        if program.joint == "|" and program.name in _FILTERS and not program.via
+    }
+    kept, at = [], 0
+    for start, end in sorted(cuts):
+        if start >= at:
+            kept.append(command[at:start])
+            at = end
+    return " ".join([*kept, command[at:]])
+
+
+def _checks(key: str) -> bool:
+    return parse(key, "").use is Use.CHECK
 
 
 def covers(passed: str, failed: str) -> bool:
@@ -67,7 +86,7 @@ def covers(passed: str, failed: str) -> bool:
     if passed.partition(" ")[0].strip("()") not in failed:  # Asked of every open failure at every call.
         return False
     wide, narrow = _operands(passed), _operands(failed)
-    if not wide or len(wide) > len(narrow) or not _CHECKS.search(passed) or _options(passed) - _options(failed):
+    if not wide or len(wide) > len(narrow) or not _checks(passed) or _options(passed) - _options(failed):
         return False
     last = len(wide) - 1
     inside = narrow[last].startswith((wide[last].rstrip("/") + "/", wide[last] + "::"))
@@ -81,7 +100,7 @@ def stands_in_for(passed: str, failed: str) -> bool:
         return False
     if new[0] == old[0]:
         # A check that passes with other options may simply have left the failure out.
-        return new[: len(old)] == old and _options(passed) != _options(failed) and not _CHECKS.search(passed)
+        return new[: len(old)] == old and _options(passed) != _options(failed) and not _checks(passed)
     names = {word.rpartition("/")[2] for word in new}
     return all(word.rpartition("/")[2] in names for word in old[1:] or old)
 

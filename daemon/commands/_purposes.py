@@ -110,6 +110,13 @@ def work_of(program: Program) -> Work:
     return Work.LINT if work is Work.BUILD and "--noEmit" in argv else work
 
 
+def is_utility(program: Program) -> bool:
+    """Whether it is one of the small tools that show or change files, or a shell whose script has been read."""
+    if program.name in SHELLS:
+        return program.work is Work.LOOK
+    return program.work is Work.EDIT or _PROGRAMS.get(program.name) in (Work.LOOK, Work.EDIT)
+
+
 def edits_in_place(program: Program) -> bool:
     if program.name not in ("sed", "gsed", "perl", "yq"):
         return False

@@ -1,27 +1,47 @@
 """What a command and its output say of a call, written into the call's record."""
 
+from collections.abc import Collection
+
 from context_graph.daemon.commands import _failures
-from context_graph.daemon.commands._counts import count_checks
-from context_graph.daemon.commands._shell import effects_of, headline
+from context_graph.daemon.commands._counts import count_checks, gave_up
+from context_graph.daemon.commands._course import echoed_failure, only_said_no, reached
+from context_graph.daemon.commands._effects import Effects, effects_in, headline, strays
+from context_graph.daemon.commands._line import Line, Path, read_line
 from context_graph.daemon.events._event import Call, Outcome
 from context_graph.daemon.events._excerpts import one_line
 from context_graph.daemon.events._kinds import CallKind
+from context_graph.daemon.events._work import CHECKS, Work
 
 COMMAND_LIMIT, SUMMARY_LIMIT, MAX_PATHS = 1000, 120, 40
-# The second is pkill's, when its pattern also matches the shell that runs it.
-SILENT_NO = (1, 144)
+# The output of any other work holds no results of checks, though it may quote some.
+_MAY_CHECK = CHECKS | {Work.RUN, Work.FORMAT, Work.PUSH, Work.UNKNOWN}
 
 
 def fill_command(call: Call, command: str, cwd: str, project: str) -> None:
     """The command is already redacted."""
-    effects = effects_of(command, cwd, project)
+    line = read_line(command, cwd, project)
     call.command = command[:COMMAND_LIMIT]
     call.summary = one_line(headline(command), SUMMARY_LIMIT)
+    effects = _fill_work(call, line, line.paths, set())
+    call.polls, call.runs, call.masks, call.asks = effects.polls, effects.runs, effects.masks, effects.asks
+    call.strays = strays(line)
+
+
+def works_of(call: Call) -> Collection[Work]:
+    """A record of the first release has only the text of its command."""
+    return call.works or (read_line(call.command).works if call.command else ())
+
+
+def _fill_work(call: Call, line: Line, paths: Collection[Path], skipped: set[int]) -> Effects:
+    effects = effects_in(line, paths, skipped)
     call.reads = list(dict.fromkeys(effects.reads))[:MAX_PATHS]
     call.writes = list(dict.fromkeys(effects.writes))[:MAX_PATHS]
     call.changes = effects.changes[:MAX_PATHS]
-    call.polls, call.runs, call.masks = effects.polls, effects.runs, effects.masks
-    call.alters, call.travels, call.asks = effects.alters, effects.travels, effects.asks
+    call.alters, call.travels = effects.alters, effects.travels
+    ran = {program.work for index, program in enumerate(line.programs) if index not in skipped}
+    call.works = sorted(line.works - ({line.programs[index].work for index in skipped} - ran))
+    call.verifies = not CHECKS.isdisjoint(call.works)
+    return effects
 
 
 def judge_output(
@@ -31,12 +51,18 @@ def judge_output(
 
     A pipe hides the exit code, so a program's output can show a failure by itself. A file's text cannot.
     """
-    if call.command and (call.asks or not call.runs) and code in SILENT_NO and not output.strip():
-        return  # A search that found nothing.
-    extension = call.kind in (CallKind.EXTENSION, CallKind.OWN)
-    call.check = count_checks(output) if call.runs else None
+    line = read_line(command, cwd, project)
+    if failed and only_said_no(line, output, code):
+        failed = False
+    may_check = not command or not _MAY_CHECK.isdisjoint(line.works)
+    call.check = count_checks(output) if call.runs and may_check else None
     errors = _failures.error_lines(output) if call.runs or failed else []
-    shown = call.check.failed > 0 if call.check else _failures.ends_badly(output, errors, call.masks)
+    shown = _shows_failure(call, line, output, errors)
+    paths, skipped = reached(line, output, failed, call.check is not None)
+    if skipped or len(paths) < len(line.paths):
+        _fill_work(call, line, paths, skipped)
+    call.verifies |= call.check is not None and not call.polls
+    extension = call.kind in (CallKind.EXTENSION, CallKind.OWN)
     may_wait = not (shown or call.check or call.writes) and (call.runs or call.polls or extension)
     if may_wait and _failures.is_pending(output, call.polls):
         call.outcome = Outcome.PENDING
@@ -51,3 +77,15 @@ def judge_output(
         call.polls = True
     else:
         call.reassures = call.runs and _failures.reassures(output)
+
+
+def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bool:
+    if call.check and call.check.failed:
+        return True
+    if call.verifies and echoed_failure(line, output):
+        return True
+    if (call.masks or Work.COMMIT in line.works) and line.works != {Work.LOOK} and gave_up(output):
+        return True
+    if call.check or (line.works == {Work.LOOK} and not call.runs):
+        return False
+    return _failures.ends_badly(output, errors, call.masks)

@@ -107,10 +107,10 @@ def _absorb_call(digest: Digest, call: Call, event: Event) -> None:
     digest.step += 1
     if call.outcome is Outcome.REFUSED:
         return
-    if call.outcome is Outcome.OK:
-        _absorb_files(digest, call, event)
-        if not (event.agent_id and call.replaces_tasks):  # A subagent's list is its own.
-            _absorb_tasks(digest, call)
+    if call.outcome is Outcome.OK or (call.outcome is Outcome.FAILED and call.command):
+        _absorb_files(digest, call, event)  # A command that failed lists only the files that it reached.
+    if call.outcome is Outcome.OK and not (event.agent_id and call.replaces_tasks):  # A subagent's list is its own.
+        _absorb_tasks(digest, call)
     if call.command and call.outcome is not Outcome.REJECTED:
         command = parse(call.command, event.project)
         if call.check and command.use is not Use.SCRIPT:

@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from context_graph.daemon.events._kinds import CallKind, kind_in_version_1
 from context_graph.daemon.events._terms import Terms
+from context_graph.daemon.events._work import Work
 
 
 class Outcome(StrEnum):
@@ -82,6 +83,8 @@ class Call(Struct, omit_defaults=True):
     verifies: bool = False  # It runs tests, a linter or a compiler, whether or not they printed counts.
     note: str = ""  # The text of a plan, or the questions put to the user with their answers.
     likeness: int = 0  # Equal for answers that differ only in times, ids or order. Zero where none is taken.
+    works: list[Work] = []  # The kinds of work that a command did.
+    strays: bool = False  # It may have changed the branch, or files that it does not name.
 
     def __post_init__(self) -> None:
         self.kind = self.kind or kind_in_version_1(self.tool)

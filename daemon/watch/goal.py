@@ -11,9 +11,11 @@ from functools import lru_cache
 
 from msgspec import Struct, field
 
+from context_graph.daemon.commands._record import works_of
 from context_graph.daemon.events._event import Call, Event, Outcome
 from context_graph.daemon.events._kinds import CallKind, tools_of
 from context_graph.daemon.events._terms import Terms, terms_of
+from context_graph.daemon.events._work import Work
 from context_graph.daemon.watch import _allowances, _leads, drift
 from context_graph.daemon.watch.drift import Step, heaviest
 from context_graph.daemon.watch.goal_agenda import Agenda, stems_of
@@ -44,7 +46,6 @@ _CONSULTING = (CallKind.QUESTION, CallKind.PLAN)
 # These fetch a piece of work that somebody wrote down.
 _TICKET = re.compile(r"(?:gh|glab|jira) issue view |mcp__\S*(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
 _BACKLOG = re.compile(r"(?:todo|tasks?|plan|backlog|roadmap)\.(?:md|txt|rst)", re.IGNORECASE)
-_COMMIT = re.compile(r"\bgit (?:-C \S+ )?commit\b")
 
 
 class Goal(Struct):
@@ -170,7 +171,7 @@ def _is_on_course(goal: Goal, call: Call, asked: list[str]) -> bool:
 
 
 def _commits(call: Call) -> bool:
-    return call.outcome is Outcome.OK and bool(_COMMIT.search(call.command))
+    return call.outcome is Outcome.OK and Work.COMMIT in works_of(call)
 
 
 def _joined(terms: list[str]) -> str:

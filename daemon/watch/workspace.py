@@ -1,7 +1,5 @@
 """Whether the branch and the files are still as the agent last saw them."""
 
-import re
-
 from msgspec import Struct, field
 
 from context_graph.daemon.events._event import Call, Workspace
@@ -12,14 +10,6 @@ from context_graph.daemon.watch.reading import Measure
 MAX_FILES = 30
 BRANCH_COST, FILES_COST = 0.6, 0.6  # What another branch takes from the facet, and what all files changed take.
 RECOVERY = 0.1  # With each call the agent has seen more of the workspace as it is now.
-
-# Calls that may change files which they do not name.
-_REWRITES = re.compile(
-    r"\b(?:git|gh|jj) (?:-C \S{1,200} )?(?:checkout|switch|stash|pull|merge|rebase|reset|restore|apply|cherry-pick"
-    r"|commit|revert|branch -|bisect|worktree|pr|new)"
-    r"|fmt\b|\b(?:format|prettier|black|isort|patch|generate|install|xargs)\b"
-    r"|--(?:fix|write|update)|\b(?:sed|perl) -\w?i|<<"
-)
 
 
 def workspace_measure(saved: Workspace, now: Workspace) -> Measure:
@@ -44,9 +34,8 @@ class Surroundings(Struct):
         if call:
             value = self.measure.value + RECOVERY
             self.measure = Measure(value, self.measure.evidence) if value < 0.999 else Measure()
-            if call.kind is CallKind.DELEGATE or (
-                (self.seen.files or self.seen.branch) and _REWRITES.search(call.command)
-            ):
+            unread = call.command and not call.works  # As in the records of the first release.
+            if call.kind is CallKind.DELEGATE or call.strays or unread:
                 self.seen = Workspace()
             for path in call.writes:
                 self.seen.files.pop(path, None)

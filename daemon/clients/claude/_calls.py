@@ -7,7 +7,7 @@ from typing import Any
 from context_graph.daemon.clients._calls import MAX_TASKS, Report, build_call
 from context_graph.daemon.clients._fields import PATH_LIMIT, Json, Place, leaves, object_at, objects_at, text_at
 from context_graph.daemon.clients.claude._results import result_of
-from context_graph.daemon.commands._shell import locate
+from context_graph.daemon.commands._line import locate
 from context_graph.daemon.events._event import Call, Task
 from context_graph.daemon.events._kinds import CallKind
 from context_graph.daemon.events._proposal import Proposal, Rewrite

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.commands._shell import effects_of
+from context_graph.daemon.commands._effects import effects_of
 
 ROOT = "/work/app"
 
