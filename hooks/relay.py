@@ -35,6 +35,10 @@ def relay(command: str, options: dict[str, str]) -> int:
         reply = _ask(home, command, options, payload, began + budget)
     except UnavailableError as reason:
         reply = _without_daemon(command, options, payload, str(reason))
+    except spool.RefusedError as refusal:
+        if _is_news(home, payload, refusal):
+            raise
+        return 0
     spool.write_all(2, reply.stderr)
     spool.write_all(1, reply.stdout)
     if reply.receipt:
@@ -73,9 +77,18 @@ def _send(home: Home, fields: dict[str, str], payload: bytes, attended: bool) ->
         ticket = spool.write(home, fields, payload, attended)
     except Exception as error:
         spool.count_drop(home)
-        raise spool.RefusedError(f"this event was not recorded: {error}") from None
+        raise spool.RefusedError(f"this event was not recorded (`cgctl status` counts any more): {error}") from None
     bell.ring(home, ticket)
     return ticket
+
+
+def _is_news(home: Home, payload: bytes, refusal: Exception) -> bool:
+    """A session hears of each cause once. The client would otherwise show it at every call."""
+    from context_graph.shm._told import is_news
+
+    session = string_field(payload, b"session_id")
+    cause = str(refusal).partition(": '")[0]  # Without the name of the file, which is new each time.
+    return not session or is_news(home, f"{session} {cause}")
 
 
 def _wait(reader: Reader, ticket: str, deadline: int) -> Reply:

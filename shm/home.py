@@ -43,6 +43,7 @@ class Home:
         self.aside = f"{self.state}/set-aside"
         self.log = f"{self.state}/daemon.log"
         self.lock = f"{self.state}/daemon.lock"
+        self.alive = f"{self.state}/alive"  # Its time of change is when the daemon last ran.
         self.socket = f"{self.state}/control.sock"
         self.fifo = f"{self.state}/bell"
         self.dropped = f"{self.state}/dropped"

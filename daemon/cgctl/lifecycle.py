@@ -33,6 +33,7 @@ def start() -> None:
             return
         manager = supervisor.installed_manager(home)
         say(f"The daemon is running (pid {supervisor.start(home, manager)}, {manager.name}).")
+    _warn_if_waiting()
 
 
 @click.command()
@@ -64,6 +65,7 @@ def restart() -> None:
         manager = supervisor.installed_manager(home)
         supervisor.stop(home, manager)
         say(f"The daemon is running (pid {supervisor.start(home, manager)}, {manager.name}).")
+    _warn_if_waiting()
 
 
 @click.command()
@@ -90,6 +92,11 @@ def logs(lines: int, follow: bool) -> None:
             time.sleep(FOLLOW_SECONDS)
             for line in log.news():
                 say(line)
+
+
+def _warn_if_waiting() -> None:
+    if (status := supervisor.daemon_status()) and not status["store"]["ok"]:
+        warn(status["problems"][:1])
 
 
 class Tail:

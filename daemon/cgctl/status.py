@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 from typing import Any
 
 import click
@@ -77,7 +78,15 @@ def notes(session: dict[str, Any]) -> list[str]:
 def _absent(home: Home, reason: str) -> dict[str, Any]:
     waiting = len(os.listdir(home.spool)) if os.access(home.spool, os.R_OK) else 0
     dropped = os.path.getsize(home.dropped) if os.path.exists(home.dropped) else 0
-    return {"running": False, "pid": None, "spool": {"waiting": waiting}, "dropped": dropped, "problems": [reason]}
+    since = os.path.getmtime(home.alive) if os.path.exists(home.alive) else None
+    return {
+        "running": False,
+        "pid": None,
+        "down_since": since,
+        "spool": {"waiting": waiting},
+        "dropped": dropped,
+        "problems": [reason],
+    }
 
 
 def _show(report: dict[str, Any]) -> None:
@@ -91,7 +100,11 @@ def _show(report: dict[str, Any]) -> None:
     else:
         dropped = f", {daemon['dropped']:,} dropped" if daemon["dropped"] else ""
         waiting = count(daemon["spool"]["waiting"], "event")
-        click.echo(f"Daemon {paint('not running', 'red')}: every session is unknown. {waiting} waiting{dropped}.")
+        at = daemon["down_since"]
+        since = f" since {time.strftime('%Y-%m-%d %H:%M', time.localtime(at))} ({ago(at)})" if at else ""
+        click.echo(
+            f"Daemon {paint('not running', 'red')}{since}: every session is unknown. {waiting} waiting{dropped}."
+        )
     for problem in daemon["problems"]:
         click.echo(paint(f"! {plain(problem)}", "yellow"))
     if report.get("here") and report["here"]["off"]:

@@ -67,6 +67,7 @@ class SessionRow(_SessionFacts):
 class Store(TypedDict):
     version: int
     ok: bool
+    full: bool  # It is waiting for disk space.
     bytes: int
     records: int
     commits: int

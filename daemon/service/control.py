@@ -16,6 +16,7 @@ from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.intake import STORE_FAULTS
 from context_graph.daemon.service.methods import METHODS, WITHOUT_STORE
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
+from context_graph.daemon.store._unopened import remedy_for
 from context_graph.shm import VERSION
 from context_graph.shm.control import PROTOCOL, address
 
@@ -39,9 +40,7 @@ async def answers(daemon: Daemon, method: str, params: dict[str, Any]) -> AsyncG
         while daemon.core.busy:
             await asyncio.sleep(0.05)
         if daemon.core.fault:
-            raise RefusalError(
-                f"The store cannot be used: {daemon.core.fault}. Free some space, or run `cgctl repair`."
-            )
+            raise RefusalError(f"The store cannot be used: {daemon.core.fault}. {remedy_for(daemon.core.fault)}")
     try:
         request = msgspec.convert(params, BY_METHOD[method])
     except msgspec.ValidationError as error:
@@ -108,7 +107,7 @@ class ControlServer:
         except STORE_FAULTS as error:
             with daemon.guarded():
                 raise
-            raise RefusalError(f"The store cannot be used: {error}. Free some space, or run `cgctl repair`.") from error
+            raise RefusalError(f"The store cannot be used: {error}. {remedy_for(error)}") from error
         except Exception as error:
             log.exception("`%s` failed.", message.method)
             raise RefusalError(f"`{message.method}` failed in the daemon. `cgctl logs` has the details.") from error

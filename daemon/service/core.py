@@ -5,6 +5,7 @@ entry's ticket is committed with what the entry changed, which is how it counts 
 """
 
 import logging
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
@@ -80,14 +81,20 @@ class Core:
         self.listeners: list[Callable[[News], None]] = []
         self.live: dict[str, Presence] = {}  # The longest unheard first.
         self.dreamers: dict[str, None] = {}  # Sessions with a dream due, in order.
-        self.store = Store(home.store, home.aside)
+        self.store = Store(home.store, home.aside, patient=True)
         try:
             self.board = Board(home)
         except BaseException:
             self.store.close()
             raise
         self.redact = Redactor(self.config.redaction.patterns)
-        self.load()
+        if self.store.shortage:
+            log.error("Waiting for disk space: %s", self.store.shortage)
+            self.fault = self.store.shortage
+            self._start_empty()
+            self.beat()
+        else:
+            self.load()
 
     @property
     def config(self) -> Config:
@@ -99,9 +106,8 @@ class Core:
 
     def load(self) -> None:
         """Build everything in memory from the store, as at a start."""
-        self.sessions = Sessions(self.store, lambda: self.config.watch)
-        self.components = Components(self.clock)
-        before, self.live, self.dreamers = self.live, {}, {}
+        before = self.live
+        self._start_empty()
         for session_id in list(self.store.records(schema.OPEN)):
             if session := self.sessions.session(session_id):
                 self._note(session, before.get(session_id))
@@ -205,10 +211,22 @@ class Core:
         """Only the last entry can be both committed and still in the spool."""
         return ticket == self.store.tally.ticket
 
-    def tell_notices(self) -> list[str]:
+    def report_removal(self) -> None:
+        """The store that was open has gone, and this one has taken its place."""
+        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(self.clock.wall()))
+        text = (
+            f"The store {self.store.path} was removed or replaced while the daemon ran ({when}). The sessions and "
+            "pinned rules that it held are not in use any more. New events are kept."
+        )
+        log.warning(text)
+        with self._transaction():
+            self.store.notify(text, urgent=True)
+
+    def tell_notices(self, only_urgent: bool = False) -> list[str]:
         """What the user has yet to hear. It is handed out once."""
         with self._transaction():
-            return [f"Context Graph: {notice.text}" for notice in self.store.take_untold()[-_NOTICES_AT_ONCE:]]
+            untold = self.store.take_untold(only_urgent)
+        return [f"Context Graph: {notice.text}" for notice in untold[-_NOTICES_AT_ONCE:]]
 
     def end(self, session_id: str, reason: str) -> None:
         """Close a session whose client did not."""
@@ -286,6 +304,11 @@ class Core:
             self.sessions.discard(session_id)
             self.sessions.drop_memory()
             raise
+
+    def _start_empty(self) -> None:
+        self.sessions = Sessions(self.store, lambda: self.config.watch)
+        self.components = Components(self.clock)
+        self.live, self.dreamers = {}, {}
 
     def _put_in_order(self, request: Request) -> None:
         """The session that was heard last is the latest, whatever the clock says."""

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 ROUND_SECONDS, RETRY_SECONDS, HOUSEKEEPING_SECONDS = 5, 5, 3600
+_REMOVAL_SECONDS = 1  # For whoever is removing the store to finish.
 _INDEX_SECONDS, _INDEX_RETRY_SECONDS = 5, 300
 
 
@@ -33,11 +34,13 @@ class Daemon:
         self.maintenance = asyncio.Lock()
         self._last: dict[str, float] = {"persist": self.core.clock.steady()}
         self._written = 0
+        self.removed = False  # The store has gone from under it, and the user has yet to be told.
         self._indexing = False  # The search index is catching up, whenever nothing else waits.
         self.intake.inbox.sweep(self.core.clock.wall())
 
     def work(self) -> bool:
         """One piece of work, if there is any. Events go before dreams and indexing, so that no hook waits for those."""
+        self.check_store()
         if self.core.usable:
             with self.guarded():
                 if self.intake.take_next() or self.upkeep.dream_next():
@@ -52,6 +55,7 @@ class Daemon:
 
     def tick(self) -> None:
         core, timers = self.core, self.core.config.timers
+        self.check_store()
         core.beat()
         with self.guarded():
             core.refresh_config()
@@ -68,6 +72,14 @@ class Daemon:
                 self.upkeep.persist()
             if self._is_due("index", _INDEX_RETRY_SECONDS if core.store.search.fault else _INDEX_SECONDS):
                 self._indexing = True
+
+    def check_store(self) -> None:
+        """Before each event, so that none goes into a store that has been removed."""
+        core = self.core
+        if not (core.busy or self.removed or core.store.is_in_place()):
+            self.removed, core.fault = True, "its folder was removed, and is about to be made again"
+            self._last["retry"] = core.clock.steady() - RETRY_SECONDS + _REMOVAL_SECONDS
+            core.beat()
 
     def close(self) -> None:
         if self.core.config.metrics.textfile:
@@ -132,6 +144,10 @@ class Daemon:
     def _recover(self) -> None:
         ensure_private(self.core.home.state)
         self.core.store.reopen()
+        if self.removed:
+            self.core.board.renew()
+            self.core.report_removal()
+            self.removed = False
         self.core.load()
         log.info("The store is open again.")
 

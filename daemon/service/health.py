@@ -6,6 +6,7 @@ import time
 from context_graph.daemon.engine.step import HEALTHY
 from context_graph.daemon.loops import SLOStatus
 from context_graph.daemon.service.core import Core
+from context_graph.daemon.store._unopened import remedy_for
 from context_graph.shm import VERSION
 
 DAY = 86400
@@ -16,7 +17,8 @@ def problems(core: Core) -> list[tuple[str, str]]:
     """Pairs of a subsystem and a sentence."""
     now, found = core.clock.wall(), []
     if core.fault:
-        found.append(("store", f"The store cannot be written ({core.fault}). Events wait in the spool."))
+        text = f"The store cannot be written ({core.fault}). Events wait in the spool. {remedy_for(core.fault)}"
+        found.append(("store", text))
     found += [("store", each.text) for each in core.store.notices if now - each.at < NOTICE_DAYS * DAY]
     if core.config_file.error:
         instead = "the last good one stays" if core.config_file.is_chosen else "the defaults are in force"

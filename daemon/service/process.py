@@ -3,6 +3,7 @@
 import asyncio
 import fcntl
 import gc
+import itertools
 import logging
 import os
 import signal
@@ -12,10 +13,12 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
+from pathlib import Path
 
 from context_graph.daemon.service.control import ControlServer
 from context_graph.daemon.service.daemon import Daemon
-from context_graph.shm import VERSION
+from context_graph.shm import VERSION, _told
+from context_graph.shm._space import is_lack_of_space
 from context_graph.shm.home import Home, ensure_private
 from context_graph.shm.listener import Listener
 
@@ -23,6 +26,7 @@ log = logging.getLogger(__name__)
 
 BEAT_SECONDS = 1.0
 SLICE_SECONDS = 0.02  # Of work, before sockets and timers get their turn.
+_ALIVE_SECONDS = 5
 LOG_BYTES, LOG_FILES = 1 << 20, 2
 
 
@@ -32,16 +36,44 @@ class AlreadyRunningError(Exception):
 
 def run(home: Home) -> None:
     os.umask(0o077)
-    for folder in (home.state, home.spool):
-        ensure_private(folder)
-        os.chmod(folder, 0o700)
-    with exclusive(home):
-        _start_logging(home)
+    store_removed = False
+    while True:
+        _prepare(home)
+        with exclusive(home):
+            _start_logging(home)
+            process = Process(home, store_removed)
+            try:
+                asyncio.run(process.serve())
+            except Exception as error:
+                log.critical("Stopped by a fault: %s", error)
+                raise
+        if not process.displaced:
+            return
+        store_removed = process.store_removed
+        del process
+        gc.unfreeze()
+        time.sleep(BEAT_SECONDS)  # For whoever is removing the folder to finish.
+        # With a lock there, the folder is another daemon's. With nothing above it, the whole home is meant to go.
+        if os.path.lexists(home.lock) or not os.path.isdir(os.path.dirname(home.state)):
+            return
+
+
+def _prepare(home: Home) -> None:
+    """Make the folders and files that even a daemon with no store needs, waiting for room if it must."""
+    for attempt in itertools.count():
         try:
-            asyncio.run(Process(home).serve())
-        except Exception as error:
-            log.critical("Stopped by a fault: %s", error)
-            raise
+            for folder in (home.state, home.spool):
+                ensure_private(folder)
+                os.chmod(folder, 0o700)
+            for file in (home.lock, home.log):
+                os.close(os.open(file, os.O_WRONLY | os.O_CREAT, 0o600))
+            return
+        except OSError as error:
+            if not is_lack_of_space(error):
+                raise
+            if not attempt:
+                print(f"Waiting for disk space: {error}", file=sys.stderr, flush=True)
+        time.sleep(BEAT_SECONDS)
 
 
 @contextmanager
@@ -64,14 +96,17 @@ def exclusive(home: Home) -> Iterator[None]:
 
 
 class Process:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, store_removed: bool = False) -> None:
         self._home = home
+        self.displaced = False  # It stopped because its folder was removed.
+        self.store_removed = store_removed
+        self._marked = float("-inf")
         self._pumping = False
         self._housekeeping: asyncio.Task[None] | None = None
 
     async def serve(self) -> None:
         self._loop = asyncio.get_running_loop()
-        stopping = asyncio.Event()
+        self._stopping = stopping = asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
             self._loop.add_signal_handler(number, stopping.set)
         self._lock = os.stat(self._home.lock)
@@ -79,8 +114,18 @@ class Process:
         logging.getLogger().setLevel(daemon.core.config.log_level.upper())
         server = ControlServer(daemon, self._wake)
         try:
-            self._listen()
-            await server.start()
+            if self.store_removed:
+                with daemon.guarded():
+                    daemon.core.report_removal()
+            try:
+                self._listen()
+                await server.start()
+            except OSError as error:
+                if not is_lack_of_space(error):  # If it is, each beat tries again.
+                    raise
+            if daemon.core.store.shortage and not _logs_to_stderr():
+                with suppress(OSError):  # The log is on the same disk.
+                    print(f"Waiting for disk space: {daemon.core.fault}", file=sys.stderr, flush=True)
             gc.collect()
             gc.freeze()  # What is loaded stays loaded, so the collector need not walk it between events.
             log.info("Context Graph %s is running, pid %d.", VERSION, os.getpid())
@@ -91,9 +136,14 @@ class Process:
                     async with asyncio.timeout(BEAT_SECONDS):
                         await stopping.wait()
         finally:
-            _notify("STOPPING=1")
+            if not self.displaced:
+                _notify("STOPPING=1")
+                self._mark_alive()
+                _told.clear(self._home)
             server.close()
             async with daemon.maintenance:
+                daemon.check_store()
+                self.store_removed = daemon.removed
                 daemon.core.busy = True
                 self._stop_listening()
                 daemon.close()
@@ -105,8 +155,11 @@ class Process:
         if not self._holds_the_lock():
             log.warning("The state folder was removed.")
             core.fault = "the state folder was removed"
-            signal.raise_signal(signal.SIGTERM)
+            self.displaced = True
+            self._stopping.set()
             return
+        if time.monotonic() - self._marked >= _ALIVE_SECONDS:
+            self._mark_alive()
         if core.usable and not core.board.is_reachable():
             log.warning("The segment was removed or changed. Making it again.")
             core.board.renew()
@@ -123,6 +176,11 @@ class Process:
         except Exception:  # One session's timer would otherwise end every daemon that loads it.
             log.exception("A timer failed.")
         self._wake()
+
+    def _mark_alive(self) -> None:
+        self._marked = time.monotonic()
+        with suppress(OSError):
+            Path(self._home.alive).touch()
 
     def _holds_the_lock(self) -> bool:
         """Not if the state folder was removed, though another daemon may have made it again."""
@@ -164,10 +222,16 @@ class Process:
 
 def _start_logging(home: Home) -> None:
     handlers: list[logging.Handler] = [RotatingFileHandler(home.log, "a", LOG_BYTES, LOG_FILES, "utf-8")]
-    if sys.stderr.isatty() or "JOURNAL_STREAM" in os.environ:
+    if _logs_to_stderr():
         handlers.append(logging.StreamHandler())
     logging.raiseExceptions = False  # A full disk.
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers)
+    logging.basicConfig(
+        level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s", handlers=handlers, force=True
+    )
+
+
+def _logs_to_stderr() -> bool:
+    return sys.stderr.isatty() or "JOURNAL_STREAM" in os.environ
 
 
 def _notify(message: str) -> None:

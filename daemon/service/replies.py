@@ -8,6 +8,7 @@ from context_graph.daemon.engine.records import Decision, Effects, Receipt
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import warning_for
 from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.identity import CliExitCode, Identity, format_context, format_summary
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
@@ -27,6 +28,8 @@ def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
         notices += core.tell_notices()
         if any(effects.decision is Decision.REPORT_LOSS for effects in results):
             return Reply(stderr=_line("\n".join(notices)), code=CliExitCode.BLOCKING)
+    elif results and event.name in (Occasion.PROMPT, *AFTER_CALLS):
+        notices += core.tell_notices(only_urgent=True)
     output: dict[str, Any] = {"systemMessage": "\n".join(notices)} if notices else {}
     if context:
         output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}

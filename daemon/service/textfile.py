@@ -8,9 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.methods import feedback, looking
-from context_graph.daemon.service.methods.asking import Asking, Where
+from context_graph.daemon.service.methods.asking import Asking, Where, _Host
 from context_graph.daemon.service.prometheus import render
 
 log = logging.getLogger(__name__)
@@ -18,7 +17,7 @@ log = logging.getLogger(__name__)
 MODE = 0o644  # node_exporter runs as another user.
 
 
-def refresh_textfile(daemon: Daemon, running: bool = True) -> None:
+def refresh_textfile(daemon: _Host, running: bool = True) -> None:
     """Never raises: a metrics file must not stop the daemon, nor pass for a fault of the store."""
     core = daemon.core
     name = core.config.metrics.textfile
@@ -33,9 +32,9 @@ def refresh_textfile(daemon: Daemon, running: bool = True) -> None:
         core.textfile_error = ""
 
 
-def _text(daemon: Daemon) -> str:
+def _text(daemon: _Host) -> str:
     core, asking = daemon.core, Asking(daemon, Where())
-    reports = [looking.status(asking)]
+    reports: list[object] = [looking.status(asking)]
     if core.usable:
         reports += [feedback.loops(asking, core.config.slo.window_seconds, brief=True), feedback.slo(asking)]
     return render(core.clock.wall(), *msgspec.to_builtins(reports))

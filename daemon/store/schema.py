@@ -35,6 +35,7 @@ class Notice(msgspec.Struct):
     told: bool = False
     session_id: str = ""  # The one that it is about, if any.
     lost: bool = False  # Nothing is left of that session.
+    urgent: bool = False  # It does not wait for the start of a session.
 
 
 class Tally(msgspec.Struct):

@@ -22,7 +22,10 @@ from context_graph.daemon.identity import (
 )
 from context_graph.daemon.store import folder, schema
 from context_graph.daemon.store._indexer import Indexer
+from context_graph.daemon.store._unopened import Unopened
+from context_graph.daemon.store.database import Database, StoreError
 from context_graph.daemon.store.schema import Kind, Logged, Notice, Tally
+from context_graph.shm._space import is_lack_of_space
 
 MAX_NOTICES = 10
 
@@ -32,10 +35,29 @@ class Store:
     tally: Tally
     _synced: int
 
-    def __init__(self, path: str | Path, aside: str | Path | None = None) -> None:
+    def __init__(self, path: str | Path, aside: str | Path | None = None, patient: bool = False) -> None:
+        """A patient store outlasts a full disk: it stays unopened, and `shortage` says why."""
         self.path = Path(path)
         self.aside = Path(aside or self.path.with_name("set-aside"))
-        self._open()
+        self._lock = str(self.path / "LOCK")
+        self.database: Database = Unopened("the store is not open yet")
+        self.search = Indexer(self.database, self.path)
+        self.notices, self.tally, self.shortage = [], Tally(), ""
+        self._anchor: os.stat_result | None = None
+        try:
+            self._open()
+        except (StoreError, OSError) as error:
+            self.abandon()
+            if not patient or not is_lack_of_space(error):
+                raise
+            self.shortage = str(error)
+
+    def is_in_place(self) -> bool:
+        """False once its folder has been removed or replaced. LevelDB would go on writing to files that are gone."""
+        try:
+            return self._anchor is None or os.path.samestat(os.stat(self._lock), self._anchor)
+        except (FileNotFoundError, NotADirectoryError):
+            return False
 
     @property
     def written(self) -> int:
@@ -55,6 +77,7 @@ class Store:
 
     def abandon(self) -> None:
         """Close it without writing what is staged."""
+        self._anchor = None
         self.search.index.close()
         self.database.close()
 
@@ -109,16 +132,16 @@ class Store:
             with suppress(CorruptedIdentity):
                 yield schema.decode(data, kind)
 
-    def notify(self, text: str, session_id: str = "", lost: bool = False) -> None:
+    def notify(self, text: str, session_id: str = "", lost: bool = False, urgent: bool = False) -> None:
         """The same words again are one notice, which is not told twice."""
         told = any(notice.told for notice in self.notices if notice.text == text)
         others = [notice for notice in self.notices if notice.text != text]
-        self.notices = [*others[1 - MAX_NOTICES :], Notice(time.time(), text, told, session_id, lost)]
+        self.notices = [*others[1 - MAX_NOTICES :], Notice(time.time(), text, told, session_id, lost, urgent)]
         self.write(schema.NOTICES, self.notices)
 
-    def take_untold(self) -> list[Notice]:
+    def take_untold(self, only_urgent: bool = False) -> list[Notice]:
         """The notices that the user has not heard, which count as told from now on."""
-        untold = [notice for notice in self.notices if not notice.told]
+        untold = [notice for notice in self.notices if not notice.told and (notice.urgent or not only_urgent)]
         for notice in untold:
             notice.told = True
         if untold:
@@ -215,6 +238,7 @@ class Store:
     def _open(self) -> None:
         self.database, damage = folder.open_checked(self.path, self.aside)
         self.search = Indexer(self.database, self.path)
+        self._anchor, self.shortage = os.stat(self._lock), ""
         self._synced = self.database.commits
         self.notices = []
         self.notices = self.read_or_report(schema.NOTICES) or self.notices

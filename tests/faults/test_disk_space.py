@@ -84,19 +84,35 @@ def test_on_a_full_disk_hooks_go_on_drops_are_counted_and_all_comes_back(small_d
     settled(instance)
     fill(small_disk / "filler")
     hooks = [instance.hook(event) for event in INVOICES.calls(6)]
-    assert {(hook.returncode, "No space left" in hook.stderr, hook.stderr.count("\n")) for hook in hooks} == {
-        (1, True, 1)
-    }
+    told = [(hook.returncode, "No space left" in hook.stderr, hook.stderr.count("\n")) for hook in hooks]
+    assert told == [(1, True, 1)] + [(0, False, 0)] * 5
+    assert "No space left" in instance.hook(p.bash("ls", session_id="another")).stderr
     assert instance.cli("consciousness brief").returncode == 0
     for command in (["repair"], ["backup", small_disk / "backup"]):
         done = instance.cgctl(*command)
         assert (done.returncode, "Traceback" in done.stderr, "cannot be used" in done.stderr) == (1, False, True)
     status = daemon_status(instance)
-    assert (status["dropped"], status["store"]["ok"]) == (6, False)
-    assert "6 events were dropped" in " ".join(status["problems"])
+    assert (status["dropped"], status["store"]["ok"]) == (7, False)
+    assert "7 events were dropped" in " ".join(status["problems"])
 
     (small_disk / "filler").unlink()
     assert instance.hook(p.bash("ls")).returncode == 0
+    assert settled(instance)["calls"] == instance.session(p.SESSION)["calls"] == 5
+    assert not Path(instance.home.aside).exists()
+
+
+def test_a_daemon_started_on_a_full_disk_waits_says_so_and_then_takes_what_was_spooled(small_disk, instance):
+    instance.state.symlink_to(small_disk)
+    instance.start().play(*opening())
+    instance.stop()
+    instance.play(p.bash("ls"))
+    fill(small_disk / "filler")
+    instance.start()
+    assert "waiting for disk space" in instance.process.stderr.readline().lower()
+    assert "waiting for disk space" in instance.cgctl("status").stdout
+    advice = instance.cgctl("doctor").stdout
+    assert "Free some space" in advice and "cgctl repair" not in advice and "cgctl restart" not in advice
+    (small_disk / "filler").unlink()
     assert settled(instance)["calls"] == instance.session(p.SESSION)["calls"] == 5
     assert not Path(instance.home.aside).exists()
 

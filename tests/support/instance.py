@@ -13,6 +13,7 @@ import posix_ipc
 
 from context_graph.daemon.control._client import DaemonDown, ask
 from context_graph.hooks import launch
+from context_graph.shm import _told
 from context_graph.shm.home import Home
 from support.payloads import PROJECT as PAYLOAD_PROJECT
 
@@ -46,6 +47,7 @@ def context_of(stdout):
 
 
 def remove_ipc(home):
+    _told.clear(home)
     for unlink in (posix_ipc.unlink_shared_memory, posix_ipc.unlink_message_queue):
         with suppress(posix_ipc.ExistentialError):
             unlink(home.name)

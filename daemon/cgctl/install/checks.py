@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shlex
+import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
@@ -17,9 +18,15 @@ from context_graph.daemon.cgctl.install.record import Install
 from context_graph.daemon.cgctl.output import count
 from context_graph.daemon.control import _client as control
 from context_graph.shm import VERSION
+from context_graph.shm._space import is_lack_of_space
 from context_graph.shm.home import Home, UnsafeError, ensure_private
 
 PING_SECONDS = 10
+_LOW_SPACE = 1 << 20
+_MAKE_ROOM = (
+    "Free some space on that disk, but delete nothing in the state folder. "
+    "A running daemon then carries on by itself, with no restart."
+)
 
 
 @dataclass(frozen=True)
@@ -64,7 +71,11 @@ def check_home(patient: Patient) -> Iterator[Verdict]:
         detail, _, remedy = str(error).rpartition("; ")
         yield Verdict("failed", f"{detail}.", f"{remedy[:1].upper()}{remedy[1:]}.")
     else:
-        yield Verdict("ok", state)
+        free = shutil.disk_usage(state).free
+        if free < _LOW_SPACE:
+            yield Verdict("warning", f"The disk that holds {state} has {free / 1e6:.1f} MB free.", _MAKE_ROOM)
+        else:
+            yield Verdict("ok", state)
 
 
 def check_settings(patient: Patient) -> Iterator[Verdict]:
@@ -171,8 +182,10 @@ def check_store(patient: Patient) -> Iterator[Verdict]:
     if store["ok"]:
         size = f"{store['bytes'] / 1e6:.1f} MB"
         yield Verdict("ok", f"version {store['version']}, {count(store['records'], 'record')}, {size}")
+    elif store.get("full"):
+        yield Verdict("failed", "The store cannot be written, because its disk is full.", _MAKE_ROOM)
     else:
-        yield Verdict("failed", "The store cannot be written.", "Free some disk space, or else run `cgctl repair`.")
+        yield Verdict("failed", "The store cannot be written.", "If this lasts, run `cgctl repair`.")
 
 
 def check_round_trip(patient: Patient) -> Iterator[Verdict]:
@@ -198,7 +211,12 @@ def check_round_trip(patient: Patient) -> Iterator[Verdict]:
             elapsed = (time.monotonic() - began) * 1000
             yield Verdict("ok", f"hook, spool, queue, daemon and segment in {elapsed:.0f} ms")
         elif done.stderr.startswith("context-graph: "):
-            remedy = "Run `cgctl restart`." if patient.daemon else "Mend the daemon first."
+            if not patient.daemon:
+                remedy = "Mend the daemon first."
+            elif is_lack_of_space(done.stderr) or patient.daemon["store"].get("full"):
+                remedy = _MAKE_ROOM
+            else:
+                remedy = "Run `cgctl restart`." if patient.daemon["store"]["ok"] else "Mend the store first."
             yield Verdict("failed", f"The hook says: {done.stderr.partition(': ')[2].strip()}.", remedy)
         else:
             yield Verdict("failed", f"The hook command did not run. {done.stderr.strip()}".strip(), install.remedy)

@@ -8,6 +8,7 @@ import posix_ipc
 
 from context_graph.daemon.cgctl.install import record
 from context_graph.daemon.cgctl.install.manager import stderr_file
+from context_graph.shm import _told
 from context_graph.shm.home import Home
 
 # What the store and the log leave in the state folder, beside the paths that `Home` names.
@@ -18,7 +19,7 @@ def targets(home: Home) -> list[Path]:
     state, config = Path(home.state), Path(home.config)
     if home.moved:
         names = [home.config, home.store, home.spool, home.aside, home.log, home.lock, home.socket, home.fifo]
-        names += [home.dropped, home.suspect, home.last_good_config, home.transfer]
+        names += [home.dropped, home.suspect, home.last_good_config, home.transfer, home.alive]
         working = (path for pattern in WORKING_FILES for path in state.glob(pattern))
         paths = [*map(Path, names), *working, stderr_file(home), record.folder(home)]
     else:
@@ -35,6 +36,7 @@ def purge(home: Home) -> None:
     for folder in (Path(home.state), Path(home.config).parent):
         with contextlib.suppress(OSError):  # Not empty, or gone already.
             folder.rmdir()
+    _told.clear(home)
     # macOS has no queues, and there the module has no such function.
     for name in ("unlink_shared_memory", "unlink_message_queue"):
         with contextlib.suppress(posix_ipc.ExistentialError, AttributeError):

@@ -1,26 +1,44 @@
 """Who is asking, and which session and project they mean."""
 
+import asyncio
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 from pathlib import PurePath
+from typing import Protocol, TypeVar
 
 from context_graph.daemon.control._requests import Where as Where
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.core import Core
-from context_graph.daemon.service.daemon import Daemon
+from context_graph.daemon.service.intake import Intake
+from context_graph.daemon.service.upkeep import Upkeep
 from context_graph.daemon.store import schema
+
+_T = TypeVar("_T")
 
 
 class RefusalError(Exception):
     """The message says what is wrong and what to do."""
 
 
+class _Host(Protocol):
+    """What methods need of the daemon. It calls some of them itself, for the metrics file, so they do not import it."""
+
+    core: Core
+    intake: Intake
+    upkeep: Upkeep
+    bell: str
+    maintenance: asyncio.Lock
+
+    async def rewriting(self, change: Callable[[], _T]) -> _T: ...
+
+
 @dataclass
 class Asking:
-    daemon: Daemon
+    daemon: _Host
     where: Where
 
     @property

@@ -19,6 +19,7 @@ from context_graph.daemon.service.core import Core, News
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.store import STORE_VERSION, folder, schema
 from context_graph.shm import VERSION
+from context_graph.shm._space import is_lack_of_space
 from context_graph.shm.control import PROTOCOL
 
 RECENT_SECONDS, RECENT_SESSIONS = 86400, 10  # Which ended sessions status still shows.
@@ -57,6 +58,7 @@ def status(asking: Asking) -> replies.Status:
         "store": {
             "version": STORE_VERSION,
             "ok": not core.fault,
+            "full": is_lack_of_space(core.fault),
             "bytes": folder.size_of(core.store.path),
             "records": core.store.database.keys,
             "commits": core.store.database.commits,
