@@ -80,7 +80,7 @@ cgctl() {
   "$venv/bin/python" -I -m context_graph.daemon.cgctl "$@"
 }
 
-show_status=yes dry_run=no
+show_status=yes dry_run=no offer=--offer-learning
 for argument in "$@"; do
   case $argument in
     -h | --help)
@@ -90,6 +90,7 @@ for argument in "$@"; do
       exit 0
       ;;
     --no-service) show_status=no ;;
+    -y | --yes) offer= ;;
     --dry-run) dry_run=yes ;;
   esac
 done
@@ -113,7 +114,7 @@ mkdir -p "$bin"
 write_command cgctl -I -m context_graph.daemon.cgctl
 launch=$("$venv/bin/python" -I -c 'from context_graph.hooks import launch; print(launch.__file__)')
 write_command context-graph-cli -IS "$launch"
-cgctl install --yes "$@"
+cgctl install --yes ${offer:+"$offer"} "$@"
 if [ "$show_status" = yes ]; then
   echo
   cgctl status

@@ -1,25 +1,21 @@
 """Filling, moving and erasing what is stored: `learn`, `forget`, `export` and `import`."""
 
-import hashlib
-import json
 import os
-import re
 import shutil
 import sys
 import tempfile
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import click
 
+from context_graph.daemon.cgctl import _learning
 from context_graph.daemon.cgctl.output import count, emit_json, json_option, plain
+from context_graph.daemon.clients.claude._archive import archive_folder
 from context_graph.daemon.control._client import ask, here
 from context_graph.shm.home import Home
 
-BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20
+BATCH_PAYLOADS, BATCH_CHARACTERS = _learning.BATCH_PAYLOADS, _learning.BATCH_CHARACTERS
 
 
 @click.command()
@@ -31,37 +27,23 @@ BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20
 def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
     """Fill a project's memory from existing transcripts.
 
-    With no argument it reads Claude Code's transcripts of this project. Nothing is counted twice.
+    With no argument it reads Claude Code's transcripts of this repository, its subfolders and worktrees included.
+    Nothing is counted twice.
 
     \b
     Examples:
       cgctl learn
       cgctl learn ~/.claude/projects       every project
     """
-    from context_graph.daemon.cgctl.recordings import Unreadable, payloads_of, with_progress
-
     ask("status")
-    files = _transcripts([Path(path) for path in paths] or _own_transcripts(project or "."))
-    totals = Counter(files=len(files), refused=0, calls=0, other=0, known=0, unreadable=0, old=0)
-    for file in with_progress(files, "Learning"):
-        payloads = map(_identified, enumerate(payloads_of(str(file))))
-        try:
-            while batch := list(_batch(payloads)):
-                totals.update(ask("learn", None, payloads=batch, into=os.path.abspath(project) if project else ""))
-        except Unreadable as error:
-            error.show()
-            totals["refused"] += 1
-    if as_json:
-        emit_json(totals)
-    else:
-        known = f" {count(totals['known'], 'event')} had been counted before." if totals["known"] else ""
-        click.echo(
-            f"Learned {count(totals['calls'], 'call')} from {count(len(files) - totals['refused'], 'file')}.{known}"
-        )
-        if totals["old"]:
-            click.echo(
-                f"{totals['old']:,} of those calls are older than `retention.days`, so little of them will stay."
-            )
+    # Files that are named keep their order.
+    groups = [[Path(path)] for path in paths] or [_learning.transcripts_of(project or ".")]
+    if not any(groups):
+        where = f"{archive_folder()} of {os.path.realpath(project or '.')}"
+        raise click.ClickException(plain(f"There are no transcripts in {where}. Name the files or their folder."))
+    files = [file for group in groups for file in _learning.oldest_first(group)]
+    totals = _learning.learn_files(files, os.path.abspath(project) if project else "")
+    (emit_json if as_json else _learning.show_totals)(totals)
     sys.exit(bool(totals["refused"]))
 
 
@@ -145,42 +127,3 @@ def import_(file: BinaryIO, as_json: bool) -> None:
     else:
         known = f" {report['already_here']:,} were here already." if report["already_here"] else ""
         click.echo(f"Imported {count(report['sessions'], 'session')}.{known}")
-
-
-def _own_transcripts(folder: str) -> list[Path]:
-    """The client keeps them by the folder it was started in, which may be the project's root or this one."""
-    from context_graph.daemon.service.workspace import locate
-
-    projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "projects")
-    starts = dict.fromkeys((locate(folder).project, os.path.realpath(folder)))
-    candidates = [projects / re.sub("[^A-Za-z0-9]", "-", start) for start in starts]
-    if found := [candidate for candidate in candidates if candidate.is_dir()]:
-        return found
-    raise click.ClickException(plain(f"There are no transcripts in {candidates[0]}. Name the files or their folder."))
-
-
-def _transcripts(paths: list[Path]) -> list[Path]:
-    """A folder's oldest first, so that a resumed session's repeated records count for the one that made them."""
-    files = []
-    for path in paths:
-        found = [*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")] if path.is_dir() else [path]
-        files += sorted(
-            filter(Path.exists, found), key=lambda file: (file.parent.name == "subagents", file.stat().st_mtime)
-        )
-    return files
-
-
-def _identified(numbered: tuple[int, dict[str, Any]]) -> dict[str, Any]:
-    """A transcript's records have ids. A hook payload is known by its place and content."""
-    payload = numbered[1]
-    if "record_id" not in payload:
-        payload["record_id"] = hashlib.sha256(json.dumps(numbered, sort_keys=True).encode()).hexdigest()
-    return payload
-
-
-def _batch(payloads: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
-    size = 0
-    for payload in islice(payloads, BATCH_PAYLOADS):
-        yield payload
-        if (size := size + len(str(payload))) > BATCH_CHARACTERS:
-            return

@@ -10,7 +10,7 @@ from click.shell_completion import get_completion_class
 
 import context_graph.hooks
 import context_graph.shm
-from context_graph.daemon.cgctl.install import places, plan, purge, record, supervisor
+from context_graph.daemon.cgctl.install import _first_day, places, plan, purge, record, supervisor
 from context_graph.daemon.cgctl.install.console import confirm, reporting, say, warn
 from context_graph.daemon.cgctl.install.edits import Edit
 from context_graph.daemon.cgctl.install.launcher import Launcher
@@ -40,10 +40,20 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--old-client/--new-client", default=None, help="Leave out the events that an old Claude Code rejects.")
 @click.option("--status-line/--no-status-line", default=None, help="Show the brief line after your own status line.")
 @click.option("--mcp/--no-mcp", default=None, help="Register the MCP server.")
+@click.option("--allow-tools/--no-allow-tools", default=None, help="Let its read-only tools run without a prompt.")
+@click.option("--learn/--no-learn", default=None, help="Learn the existing transcripts. --yes alone does not.")
+@click.option("--offer-learning", is_flag=True, hidden=True)  # install.sh passes --yes, and still wants this asked.
 @dry_run_option
 @yes_option
 def install(
-    scope: str | None, file: Path | None, no_service: bool, dry_run: bool, yes: bool, **choices: bool | None
+    scope: str | None,
+    file: Path | None,
+    no_service: bool,
+    dry_run: bool,
+    yes: bool,
+    learn: bool | None = None,
+    offer_learning: bool = False,
+    **choices: bool | None,
 ) -> None:
     """Add the hooks, status line and MCP server to Claude Code, and start the daemon.
 
@@ -55,6 +65,7 @@ def install(
       cgctl install --scope project     for this project alone
       cgctl install --dry-run           see each line that would change
       cgctl install --no-status-line -y
+      cgctl install --yes --learn       and learn the existing transcripts
     """
     home = Home()
     path = _chosen(scope, file) or places.user_settings()
@@ -92,6 +103,9 @@ def install(
     warn(record.problems_of(home, wanted))
     if edits:
         say("Installed. New Claude Code sessions are watched, and `cgctl doctor` checks the whole path.")
+    if edits or learn:
+        with reporting():
+            _first_day.offer_learning(wanted.project, learn, may_ask=offer_learning or not yes)
 
 
 @click.command()

@@ -5,6 +5,7 @@ import inspect
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
+from context_graph.daemon.mcp._reading import READING_TOOLS
 from context_graph.daemon.mcp.caller import Caller
 from context_graph.daemon.mcp.tools import Tools
 from context_graph.shm import VERSION
@@ -14,15 +15,13 @@ INSTRUCTIONS = (
     "the user's rules and the state of the work. recall searches earlier sessions for how something "
     "was done, decided or fixed."
 )
-READING = ("get_", "recall")
+READING = ("get_", "recall")  # How the names of those that only read start.
 
 
 def serve() -> None:
     server = MCPServer("context-graph", instructions=INSTRUCTIONS, version=VERSION, log_level="WARNING")
     for name, tool in inspect.getmembers(Tools(Caller()), inspect.ismethod):
         if not name.startswith("_"):
-            hints = ToolAnnotations(
-                read_only_hint=name.startswith(READING), destructive_hint=False, open_world_hint=False
-            )
+            hints = ToolAnnotations(read_only_hint=name in READING_TOOLS, destructive_hint=False, open_world_hint=False)
             server.add_tool(tool, description=" ".join((tool.__doc__ or "").split()), annotations=hints)
     server.run("stdio")

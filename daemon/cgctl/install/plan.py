@@ -5,7 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from context_graph.daemon.cgctl.install import jsonfile, places, record, registration, settings
+from context_graph.daemon.cgctl.install import _permissions, jsonfile, places, record, registration, settings
 from context_graph.daemon.cgctl.install.edits import Edit
 from context_graph.daemon.cgctl.install.jsonfile import InstallError, Json
 from context_graph.daemon.cgctl.install.launcher import Launcher
@@ -26,9 +26,10 @@ def describe(path: Path, earlier: Install | None, choices: dict[str, bool]) -> I
     if (version := places.client_version()) and version < places.CURRENT_CLIENT:
         options = replace(options, old_client=True)
     options = replace(options, **choices)
+    allowed = _allowed(place, earlier) if options.mcp and options.allow_tools else ()
     if earlier:
-        return replace(earlier, options=options, inherited=_inherited(place, earlier.inherited))
-    return Install(str(place.settings), str(place.registry), place.project, options, _inherited(place, ""))
+        return replace(earlier, options=options, inherited=_inherited(place, earlier.inherited), allowed=allowed)
+    return Install(str(place.settings), str(place.registry), place.project, options, _inherited(place, ""), allowed)
 
 
 def split(home: Home, path: Path | None) -> tuple[list[Install], list[Install]]:
@@ -52,12 +53,17 @@ def installing(home: Home, install: Install, earlier: Install | None, others: li
     def merge(document: Json) -> Json:
         if earlier and earlier.inherited != install.inherited:
             document = settings.without_ours(document, earlier.inherited)
-        return settings.with_ours(document, launcher, options, install.inherited)
+        if earlier:
+            document = _permissions.without_rules(document, list(set(earlier.allowed) - set(install.allowed)))
+        return _with_all(document, launcher, install)
 
     def register(document: Json) -> Json:
         return registration.with_server(document, install.project, launcher)
 
     summary = f"hooks for {len(options.events())} events" + (", and the status line" if options.status_line else "")
+    if install.allowed:
+        tools = ", ".join(rule.rpartition("__")[2] for rule in install.allowed)
+        summary += f"\n  and allow these read-only MCP tools without a prompt: {tools}"
     edits = [Edit(home, Path(install.settings), summary, merge, _holds_hooks)]
     if options.mcp:
         edits.append(Edit(home, Path(install.registry), _server(install), register, _holds_server))
@@ -68,15 +74,27 @@ def installing(home: Home, install: Install, earlier: Install | None, others: li
 
 def uninstalling(home: Home, install: Install, others: list[Install]) -> list[Edit]:
     def strip(document: Json) -> Json:
-        return settings.without_ours(document, install.inherited)
+        return _permissions.without_rules(settings.without_ours(document, install.inherited), install.allowed)
 
     def is_original(original: Json, stripped: Json) -> bool:
         # Going in and out again drops what we would have emptied, such as `"hooks": {}`, from both sides alike.
-        merged = settings.with_ours(original, Launcher.current(home), install.options, install.inherited)
-        return strip(merged) == stripped
+        return strip(_with_all(original, Launcher.current(home), install)) == stripped
 
-    edit = Edit(home, Path(install.settings), "our hooks and status line", strip, _holds_hooks, is_original)
+    summary = "our hooks and status line" + (", and the permissions for our MCP tools" if install.allowed else "")
+    edit = Edit(home, Path(install.settings), summary, strip, _holds_hooks, is_original)
     return [edit, *_unregistering(home, install, others)]
+
+
+def _with_all(document: Json, launcher: Launcher, install: Install) -> Json:
+    merged = settings.with_ours(document, launcher, install.options, install.inherited)
+    return _permissions.with_rules(merged, install.allowed)
+
+
+def _allowed(place: places.Place, earlier: Install | None) -> tuple[str, ...]:
+    """The rules that are ours to add and to remove. Beside hooks of which the record is lost, all are."""
+    document = jsonfile.load(place.settings)
+    ours = earlier.allowed if earlier else _permissions.RULES if _holds_hooks(document) else ()
+    return tuple(rule for rule in _permissions.RULES if rule in ours or rule not in _permissions.allowed(document))
 
 
 def _unregistering(home: Home, install: Install, others: list[Install]) -> list[Edit]:

@@ -21,6 +21,7 @@ class Install:
     project: str
     options: Options
     inherited: str = ""  # The status line command that was taken from another file, and so is not given back.
+    allowed: tuple[str, ...] = ()  # The permission rules that we added. The user's own stay when we go.
 
     @property
     def remedy(self) -> str:
@@ -47,6 +48,7 @@ def load(home: Home) -> list[Install]:
                 str(row["project"]),
                 Options(**{field.name: row["options"].get(field.name, field.default) for field in fields(Options)}),
                 str(row.get("inherited", "")),
+                tuple(map(str, row.get("allowed", ()))),
             )
             for row in jsonfile.load(path).get("installs", [])
         ]

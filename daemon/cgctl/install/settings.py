@@ -43,6 +43,7 @@ class Options:
     old_client: bool = False
     status_line: bool = True
     mcp: bool = True
+    allow_tools: bool = True
 
     def events(self) -> list[str]:
         return [event for event, hook in HOOKS.items() if not (hook.recent and self.old_client)]

@@ -78,7 +78,7 @@ def test_what_was_there_stays_in_its_place_and_style(machine):
     original = machine.write_settings(STYLES["BOM and CRLF"])
     backup = Path(re.search(r"The original is in (.*)\.", machine.install().stdout)[1])
     merged, raw = machine.read_settings(), machine.settings.read_bytes()
-    assert list(merged) == list(THEIRS)
+    assert list(merged) == [*THEIRS, "permissions"]
     assert merged["hooks"]["PostToolUse"][0] == THEIRS["hooks"]["PostToolUse"][0]
     assert merged["hooks"]["Notification"] == THEIRS["hooks"]["Notification"]
     assert merged["statusLine"]["padding"] == 2

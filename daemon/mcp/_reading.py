@@ -1,0 +1,13 @@
+"""The tools that only read. The installer lets the client call these without asking, and imports no SDK to do so."""
+
+READING_TOOLS = (
+    "get_brief",
+    "get_consciousness_state",
+    "get_ego_state",
+    "get_health_status",
+    "get_identity_continuity",
+    "get_kuramoto_state",
+    "get_memetic_status",
+    "get_turns",
+    "recall",
+)
