@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import os
+import random
 import shutil
 import signal
 import sys
@@ -11,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from statistics import median
 
-from bench import workload
+from bench import history, workload
 from bench.stage import floor_of, interleave, p95, stage
 from context_graph.daemon.store.folder import size_of
 from context_graph.shm.reader import format_brief
@@ -143,17 +144,25 @@ def memory(options):
     with stage() as s:
         sessions = [workload.work(number, session_id=f"busy-{number}") for number in range(200)]
         turns = (payload for work in itertools.cycle(sessions) for payload in islice(work, 20))
-        peaks, own = [], []
+        peaks, own, rng = [], [], random.Random(0)
+
+        def sample():
+            s.feed(islice(turns, 490), at_once=49)
+            names = (f"busy-{rng.randrange(200)}" for _ in range(10))
+            s.feed(p.stop(session_id=name, last_assistant_message=history.prose(rng, 8)) for name in names)
+            s.ask("recall", query=history.question(rng))
+            return s.megabytes()
+
         for _ in range(options.events // 10_000):
-            samples = [s.feed(islice(turns, 500)) or s.megabytes() for _ in range(20)]
+            samples = [sample() for _ in range(20)]
             peaks.append(max(total for total, _ in samples))
             own.append(max(private for _, private in samples))
         first = max(peaks[:10])
         yield f"Memory, 200 sessions and {min(options.events, 100_000):,} events", first, "MB", 80
-        yield "Of that, not mapped from files", max(own[:10]), "MB", None
+        yield "Of that, not mapped from files", max(own[:10]), "MB", 70
         if len(peaks) > 10:
             yield f"The same at {options.events:,} events", max(peaks) / first, "× that", 1.1
-            yield "Of that, not mapped from files", max(own), "MB", None
+            yield "Of that, not mapped from files", max(own) / max(own[:10]), "× that", 1.2
         s.restart()
         time.sleep(3)
         commits = s.ask("status")["daemon"]["store"]["commits"]
@@ -194,14 +203,14 @@ def _since(began):
     return (time.perf_counter() - began) * MS
 
 
-PARTS = {part.__name__: part for part in (hooks, stored, strain, events, memory)}
+PARTS = {part.__name__: part for part in (hooks, stored, strain, events, memory, history.search, history.learning)}
 
 
 def main():
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--rounds", type=int, default=200, help="times that each command is run")
-    parser.add_argument("--sessions", type=int, default=10_000, help="sessions stored")
+    parser.add_argument("--sessions", type=int, default=10_000, help="sessions stored; a tenth of them are learned")
     parser.add_argument("--events", type=int, default=100_000, help="for memory; 1000000 also shows whether it is flat")
     parser.add_argument("--idle", type=float, default=60, help="seconds of idleness")
     options = parser.parse_args()

@@ -65,17 +65,17 @@ class Stage(Instance):
         assert expected in text and "=?" not in text, f"{payload['hook_event_name']} printed {text!r}"
         return seconds
 
-    def feed(self, payloads):
-        """Do a hook's part from this process, one event at a time, for runs too long to start a process for each."""
+    def feed(self, payloads, at_once=1):
+        """Do a hook's part from this process, for runs too long to start a process for each event."""
         reader = Reader(self.home)
-        for payload in payloads:
+        for number, payload in enumerate(payloads, 1):
             _, command, *flags = COMMANDS.get(payload["hook_event_name"], OBSERVE).split()
             fields = {"command": command, "project": str(self.project), "deadline": 2**62}
             ticket = spool.write(self.home, fields | {flag[2:]: "1" for flag in flags}, self.encode(payload))
             bell.ring(self.home, ticket)
             self.sent += 1
             deadline = time.monotonic() + 60
-            while reader.find(layout.REPLIES, ticket) is None:
+            while number % at_once == 0 and reader.find(layout.REPLIES, ticket) is None:
                 assert time.monotonic() < deadline, "the daemon did not answer"
                 time.sleep(0.0003)
         reader.close()
