@@ -77,7 +77,7 @@ def _send(home: Home, fields: dict[str, str], payload: bytes, attended: bool) ->
         ticket = spool.write(home, fields, payload, attended)
     except Exception as error:
         spool.count_drop(home)
-        raise spool.RefusedError(f"this event was not recorded (`cgctl status` counts any more): {error}") from None
+        raise spool.RefusedError(f"this event was not recorded: {error}") from None
     bell.ring(home, ticket)
     return ticket
 

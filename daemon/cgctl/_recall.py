@@ -10,13 +10,14 @@ import click
 import msgspec
 
 from context_graph.daemon.cgctl.output import ago, count, paint, plain
+from context_graph.daemon.control._replies import Recalled
 from context_graph.daemon.control._search import Excerpt, Found, Turns
 
 MEMORIES_BESIDE_RESULTS = 5
 WIDEST = 120
 
 
-def show_found(report: dict[str, Any]) -> None:
+def show_found(report: Recalled) -> None:
     found, memories = msgspec.convert(report, Found), report["memories"]
     for result in found.results:
         _heading(result.at, result.ref, result.client)
@@ -32,7 +33,7 @@ def show_found(report: dict[str, Any]) -> None:
             click.echo(plain(f"No session mentions: {', '.join(found.missing_words)}."))
         click.echo(plain(f"To read around a result: cgctl recall --around {shlex.quote(found.results[0].ref)}"))
     elif not memories and not found.incomplete:
-        known = ", ".join(count(report["graph"][f"{noun}s"], noun) for noun in ("failure", "command", "file"))
+        known = ", ".join(count(report["graph"][nouns], nouns[:-1]) for nouns in ("failures", "commands", "files"))
         click.echo(f"Nothing matches. The memory holds {known}.")
 
 

@@ -11,7 +11,8 @@ from rich.text import Text
 from context_graph.daemon.cgctl.fates import HEALTH_COLOURS, duration
 from context_graph.daemon.cgctl.output import COLOURS, ago, count, plain, sparkline
 from context_graph.daemon.cgctl.status import notes
-from context_graph.daemon.control._client import DaemonDown, Refused, ask
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import DaemonDown, Refused, send
 from context_graph.daemon.identity import IdentityStatus
 
 Row = dict[str, Any]
@@ -78,7 +79,7 @@ class Dashboard:
         """While the daemon is away its sessions stay listed, with nothing that could pass for current."""
         self._loops = None
         try:
-            status = ask("status", PATIENCE)
+            status: Row = dict(send(requests.Status(), PATIENCE))
         except (DaemonDown, Refused) as error:
             self.daemon, self._problems = None, [error.message]
             self._sessions = [row | UNKNOWN for row in self._sessions]
@@ -86,7 +87,7 @@ class Dashboard:
         self.daemon, self._problems = status["daemon"], status["daemon"]["problems"]
         self._sessions = sorted(status["sessions"], key=_rank)
         try:
-            self._loops = ask("loops", PATIENCE, brief=True)
+            self._loops = dict(send(requests.Loops(brief=True), PATIENCE))
         except (DaemonDown, Refused) as error:
             self._problems = self._problems or [error.message]
 

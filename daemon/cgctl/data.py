@@ -12,7 +12,8 @@ import click
 from context_graph.daemon.cgctl import _learning
 from context_graph.daemon.cgctl.output import count, emit_json, json_option, plain
 from context_graph.daemon.clients.claude._archive import archive_folder
-from context_graph.daemon.control._client import ask, here
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import here, send
 from context_graph.shm.home import Home
 
 BATCH_PAYLOADS, BATCH_CHARACTERS = _learning.BATCH_PAYLOADS, _learning.BATCH_CHARACTERS
@@ -35,7 +36,7 @@ def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
       cgctl learn
       cgctl learn ~/.claude/projects       every project
     """
-    ask("status")
+    send(requests.Status())
     # Files that are named keep their order.
     groups = [[Path(path)] for path in paths] or [_learning.transcripts_of(project or ".")]
     if not any(groups):
@@ -65,14 +66,14 @@ def forget(session: str | None, project: str | None, yes: bool, as_json: bool) -
     if bool(session) == bool(project):
         raise click.UsageError("Give either a session or --project.")
     target: dict[str, Any] = {"project": True, "folder": os.path.abspath(project)} if project else {**here(session)}
-    plan = ask("forget", dry_run=True, **target)
+    plan = send(requests.Forget(dry_run=True, **target))
     what = count(len(plan["sessions"]), "session")
     what = f"{plan['project']}: {what} and its memory" if project else f"session {plan['sessions'][0]}"
     if not yes and sys.stdin.isatty():
         click.confirm(plain(f"Erase {what}?"), abort=True, err=True)
     elif not yes and project:
         raise click.ClickException(plain(f"This would erase {what}. There is no terminal to ask on, so add --yes."))
-    report = ask("forget", None, **target)
+    report = send(requests.Forget(**target), None)
     if as_json:
         emit_json(report)
     else:
@@ -89,7 +90,7 @@ def export(file: str) -> None:
       cgctl export memory.jsonl
       cgctl export | gzip > memory.jsonl.gz
     """
-    report = ask("export", None)
+    report = send(requests.Export(), None)
     parcel = Path(report["path"])
     os.umask(0o077)
     try:
@@ -115,13 +116,13 @@ def import_(file: BinaryIO, as_json: bool) -> None:
       cgctl import memory.jsonl
       gunzip < memory.jsonl.gz | cgctl import -
     """
-    ask("status")
+    send(requests.Status())
     folder = Path(Home().transfer)
     folder.mkdir(mode=0o700, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=folder) as copy:
         shutil.copyfileobj(file, copy)
         copy.flush()
-        report = ask("import", None, name=copy.name)
+        report = send(requests.Import(name=copy.name), None)
     if as_json:
         emit_json(report)
     else:

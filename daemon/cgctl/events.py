@@ -14,6 +14,7 @@ import click
 from context_graph.daemon.cgctl.fates import clock, dream_line, fate, last_moved
 from context_graph.daemon.cgctl.output import COLOURS, clip, paint, plain, session_option
 from context_graph.daemon.control import _client as control
+from context_graph.daemon.control import _requests as requests
 from context_graph.daemon.events._kinds import Occasion
 
 PATIENCE = 20.0  # The daemon sends a sign of life every five seconds.
@@ -44,10 +45,10 @@ def events(follow: bool, lines: int, session_id: str | None, as_json: bool) -> N
 
 
 def _past(session_id: str | None, limit: int) -> list[dict[str, Any]]:
-    timeline = control.ask("timeline", limit=limit, **control.here(session_id))
+    timeline = control.send(requests.Timeline(limit=limit, **control.here(session_id)))
     moments = [{"type": "moment", **moment} for moment in timeline["moments"]]
     since = min((moment["at"] for moment in moments), default=0) if len(moments) == limit else 0
-    others = [{"type": kind, **each} for kind in ("loop", "dream") for each in timeline[f"{kind}s"]]
+    others = [{"type": kinds[:-1], **each} for kinds in ("loops", "dreams") for each in timeline[kinds]]
     waiting, merged = sorted((each for each in others if _time(each) >= since), key=_time), []
     for moment in moments:  # These keep the order of the log, which holds even if the clock stepped back.
         while waiting and _time(waiting[0]) < _time(moment):
@@ -61,7 +62,7 @@ def _live(session_id: str | None) -> Iterator[dict[str, Any]]:
     connected = ever = False
     while True:
         try:
-            for item in control.follow("events", PATIENCE, session_id=session_id or ""):
+            for item in control.stream(requests.Events(session_id=session_id or ""), PATIENCE):
                 if not connected:
                     click.echo("Following again." if ever else "Following. Ctrl-C ends it.", err=True)
                     connected = ever = True

@@ -1,6 +1,7 @@
 """What became of a feedback loop or a dream, in the words that every view uses. Both come as the daemon's JSON."""
 
 import time
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -26,7 +27,7 @@ def fate(loop: dict[str, Any]) -> str:
     return f"open: {count(loop['nudges'], 'nudge')} delivered" if loop.get("nudges") else "open"
 
 
-def dream_line(dream: dict[str, Any]) -> str:
+def dream_line(dream: Mapping[str, Any]) -> str:
     return f"{dream['rationale']}: {'; '.join(dream['changes']) or 'nothing changed'}"
 
 

@@ -10,7 +10,9 @@ import click
 from context_graph.daemon.cgctl.fates import PHASES, clock, duration, fate, phase_times
 from context_graph.daemon.cgctl.output import count, emit_json, json_option, paint, plain, table
 from context_graph.daemon.cgctl.spans import seconds_in
-from context_graph.daemon.control._client import ask
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import send
 
 VERDICTS = {
     "faster": "Agents recover faster with a nudge.",
@@ -39,7 +41,7 @@ def loops(window: float, as_json: bool) -> None:
       cgctl loops
       cgctl loops --window 30d --json | jq .closure_rate
     """
-    report = ask("loops", window_seconds=window)
+    report = send(requests.Loops(window_seconds=window))
     if as_json:
         emit_json(report)
         return
@@ -62,7 +64,7 @@ def slo(as_json: bool) -> None:
       cgctl slo || echo "needs attention"
       cgctl slo --json | jq .objectives
     """
-    report = ask("slo")
+    report = send(requests.Slo())
     if as_json:
         emit_json(report)
     elif not report["objectives"]:
@@ -78,8 +80,8 @@ def slo(as_json: bool) -> None:
     sys.exit(int(report["breached"]))
 
 
-def _closure(report: dict[str, Any]) -> None:
-    begun, closed, timed_out = (report[f"loops_{name}"] for name in ("initiated", "closed", "timed_out"))
+def _closure(report: replies.Loops) -> None:
+    begun, closed, timed_out = report["loops_initiated"], report["loops_closed"], report["loops_timed_out"]
     click.echo(paint(f"Loops in the last {duration(report['window'])}", bold=True))
     if begun:
         rest = f"{timed_out:,} timed out, {begun - closed - timed_out:,} open"
@@ -87,7 +89,7 @@ def _closure(report: dict[str, Any]) -> None:
     else:
         click.echo("Closure   no loop to close")
     if closed:
-        median, mean, p99 = (duration(report[f"{name}_latency"]) for name in ("p50", "average", "p99"))
+        median, mean, p99 = (duration(report[name]) for name in ("p50_latency", "average_latency", "p99_latency"))
         click.echo(f"Latency   median {median}, mean {mean}, p99 {p99}")
     if patterns := report["pattern_frequency"]:
         click.echo(f"Findings  {', '.join(f'{plain(kind)} {number:,}' for kind, number in patterns.items())}")
@@ -95,7 +97,7 @@ def _closure(report: dict[str, Any]) -> None:
         click.echo(f"Left out  {report['loops_abandoned']:,} withheld, muted, interrupted or over before a nudge")
 
 
-def _components(report: dict[str, Any]) -> None:
+def _components(report: replies.Loops) -> None:
     click.echo()
     table(
         ("COMPONENT", "STAGE", "HEALTH", "CLOSED", "WHY"),
@@ -126,7 +128,7 @@ def _recent(recent: list[dict[str, Any]]) -> None:
         click.echo(paint(" " * 8 + "  ".join(f"{phase} {clock(times[phase])}" for phase in PHASES), "bright_black"))
 
 
-def _effect(report: dict[str, Any]) -> str:
+def _effect(report: replies.Loops) -> str:
     effect = report["effect"]
     groups = f"{effect['treated_count']:,} nudged and {effect['withheld_count']:,} withheld"
     if effect["interval"]:

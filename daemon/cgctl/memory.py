@@ -1,12 +1,13 @@
 """Seeing and editing what is remembered: `brief`, `dream`, `pin`, `unpin`, `goal`, `sessions` and `recall`."""
 
-from typing import Any
-
 import click
 
 from context_graph.daemon.cgctl.output import emit_json, json_option, plain, session_option
 from context_graph.daemon.cgctl.status import session_table
-from context_graph.daemon.control._client import ask, here
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import here, send
+from context_graph.daemon.control._search import RESULTS
 
 TRIGGERS = ("manual", "compact", "resume", "fork", "startup", "clear", "subagent")
 
@@ -15,7 +16,7 @@ TRIGGERS = ("manual", "compact", "resume", "fork", "startup", "clear", "subagent
 @click.option("--for", "trigger", type=click.Choice(TRIGGERS), default="manual", help="As it would be at this moment.")
 @session_option
 @json_option
-def brief(trigger: str, session_id: str | None, as_json: bool) -> None:
+def brief(trigger: requests.Trigger, session_id: str | None, as_json: bool) -> None:
     """Show the brief that would be injected now.
 
     \b
@@ -23,7 +24,7 @@ def brief(trigger: str, session_id: str | None, as_json: bool) -> None:
       cgctl brief
       cgctl brief --for startup
     """
-    report = ask("brief", trigger=trigger, **here(session_id))
+    report = send(requests.Brief(trigger=trigger, **here(session_id)))
     if as_json:
         emit_json(report)
     elif report["brief"]:
@@ -38,7 +39,7 @@ def brief(trigger: str, session_id: str | None, as_json: bool) -> None:
 @click.option("--force", is_flag=True, help="Even if nothing has happened since the last dream.")
 @session_option
 @json_option
-def dream(phase: str, rationale: str, force: bool, session_id: str | None, as_json: bool) -> None:
+def dream(phase: requests.Phase, rationale: str, force: bool, session_id: str | None, as_json: bool) -> None:
     """Consolidate a session into its project's memory now.
 
     \b
@@ -46,11 +47,11 @@ def dream(phase: str, rationale: str, force: bool, session_id: str | None, as_js
       cgctl dream
       cgctl dream --phase rem     only look the last failure up
     """
-    report = ask("dream", phase=phase, rationale=rationale, force=force, **here(session_id))
+    report = send(requests.Dream(phase=phase, rationale=rationale, force=force, **here(session_id)))
     name = plain(report["session_id"][:8])
     if as_json:
         emit_json(report)
-    elif not report["dreamed"]:
+    elif not report["dream"]:
         click.echo(f"Session {name} has done nothing since its last dream. --force dreams anyway.")
     else:
         click.echo(f"Session {name} dreamt ({phase}).")
@@ -69,7 +70,7 @@ def pin(rule: tuple[str, ...], as_json: bool) -> None:
       cgctl pin "Never edit files under migrations/."
       cgctl pin
     """
-    _show_pins(ask("pin", rule=" ".join(rule), **here()), as_json)
+    _show_pins(send(requests.Pin(rule=" ".join(rule), **here())), as_json)
 
 
 @click.command()
@@ -83,7 +84,7 @@ def unpin(rule: tuple[str, ...], as_json: bool) -> None:
       cgctl unpin 2
       cgctl unpin migrations
     """
-    _show_pins(ask("unpin", rule=" ".join(rule), **here()), as_json)
+    _show_pins(send(requests.Unpin(rule=" ".join(rule), **here())), as_json)
 
 
 @click.command()
@@ -98,7 +99,7 @@ def goal(text: tuple[str, ...], session_id: str | None, as_json: bool) -> None:
       cgctl goal
       cgctl goal "Move the billing tests to pytest"
     """
-    report = ask("goal", text=" ".join(text), **here(session_id))
+    report = send(requests.Goal(text=" ".join(text), **here(session_id)))
     if as_json:
         emit_json(report)
     else:
@@ -116,7 +117,7 @@ def sessions(everywhere: bool, limit: int, as_json: bool) -> None:
     Example:
       cgctl sessions --all -n 50
     """
-    found = ask("sessions", everywhere=everywhere, limit=limit, **here())
+    found = send(requests.Sessions(everywhere=everywhere, limit=limit, **here()))
     if as_json:
         emit_json(found)
     elif found:
@@ -148,13 +149,13 @@ def recall(query: tuple[str, ...], limit: int | None, ref: str | None, turns: in
     if bool(query) == bool(ref):
         raise click.UsageError("Give either words to search for or --around.")
     if ref:
-        (emit_json if as_json else show_turns)(ask("turns", ref=ref, around=turns, **here()))
+        (emit_json if as_json else show_turns)(send(requests.Turns(ref=ref, around=turns, **here())))
     else:
-        report = ask("recall", query=" ".join(query), **({"limit": limit} if limit else {}), **here())
+        report = send(requests.Recall(query=" ".join(query), limit=limit or RESULTS, **here()))
         (emit_json if as_json else show_found)(report)
 
 
-def _show_pins(report: dict[str, Any], as_json: bool) -> None:
+def _show_pins(report: replies.Pins, as_json: bool) -> None:
     if as_json:
         emit_json(report)
         return

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from context_graph.daemon.cgctl.output import plain
-from context_graph.daemon.control._client import DaemonDown, Refused, ask
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import DaemonDown, Refused, send
 
 PATIENCE = 4.0
 
@@ -26,13 +27,13 @@ def metrics() -> None:
     """
     from context_graph.daemon.service.prometheus import render
 
-    reports: list[dict[str, Any]] = []
+    reports: list[Any] = []
     try:
-        reports.append(ask("status", PATIENCE))
+        reports.append(send(requests.Status(), PATIENCE))
     except DaemonDown as down:
         click.echo(plain(down.message), err=True)
     else:
         with suppress(DaemonDown, Refused):  # The store is closed. The status says so, and the rest is unknown.
-            slo = ask("slo", PATIENCE)
-            reports += [ask("loops", PATIENCE, window_seconds=slo["window_seconds"], brief=True), slo]
+            slo = send(requests.Slo(), PATIENCE)
+            reports += [send(requests.Loops(window_seconds=slo["window_seconds"], brief=True), PATIENCE), slo]
     click.echo(render(time.time(), *reports), nl=False)

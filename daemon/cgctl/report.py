@@ -10,7 +10,8 @@ from typing import Any
 import click
 
 from context_graph.daemon.cgctl.output import count, plain
-from context_graph.daemon.control._client import ask, here
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import here, send
 
 DEFAULT_NAME = "context-graph-report.html"
 PATIENCE = 60.0
@@ -36,7 +37,9 @@ def report(files: tuple[str, ...], sessions: tuple[str, ...], output: str | None
     output = output or ("-" if as_json else DEFAULT_NAME)
     if os.path.exists(output) and any(os.path.exists(path) and os.path.samefile(path, output) for path in files):
         raise click.UsageError(plain(f"{output} is one of the files to read. Give another --output."))
-    timelines = [ask("timeline", PATIENCE, **here(name)) for name in sessions or ([] if files else [""])]
+    timelines: list[dict[str, Any]] = [
+        dict(send(requests.Timeline(**here(name)), PATIENCE)) for name in sessions or ([] if files else [""])
+    ]
     replayed, refused = _replay(files) if files else ([], False)
     timelines += replayed
     if not timelines:

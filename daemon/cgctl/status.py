@@ -3,13 +3,15 @@
 import os
 import sys
 import time
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 from context_graph.daemon.cgctl.install.record import hook_problems
 from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, paint, plain, short_path, table
-from context_graph.daemon.control._client import DaemonDown, ask, here
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import DaemonDown, here, send
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home
 
@@ -30,7 +32,7 @@ def status(as_json: bool) -> None:
     """
     home = Home()
     try:
-        report = ask("status", PATIENCE, folder=here()["folder"])
+        report: dict[str, Any] = dict(send(requests.Status(folder=here()["folder"]), PATIENCE))
     except DaemonDown as down:
         report = {"daemon": _absent(home, down.message), "sessions": [], "here": None}
     daemon = report["daemon"]
@@ -44,7 +46,7 @@ def status(as_json: bool) -> None:
     sys.exit(0 if daemon["running"] else DaemonDown.exit_code)
 
 
-def session_table(sessions: list[dict[str, Any]]) -> None:
+def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
     table(
         ("SESSION", "PROJECT", "IC", "r", "STATUS", "CALLS", "SEEN", "NOTES", "GOAL"),
         [
@@ -63,7 +65,7 @@ def session_table(sessions: list[dict[str, Any]]) -> None:
     )
 
 
-def notes(session: dict[str, Any]) -> list[str]:
+def notes(session: Mapping[str, Any]) -> list[str]:
     if not session["live"]:
         return ["learned" if session["learned"] else "ended"]
     troubled = {kind for agent in session["subagents"] for kind in agent["findings"]}

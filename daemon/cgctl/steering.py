@@ -5,7 +5,8 @@ import os
 import click
 
 from context_graph.daemon.cgctl.output import emit_json, json_option, plain, session_option
-from context_graph.daemon.control._client import ask, here
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import here, send
 
 KINDS = ("repeat", "cycle", "same_failure", "revert", "drift")
 folder_argument = click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
@@ -29,8 +30,12 @@ def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) 
       cgctl mute --undo drift
     """
     is_kind = target in KINDS or bool(target and session_id)
-    report = ask(
-        "mute", kind=target if is_kind else "", undo=undo, **here(session_id if is_kind else target or session_id)
+    report = send(
+        requests.Mute(
+            kind=target if target and is_kind else "",
+            undo=undo,
+            **here(session_id if is_kind else target or session_id),
+        )
     )
     if as_json:
         emit_json(report)
@@ -49,7 +54,7 @@ def wrong(session_id: str | None, as_json: bool) -> None:
     Example:
       cgctl wrong
     """
-    report = ask("wrong", **here(session_id))
+    report = send(requests.Wrong(**here(session_id)))
     if as_json:
         emit_json(report)
         return
@@ -67,7 +72,7 @@ def off(folder: str) -> None:
     Example:
       cgctl off ~/work/private
     """
-    project = ask("switch", off=True, folder=os.path.abspath(folder))["project"]
+    project = send(requests.Switch(off=True, folder=os.path.abspath(folder)))["project"]
     click.echo(plain(f"{project} is not watched. What was stored stays until `cgctl forget --project`."))
 
 
@@ -80,4 +85,4 @@ def on(folder: str) -> None:
     Example:
       cgctl on
     """
-    click.echo(plain(f"{ask('switch', off=False, folder=os.path.abspath(folder))['project']} is watched."))
+    click.echo(plain(f"{send(requests.Switch(off=False, folder=os.path.abspath(folder)))['project']} is watched."))

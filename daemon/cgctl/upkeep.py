@@ -6,12 +6,14 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, cast
 
 import click
 
 from context_graph.daemon.cgctl.output import count, emit_json, json_option, plain
-from context_graph.daemon.control._client import DaemonDown, ask
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import DaemonDown, send
 from context_graph.shm.home import Home, UnsafeError, ensure_private
 
 if TYPE_CHECKING:
@@ -62,12 +64,12 @@ def repair(as_json: bool) -> None:
       cgctl repair
     """
     try:
-        report = _ask_patiently("repair")
+        report = _ask_patiently(requests.Repair())
     except DaemonDown:
         from context_graph.daemon.store.mending import mend
 
         with _store() as store:
-            report = mend(store)
+            report = cast(replies.Repaired, mend(store))
     if as_json:
         emit_json(report)
         return
@@ -81,15 +83,15 @@ def repair(as_json: bool) -> None:
     click.echo(f"The store is sound, and holds {count(report['records'], 'record')}.")
 
 
-def _ask_patiently(method: str) -> Any:
+def _ask_patiently(request: requests.Request[requests.Reply]) -> requests.Reply:
     """It may take minutes, so first see that the daemon answers at all."""
-    ask("status")
-    return ask(method, None)
+    send(requests.Status())
+    return send(request, None)
 
 
 def _back_up(target: Path) -> int:
     try:
-        report = _ask_patiently("backup")
+        report = _ask_patiently(requests.Backup())
     except DaemonDown:
         from context_graph.daemon.store.folder import build
 
@@ -100,7 +102,7 @@ def _back_up(target: Path) -> int:
         shutil.move(parcel, target)
     finally:
         shutil.rmtree(parcel.parent, ignore_errors=True)
-    return int(report["records"])
+    return report["records"]
 
 
 @contextmanager

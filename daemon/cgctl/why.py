@@ -7,7 +7,9 @@ import click
 
 from context_graph.daemon.cgctl.fates import clock, dream_line
 from context_graph.daemon.cgctl.output import COLOURS, ago, clip, emit_json, json_option, paint, plain, session_option
-from context_graph.daemon.control._client import ask, here
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control._client import here, send
 
 BAR = 10
 SHOWN_INTERVENTIONS = 4
@@ -25,7 +27,7 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
       cgctl why             this project's latest session
       cgctl why 05d6bccf    another, by the start of its id
     """
-    report = ask("why", **here(session or session_id))
+    report = send(requests.Why(**here(session or session_id)))
     if as_json:
         emit_json(report)
         return
@@ -51,7 +53,7 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
         click.echo(plain(f"  {clock(dream['at'])}  {dream_line(dream)}"))
 
 
-def _agent(agent: dict[str, Any]) -> None:
+def _agent(agent: replies.Agent) -> None:
     _heading(f"Subagent {plain(agent['agent_id'])}" if agent["agent_id"] else "Main agent")
     status = paint(agent["status"], COLOURS.get(agent["status"]))
     click.echo(f"  Goal: {clip(plain(agent['goal']), 200) or 'none known'}")

@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from context_graph.daemon.cgctl.install import jsonfile, places, record, registration, settings, supervisor
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
@@ -17,6 +17,8 @@ from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.record import Install
 from context_graph.daemon.cgctl.output import count
 from context_graph.daemon.control import _client as control
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import _requests as requests
 from context_graph.shm import VERSION
 from context_graph.shm._space import is_lack_of_space
 from context_graph.shm.home import Home, UnsafeError, ensure_private
@@ -39,13 +41,13 @@ class Verdict:
 @dataclass(frozen=True)
 class Patient:
     home: Home
-    daemon: dict[str, Any] | None  # The daemon's own account of itself.
+    daemon: replies.Daemon | None  # The daemon's own account of itself.
     silence: str  # Why there is none.
 
     @classmethod
     def admit(cls, home: Home) -> "Patient":
         try:
-            return cls(home, control.ask("status", home=home)["daemon"], "")
+            return cls(home, control.send(requests.Status(), home=home)["daemon"], "")
         except (control.DaemonDown, control.Refused) as error:
             return cls(home, None, error.message)
 

@@ -13,6 +13,7 @@ from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.manager import last_stderr, stderr_file
 from context_graph.daemon.control import _client as control
+from context_graph.daemon.control import _requests as requests
 from context_graph.shm.home import Home
 
 STOP_SECONDS = 30
@@ -99,7 +100,7 @@ def lock_holder(home: Home) -> int:
                 fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
             except BlockingIOError:
                 # On a full disk the daemon holds the lock, but could not write its pid there.
-                return int(lock.read().strip() or control.ask("status", 2, home)["daemon"]["pid"])
+                return int(lock.read().strip() or control.send(requests.Status(), 2, home)["daemon"]["pid"])
     except (OSError, ValueError, control.DaemonDown, control.Refused):
         pass
     return 0

@@ -2,7 +2,6 @@
 
 import time
 from pathlib import Path
-from typing import Any
 
 import context_graph.daemon
 import context_graph.shm
@@ -13,6 +12,8 @@ from context_graph.daemon.cgctl.install.launchd import Launchd
 from context_graph.daemon.cgctl.install.manager import Manager
 from context_graph.daemon.cgctl.install.systemd import Systemd
 from context_graph.daemon.control import _client as control
+from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import _requests as requests
 from context_graph.shm.home import Home, ensure_private
 
 START_SECONDS = 60
@@ -42,9 +43,9 @@ def stale_files(manager: Manager) -> dict[Path, bytes]:
     return {path: data for path, data in manager.files().items() if jsonfile.read(path) != data}
 
 
-def daemon_status() -> dict[str, Any] | None:
+def daemon_status() -> replies.Daemon | None:
     try:
-        status: dict[str, Any] = control.ask("status")["daemon"]
+        status = control.send(requests.Status())["daemon"]
     except (control.DaemonDown, control.Refused):
         return None
     return status
@@ -63,7 +64,7 @@ def start(home: Home, manager: Manager) -> int:
         if waited > START_SECONDS or (waited > SPAWN_SECONDS and not manager.pid()):
             raise _failure(home, manager, "")
         time.sleep(0.05)
-    return int(status["pid"])
+    return status["pid"]
 
 
 def running_pid(home: Home) -> int:

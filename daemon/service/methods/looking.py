@@ -93,7 +93,7 @@ def timeline(asking: Asking, limit: int = 20_000) -> replies.Timeline:
     """A stored session's last `limit` events, with its loops and dreams."""
     core, session = asking.core, asking.session()
     moments: list[Moment] = []
-    confirmed = set()
+    confirmed: set[str] = set()
     for entry in core.store.records(schema.EVENT, session.id, reverse=True):
         if len(moments) >= limit:
             break
