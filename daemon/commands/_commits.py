@@ -1,24 +1,30 @@
 """The message that a command line gives to `git commit`. The line may have been cut short."""
 
-import re
-
-_COMMIT = re.compile(r"(?:^|[;&|(])[ \t]*(?:\w+=\S* +){0,4}git(?: +-[cC] +\S+){0,4} +commit(?= )", re.MULTILINE)
-_HEREDOC = re.compile(r"""[^\n;&|]*?<<-? ?['"]?(\w+)['"]?[^\n]*\n(.*?)(?:^\s*\1\b|\Z)""", re.DOTALL | re.MULTILINE)
-_OPTION = re.compile(
-    r"""(?:\\\n|[^\n;&|'"])*? (?:-[a-z]*m|--message)[ =]?(?:"((?:\\.|[^"\\])*)"?|'([^']*)'?|([^\s;&|]+))""", re.DOTALL
-)
+from context_graph.daemon.commands._git import read_git
+from context_graph.daemon.commands._grammar import closings
+from context_graph.daemon.commands._parts import Program, split_arguments
+from context_graph.daemon.commands._script import read_script
+from context_graph.daemon.events._work import Work
 
 
 def commit_message(command: str) -> str:
     """Empty if it makes no commit, or gives no message. Several are joined."""
-    return "\n\n".join(filter(None, (_message(command, found.end()) for found in _COMMIT.finditer(command))))
+    if "commit" not in command:
+        return ""
+    for closing in ("", *closings(command)):
+        if not (script := read_script(command + closing)).doubtful and script.programs:
+            break
+    return "\n\n".join(filter(None, (_message(program) for program in script.programs if program.work is Work.COMMIT)))
 
 
-def _message(command: str, at: int) -> str:
-    if heredoc := _HEREDOC.match(command, at):
-        return heredoc[2].strip()
+def _message(program: Program) -> str:
+    args = read_git(program).args
     paragraphs = []
-    while option := _OPTION.match(command, at):
-        paragraphs.append(re.sub(r'\\(["`$\\])', r"\1", option[1]) if option[1] else option[2] or option[3] or "")
-        at = option.end()
-    return "\n\n".join(paragraphs).strip()
+    for at, word in enumerate(args):
+        if word.text.startswith("-") and not (at and args[at - 1].text == "-m"):
+            given = split_arguments(args[at : at + 1], ("-m", "--message"))
+            if given.has("-m", "--message") and (
+                value := given.value("-m", "--message") or next(iter(args[at + 1 :]), None)
+            ):
+                paragraphs.append(value.text)
+    return ("\n\n".join(paragraphs) or (program.stdin.text if program.stdin else "")).strip()

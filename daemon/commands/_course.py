@@ -49,6 +49,18 @@ def echoed_failure(line: Line, output: str) -> bool:
     return False
 
 
+def only_complained(line: Line, output: str) -> bool:
+    """Whether a look that a pipe let pass ends in git's fatal error, or shows nothing but paths that are not there."""
+    lines = output.strip().split("\n")
+    if lines[-1].startswith("fatal: "):
+        return any(program.name == "git" for program in line.programs[-2:])
+    return (
+        len(lines) < 10
+        and lines == complaints(output)
+        and not any(program.name in ASKERS for program in line.programs[1:])
+    )
+
+
 def complaints(output: str) -> list[str]:
     """The lines in which a program says that it could not get at a path."""
     hints = ("o such file", "Is a directory", "Permission denied", "not match any", "no matches found")

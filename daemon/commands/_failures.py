@@ -48,6 +48,7 @@ _WRAPPER = re.compile(
 # ESLint and its like name the file on a line of its own, above its errors.
 _HEADING = re.compile(r"^(\S{1,200})\n +\d+:\d+ +error ", re.MULTILINE)
 _SUCCESS = re.compile(r"\b(?:success|succeeded|compiled|built in|finished|all tests passed)")
+_BARE = re.compile(r"(?:error|failed|failure|fail)?[.!:]?", re.IGNORECASE)
 _FRAME = re.compile(r'", line \d+, in (\S+)')
 _ALL_WELL = re.compile(r"\b(?:ok\b|pass|succe|no (?:issues|errors)|done|fixed|correct|good|green|match)|[✓✔✅]")
 
@@ -94,7 +95,7 @@ def failure_in(output: str, errors: list[str], command: str = "", code: int | No
     essence = without_positions(normalise("\n".join(line[:300] for line in lines[-SIGNATURE_LINES:])))
     # The same exception from another function is the next one to mend, and so progress.
     site = " ".join((_FRAME.findall(output) or (_HEADING.findall(output) if "  error " in output else []))[-FRAMES:])
-    if not output.strip():
+    if _BARE.fullmatch(output.strip()):
         site = command  # Nothing says that two commands which fail in silence do so for one reason.
     signature = digest("\n".join(sorted({site, *essence.split("\n")})))
     return Failure(f"{signature:08x}", one_line(_with_sequel(line, output).removeprefix("E "), LINE_LIMIT))

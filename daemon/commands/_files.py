@@ -244,6 +244,7 @@ _READERS: dict[str, _Reader] = {
     **dict.fromkeys(("rm", "rmdir", "unlink"), _remove),
     **dict.fromkeys(("cp", "mv", "rsync"), _copy),
     **dict.fromkeys(("python", "node", "bun"), _script),
+    "stat": _operands(Access.READ, "-f -c -t --format"),
     "nl": _operands(Access.READ, "-b -w -s -v -n"),
     "bat": _operands(Access.READ, "-r -l --line-range --style"),
     "xxd": _operands(Access.READ, "-l -s -c -g"),

@@ -1,6 +1,7 @@
 """What a git command does, and which of its arguments are surely paths."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 from context_graph.daemon.commands._parts import Arguments, Program, Word, names, split_arguments
@@ -26,6 +27,7 @@ class Git(NamedTuple):
     folder: Word | None
 
 
+@lru_cache(maxsize=16)
 def read_git(program: Program) -> Git:
     before = split_arguments(program.args, _GLOBAL_OPTIONS, leading=True)
     verb, args = before.operands[0].text if before.operands else "", before.operands[1:]

@@ -20,7 +20,7 @@ MAX_DOCUMENTS = 50
 
 _OPENING = re.compile(r"""(?<!<)<<(-?)[ \t]{0,8}(?:'([^'\n]{1,60})'|"([^"\n]{1,60})"|(\\?)([^\W\d][\w.-]{0,60}))""")
 _EXPANDS = re.compile(r"(?<!\\)(?:\$[\w{(]|`)")
-_NO_SIGNS = bytes(set(range(256)) - set(b"|&;()<>{}[]`"))
+_NO_SIGNS = bytes(set(range(256)) - set(b"|&;()<>{}[]`$"))
 
 
 class Parse(NamedTuple):
@@ -49,6 +49,12 @@ def parse(command: str) -> Parse | None:
             return Parse(root, documents)
         quoted |= mistaken
     return None
+
+
+def closings(command: str) -> list[str]:
+    """What might complete a command that was cut short inside a quote, or inside `"$(cat <<EOF`."""
+    marks = [opening[2] or opening[3] or opening[5] for opening in _OPENING.finditer(command)]
+    return ['"', "'", *(f'\n{mark}\n)"' for mark in marks[-1:])]
 
 
 @cache

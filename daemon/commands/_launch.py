@@ -16,6 +16,7 @@ MAX_WRAPPERS, MAX_FOLDER, MAX_FOUND = 8, 1000, 16
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _UNKNOWN = Word("$@", known=False)
 _EXECS = names("-exec -execdir -ok -okdir")
+_SCRIPTED = SHELLS | {"eval", "ssh"}
 _SHELL_OPTIONS = names("-o -O")
 # With these, `find` does not match what its first name says.
 _UNCLEAR = names("-prune -not ! -regex -path -ipath -wholename")
@@ -52,8 +53,8 @@ def launch(program: Program, piped: Program | None) -> Iterator[Program | Word]:
             break
     program.name, program.args = program_name(words[0]), tuple(words[1:])
     program.typed = words[0].text
-    program.argv = tuple(word.text for word in program.args)
-    script = _script_of(program)
+    program.argv = tuple([word.text for word in program.args])
+    script = _script_of(program) if program.name in _SCRIPTED else None
     program.work = Work.LOOK if script and script.known else Work.UNKNOWN if script else work_of(program)
     yield program
     if script and script.known:

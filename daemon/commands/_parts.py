@@ -25,7 +25,7 @@ class Redirect(NamedTuple):
     target: Word
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Program:
     """One program that a line runs, once its wrappers are taken off. Readers share it, and must not change it."""
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from context_graph.daemon.commands import _failures
 from context_graph.daemon.commands._counts import count_checks, gave_up
-from context_graph.daemon.commands._course import echoed_failure, only_said_no, reached
+from context_graph.daemon.commands._course import echoed_failure, only_complained, only_said_no, reached
 from context_graph.daemon.commands._effects import Effects, effects_in, headline, strays
 from context_graph.daemon.commands._line import Line, Path, read_line
 from context_graph.daemon.events._event import Call, Outcome
@@ -86,6 +86,8 @@ def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bo
         return True
     if (call.masks or Work.COMMIT in line.works) and line.works != {Work.LOOK} and gave_up(output):
         return True
-    if call.check or (line.works == {Work.LOOK} and not call.runs):
+    if call.check:
         return False
+    if line.programs and not call.runs:
+        return only_complained(line, output)
     return _failures.ends_badly(output, errors, call.masks)

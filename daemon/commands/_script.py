@@ -4,6 +4,7 @@ The tree is trusted for words and for nesting. Words are gathered into commands 
 redirection on a whole list, and runs lines together after a long pipeline.
 """
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -17,6 +18,7 @@ from context_graph.daemon.events._work import Work
 
 MAX_PROGRAMS, MAX_DEPTH, MAX_ROUNDS, MAX_NODES = 300, 40, 16, 6000
 
+_PLAIN_COMMAND = re.compile(r"[\w./-]++(?: [\w./:=,@+~-]++)*+", re.ASCII)
 _JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";", ";;": ";"}
 _BRANCHES = names("if_statement while_statement case_statement c_style_for_statement function_definition")
 _SIMPLE = names("command command_name declaration_command unset_command")
@@ -97,8 +99,9 @@ class _Walk:
         elif kind in ("file_redirect", "herestring_redirect"):
             self.redirect(node)
         elif kind in ("command", "command_name"):
-            for child in node.children:
-                self.visit(child, kind)
+            if not self.take_plain(node):
+                for child in node.children:
+                    self.visit(child, kind)
         elif kind in ("list", "pipeline", "redirected_statement"):
             self.chain(node)
         elif kind == "heredoc_redirect":  # One that was not lifted has no body, or a very odd mark.
@@ -190,6 +193,18 @@ class _Walk:
         self.words += alternatives(word, self.source) if "{" in word.text else [word]
         self.end = node.end_byte
 
+    def take_plain(self, node: Node) -> bool:
+        """Most commands are bare words on one line, and need no walk."""
+        start, end = node.start_byte, node.end_byte
+        if self.words or not _PLAIN_COMMAND.fullmatch(self.source, start, end):
+            return False
+        self.reach(node)
+        for text in self.source[start:end].split(" "):
+            self.words.append(Word(text, True, start, start + len(text)))
+            start += len(text) + 1
+        self.end = end
+        return True
+
     def assign(self, node: Node) -> None:
         self.reach(node)
         name = self.source[node.start_byte : node.children[0].end_byte]
@@ -205,6 +220,8 @@ class _Walk:
         self.end = node.start_byte + len(sign)
         if targets and not sign.endswith("&-"):
             target = self.word(targets.pop(0))
+            while targets and targets[0].start_byte == target.end:
+                target = joined([target, self.word(targets.pop(0))])
             self.end = target.end
             if document := self.documents.get(node.start_byte + len(sign) - 1):
                 self.stdin = document
@@ -239,15 +256,10 @@ class _Walk:
         return printed
 
     def setting(self) -> Program:
-        return Program(
-            "",
-            via=self.via,
-            folder=self.folder,
-            joint=self.joint,
-            conditional=self.conditional,
-            captured=self.captured,
-            elsewhere=self.elsewhere,
-        )
+        program = Program("")
+        program.via, program.folder, program.joint = self.via, self.folder, self.joint
+        program.conditional, program.captured, program.elsewhere = self.conditional, self.captured, self.elsewhere
+        return program
 
     def placed(self, word: Word) -> Word:
         if not self.within:
@@ -263,9 +275,11 @@ class _Walk:
         if len(self.script.programs) >= MAX_PROGRAMS:
             raise _TooMuchError
         program = self.setting()
-        program.words = tuple(map(self.placed, self.words) if self.within else self.words)
-        program.env = tuple(Assignment(name, self.placed(value)) for name, value in self.env)
-        program.redirects = tuple(Redirect(sign, self.placed(target)) for sign, target in self.redirects)
+        program.words, program.env, program.redirects = tuple(self.words), tuple(self.env), tuple(self.redirects)
+        if self.within:
+            program.words = tuple(map(self.placed, self.words))
+            program.env = tuple(Assignment(name, self.placed(value)) for name, value in self.env)
+            program.redirects = tuple(Redirect(sign, self.placed(target)) for sign, target in self.redirects)
         program.stdin = self.placed(self.stdin) if self.stdin else _printed(self.last) if self.joint == "|" else None
         if not self.words or self.words[0].text in _DECLARATIONS:
             for name, value in self.env:

@@ -36,6 +36,8 @@ Substitute = Callable[[Node], str | None]
 def word_of(node: Node, source: str, variables: Mapping[str, Word], substitute: Substitute) -> Word:
     kind, start, end = node.type, node.start_byte, node.end_byte
     text = source[start:end]
+    if kind == "$":  # The grammar may part a second variable in one word from its name.
+        return Word(text, not source[end : end + 1].strip(), start, end)
     if kind in _PLAIN or not node.is_named:
         glob = ("*" in text or "?" in text) and bool(_WILD.search(text))
         return Word(_ESCAPED.sub(r"\1", text) if "\\" in text else text, True, start, end, glob)
