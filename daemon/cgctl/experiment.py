@@ -62,8 +62,8 @@ def experiment(files: tuple[str, ...], intervals: list[tuple[float, str]], as_js
     """
     import msgspec
 
+    from context_graph.daemon.cgctl._trials import Experiment, Interval
     from context_graph.daemon.cgctl.recordings import Unreadable, new_playback, payloads_of, warn, with_progress
-    from context_graph.daemon.engine.experiment import Experiment, Interval
 
     def skipped(path: str, number: int, error: Exception) -> None:
         warn(f"{path}: skipped event {number}: {error}")

@@ -1,0 +1,1 @@
+from context_graph.daemon.cgctl._trials import *
