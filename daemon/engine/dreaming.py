@@ -24,7 +24,7 @@ def run_dream(world: World, session: Session, request: DreamRequest, now: float)
         and agent.trouble
         and not agent.trouble.briefed
     ):
-        agent.trouble.brief = brief(session.digest, repository.graph, "crisis", repository.pins)
+        agent.trouble.brief = brief(session.digest, repository.graph, "crisis", repository.standing)
     return Dream(
         session_id=session.id,
         at=now,

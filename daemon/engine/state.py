@@ -11,6 +11,8 @@ from msgspec import Struct, field
 from context_graph.daemon.dream import Digest, Graph
 from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
 from context_graph.daemon.identity import Identity
+from context_graph.daemon.rules._book import Book
+from context_graph.daemon.rules._conduct import Conduct
 from context_graph.daemon.watch.lexicon import Lexicon
 from context_graph.daemon.watch.reading import Finding, Reading
 from context_graph.daemon.watch.watcher import Watch
@@ -96,6 +98,7 @@ class Session(Struct):
     transcript_path: str = ""
     learned: bool = False  # It comes from a transcript, not from hooks.
     listed_at: float = 0  # That of its last request.
+    conduct: Conduct = field(default_factory=Conduct)
 
     @property
     def main(self) -> Agent:
@@ -125,6 +128,12 @@ class Repository(Struct):
     pins: list[str] = []
     graph: Graph = field(default_factory=Graph)
     saved_at: float = 0
+    book: Book = field(default_factory=Book)
+
+    @property
+    def standing(self) -> list[str]:
+        """The rules that hold in every session."""
+        return self.pins + self.book.lasting
 
 
 class World(Protocol):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from context_graph.daemon.dream import Phase, absorb, brief, needs_dream
 from context_graph.daemon.engine import feedback, interventions, opening
+from context_graph.daemon.engine._standing import keep_up
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
@@ -41,6 +42,7 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
     _keep_time(session, event)
     turn.agent = _agent(turn)
     HANDLERS[event.name](turn)
+    keep_up(turn)
     turn.effects.moment = moment_of(session, turn.agent, turn.event, turn.effects.intervention)
     return turn.effects
 
@@ -82,7 +84,7 @@ def on_tool(turn: Turn) -> None:
 def on_subagent_start(turn: Turn) -> None:
     _take_own_goal(turn)
     if turn.may_speak:
-        turn.effects.context = brief(turn.session.digest, turn.repository.graph, "subagent", turn.repository.pins)
+        turn.effects.context = brief(turn.session.digest, turn.repository.graph, "subagent", turn.repository.standing)
 
 
 def on_subagent_stop(turn: Turn) -> None:

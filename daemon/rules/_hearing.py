@@ -1,6 +1,7 @@
 """What a prompt does to the standing rules: it sets some, and ends others."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from context_graph.daemon.rules._lifts import is_lift, lifted_by, replaces
@@ -28,11 +29,20 @@ ASKS_FOR_WORK = re.compile(
 class Heard(NamedTuple):
     rules: list[str]  # All that stand after the prompt.
     rest: str  # The prompt on one line, without the rules that it set or lifted.
+    given: list[str]  # Those that it set, whether or not they stood already.
+    lifts: list[str]  # Its sentences that have the form of a lift.
 
 
-def take_rules(prompt: str, rules: list[str]) -> Heard:
+def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] = ()) -> Heard:
+    """Nothing in a pasted span sets a rule or lifts one."""
     rules = list(rules)
-    sentences = list(own_sentences(prompt))
+    given: list[str] = []
+    lifts: list[str] = []
+    sentences = [
+        each
+        for each in own_sentences(prompt)
+        if not any(start < each.end and each.start < end for start, end in pasted)
+    ]
     found = find_rules(prompt, sentences)
     kept: list[str] = []
     done = 0
@@ -41,11 +51,15 @@ def take_rules(prompt: str, rules: list[str]) -> Heard:
             break  # No person sets and lifts more in one breath, and each one costs a pass over the rest.
         start, end = sentence.start, sentence.end
         text = prompt[start:end]
-        lifted = lifted_by(text, [part for rule in rules for part in clauses(rule)]) if is_lift(text) else []
+        lifted = []
+        if is_lift(text):
+            lifts.append(text)
+            lifted = lifted_by(text, [part for rule in rules for part in clauses(rule)])
         rules = _without(rules, lifted)
         if sentence in found and not (lifted and found[sentence][0] == start):
             start, end = found[sentence]
-            rules = _with(rules, " ".join(prompt[start:end].split()))
+            given.append(" ".join(prompt[start:end].split()))
+            rules = _with(rules, given[-1])
         elif not lifted or ASKS_FOR_WORK.search(re.split("[,;] | and ", normal(text) + ", ", maxsplit=1)[1]):
             continue
         # A rule left inside the goal would be told twice, and would outlive its lifting.
@@ -56,7 +70,7 @@ def take_rules(prompt: str, rules: list[str]) -> Heard:
     rest = " ".join(" ".join([*kept, prompt[done:MAX_SCANNED]]).replace("\\\n", "\n").split())
     if done:
         rest = _RULES_HEADING.sub("", rest).strip(" ,;")
-    return Heard(rules, rest)
+    return Heard(rules, rest, [rule for rule in given if rule in rules], lifts)
 
 
 def _without(rules: list[str], ended: list[str]) -> list[str]:

@@ -29,13 +29,15 @@ _CANCELS = re.compile(
 _PERMITS = re.compile(
     rf"{_CHANGE_OF_MIND}(?:from now on,? )?(?:(?:you(?: now)? (?:can|may)|you(?:'re| are) (?:now )?(?:free|allowed) to)"
     rf"(?!'t| not| never| only| no longer)\b|feel free to|it(?:'s| is) (?:now )?{_FINE} (?:now )?to"
-    rf"|go ahead and(?=.*\b{_NOW})|.{{1,80}} (?:is|are) (?:now {_FINE}|{_FINE} (?:to \w+ )?{_NOW}|no longer off))"
+    rf"|go ahead and(?=.*\b{_NOW})|.{{1,80}} (?:is|are) (?:now {_FINE}|no longer off"
+    rf"|(?:actually |totally |perfectly )?{_FINE}(?: to \w+)?(?:$|,| {_NOW}| here| actually)))"
 )
 # These lift a duty.
 _RELEASES = re.compile(
     rf"{_CHANGE_OF_MIND}(?:from now on,? )?(?:(?:you |we )?(?:no longer (?:need|have) to|can (?:stop|skip))"
     r"|(?:(?:you |we )?(?:don't|do not) (?:need|have) to|(?:there's )?no need to)(?=.*\b(?:any ?more|longer|now on)))"
 )
+_HENCEFORTH = re.compile(r"\b(?:from now on|going forward|any ?more|no longer|in (?:the )?future|after all)\b")
 _JUST_ONCE = re.compile(r"\b(?:this once|this time|this one|one time|for this (?:commit|change|step))\b|\?$")
 _NEGATION = re.compile(
     r"\b(?:never|not|don'?t|mustn'?t|shouldn'?t|no|avoid|stop|instead of|rather than|over"
@@ -57,12 +59,39 @@ _CHANGE_VERBS = frozenset({"touch", "edit", "modify", "chang", "alter", "updat",
 _OTHER_VERBS = frozenset({"us", "add", "run", "read", "commit", "push", "install", "delet", "creat", "skip", "merg"})
 _LOOKING_VERBS = frozenset({"look", "find", "se", "check", "refer", "view", "search", "inspect", "copy", "assum"})
 _VERBS = _CHANGE_VERBS | _OTHER_VERBS | _LOOKING_VERBS
+_THE_WORK = frozenset({"cod", "work", "git", "yourself", "directly", "automatically"})
+# A project has one of each. These are stems.
+_RIVALS = tuple(
+    frozenset(names.split())
+    for names in (
+        "npm pnpm yarn bun",
+        "pip uv poetry pipenv conda",
+        "jest vitest mocha",
+        "pytest unittest",
+        "tab spac",
+        "black ruff",
+        "prettier biom",
+        "docker podman",
+    )
+)
+_CHOOSING = frozenset("us switch mov migrat only her repo project packag manager everyth ve".split())  # noqa: SIM905
 
 
 def is_lift(sentence: str) -> bool:
     """Whether the sentence has the form of a lift, whatever rules there are."""
     text = normal(sentence)
     return bool(_CANCELS.match(text) or _PERMITS.match(text) or _RELEASES.match(text))
+
+
+def is_for_good(lift: str) -> bool:
+    """Whether a lift reaches beyond this session. "You can push now" does not."""
+    text = normal(lift)
+    return bool(_CANCELS.match(text) or _RELEASES.match(text) or _HENCEFORTH.search(text))
+
+
+def ends(lift: str, rule: str) -> bool:
+    """Whether the lift names this rule. "Forget that rule" names none."""
+    return bool(_stems(normal(lift)) & _words(rule)) and bool(lifted_by(lift, [rule]))
 
 
 def lifted_by(sentence: str, rules: list[str]) -> list[str]:
@@ -80,16 +109,27 @@ def lifted_by(sentence: str, rules: list[str]) -> list[str]:
             rule
             for rule in rules
             # Leave to commit is what "never commit without asking" asks for, and does not end it.
-            if _same_matter(named, _sides(rule)[1]) and (_ON_REQUEST.search(text) or not _ON_REQUEST.search(rule))
+            if _covers(named, _sides(rule)[1]) and (_ON_REQUEST.search(text) or not _ON_REQUEST.search(rule))
         ]
     return []
 
 
 def replaces(new: str, old: str) -> bool:
     """Whether the new rule says the old one again, or its opposite."""
+    return repeats(new, old) or opposes(new, old) or _words(new) == _words(old) != set()
+
+
+def repeats(new: str, old: str) -> bool:
+    return normal(new) == normal(old) or (bool(_words(new)) and _sides(new) == _sides(old))
+
+
+def opposes(new: str, old: str) -> bool:
     (wanted, barred), (was_wanted, was_barred) = _sides(new), _sides(old)
-    if normal(new) == normal(old) or (_words(new) == _words(old) != set()):
-        return True
+    for rivals in _RIVALS:
+        chosen, was_chosen = wanted & rivals, was_wanted & rivals
+        # "Use pnpm" ends "use npm", but "use pnpm for the docs site" does not.
+        if chosen and was_chosen and not chosen & was_chosen and wanted - chosen - _CHOOSING <= was_wanted:
+            return True
     return any(
         one - _VERBS == other - _VERBS != set() and _same_matter(one, other)
         for one, other in ((barred, was_wanted), (wanted, was_barred))
@@ -127,6 +167,11 @@ def _sides(rule: str) -> tuple[set[str], set[str]]:
     return (set(), _stems(text) | {"edit"}) if _KEEPS_OUT.search(text) else (_stems(text), set())
 
 
+def _covers(leave: set[str], barred: set[str]) -> bool:
+    """Leave to commit does not end "never commit secrets", nor leave to push to a branch "never force-push"."""
+    return _same_matter(leave, barred) and bool(leave - _VERBS or not barred - _VERBS - _THE_WORK)
+
+
 def _same_matter(one: set[str], other: set[str]) -> bool:
     verbs, other_verbs = ({"edit" if v in _CHANGE_VERBS else v for v in words & _VERBS} for words in (one, other))
     if verbs and other_verbs and not verbs & other_verbs:
@@ -144,9 +189,9 @@ def _words(rule: str) -> set[str]:
 
 def _stems(text: str) -> set[str]:
     text = re.sub(r"\bany\b(?=`|$| (?:in|is|now|type)\b)", "any_type", text)  # There it is a name, and no filler.
-    return {_stem(word) for word in re.findall(r"\w+", text) if not _FILLER.fullmatch(word)}
+    return {stem(word) for word in re.findall(r"\w+", text) if not _FILLER.fullmatch(word)}
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     stem = re.sub(r"(?<=\w\w)(?:ing|ed|es|e|(?<!s)s)$", "", re.sub(r"ie[sd]$", "y", word))
     return re.sub(r"([ntpg])\1$", r"\1", stem)

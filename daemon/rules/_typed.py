@@ -179,6 +179,14 @@ _THEN_A_TASK = re.compile(
     r"(?=[,;] (?:and|but|now|just) (?:please )?(?:fix|implement|build|make)\b)"
 )
 _NAMES_A_RULE = re.compile(rf"\b(?:always|never|{_DONT}|use) ")
+_CALLED_A_RULE = re.compile(f"{LEAD_IN}{_DECLARED[0]}")
+_FOR_A_WHILE = re.compile(
+    r"\b(?:(?:this|the|our) (?:session|chat|conversation|task|pr|branch|change|fix|ticket)|today|for now|yet|until)\b"
+)
+_BARE_DONT = re.compile(
+    rf"{LEAD_IN}(?:{_DONT}|(?:can|could) you (?:please )?not) (?:commit|push|merge|stash|deploy|rebase|run|ask)\b"
+    r"(?! (?:the )?\S*[./`]| secrets)"
+)
 _REPORTED = re.compile(
     r"^(?:the|an?|my|our|this|these|some) |\b(?:if|when|unless|says?|said|told|that|which|should|they|it|i)\b"
 )
@@ -208,6 +216,19 @@ def find_rules(prompt: str, sentences: list[Sentence]) -> dict[Sentence, tuple[i
             found[sentence] = (start, sentence.start + task.end() if task else sentence.end)
         free = sentence if start is None else None
     return found
+
+
+def is_declared(rule: str) -> bool:
+    """Whether the user has called it a rule, and not one for this session alone."""
+    return bool(_CALLED_A_RULE.match(normal(rule)))
+
+
+def is_passing(rule: str) -> bool:
+    """Whether it may be meant only for the work in hand, however often it is said: "don't push"."""
+    text = normal(rule)
+    if _FOR_A_WHILE.search(text):
+        return True
+    return bool(_BARE_DONT.match(text)) and not re.search(rf"{_STANDS}|\b(?:main|master|force|always|never)\b", text)
 
 
 def clauses(rule: str) -> list[str]:

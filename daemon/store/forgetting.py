@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from context_graph.daemon.dream import FROM_THE_GRAPH, forget_session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import CorruptedIdentity
+from context_graph.daemon.rules._book import forget_given
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.retention import clear_aside, counted_key
 from context_graph.daemon.store.store import Store
@@ -23,6 +24,7 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
         if shared := store.read_or_report(schema.REPOSITORY, name):
             for session_id in ids:
                 forget_session(shared.graph, session_id)
+                forget_given(shared.book, session_id)
             store.write(schema.REPOSITORY, shared, name)
     for root in {summary.project for summary in sessions} | {project} - {""}:
         if own := store.read_or_report(schema.PROJECT, root):

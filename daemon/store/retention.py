@@ -6,6 +6,7 @@ from collections.abc import Container, Iterator
 
 from context_graph.daemon.engine.state import Project, Repository
 from context_graph.daemon.engine.views import Summary
+from context_graph.daemon.rules._book import Book, kept_for_good
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
 
@@ -71,7 +72,7 @@ def expire(store: Store, now: float, days: float, live: Container[str]) -> Itera
 
 
 def expire_memory(store: Store, now: float, days: float) -> None:
-    """Of a project that has not been used for `days`, only what the user set stays: pins, mutes and `off`."""
+    """Of a project that has not been used for `days`, only what the user set stays: rules, mutes and `off`."""
     for project in store.records(schema.PROJECT):
         if project.saved_at < now - days * DAY:
             bare = Project(project.root, off=project.off, muted=project.muted, saved_at=now)
@@ -81,8 +82,8 @@ def expire_memory(store: Store, now: float, days: float) -> None:
                 store.database.delete(key)
     for shared in store.records(schema.REPOSITORY):
         if shared.saved_at < now - days * DAY:
-            pinned = Repository(shared.name, shared.pins, saved_at=now)
-            _reduce(store, schema.REPOSITORY, shared.name, pinned if shared.pins else None)
+            pinned = Repository(shared.name, shared.pins, saved_at=now, book=kept_for_good(shared.book))
+            _reduce(store, schema.REPOSITORY, shared.name, pinned if shared.pins or pinned.book != Book() else None)
     store.commit()
 
 

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
+from context_graph.daemon.rules._book import merged
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.schema import Kind
 from context_graph.daemon.store.store import Store
@@ -85,6 +86,7 @@ def _combined(kind: Kind, ours: Any, theirs: Any) -> Any:
     """Pins add up. Graphs cannot, since they may hold the same work, so the fuller one stays."""
     if kind is schema.REPOSITORY:
         ours.pins = list(dict.fromkeys(ours.pins + theirs.pins))
+        ours.book = merged(ours.book, theirs.book)
         ours.graph = max(ours.graph, theirs.graph, key=lambda graph: len(schema.encode(graph)))
     elif kind is schema.PROJECT:
         ours.lexicon = max(ours.lexicon, theirs.lexicon, key=lambda lexicon: len(schema.encode(lexicon)))

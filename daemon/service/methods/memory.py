@@ -31,7 +31,7 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
         session = core.sessions.latest(place.project)
     digest, shared = session.digest if session else Digest(), core.sessions.repository(place.repository)
     found = workspace.survey(place.project, dreams.files_in_flight(digest), core.redact)
-    text = dreams.brief(digest, shared.graph, trigger, shared.pins, dreams.staleness(digest.workspace, found))
+    text = dreams.brief(digest, shared.graph, trigger, shared.standing, dreams.staleness(digest.workspace, found))
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
 
 

@@ -172,7 +172,7 @@ def test_one_off_instructions_and_pasted_text_are_not_rules(prompt):
         ("Never edit files in db/migrations/.", "It's fine to change the migrations now."),
         ("Don't add new dependencies.", "Feel free to add a dependency if you need one."),
         ("Don't use mocks in tests.", "Mocks are fine now."),
-        ("Never push to main.", "You can push now."),
+        ("Never push to main.", "You can push to main now."),
         ("Never use `any` in TypeScript.", "You can use any now."),
         ("Don't use redis.", "I changed my mind about redis, go ahead and use it."),
         ("Do not commit.", "From now on you can commit."),

@@ -1,0 +1,55 @@
+"""What each event tells the guard: the rules that a prompt sets or ends, what the user asks for, what has run."""
+
+from context_graph.daemon.dream.quoting import PREFIX, quote
+from context_graph.daemon.engine.state import MAIN
+from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.events._event import Outcome
+from context_graph.daemon.events._kinds import CallKind, Occasion
+from context_graph.daemon.rules._book import note_given
+from context_graph.daemon.rules._conduct import end_turn, hear_answer, hear_prompt
+from context_graph.daemon.rules._hearing import Heard, take_rules
+from context_graph.daemon.rules._instructions import typed_rule
+from context_graph.daemon.rules._lifts import ends, is_for_good, opposes
+from context_graph.daemon.rules._trail import follow
+
+MAX_SHOWN = 100
+
+
+def keep_up(turn: Turn) -> None:
+    """It follows the event's own handler, so the digest already holds the rules of this prompt."""
+    event, conduct = turn.event, turn.session.conduct
+    if call := event.call:
+        follow(conduct.trail, call, event.project)
+        if call.kind in (CallKind.PLAN, CallKind.QUESTION) and call.outcome is Outcome.OK:
+            hear_answer(conduct, call.note)
+    elif event.agent_id != MAIN:
+        return
+    elif event.name in (Occasion.STOP, Occasion.INTERRUPT):
+        end_turn(conduct, event.message)
+    elif event.name == Occasion.PROMPT and event.prompt:
+        heard = take_rules(event.prompt, [], event.pasted)
+        hear_prompt(conduct, event.prompt, heard.rest, heard.lifts)
+        lasting = [] if turn.request.learned else _revise_book(turn, heard)
+        if heard.given and turn.may_speak:
+            turn.effects.notice = f"{turn.effects.notice}\n{_taken(heard.given, lasting)}".strip()
+
+
+def _revise_book(turn: Turn, heard: Heard) -> list[str]:
+    """Returns the rules of this prompt that now last."""
+    book = turn.repository.book
+
+    def is_over(text: str) -> bool:
+        lifted = any(ends(lift, text) for lift in heard.lifts if is_for_good(lift))
+        return typed_rule(text).key not in book.hard and (lifted or any(opposes(new, text) for new in heard.given))
+
+    if heard.lifts or heard.given:
+        book.given = [each for each in book.given if not is_over(each.text)]
+    return [text for text in heard.given if note_given(book, text, turn.session.id)]
+
+
+def _taken(given: list[str], lasting: list[str]) -> str:
+    text = (lasting or given)[0]
+    extent = "this repository" if lasting else "this session"
+    manner = "checked" if typed_rule(text).checks else "remembered"
+    more = f", and {len(given) - 1} more" if given[1:] else ""
+    return f"{PREFIX} Rule taken for {extent}: {quote(text, MAX_SHOWN)} ({manner}){more}."

@@ -1,0 +1,101 @@
+"""An instruction file as passages: each paragraph, list item and table row, with what stands above and below it."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTALL)
+_PATHS = re.compile(r"^(?:paths|globs):[ \t]*(.*(?:\n[ \t]*-[ \t].*)*)", re.MULTILINE)
+_GLOB = re.compile(r"\"([^\"\n]+)\"|'([^'\n]+)'|((?:[^\s,\"'{}\[\]]|\{[^{}\s]{0,200}\})+)")
+_SHELLS = frozenset({"", "bash", "sh", "shell", "zsh", "console", "fish"})
+_TAG_LINE = re.compile(r"^[ \t]*</?[A-Za-z][^<>\n]{0,200}>[ \t]*$", re.MULTILINE)
+# A short line in bold serves as a heading.
+_BOLD_LINE = re.compile(r"\W{0,4}\*\*[^*]{1,60}(?<![.!])\*\*:?")
+
+
+@dataclass(slots=True)
+class Passage:
+    text: str  # As written, with its line breaks.
+    line: int
+    leads: tuple[str, ...] = ()  # What introduces it, nearest first: an outer item, a line with a colon, headings.
+    section: int = 0  # The line of its heading.
+    listed: bool = False
+    heading: bool = False
+    cells: list[tuple[str, str]] = field(default_factory=list)  # Of a table's row, each under its header.
+    block: list[str] = field(default_factory=list)  # The lines of the shell code that follows it.
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # Slow to import, and many projects have no instruction file.
+
+    return MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
+
+
+def split_front_matter(text: str) -> tuple[list[str], str]:
+    """The globs under `paths:`, and the text with the front matter blanked."""
+    front = _FRONT_MATTER.match(text)
+    if not front:
+        return [], text
+    listed = _PATHS.search(front[0])
+    globs = ["".join(found) for found in _GLOB.findall(re.sub(r"(?m)^[ \t]*- | #.*", "", listed[1]))] if listed else []
+    return globs, "\n" * front[0].count("\n") + text[front.end() :]
+
+
+def passages_of(text: str) -> list[Passage]:
+    passages: list[Passage] = []
+    headings: list[tuple[int, Passage]] = []
+    lists: list[str] = []  # What introduces each open list.
+    headers: list[str] = []
+    tokens = _parser().parse(_TAG_LINE.sub("", _without_comments(text)))
+    for at, token in enumerate(tokens):
+        line = token.map[0] + 1 if token.map else 0
+        if token.type.endswith("_list_open"):
+            above = passages[-1].text if passages and not passages[-1].heading else ""
+            introduces = lists or (tokens[at - 1].type == "paragraph_close" and above.rstrip("*_ ").endswith(":"))
+            lists.append(above if introduces else "")
+        elif token.type.endswith("_list_close"):
+            lists.pop()
+        elif token.type in ("fence", "code_block"):
+            if passages and token.info.strip().lower() in _SHELLS:
+                passages[-1].block += token.content.replace("\\\n", " ").splitlines()
+        elif token.type in ("heading_open", "paragraph_open", "tr_open"):
+            cells = _cells(tokens, at) if token.type == "tr_open" else []
+            if tokens[at - 1].type == "thead_open":
+                headers = cells
+                continue
+            content = " | ".join(cells) if cells else tokens[at + 1].content
+            level = int(token.tag[1]) if token.type == "heading_open" else 0
+            level = level or 7 * bool(not lists and _BOLD_LINE.fullmatch(content))
+            while level and headings and headings[-1][0] >= level:
+                headings.pop()
+            leads = (*filter(None, reversed(lists)), *(heading.text for _, heading in reversed(headings)))
+            section = line if level else headings[-1][1].line if headings else 0
+            row = list(zip(headers, cells, strict=False))
+            passages.append(Passage(content, line, leads, section, bool(lists), bool(level), row))
+            if level:
+                headings.append((level, passages[-1]))
+    return passages
+
+
+def _cells(tokens: list["Token"], row: int) -> list[str]:
+    end = next(at for at in range(row, len(tokens)) if tokens[at].type == "tr_close")
+    return [token.content for token in tokens[row:end] if token.type == "inline"]
+
+
+def _without_comments(text: str) -> str:
+    """The client never shows a comment to the model. Its lines stay, empty, so that the others keep their numbers."""
+    parts, done = [], 0
+    while (start := text.find("<!--", done)) >= 0 and (end := text.find("-->", start)) >= 0:
+        if text[start - 1 : start] == "`":
+            parts.append(text[done : start + 4])
+            done = start + 4
+        else:
+            parts += (text[done:start], "\n" * text.count("\n", start, end))
+            done = end + 3
+    return "".join(parts) + text[done:]
