@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from context_graph.daemon.dream import Phase
+from context_graph.daemon.dream import Digest, Phase
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.loops import FeedbackLoopCycle
 
@@ -24,6 +24,7 @@ class Request(Struct, omit_defaults=True):
     learned: bool = False  # From an old transcript.
     parent: str | None = None  # Of a fork. None takes the project's latest session, and "" none.
     listed_at: float = 0  # Set if the clock has stepped back: a time after that of every event before it.
+    restore: Digest | None = None  # After a rewind, what the session knew before the turns that were taken back.
 
 
 class Receipt(Struct, frozen=True, array_like=True):

@@ -97,6 +97,7 @@ class Session(Struct):
     client_pid: int = 0
     transcript_path: str = ""
     learned: bool = False  # It comes from a transcript, not from hooks.
+    scheduled: list[int] = []  # Digests of the prompts that the agent has scheduled, oldest first.
     listed_at: float = 0  # That of its last request.
     conduct: Conduct = field(default_factory=Conduct)
 

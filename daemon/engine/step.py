@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from context_graph.daemon.dream import Phase, absorb, brief, needs_dream
 from context_graph.daemon.engine import feedback, interventions, opening
 from context_graph.daemon.engine._standing import keep_up
+from context_graph.daemon.engine._turn_marks import note_turns
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
@@ -40,6 +41,7 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
     turn = Turn(world, settings, request, session, session.main, health)
     session.learned, session.listed_at = request.learned, request.listed_at
     _keep_time(session, event)
+    note_turns(session, request)
     turn.agent = _agent(turn)
     HANDLERS[event.name](turn)
     keep_up(turn)

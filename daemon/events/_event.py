@@ -116,3 +116,4 @@ class Event(Struct, omit_defaults=True):
     message: str = ""  # At the end of a turn, the agent's last message.
     extended: bool = False  # At the end of a turn, a hook has already extended it.
     attended: bool = False  # A person is known to be at the terminal.
+    scheduled: list[int] = []  # Digests of prompts that the client will send later, on the agent's orders.

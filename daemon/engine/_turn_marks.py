@@ -1,0 +1,17 @@
+"""Turns that are not the user's present will: those taken back, and those that the agent has scheduled for itself."""
+
+import copy
+
+from context_graph.daemon.engine.records import Request
+from context_graph.daemon.engine.state import Session
+
+MAX_SCHEDULED = 64
+
+
+def note_turns(session: Session, request: Request) -> None:
+    if new := request.event.scheduled:
+        session.scheduled = [*(mark for mark in session.scheduled if mark not in new), *new][-MAX_SCHEDULED:]
+    if request.restore is not None:
+        # A dream may since have moved the old traces into the graph, where they must not count twice.
+        traces, session.digest = session.digest.traces, copy.deepcopy(request.restore)
+        session.digest.traces = traces
