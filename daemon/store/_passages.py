@@ -44,6 +44,8 @@ def _of_call(call: Call) -> Iterator[tuple[PassageKind, str]]:
         yield PassageKind.FAILURE, f"{call.command or call.summary}\n→ {call.failure.line}"
     elif message := commit_message(call.command):
         yield PassageKind.COMMIT, message
+        before, _, after = call.command.partition(message if message in call.command else message[:20])
+        yield PassageKind.COMMAND, f"{before}…{after if message in call.command else ''}"
     elif call.command:
         yield PassageKind.COMMAND, call.command
     elif call.reads:
