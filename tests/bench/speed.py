@@ -147,13 +147,14 @@ def memory(options):
         peaks, own, rng = [], [], random.Random(0)
 
         def sample():
-            s.feed(islice(turns, 490), at_once=49)
-            names = (f"busy-{rng.randrange(200)}" for _ in range(10))
-            s.feed(p.stop(session_id=name, last_assistant_message=history.prose(rng, 8)) for name in names)
-            s.ask("recall", query=history.question(rng))
+            work = list(islice(turns, 490))
+            names = [payload["session_id"] for payload in work[::49]]
+            answers = [p.stop(session_id=name, last_assistant_message=history.prose(rng, 8)) for name in names]
+            s.feed(work + answers, at_once=50)
             return s.megabytes()
 
         for _ in range(options.events // 10_000):
+            s.ask("recall", query=history.question(rng))
             samples = [sample() for _ in range(20)]
             peaks.append(max(total for total, _ in samples))
             own.append(max(private for _, private in samples))
