@@ -13,9 +13,9 @@ import click
 from context_graph.daemon.cgctl.output import plain
 from context_graph.daemon.clients.claude._payloads import PayloadError
 from context_graph.daemon.clients.claude._transcripts import MAX_LINE_BYTES, FormatError, read_payloads
+from context_graph.daemon.commands._secret_arguments import Redactor
 from context_graph.daemon.engine.records import Effects
 from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.service._playback import Playback
 from context_graph.daemon.service.config import ConfigError, load
 from context_graph.shm.home import Home

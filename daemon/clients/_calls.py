@@ -5,18 +5,21 @@ from dataclasses import dataclass, field
 from context_graph.daemon.clients._fields import NAME_LIMIT, PATH_LIMIT
 from context_graph.daemon.commands._failures import reason_in
 from context_graph.daemon.commands._record import MAX_PATHS, SUMMARY_LIMIT, fill_command, judge_output
+from context_graph.daemon.commands._withholding import shows_secrets, withhold
 from context_graph.daemon.events._event import Call, Change, Outcome, Task
 from context_graph.daemon.events._excerpts import digest, excerpt, one_line
 from context_graph.daemon.events._kinds import CallKind
 from context_graph.daemon.events._normalise import likeness, normalise
 from context_graph.daemon.events._proposal import Proposal
 from context_graph.daemon.events._redact import Redactor
+from context_graph.daemon.events._secrets.files import values_in
 from context_graph.daemon.events._terms import terms_of
 
 # Characters kept from each end of an input field, and of a result.
 INPUT_END, RESULT_END = 4000, 3000
 EXCERPT_LIMIT, NOTE_LIMIT, MAX_TASKS = 100, 2000, 50
 NOISY_LIMIT = 3000  # A longer answer is compared only as it stands, which spares time.
+_LOOKS = (CallKind.LOOKUP, CallKind.FETCH)
 NEVER_RAN = (Outcome.REJECTED, Outcome.REFUSED)
 
 
@@ -70,6 +73,9 @@ def build_call(report: Report, redact: Redactor) -> Call:
     else:
         _read_files(call, report, kept)
     _read_result(call, report, cwd, kept)
+    if shows_secrets(call):
+        withhold(call)
+        _learn_secrets(report, redact)
     if call.outcome in NEVER_RAN or (call.outcome is Outcome.FAILED and call.kind is not CallKind.SHELL):
         call.reads, call.writes, call.changes = [], [], []
         call.alters = call.travels = False
@@ -131,7 +137,10 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         call.outcome = result.outcome
         if call.outcome is Outcome.REJECTED:
             call.failure = reason_in(output, "".join(call.writes))
-    call.excerpt = one_line(output, EXCERPT_LIMIT) or (call.failure.line if call.failure else "")
+    if call.outcome is Outcome.OK and (call.kind in _LOOKS or (call.reads and not call.runs)):
+        call.excerpt = _size_of(result.output)  # How a file or a page starts is evidence of nothing.
+    else:
+        call.excerpt = one_line(output, EXCERPT_LIMIT) or (call.failure.line if call.failure else "")
     if call.failure or call.check:
         call.result_digest = digest(f"{result.code or ''}{normalise(output)}")
     else:
@@ -139,6 +148,18 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         call.result_digest = digest(output if len(result.output) <= 2 * RESULT_END else result.output)
         if len(result.output) <= NOISY_LIMIT and not (call.writes or (call.reads and not call.command)):
             call.likeness = digest(alike) if (alike := likeness(output)) else 0
+
+
+def _size_of(output: str) -> str:
+    lines = output.strip().count("\n") + 1
+    return output.strip() and f"({lines:,} line{'s' * (lines > 1)})"
+
+
+def _learn_secrets(report: Report, redact: Redactor) -> None:
+    texts = [rewrite.after for rewrite in report.proposal.rewrites[:MAX_PATHS]] or [report.result.output]
+    for text in texts:
+        for value in values_in(text[: 8 * INPUT_END]):
+            redact.learn(value)
 
 
 def _task(task: Task, redact: Redactor) -> Task:

@@ -10,6 +10,8 @@ from itertools import islice
 
 from msgspec import Struct
 
+from context_graph.daemon.events._secrets.values import looks_random
+
 HEAD_CHARS, TAIL_CHARS = 3000, 1000
 MAX_WORDS, MAX_SYMBOLS, MAX_FILES = 120, 60, 30
 MAX_TERM_CHARS = 48
@@ -74,7 +76,7 @@ def terms_of(text: str) -> Terms:
 @lru_cache(maxsize=4096)  # Work keeps coming back to the same identifiers.
 def _take_apart(token: str) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]]:
     """The words, symbols and file names in one token."""
-    if _GENERATED.search(token):
+    if _GENERATED.search(token) or (len(token) >= 16 and "." not in token and looks_random(token)):
         return (), (), ()
     words = tuple(map(str.lower, _WORD.findall(token)))
     if "." not in token:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from context_graph.daemon.clients.claude._payloads import read_events
+from context_graph.daemon.commands._secret_arguments import Redactor
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.records import Dream, Effects, Loop, Moment, Receipt, Request
@@ -11,7 +12,6 @@ from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Session
 from context_graph.daemon.engine.step import moment_of, step
 from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._redact import Redactor
 
 DEFAULT_GAP = 5.0
 LAST_SECOND = 253_402_300_000  # The end of the year 9999, where dates end.

@@ -15,6 +15,7 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
+from context_graph.daemon.commands._secret_arguments import Redactor
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.opening import source_of
@@ -33,7 +34,6 @@ from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import AFTER_CALLS, Occasion
-from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.service.board import Board
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components

@@ -8,7 +8,7 @@ import itertools
 import posixpath
 
 from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.events._redact import Redactor
+from context_graph.daemon.commands._secret_arguments import Redactor
 
 PROJECT = "/home/user/project"
 SESSION = "11111111-2222-4333-8444-555555555555"

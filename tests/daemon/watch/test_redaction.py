@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.events._redact import MARK, Redactor
+from context_graph.daemon.commands._secret_arguments import Redactor
+from context_graph.daemon.events._redact import MARK
 
 redact = Redactor()
 BODY = "Zq7" + "x9Kp2LmV" * 5

@@ -1,0 +1,95 @@
+"""What a value is, by its look alone: a stand-in for a secret, a piece of code, or something that a person made up."""
+
+import re
+from functools import lru_cache
+
+_STAND_IN = re.compile(
+    r"\$[{(]|\$(?:[A-Z_][A-Z_0-9]*+|[a-z_]++\d?|[A-Za-z_:]++|\d)(?:$|[/,;)}$\\\"' :.])|[-?+]?\}|[\^~]\d+\.|\[\]|\{|#\{"
+    r"|%[s(]|%\w+%$|<|\*{3}|\.{3}|…|•{3}|\[REDACTED\]$|(?i:x{3,}$|(?:your|my)[-_ ][a-z_ -]*+$)|op://|arn:"
+)
+_KEYWORD = re.compile(
+    r"(?i:none|null|nil|true|false|undefined|yes|no|on|off|str|string|int|bool|boolean|number|bytes|any|await|new"
+    r"|required|optional|include|omit|same-origin|read|write|inherit|enabled|disabled|redacted)\W*$"
+)
+_CODE = re.compile(
+    r"[-!&*@:]?[A-Za-z_][\w.?:]*+(?:[(\[](?:$|[\"'`()\[\]{]|[\w.]*+(?:$|[,()\[\]=]))|<[A-Z])|[(\[|>]"
+    r"|@?[A-Za-z_]\w{0,23}+(?:\??\.(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Za-z_]++))++\W*$|[A-Za-z_]++[,;):]+$"
+    r"|[A-Za-z_.]{3,}+[(\[<][^!@#$%^]*+$|&[\['a-z]\w*+\W|\w++(?:::\w|=\{)|.*?\\[nt]\W"
+)
+_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PATH = re.compile(
+    r"[a-z][a-z+]*://|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@-]++(?:[/\\]|$)|\.[a-z][\w.-]*+$|@?[a-z_.][a-z\d_.-]*+/[\w.@/*-]*+$"
+    r"|[\w./@*\[\]-]+\.(?:[a-z]{1,5}|p12|properties|keystore)(?:[:#(]L?\d[\d:,)L-]*+)?$"
+)
+# Names of algorithms and standards, versions, amounts, dates and tickets: words with digits that nobody made up.
+_TECHNICAL = re.compile(
+    r"(?i:(?:.*[-_/(])?(?:sha|md|aes|rsa|[herp]s|base|utf|argon|pbkdf|hkdf|oauth|ed|x|secp|p|pkcs|tls|ssl|http|ipv"
+    r"|u?int|float|blake|x?chacha|poly|bip|eip|erc|rfc|iso|fido|auth|web|win|python|ec|s|k|e|i|v|curve|ristretto)"
+    r"[-#v]?\d{1,5}(?:[a-z]{1,2}\d?)?(?:[-_/.)].*|(?-i:[A-Z][a-z]{2}.*))?|1password|[2m]fa\b.*|log4j.*)$"
+    r"|[#~<>=v]*+\d[\d.,:/x+TZ-]*+(?:[a-zA-Z%]{1,2}|-?(?:bit|byte|char|digit|word|min|hour|day|sec)[a-z-]*+)?$"
+    r"|[A-Z]{2,8}-\d{1,5}$|[\w.-]++(?:@v?\d++\.[\d.]++|:\d{2,5})$"
+)
+_MIXED = re.compile(r"[A-Za-z][^A-Za-z]*?\d|\d[^A-Za-z]*+[A-Za-z]|[A-Za-z][!@#$%^&*+~?]++[A-Za-z]|^[!#%^][A-Za-z]")
+_CONSTANT = re.compile(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$|--?[a-z][a-z\d-]*+(?:=|$)|\w++=[\w.\"'-]")
+_CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{6}")
+_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
+_COMMIT = re.compile(r"[0-9a-f]{7,12}$|[0-9a-f]{40}$")
+
+
+def is_stand_in(value: str) -> bool:
+    """A variable, a template's slot, a mask, or a word such as `null`."""
+    return not value or bool(_STAND_IN.match(value) or _KEYWORD.match(value))
+
+
+def is_code(value: str) -> bool:
+    return bool(_CODE.match(value))
+
+
+def is_path(value: str) -> bool:
+    return bool(_PATH.match(value)) and not (len(value) > 24 and "." not in value and looks_random(value))
+
+
+def is_technical(value: str) -> bool:
+    return bool(_TECHNICAL.match(value)) and not (len(value) > 19 and looks_random(value))
+
+
+def holds_uuid(value: str) -> bool:
+    return bool(_UUID.search(value))
+
+
+def may_be_commit(value: str) -> bool:
+    return bool(_COMMIT.match(value))
+
+
+def looks_random(value: str) -> bool:
+    """Generated text changes between digits, capitals and small letters far more often than names do."""
+    if len(value) < 12 or " " in value:
+        return False
+    parts = _PARTS.findall(value[:200])
+    if len(parts) == 1:
+        return bool(_CONSONANTS.search(value.lower()))
+    size = sum(map(len, parts))
+    joints = len(parts) - 1 - sum(map(value[:200].count, "-_./: "))
+    return joints >= 4 and size < (2.8 if value.isalpha() else 4) * joints
+
+
+@lru_cache(maxsize=256)
+def _is_ordinary(value: str) -> bool:
+    return bool(is_stand_in(value) or is_code(value) or is_path(value) or _CONSTANT.match(value))
+
+
+def looks_made_up(value: str) -> bool:
+    """Whether a word could be a password, and is not a word of a language, a name in code, a path or a version."""
+    value = value[:200]
+    if len(value) < 6 or not (_MIXED.search(value) or looks_random(value)) or _is_ordinary(value):
+        return False
+    return not is_technical(value)
+
+
+def is_distinctive(value: str) -> bool:
+    """Whether the value would be the secret wherever it stood, as `postgres` would not."""
+    if not 7 <= len(value) <= 400 or "\n" in value:
+        return False
+    if " " in value or value.replace("-", "").isalpha():
+        return looks_random(value) or (len(value) >= 20 and value.count(" ") + value.count("-") >= 3)
+    return looks_made_up(value)

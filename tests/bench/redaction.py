@@ -1,0 +1,92 @@
+"""How much redaction catches, and how much else it changes.
+
+    python tests/bench/redaction.py shapes [FILE]
+    python tests/bench/redaction.py sessions FOLDER [--only NAME]... [--show]
+
+A file of shapes has a shape a line: where it stands (prompt, command, output, or file:PATH), a tab, and the text,
+with \\n for a new line. `§` stands for the secret. It is a made-up password, unless a third column gives the value.
+"""
+
+import argparse
+import gzip
+import re
+import sys
+from collections import Counter
+from difflib import SequenceMatcher
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from context_graph.daemon.clients.claude._transcripts import read_payloads
+from context_graph.daemon.commands._secret_arguments import Redactor
+from context_graph.daemon.events._redact import MARK
+from support.shapes import SHAPES, leaks, read_shapes
+
+COMMIT = re.compile(r"(?<![\w+/-])(?=[a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w+/-])")
+
+
+def shapes(file):
+    all_of_them = read_shapes(file)
+    missed = [shape for shape in all_of_them if leaks(shape)]
+    for shape in missed:
+        print(f"missed  {shape.place}  {shape.template!r}")
+    print(f"Caught {len(all_of_them) - len(missed)} of {len(all_of_them)} shapes.")
+
+
+def texts_of(payload):
+    given, response = payload.get("tool_input"), payload.get("tool_response")
+    if payload.get("hook_event_name") == "PreToolUse":
+        return
+    yield "prompt", payload.get("prompt")
+    if isinstance(given, dict):
+        yield from (("command", given.get("command")), ("path", given.get("file_path")))
+        yield "edit", given.get("new_string") or given.get("content")
+    if isinstance(response, dict):
+        file = response.get("file")
+        yield "output", response.get("stdout") or (isinstance(file, dict) and file.get("content"))
+
+
+def removed(text, cleaned):
+    lines = SequenceMatcher(None, text.splitlines(), cleaned.splitlines(), autojunk=False)
+    for tag, a, b, c, d in lines.get_opcodes():
+        if tag != "equal":
+            before, after = "\n".join(lines.a[a:b]), "\n".join(lines.b[c:d])
+            at = max(0, after.find(MARK))
+            yield f"{before[max(0, at - 50) : at]}▶{before[at : at + 60]}"
+
+
+def sessions(folder, only, show):
+    """Every change is counted, right or wrong. As in the daemon, a session remembers the secrets found in it."""
+    total, changed = Counter(), Counter()
+    for file in sorted(Path(folder).rglob("*.jsonl.gz")):
+        if only and not any(name in file.parent.name for name in only):
+            continue
+        redact = Redactor().remembering()
+        with gzip.open(file) as lines:
+            texts = [each for payload in read_payloads(lines, lambda _: None) for each in texts_of(payload)]
+        for kind, text in texts:
+            if not text or not isinstance(text, str):
+                continue
+            cleaned = redact(text)
+            total[kind] += 1
+            changed[kind] += cleaned != text
+            commits = set(COMMIT.findall(text))
+            total["commit-like id"] += len(commits)
+            changed["commit-like id"] += len(lost := [commit for commit in commits if commit not in cleaned])
+            if show and cleaned != text:
+                print(*(f"{kind}{' (id)' * bool(lost)}: {change!r}" for change in removed(text, cleaned)), sep="\n")
+    for kind, count in total.items():
+        print(f"{kind}: {changed[kind]} of {count} changed ({changed[kind] / max(count, 1):.3%})")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("part", choices=["shapes", "sessions"])
+    parser.add_argument("path", nargs="?", default=SHAPES)
+    parser.add_argument("--only", action="append", help="repositories whose folder's name holds this")
+    parser.add_argument("--show", action="store_true", help="print each change")
+    arguments = parser.parse_args()
+    if arguments.part == "shapes":
+        shapes(arguments.path)
+    else:
+        sessions(arguments.path, arguments.only, arguments.show)
