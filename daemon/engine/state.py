@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from context_graph.daemon.dream import Digest, Graph
 from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
+from context_graph.daemon.events._secrets.known import Fingerprint
 from context_graph.daemon.identity import Identity
 from context_graph.daemon.rules._book import Book
 from context_graph.daemon.rules._conduct import Conduct
@@ -100,6 +101,7 @@ class Session(Struct):
     scheduled: list[int] = []  # Digests of the prompts that the agent has scheduled, oldest first.
     listed_at: float = 0  # That of its last request.
     conduct: Conduct = field(default_factory=Conduct)
+    secrets: list[Fingerprint] = []  # By which to know its secrets again.
 
     @property
     def main(self) -> Agent:

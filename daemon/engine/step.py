@@ -14,6 +14,7 @@ from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_of
 from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.events._event import Call, Event
 from context_graph.daemon.events._kinds import AFTER_CALLS, CallKind, Occasion
+from context_graph.daemon.events._secrets.known import MAX_KNOWN
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
 from context_graph.daemon.watch.facets import FINDING_FACETS
 from context_graph.daemon.watch.watcher import observe
@@ -41,6 +42,8 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
     turn = Turn(world, settings, request, session, session.main, health)
     session.learned, session.listed_at = request.learned, request.listed_at
     _keep_time(session, event)
+    if event.secrets:
+        session.secrets = [*session.secrets, *event.secrets][-MAX_KNOWN:]
     note_turns(session, request)
     turn.agent = _agent(turn)
     HANDLERS[event.name](turn)

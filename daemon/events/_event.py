@@ -9,6 +9,7 @@ from enum import StrEnum
 from msgspec import Struct, field
 
 from context_graph.daemon.events._kinds import CallKind, kind_in_version_1
+from context_graph.daemon.events._secrets.known import Fingerprint
 from context_graph.daemon.events._terms import Terms
 from context_graph.daemon.events._work import Work
 
@@ -117,3 +118,4 @@ class Event(Struct, omit_defaults=True):
     extended: bool = False  # At the end of a turn, a hook has already extended it.
     attended: bool = False  # A person is known to be at the terminal.
     scheduled: list[int] = []  # Digests of prompts that the client will send later, on the agent's orders.
+    secrets: list[Fingerprint] = []  # Of those that were first met in this payload.
