@@ -83,7 +83,8 @@ _HINTS = frozenset(_BY_WORD)
 # A command line with one of these reads a secret from its standard input.
 _READS_ONE = re.compile(
     r"\bsudo (?:-\w+ )*-\w*S|(?:password|passphrase|token|key)-(?:stdin|fd)|--with-(?:token|api-key)|passwd\b|\blogin\b"
-    r"|\bsecrets? (?:put|create|set|add|versions)|\benv add|\b(?:kinit|cryptsetup|su|openconnect|secret-tool) |pass insert"
+    r"|\bsecrets? (?:put|create|set|add|versions)|\benv add|\b(?:kinit|cryptsetup|su|openconnect|secret-tool) "
+    r"|pass insert"
     r"|encrypt_string"
 )
 _FEEDS = re.compile(r"(?:echo|printf|yes) [^\n]*?\||<<<")
@@ -120,7 +121,7 @@ def find(text: Text) -> Iterator[Span]:
 
 
 class Redactor(_redact.Redactor):
-    """Replaces secrets in a text with MARK, those in commands too. `patterns` are the user's own regular expressions."""
+    """Replaces secrets in a text with MARK, those in commands too. `patterns` are the user's own."""
 
     finders = (*_redact.Redactor.finders, find)
 

@@ -8,8 +8,10 @@ from context_graph.daemon.events._secrets.text import MARK
 from context_graph.daemon.events._terms import Terms, terms_of
 
 _PRINTS_ONE = re.compile(
-    r"(?:^|[;&|\n] ?|sudo )(?:(?:printenv|env|export -p)(?= *+(?:$|[;|\n]|&&))|gh auth token|op (?:read|item get)|pass show|bw get"
-    r"|(?:printenv |echo \"?\$\{?)\w{0,40}(?:PASS(?:WORD)?|SECRET|TOKEN|KEY)\b|vault (?:kv get|read)|sops (?:-d|--decrypt)"
+    r"(?:^|[;&|\n] ?|sudo )(?:(?:printenv|env|export -p)(?= *+(?:$|[;|\n]|&&))|gh auth token|op (?:read"
+    r"|item get)|pass show|bw get"
+    r"|(?:printenv |echo \"?\$\{?)\w{0,40}(?:PASS(?:WORD)?|SECRET|TOKEN|KEY)\b|vault (?:kv get|read)|sops (?:-d"
+    r"|--decrypt)"
     r"|kubectl [^\n;|]{0,80}(?:get secrets? [^\n;|]{0,120}-o|config view --raw|create token)|security find-\w+-password"
     r"|aws [^\n;|]{0,80}(?:get-secret-value|--with-decryption|get-login-password|configure get|create-access-key)"
     r"|gcloud (?:auth [\w -]{0,30}print-|secrets versions access)|az (?:keyvault secret show|account get-access-token)"

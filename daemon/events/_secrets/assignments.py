@@ -23,7 +23,8 @@ _NAME_START = re.compile(r"[\w-]*+", re.ASCII)  # Matched on the reversed text b
 _QUOTE = r"(?:[bru@N]?(?P<quote>\\?[\"']|`))?"
 _SIGN = re.compile(
     r"(?:\\?[\"'`](?:\]|(?=>))?|\[\d*\])?"
-    r"(?P<sign>: ?&?[A-Za-z]{3,12} =|[ \t]{0,24}+(?::=|=>|<-|\?=|=(?!=)|:-(?=\S)|:(?!:))|>(?:<!\[CDATA\[)?|[ \t](?![ \t]*+-))"
+    r"(?P<sign>: ?&?[A-Za-z]{3,12} =|[ \t]{0,24}+(?::=|=>|<-|\?=|=(?!=)|:-(?=\S)|:(?!:))|>(?:<!\[CDATA\[)?"
+    r"|[ \t](?![ \t]*+-))"
     rf"[ \t]{{0,24}}+{_QUOTE}"
 )
 # The name is itself a value, and the secret stands under the next key: Kubernetes, XML, Terraform, plists.
@@ -35,7 +36,8 @@ _BLOCK = re.compile(r"(?:[|>][-+]?)?[ \t]*+\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t
 _MORE = re.compile(r"\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)[^\r\n]++")
 # Further on in the statement: a default, an argument, or the other side of a comparison.
 _LATER = re.compile(
-    r"\\?[\"']?[\])]{0,2}+ ?(?:,|\(|\|\||\?\?|\?:|or|[!=]==?|= ?[\w.]{1,40}+[( ]|\.(?:fill|type|send_?[kK]eys|equals)\()"
+    r"\\?[\"']?[\])]{0,2}+ ?(?:,|\(|\|\||\?\?|\?:|or|[!=]==?|= ?[\w.]{1,40}+[( ]|\.(?:fill|type|send_?[kK]eys"
+    r"|equals)\()"
     r" ?(?:\w{1,12}[=:] ?)?b?\\?([\"'])(?P<value>[^\s\"'\\]{6,200}+)\\?\1"
 )
 _QUOTED = {

@@ -1,4 +1,4 @@
-"""Files that exist to hold secrets. None of their text is kept: not what is written to them, nor a line that is found."""
+"""Files that exist to hold secrets. Neither what is written to one is kept, nor a line that is found in it."""
 
 import re
 from collections.abc import Iterator
@@ -8,10 +8,14 @@ from context_graph.daemon.events._secrets.values import looks_made_up
 
 _DATA = r"(?:\.(?:json|ya?ml|toml|ini|txt|xml|csv|cfg|conf|properties|enc|tfrc\.json))?"
 _FILE = re.compile(
-    r"(?:^|/)(?:\.env(?:rc|[._-][\w.-]+)?|[\w.-]+\.env|\.dev\.vars|[._]netrc|\.(?:pgpass|npmrc|pypirc|htpasswd|s3cfg|boto)"
-    r"|\.git-credentials|\.my(?:login)?\.cnf|\.vault[-_](?:token|pass\w*(?:\.txt)?)|\.dockercfg|pgpass\.conf|kubeconfig(?:\.ya?ml)?"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[\w.-]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars|tfstate|secrets?)"
-    rf"|(?:[\w.-]*[._-])?(?:secrets|credentials|passwords?|secret|service[-_]?account(?:[-_]?key)?)(?:\.(?:local|dev|prod\w*))?{_DATA}(?<=[\w])"
+    r"(?:^|/)(?:\.env(?:rc|[._-][\w.-]+)?|[\w.-]+\.env|\.dev\.vars|[._]netrc|\.(?:pgpass|npmrc|pypirc|htpasswd"
+    r"|s3cfg|boto)"
+    r"|\.git-credentials|\.my(?:login)?\.cnf|\.vault[-_](?:token|pass\w*(?:\.txt)?)|\.dockercfg|pgpass\.conf"
+    r"|kubeconfig(?:\.ya?ml)?"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[\w.-]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars"
+    r"|tfstate|secrets?)"
+    rf"|(?:[\w.-]*[._-])?(?:secrets|credentials|passwords?|secret"
+    rf"|service[-_]?account(?:[-_]?key)?)(?:\.(?:local|dev|prod\w*))?{_DATA}(?<=[\w])"
     r"|client_secret[\w.-]*\.json|\.?(?:api[-_]?key|token)\.txt|\.token"
     r"|\.kube/config|\.docker/config\.json|gh/hosts\.yml|\.codex/auth\.json|etc/g?shadow|run/secrets/.+|\.secrets/.+)$",
     re.IGNORECASE,
@@ -21,7 +25,8 @@ _TEMPLATE = re.compile(
 )
 _FOLDER = re.compile(r"(?:^|/)(?:secrets?|credentials|passwords?|service[-_]?account)$", re.IGNORECASE)
 _HINTS = frozenset(
-    b"env envrc netrc pgpass npmrc pypirc htpasswd credentials secret secrets password tfvars pem token cnf vars".split()
+    b"env envrc netrc pgpass npmrc pypirc htpasswd credentials secret secrets password tfvars pem token cnf "
+    b"vars".split()
 )
 _PATH_START = re.compile(r"[\w./~${}-]*+")  # Matched on the reversed text.
 _PATH_END = re.compile(r"[\w./-]{0,80}+")
@@ -29,7 +34,8 @@ _WRITTEN = re.compile(r"(?:[\s\"']>>? ?|\btee (?:-a )?|\bsed -i[^\n]* )[\"']?\Z"
 _FOUND = re.compile(r"(?:[:-]\d{1,6}[:-]|:(?=\w++=))([^\r\n]++)")
 _DOCUMENT = re.compile(r"<<-? ?[\"']?(\w{1,40}+)[\"']?[^\n;]{0,200}+(?:\n|; )")
 _PRINTED = re.compile(
-    r"\b(?:echo|printf|sed)(?: -\w++| ''| '%s(?:\\n)?')*+ ((?:'[^']*+'|\"[^\"]*+\"|[^\n\"'|;&>])+?) *+(?:>>? ?|\|[^|]*+)?[\"']?\Z"
+    r"\b(?:echo|printf|sed)(?: -\w++| ''| '%s(?:\\n)?')*+ ((?:'[^']*+'|\"[^\"]*+\"|[^\n\"'|;&>])+?) *+(?:>>? ?"
+    r"|\|[^|]*+)?[\"']?\Z"
 )
 _VALUE = re.compile(r"(?:[=:]|^)[ \t]*+[\"']?([^\s\"']{7,400}+)[\"',]*+[ \t\r]*+$", re.MULTILINE)
 _ADDRESS = re.compile(r"[\w.-]+\.[\w-]+(?::\d+)?$|[\w.+-]+@[\w.-]+\.[a-z]+$|[a-z]+(?:[-_][a-z]+)*[-_]?\d{0,2}$")

@@ -1,4 +1,4 @@
-"""Secrets that a format puts in a fixed place: URLs, connection strings, headers, SQL, calls that log in, and tables."""
+"""Secrets in a format's fixed place: URLs, connection strings, headers, SQL, calls that log in, and tables."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -22,7 +22,8 @@ _ARGUMENT = r"\\?[\"']([^\s\"'\\]{1,200}+)\\?[\"']"
 _FORMATS = (
     Format(
         ("://",),
-        r"://(?:[^\s:/\"']{0,128}+:(?!\d{1,5}[/?]|\d{1,5}\b[^@]*+$)([^\s\"']{1,256})|([\w-]{20,256}+))@(?=[\w\[$({/<-])",
+        r"://(?:[^\s:/\"']{0,128}+:(?!\d{1,5}[/?]|\d{1,5}\b[^@]*+$)([^\s\"']{1,256})"
+        r"|([\w-]{20,256}+))@(?=[\w\[$({/<-])",
     ),
     Format(("jdbc",), r"jdbc:oracle:\w+:\w{1,64}/([^\s@]{1,128}+)@"),
     Format(("webhooks", "webhook", "webhookb"), r"webhook\w{0,2}/(?:[\w@-]{1,80}+/){0,3}([\w-]{20,}+)", looks_random),

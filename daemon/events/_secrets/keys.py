@@ -21,7 +21,8 @@ _KEY_SHAPES = (
     r"(?:npm|hf|gsk|r8|shpat|shpss|lin_api|dop_v1|sbp|ntn)_[A-Za-z0-9]{24,}",
     r"(?:xai|pplx)-[A-Za-z0-9]{24,}|pypi-Ag[\w-]{16,}|dckr_pat_[\w-]{16,}|dapi[0-9a-f]{32,}",
     r"SG\.[\w-]{16,}(?:\.[\w-]+)?|hv[sb]\.[\w-]{24,}|AGE-SECRET-KEY-1\w{16,}",  # SendGrid, Vault, age
-    r"(?:glsa|glc|sntry[su]|figd|pul|rubygems|sb_secret|nfp|pscale_(?:pw|tkn)|dp\.(?:st|pt))[_.-](?=\w{0,40}\d)[\w.=-]{24,}",
+    r"(?:glsa|glc|sntry[su]|figd|pul|rubygems|sb_secret|nfp|pscale_(?:pw|tkn)|dp\.(?:st"
+    r"|pt))[_.-](?=\w{0,40}\d)[\w.=-]{24,}",
     r"(?:PMAK|NRAK|sq0(?:atp|csp)|xkeysib|tskey-[a-z]{3,6}|tvly|nvapi)-[\w-]{20,}|ATATT3[\w=-]{20,}",
     r"(?<=\d{8}:)AA[\w-]{30,}",  # Telegram
     r"eyJ[\w-]{13,}(?:\.[\w-]+){0,4}",  # JSON web tokens
@@ -35,7 +36,8 @@ _PLAIN_KEYS = (
 _KEY = re.compile(r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:" + "|".join(_KEY_SHAPES) + ")|" + _PLAIN_KEYS, re.ASCII)
 # Every shape has one of these words, or else holds one of the marks.
 _KEY_WORDS = frozenset(
-    b"sk rk whsec glrt gldt glptt gocspx ya xapp slack npm hf gsk shpat shpss lin dop sbp ntn xai pplx pypi dckr sg hvs hvb "
+    b"sk rk whsec glrt gldt glptt gocspx ya xapp slack npm hf gsk shpat shpss lin dop sbp ntn xai pplx pypi "
+    b"dckr sg hvs hvb "
     b"age glsa glc sntrys sntryu figd pul rubygems sb nfp pscale dp pmak nrak sq xkeysib tskey tvly nvapi".split()
 )
 _KEY_MARKS = re.compile(r"sk-|k_live|gh[pousr]_|pat[_-]|A(?:[KSB]IA|CCA|Iza|TATT|A[\w-]{30})|xox|r8_|dapi|eyJ")

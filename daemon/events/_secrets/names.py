@@ -4,6 +4,8 @@ import re
 from enum import IntEnum
 from functools import lru_cache
 
+from context_graph.daemon.events._secrets.text import word_set
+
 # Every such name holds one of these.
 HINTS = ("pass", "pw", "secret", "token", "key", "cred", "auth", "cookie", "psk", "salt", "pepper", "mnemonic")
 # Or one of these as a word of its own.
@@ -16,7 +18,7 @@ _SURE = re.compile(
     r"|^(?:senha|kennwort|wachtwoord|haslo|parola|mdp|sifre))$"
 )
 _SHORT = frozenset({"pass", "pwd", "pw", "pword"})
-_SOMETIMES = frozenset("auth creds salt pepper pat otp totp jwt sas clave passwords tokens secrets keys cookie".split())
+_SOMETIMES = word_set("auth creds salt pepper pat otp totp jwt sas clave passwords tokens secrets keys cookie")
 _KINDS_OF_KEY = re.compile(
     r"api|access|secret|private|priv|signing|encryption|master|licen[sc]e|auth|account|client|app|subscription|shared"
     r"|preshared|hmac|refresh|bearer|bot|admin"
@@ -27,7 +29,7 @@ _ABOUT_A_SECRET = re.compile(
     r"|ref|arn|policy|regex|pattern|prefix|mode|method|provider|format|day|minute|second|ms|round|version|store"
     r"|backend|manager|message|text|hint|placeholder|input|check|rule|scope|source|user|username|host|port)s?"
 )
-_OF_A_KIND = frozenset("max min use has is no num enable disable skip show with allow ask need needs test".split())
+_OF_A_KIND = word_set("max min use has is no num enable disable skip show with allow ask need needs test")
 
 
 class Secrecy(IntEnum):
@@ -44,7 +46,7 @@ def secrecy(name: str) -> Secrecy:
     *before, last = words
     found = _by_last_word(name, before, last)
     if not found and (any(_SURE.search(word) for word in before) or "key" in before[1:]):
-        found = Secrecy.SURE if name.isupper() and "token" not in before and "key" != before[-1] else Secrecy.SOMETIMES
+        found = Secrecy.SURE if name.isupper() and "token" not in before and before[-1] != "key" else Secrecy.SOMETIMES
     # A switch or a limit, or the name of a test.
     about = before and before[0] in _OF_A_KIND and not (before[0] == "test" and name.isupper())
     return min(found, Secrecy.SOMETIMES) if about else found

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from functools import cache
 
-from context_graph.daemon.events._secrets.text import Span, Text
+from context_graph.daemon.events._secrets.text import Span, Text, word_set
 from context_graph.daemon.events._secrets.values import (
     holds_uuid,
     is_code,
@@ -32,20 +32,24 @@ class Word(Enum):
 
 # An underscore stands for a space.
 _ASCII = {
-    Word.PASSWORD: "password passwords passphrase passwd passcode pword pwd pw pass_phrase passwort kennwort mot_de_passe "
+    Word.PASSWORD: "password passwords passphrase passwd passcode pword pwd pw pass_phrase passwort kennwort "
+    "mot_de_passe "
     "mdp contrasena senha palavra-passe wachtwoord haslo heslo salasana parola parolam sifre kata_sandi adgangskode "
     "passord lozinka nenosiri mat_khau",
     Word.KEY: "pass token tokens key keys apikey secret secrets pat psk credential jeton cle clave llave chave chiave "
     "secreto segredo sleutel klucz anahtar kunci geheimnis",
-    Word.LOGIN: "credentials creds login logins log_in logged_in sign_in signin account user username auth authenticate "
+    Word.LOGIN: "credentials creds login logins log_in logged_in sign_in signin account user username auth "
+    "authenticate "
     "zugangsdaten identifiants credenciales credenciais credenziali",
     Word.CODE: "pin otp cvv code",
 }
 # These take endings, or stand in compounds or in scripts with no spaces, so they match inside a word.
 _STEMS = {
     Word.PASSWORD: "contraseña hasło hasła lösenord şifre jelsz parolă mật_khẩu парол κωδικ סיסמ كلمة_المرور كلمة_السر "
-    "رمز_عبور گذرواژه پاس_ورڈ पासवर्ड পাসওয়ার্ড รหัสผ่าน 密码 密碼 口令 パスワード パスフレーズ 暗証番号 비밀번호 비번 암호 패스워드",
-    Word.KEY: "schlüssel clé khóa токен ключ секрет مفتاح الرمز توكن टोकन कुंजी 密钥 秘钥 金鑰 密鑰 令牌 トークン キー シークレット 토큰 키 시크릿",
+    "رمز_عبور گذرواژه پاس_ورڈ पासवर्ड পাসওয়ার্ড รหัสผ่าน 密码 密碼 口令 パスワード パスフレーズ 暗証番号 "
+    "비밀번호 비번 암호 패스워드",
+    Word.KEY: "schlüssel clé khóa токен ключ секрет مفتاح الرمز توكن टोकन कुंजी 密钥 秘钥 金鑰 密鑰 令牌 "
+    "トークン キー シークレット 토큰 키 시크릿",
     Word.LOGIN: "логин логін доступ учётн учетн 账号 帳號 凭据 ログイン 認証情報 계정",
 }
 _BY_LONGEST: dict[bytes, list[tuple[str, Word]]] = {}
@@ -69,8 +73,10 @@ _COPULAS = (
     r"(?: (?:now|just|still|simply|currently))?"
 )
 _LINK = re.compile(
-    rf"[a-zıа-яα-ω]{{0,4}}+\**+(?P<of>(?: (?:for|of|to|on|für|de|du|del|para|do|da|для|от|к)(?: [^\s:,]{{1,32}}){{1,4}}?)?)"
-    rf"(?:(?P<verb> {_COPULAS}\b ?:?| ?[是为為はが]:?)| ?[:：]| [-—–=] | ?(?:->|→)|(?= [\"'`«“„])|(?<=[^\x00-\u024f])(?= ?[A-Za-z]))\**+ *+"
+    rf"[a-zıа-яα-ω]{{0,4}}+\**+(?P<of>(?: (?:for|of|to|on|für|de|du|del|para|do|da|для|от"
+    rf"|к)(?: [^\s:,]{{1,32}}){{1,4}}?)?)"
+    rf"(?:(?P<verb> {_COPULAS}\b ?:?| ?[是为為はが]:?)| ?[:：]| [-—–=] | ?(?:->|→)|(?= [\"'`«“„])"
+    rf"|(?<=[^\x00-\u024f])(?= ?[A-Za-z]))\**+ *+"
 )
 _QUOTATION = re.compile(r"[\"'`«“„「‘]([^\n\"'`»”“」’]{3,120}+)[\"'`»”“」’](?!\w)")
 _PLAIN = re.compile(r"([^\W_]++(?:[ _.-][^\W_]++){0,7}+)!?(?=[.,;)]?(?:\r?\n|\Z)|[.,;] |[。，]| [(—–-])")
@@ -90,19 +96,22 @@ _NAMES_ANOTHER = re.compile(
     r"(?i)\b(?:commit|sha|hash|branch|id|version|in|at|since|file|user|username|host|named?)\W{1,3}\Z"
 )
 # What is said about a password, as opposed to what it is.
-_GRAMMAR = frozenset(
-    "a an the this that these my your our their his her it its i we you they is are was be not no now never always still "
+_GRAMMAR = word_set(
+    "a an the this that these my your our their his her it its i we you they is are was be not no now never "
+    "always still "
     "too very also only just in on at to of for from by with as and or but if when where what how so same there here "
     "must should can will has have do does see ask use via than then der die das ein eine nicht im zu le la les un une "
-    "pas dans el los en não na em di non не в на из и или для".split()
+    "pas dans el los en não na em di non не в на из и или для"
 )
-_STATES = frozenset(
-    "wrong correct incorrect right valid invalid empty blank null set unset weak strong short long good bad fine ok okay "
-    "safe unsafe secure insecure secret private public visible hidden unknown known optional mandatory necessary new old "
+_STATES = word_set(
+    "wrong correct incorrect right valid invalid empty blank null set unset weak strong short long good bad "
+    "fine ok okay "
+    "safe unsafe secure insecure secret private public visible hidden unknown known optional mandatory "
+    "necessary new old "
     "different identical present absent sent kept shown given gone lost broken plaintext plain text random default "
     "sensitive case done ready stale true false none string password falsch leer richtig korrekt ungültig abgelaufen "
     "erforderlich faux vide invalide requis obligatoire incorrecta correcta inválida obligatoria requerida errada "
-    "incorreta sbagliata errata неверный неправильный верный пустой истёк истек".split()
+    "incorreta sbagliata errata неверный неправильный верный пустой истёк истек"
 )
 _INFLECTED = ("ed", "ing", "ly", "able", "ible", "ive", "ent", "ous")
 

@@ -40,3 +40,7 @@ class Text:
 def run(pattern: re.Pattern[str], text: str, start: int, end: int) -> str:
     match = pattern.match(text, start, end)
     return match[0] if match else ""
+
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())

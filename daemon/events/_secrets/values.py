@@ -18,7 +18,8 @@ _CODE = re.compile(
 )
 _PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PATH = re.compile(
-    r"[a-z][a-z+]*://|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@-]++(?:[/\\]|$)|\.[a-z][\w.-]*+$|@?[a-z_.][a-z\d_.-]*+/[\w.@/*-]*+$"
+    r"[a-z][a-z+]*://|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@-]++(?:[/\\]|$)|\.[a-z][\w.-]*+$"
+    r"|@?[a-z_.][a-z\d_.-]*+/[\w.@/*-]*+$"
     r"|[\w./@*\[\]-]+\.(?:[a-z]{1,5}|p12|properties|keystore)(?:[:#(]L?\d[\d:,)L-]*+)?$"
 )
 # Names of algorithms and standards, versions, amounts, dates and tickets: words with digits that nobody made up.
