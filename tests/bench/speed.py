@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from statistics import median
 
-from bench import history, workload
+from bench import history, kills, workload
 from bench.stage import floor_of, interleave, p95, stage
 from context_graph.daemon.store.folder import size_of
 from context_graph.shm.reader import format_brief
@@ -204,7 +204,10 @@ def _since(began):
     return (time.perf_counter() - began) * MS
 
 
-PARTS = {part.__name__: part for part in (hooks, stored, strain, events, memory, history.search, history.learning)}
+PARTS = {
+    part.__name__: part
+    for part in (hooks, stored, strain, events, memory, history.search, history.learning, kills.kills)
+}
 
 
 def main():
@@ -214,6 +217,8 @@ def main():
     parser.add_argument("--sessions", type=int, default=10_000, help="sessions stored; a tenth of them are learned")
     parser.add_argument("--events", type=int, default=100_000, help="for memory; 1000000 also shows whether it is flat")
     parser.add_argument("--idle", type=float, default=60, help="seconds of idleness")
+    parser.add_argument("--kills", type=int, default=1000, help="SIGKILLs")
+    parser.add_argument("--seed", type=int, default=1, help="for the moments of the kills")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")
