@@ -10,14 +10,17 @@ import msgspec
 from msgspec import Struct, field
 
 from context_graph.daemon.commands._forms import Command, Use, covers, parse
-from context_graph.daemon.dream.goals import hear, is_remark, leans_on_earlier
+from context_graph.daemon.dream._conversation import TASK_CHARS, Conversation, conclude, declare, follow, hear, revise
+from context_graph.daemon.dream._kinds import PromptKind
+from context_graph.daemon.dream._prompt_model import shipped_model
 from context_graph.daemon.dream.graph import WEIGHTS, Relation, Trace
-from context_graph.daemon.dream.quoting import clip, ends, plain
+from context_graph.daemon.dream.quoting import clip, plain
 from context_graph.daemon.dream.setbacks import Setback, latest, note_edits, note_failure, note_success
 from context_graph.daemon.events._event import Call, Event, Failure, Outcome, Workspace
-from context_graph.daemon.events._kinds import CallKind
+from context_graph.daemon.events._kinds import CallKind, Occasion
+from context_graph.daemon.rules._hearing import take_rules
 
-MAX_GOAL_CHARS = 600
+MAX_GOAL_CHARS = TASK_CHARS
 MAX_LINE_CHARS = 200
 MAX_PATH_CHARS = 240
 MAX_REMARKS = 2
@@ -53,8 +56,8 @@ class Runs(Struct, omit_defaults=True):
 class Digest(Struct, omit_defaults=True):
     session_id: str = ""
     step: int = 0  # Calls so far.
-    goal: str = ""
-    earlier: str = ""  # The goal before, where the present one leans on it.
+    goal: str = ""  # This and the next two follow `conversation`.
+    earlier: str = ""  # The goal before.
     remarks: list[str] = []  # What the user has said since, short of a new task.
     rules: list[str] = []
     tasks: dict[str, str] = {}  # The open ones: id to subject.
@@ -65,14 +68,23 @@ class Digest(Struct, omit_defaults=True):
     setbacks: list[Setback] = []
     workspace: Workspace = field(default_factory=Workspace)
     traces: list[Trace] = []
+    conversation: Conversation = field(default_factory=Conversation)
+    heard: PromptKind = PromptKind.NONE  # What the latest prompt was.
+    listed: dict[str, int] = {}  # For each open task, the number of the prompt after which the agent last listed it.
+
+    def __post_init__(self) -> None:
+        if self.goal and not self.conversation.prompts:  # As the first release stored it.
+            declare(self.conversation, self.goal, self.remarks)
 
 
 def absorb(digest: Digest, event: Event) -> None:
     digest.session_id = event.session_id
     if event.prompt and not event.agent_id:
-        _absorb_prompt(digest, event.prompt)
+        _absorb_prompt(digest, event)
     if event.call:
         _absorb_call(digest, event.call, event)
+    if event.name in (Occasion.STOP, Occasion.COMPACTION) and not event.agent_id:
+        _absorb_pause(digest, event)
     if event.workspace:
         stamps = digest.workspace.files | event.workspace.files
         in_flight = {path: stamp for path, stamp in stamps.items() if path in digest.edited}
@@ -83,9 +95,8 @@ def absorb(digest: Digest, event: Event) -> None:
 
 
 def set_goal(digest: Digest, text: str) -> None:
-    digest.goal = ends(plain(text), MAX_GOAL_CHARS)
-    digest.earlier = ""
-    digest.remarks = []
+    declare(digest.conversation, plain(text))
+    _copy_goal(digest)
 
 
 def files_in_flight(digest: Digest) -> list[str]:
@@ -93,20 +104,37 @@ def files_in_flight(digest: Digest) -> list[str]:
     return list(reversed(digest.edited))
 
 
-def _absorb_prompt(digest: Digest, prompt: str) -> None:
-    digest.rules, rest = hear(prompt, digest.rules)
-    if rest and digest.goal and is_remark(rest):
-        digest.remarks = latest(digest.remarks, [clip(rest, MAX_LINE_CHARS)], MAX_REMARKS)
-    elif rest:
-        earlier = digest.earlier or clip(digest.goal, MAX_LINE_CHARS)
-        set_goal(digest, rest)
-        digest.earlier = earlier if leans_on_earlier(rest) else ""
+def _absorb_prompt(digest: Digest, event: Event) -> None:
+    taken = take_rules(event.prompt, digest.rules, event.pasted)
+    digest.rules, digest.heard = taken.rules, PromptKind.FOLLOW_UP
+    if rest := plain(taken.rest):
+        digest.heard = hear(digest.conversation, shipped_model(), rest, event.prompt).kind
+        _copy_goal(digest)
+
+
+def _absorb_pause(digest: Digest, event: Event) -> None:
+    conversation = digest.conversation
+    in_doubt = conversation.pending is not None
+    if event.name == Occasion.STOP:
+        conclude(conversation, shipped_model(), event.message)
+    else:
+        revise(conversation, shipped_model())
+    if in_doubt:
+        digest.heard = conversation.prompts[-1].kind
+        _copy_goal(digest)
+
+
+def _copy_goal(digest: Digest) -> None:
+    earlier, digest.goal = ["", "", *(task.text for task in digest.conversation.tasks)][-2:]
+    digest.earlier = clip(earlier, MAX_LINE_CHARS)
+    digest.remarks = [clip(prompt.text, MAX_LINE_CHARS) for prompt in digest.conversation.steering[-MAX_REMARKS:]]
 
 
 def _absorb_call(digest: Digest, call: Call, event: Event) -> None:
     digest.step += 1
     if call.outcome is Outcome.REFUSED:
         return
+    follow(digest.conversation, call, digest.step, digest.edited)
     if call.outcome is Outcome.OK or (call.outcome is Outcome.FAILED and call.command):
         _absorb_files(digest, call, event)  # A command that failed lists only the files that it reached.
     if call.outcome is Outcome.OK and not (event.agent_id and call.replaces_tasks):  # A subagent's list is its own.
@@ -157,6 +185,9 @@ def _absorb_tasks(digest: Digest, call: Call) -> None:
             digest.tasks.pop(task.id, None)
         elif task.subject and (task.id in digest.tasks or len(digest.tasks) < MAX_TASKS):
             digest.tasks[task.id] = clip(task.subject, MAX_LINE_CHARS)
+    if call.tasks:
+        listed = digest.listed | {task.id: digest.conversation.around.prompts for task in call.tasks}
+        digest.listed = {key: number for key, number in listed.items() if key in digest.tasks}
 
 
 def _count_run(digest: Digest, command: Command, call: Call) -> None:

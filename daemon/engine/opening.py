@@ -1,8 +1,12 @@
 """How a session starts: from nothing, from itself, or from the project's last one."""
 
 import copy
+from itertools import islice
 
-from context_graph.daemon.dream import Digest, Graph, Phase, absorb, brief, dream, staleness
+from context_graph.daemon.dream import Digest, Graph, Phase, absorb, dream, staleness
+from context_graph.daemon.dream._composing import compose
+from context_graph.daemon.dream._sections import Facts
+from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World
 from context_graph.daemon.engine.turn import Turn
@@ -17,6 +21,8 @@ from context_graph.daemon.watch.watcher import WORKSPACE, observe, workspace_mea
 CONTINUING = ("resume", "compact")
 # The strain of a workspace in which nothing is as it was left: enough to show in r, and short of a finding's.
 STALE_STRAIN = 0.6
+_WORKING_CALLS = 15
+_SESSIONS_BACK = 10
 
 
 def source_of(event: Event) -> str:
@@ -68,13 +74,26 @@ def on_start(turn: Turn) -> None:
     session.shown = ""
     if turn.may_speak:
         summary = format_summary(turn.agent.identity, turn.health)
-        text = brief(digest, turn.repository.graph, source, turn.repository.pins, stale)
+        facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale)
+        if previous and source == "startup" and not _did_work(previous):
+            facts.last_work = _last_work(turn)
+        text = compose(facts, source, MAX_BRIEF_CHARS - len(summary) - 2)
         turn.effects.context = f"{summary}\n\n{text}".rstrip()
     if event.workspace and source == "startup":
         # They are the last session's files, and must leave no trace in this one.
         event.workspace.files = {}
     absorb(session.digest, event)
     observe(turn.agent.watch, event, turn.project.lexicon)
+
+
+def _did_work(session: Session) -> bool:
+    """Whether it was more than a question and its answer."""
+    return session.calls >= _WORKING_CALLS or any(not path.startswith("/") for path in session.digest.edited)
+
+
+def _last_work(turn: Turn) -> Digest | None:
+    recent = islice(turn.world.active(turn.session.project), _SESSIONS_BACK)
+    return next((session.digest for session in recent if _did_work(session) and not session.learned), None)
 
 
 def _bridge(turn: Turn, previous: Session) -> None:

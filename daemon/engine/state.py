@@ -4,6 +4,7 @@ A session owns its agents and its digest. A project, which is a worktree, owns i
 A repository owns what its worktrees share: pinned rules and the graph.
 """
 
+from collections.abc import Iterator
 from typing import Protocol
 
 from msgspec import Struct, field
@@ -153,6 +154,9 @@ class World(Protocol):
 
     def mark_latest(self, session: Session) -> None: ...
 
+    def active(self, project: str) -> Iterator[Session]:
+        """The project's sessions that have made a call, the latest first."""
+
 
 def is_off(world: World, project: str, repository: str) -> bool:
     """The main worktree's switch holds for the others too."""
@@ -189,3 +193,7 @@ class MemoryWorld:
 
     def mark_latest(self, session: Session) -> None:
         self._latest[session.project] = session
+
+    def active(self, project: str) -> Iterator[Session]:
+        own = (session for session in self.sessions.values() if session.project == project and session.calls)
+        return iter(sorted(own, key=lambda session: -session.last_at))

@@ -98,6 +98,7 @@ def on_subagent_stop(turn: Turn) -> None:
 
 
 def on_compaction(turn: Turn) -> None:
+    absorb(turn.session.digest, turn.event)
     turn.session.request_dream(DreamRequest("compaction", f"Compaction ({turn.event.source or 'auto'})"))
 
 
@@ -111,6 +112,7 @@ def on_end(turn: Turn) -> None:
 
 def on_stop(turn: Turn) -> None:
     """Any output here would force another turn, so the event only marks the time."""
+    absorb(turn.session.digest, turn.event)
 
 
 HANDLERS: dict[str, Callable[[Turn], None]] = {

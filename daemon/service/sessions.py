@@ -80,6 +80,11 @@ class Sessions:
         miss, session_id = min(misses, default=(0, ""))
         return session_id if miss <= FORK_SLACK else ""
 
+    def active(self, project: str) -> Iterator[Session]:
+        for summary in self.summaries(project):
+            if summary.calls and (session := self.session(summary.session_id)):
+                yield session
+
     def mark_latest(self, session: Session) -> None:
         key = schema.latest_key(session.project)
         if not session.learned and self._store.database.get(key) != session.id.encode():

@@ -100,7 +100,8 @@ def test_a_new_task_replaces_the_goal_and_clear_keeps_only_pins():
     "text", ["yes, go on", "Continue.", "Excellent work, thank you!", "ja, weiter", "続けてください", "👍"]
 )
 def test_assent_changes_nothing(text):
-    assert session(p.prompt("Fix the export."), p.prompt(text)) == session(p.prompt("Fix the export."))
+    before, after = session(p.prompt("Fix the export.")), session(p.prompt("Fix the export."), p.prompt(text))
+    assert brief(after, Graph(), "compact") == brief(before, Graph(), "compact")
 
 
 @pytest.mark.parametrize("text", ["did you push?", "commit it", "Still broken.", "Also handle empty files."])
@@ -125,9 +126,9 @@ def test_any_other_request_is_the_new_goal(text):
     assert session(p.prompt("Fix the export."), p.prompt(text)).goal == text
 
 
-def test_a_goal_that_leans_on_the_one_before_keeps_it_as_context():
+def test_a_goal_that_is_set_outright_replaces_all_that_was_said():
     digest = session(p.prompt("Find a way to serve the app locally."), p.prompt("ok, fine, let's do vite"))
-    assert "serve the app" in line(brief(digest, Graph(), "compact"), "Earlier request")
+    assert "serve the app" in line(brief(digest, Graph(), "compact"), "Current goal")
     set_goal(digest, "Ship\nversion 2")
     assert brief(digest, Graph(), "compact").splitlines()[1:] == [
         'Current goal, in the user\'s words: "Ship version 2"'
