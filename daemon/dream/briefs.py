@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from context_graph.daemon.dream._composing import compose
 from context_graph.daemon.dream._requests import GOAL_CHARS as GOAL_CHARS
-from context_graph.daemon.dream._sections import Facts
 from context_graph.daemon.dream._sections import RECENT as RECENT
+from context_graph.daemon.dream._sections import Facts
 from context_graph.daemon.dream._sections import dead_ends as dead_ends
 from context_graph.daemon.dream.digest import Digest
 from context_graph.daemon.dream.graph import Graph
