@@ -49,9 +49,20 @@ def echoed_failure(line: Line, output: str) -> bool:
     return False
 
 
+def expected_failure(line: Line, output: str) -> bool:
+    """Whether it ends in a look that was allowed to find nothing: `ls gone || echo removed`."""
+    if len(line.programs) < 2:
+        return False
+    look, last = line.programs[-2:]
+    said = output.rstrip().rpartition("\n")[2] == " ".join(last.argv)
+    return last.joint == "||" and last.name == "echo" and look.work is Work.LOOK and look.joint != "|" and said
+
+
 def only_complained(line: Line, output: str) -> bool:
     """Whether a look that a pipe let pass ends in git's fatal error, or shows nothing but paths that are not there."""
     lines = output.strip().split("\n")
+    if lines[-1].startswith(("(eval):", "zsh:")) and complaints(lines[-1]):
+        return True
     if lines[-1].startswith("fatal: "):
         return any(program.name == "git" for program in line.programs[-2:])
     return (

@@ -25,7 +25,7 @@ _CERTAIN = (
     r"(?:npm (?:ERR!|error)|make(?:\[\d+\])?: \*\*\*|\*\* \(\w|Segmentation fault|thread '.{1,80} panicked|BUILD FAIL)",
     r"[^\s:(]{1,200}(?:\(\d+,\d+\):|:\d+(?::\d+)?(?::| -)) (?:fatal )?error\b",
     r"[^\s:]{1,60}: [^\n]{0,200}(?:command not found|No such file or directory|Permission denied|: not found$"
-    r"|Segmentation fault|undefined reference to)",
+    r"|no matches found: |Segmentation fault|undefined reference to)",
     r"(?:\[ERROR\] +\S|curl: \(\d|Error (?:from server|response from daemon)|E: [A-Z]|[a-z][a-z ]{2,30} failed: )",
     r"(?:Exception in thread |PHP (?:Fatal|Parse) error|│ Error: |docker: Error|psql:\S{0,200} (?:ERROR|error):)",
     r"[^\s:]{1,200}:\d+:in .{1,300}Error\)$",  # Ruby

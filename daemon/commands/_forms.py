@@ -21,7 +21,7 @@ class Use(IntEnum):
 
     SCRIPT = 0  # Too long to quote: a script written for the occasion.
     LOOK = 1  # It shows files or state.
-    CHORE = 2  # It moves files about, or drives git.
+    CHORE = 2  # It moves files about, installs, formats or drives git.
     RUN = 3
     CHECK = 4  # It tests, builds or lints.
 
@@ -35,6 +35,7 @@ class Command(NamedTuple):
 _USES = {
     Work.LOOK: Use.LOOK,
     **dict.fromkeys((Work.CHORE, Work.EDIT, Work.COMMIT, Work.PUSH, Work.REVISE, Work.DESTROY), Use.CHORE),
+    **dict.fromkeys((Work.INSTALL, Work.FORMAT), Use.CHORE),
     **dict.fromkeys(CHECKS, Use.CHECK),
 }
 

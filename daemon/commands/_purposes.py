@@ -117,6 +117,12 @@ def is_utility(program: Program) -> bool:
     return program.work is Work.EDIT or _PROGRAMS.get(program.name) in (Work.LOOK, Work.EDIT)
 
 
+def prepares(program: Program) -> bool:
+    """Whether it changes the surroundings that the code runs in: packages, a schema, generated files."""
+    named = any(word in text for text in (program.name, *program.argv) for word in ("migrate", "generate", "sync"))
+    return program.work is Work.INSTALL or (named and program.work not in (Work.LOOK, Work.EDIT, Work.COMMIT))
+
+
 def edits_in_place(program: Program) -> bool:
     if program.name not in ("sed", "gsed", "perl", "yq"):
         return False

@@ -4,7 +4,13 @@ from collections.abc import Collection
 
 from context_graph.daemon.commands import _failures
 from context_graph.daemon.commands._counts import count_checks, gave_up
-from context_graph.daemon.commands._course import echoed_failure, only_complained, only_said_no, reached
+from context_graph.daemon.commands._course import (
+    echoed_failure,
+    expected_failure,
+    only_complained,
+    only_said_no,
+    reached,
+)
 from context_graph.daemon.commands._effects import Effects, effects_in, headline, strays
 from context_graph.daemon.commands._line import Line, Path, read_line
 from context_graph.daemon.events._event import Call, Outcome
@@ -13,6 +19,7 @@ from context_graph.daemon.events._kinds import CallKind
 from context_graph.daemon.events._work import CHECKS, Work
 
 COMMAND_LIMIT, SUMMARY_LIMIT, MAX_PATHS = 1000, 120, 40
+MAX_ERROR_LINES = 5
 # The output of any other work holds no results of checks, though it may quote some.
 _MAY_CHECK = CHECKS | {Work.RUN, Work.FORMAT, Work.PUSH, Work.UNKNOWN}
 
@@ -56,14 +63,16 @@ def judge_output(
         failed = False
     may_check = not command or not _MAY_CHECK.isdisjoint(line.works)
     call.check = count_checks(output) if call.runs and may_check else None
-    errors = _failures.error_lines(output) if call.runs or failed else []
+    errors = _failures.error_lines(output) if call.runs or failed or Work.COMMIT in line.works else []
     shown = _shows_failure(call, line, output, errors)
     paths, skipped = reached(line, output, failed, call.check is not None)
     if skipped or len(paths) < len(line.paths):
-        _fill_work(call, line, paths, skipped)
+        effects = _fill_work(call, line, paths, skipped)
+        call.polls &= effects.polls or not skipped
     call.verifies |= call.check is not None and not call.polls
     extension = call.kind in (CallKind.EXTENSION, CallKind.OWN)
-    may_wait = not (shown or call.check or call.writes) and (call.runs or call.polls or extension)
+    gave_way = failed and Work.RUN in line.works and "failed to" in output[-400:].lower()
+    may_wait = not (shown or gave_way or call.check or call.writes) and (call.runs or call.polls or extension)
     if may_wait and _failures.is_pending(output, call.polls):
         call.outcome = Outcome.PENDING
     elif failed and not call.command and not errors:
@@ -86,8 +95,10 @@ def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bo
         return True
     if (call.masks or Work.COMMIT in line.works) and line.works != {Work.LOOK} and gave_up(output):
         return True
-    if call.check:
+    if call.check or expected_failure(line, output):
         return False
     if line.programs and not call.runs:
         return only_complained(line, output)
+    if line.works == {Work.LOOK} and output.count("\n") > MAX_ERROR_LINES:
+        return False  # A log that was fetched holds the errors of some other run.
     return _failures.ends_badly(output, errors, call.masks)

@@ -282,8 +282,9 @@ class _Walk:
             program.redirects = tuple(Redirect(sign, self.placed(target)) for sign, target in self.redirects)
         program.stdin = self.placed(self.stdin) if self.stdin else _printed(self.last) if self.joint == "|" else None
         if not self.words or self.words[0].text in _DECLARATIONS:
+            sure = not self.conditional and self.joint != "||"
             for name, value in self.env:
-                self.variables[name] = value if value.known and not self.conditional else Word("$" + name, False)
+                self.variables[name] = value if value.known and sure else Word("$" + name, False)
         self.words, self.env, self.redirects, self.stdin = [], [], [], None
         if program.words or program.redirects:
             self.start(program)
@@ -319,7 +320,7 @@ class _Walk:
         elif program.name in ("cd", "pushd"):
             self.before.append(self.folder)
             target = next((word for word in program.args if word.text[:1] != "-"), Word("~"))
-            self.folder = moved(self.folder, target)
+            self.folder = None if program.joint == "||" else moved(self.folder, target)
 
 
 def _printed(program: Program | None) -> Word | None:

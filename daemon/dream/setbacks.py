@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from context_graph.daemon.commands._forms import Command, Use, covers, stands_in_for
+from context_graph.daemon.commands._line import read_line
+from context_graph.daemon.commands._purposes import prepares
 from context_graph.daemon.dream.graph import Relation, Trace
 from context_graph.daemon.events._event import Failure
 
@@ -62,7 +64,7 @@ def note_success(setbacks: list[Setback], command: Command, step: int) -> Iterat
         elif _may_be_mislaunched(setback, step) and command.use > Use.LOOK and stands_in_for(command.key, setback.key):
             setback.cleared, setback.instead = True, command.text
             remedies.append((Relation.AVOIDED_BY, command.text))
-        elif not setback.hidden and (command.use in (Use.CHORE, Use.RUN) or "install" in command.key):
+        elif not setback.hidden and command.use in (Use.CHORE, Use.RUN):
             setback.commands = latest(setback.commands, [command.text], MAX_COMMANDS)
         if not setback.minor:
             for relation, target in remedies:
@@ -80,7 +82,7 @@ def latest(items: list[str], more: list[str], limit: int) -> list[str]:
 
 def _mends(command: str, setback: Setback) -> bool:
     """Beside an edit, only a command that changes the environment is a likely part of the remedy."""
-    return not setback.edits or any(word in command for word in ("install", " add ", "migrate", "generate", " sync"))
+    return not setback.edits or any(map(prepares, read_line(command).programs))
 
 
 def _may_be_mislaunched(setback: Setback, step: int) -> bool:
