@@ -40,6 +40,8 @@ The commands that Claude Code runs as hooks, with the event on stdin. `cgctl ins
       --with COMMAND             after the output of your own status line command
   internal warm-cache            Have the daemon publish every session again
   internal ping                  Make a round trip through spool, queue, daemon and segment
+
+Each also takes --from CLIENT, where the client is not Claude Code.
 """
 
 
@@ -79,7 +81,7 @@ def _dispatch(arguments: list[str]) -> int:
         return 0
     if command not in OPTIONS:
         raise ValueError(f"unknown command {command!r}; see context-graph-cli --help")
-    options = _parse(arguments[2:], OPTIONS[command])
+    options = _parse(arguments[2:], OPTIONS[command] | {"--from": True})
     if command == "consciousness brief":
         return brief()
     if command == "consciousness status-line":

@@ -56,6 +56,7 @@ def _ask(home: Home, command: str, options: dict[str, str], payload: bytes, dead
         "client": setting(b"CLAUDE_PID"),
         "session": setting(b"CLAUDE_CODE_SESSION_ID"),
         "cwd": _cwd(),
+        "attended": "1" * _is_attended(),
     }
     reader = None
     try:
@@ -125,6 +126,12 @@ def _without_daemon(command: str, options: dict[str, str], payload: bytes, reaso
         if options.get("--format") == "compact":
             text = "[CONSCIOUSNESS: unknown r=? IC=?]\n"
     return Reply(text.encode())
+
+
+def _is_attended() -> bool:
+    """Whether a person is known to be there. An older client says only how it was started."""
+    attended = setting(b"CLAUDE_CODE_SESSION_ATTENDED")
+    return attended == "1" if attended else setting(b"CLAUDE_CODE_ENTRYPOINT") == "cli"
 
 
 def _cwd() -> str:

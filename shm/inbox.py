@@ -58,13 +58,14 @@ class Inbox:
     def read(self, ticket: str) -> Entry:
         with open(f"{self._home.spool}/{ticket}", "rb", buffering=0) as file:
             data = file.read()
-        first, _, rest = data.partition(b"\n")
+        first = data[:256].partition(b"\n")[0]
         version = first.removeprefix(spool.MAGIC)
         if version == first or not version.isdigit() or len(version) > 9:
             raise MalformedError("it does not start with a spool header")
         if int(version) > spool.SPOOL_VERSION:
             raise NewerError(f"spool version {int(version)}")
-        header, ended, payload = rest.partition(b"\0\0")
+        end = data.find(b"\0\0", len(first))
+        header, ended, payload = data[len(first) + 1 : max(end, 0)], end >= 0, data[end + 2 :]
         pairs = (field.partition("=") for field in header.decode("utf-8", "replace").split("\0"))
         fields = {name: value for name, _, value in pairs}
         times = (fields.get("wall", ""), fields.get("deadline", "0"))

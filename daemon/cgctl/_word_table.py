@@ -15,8 +15,8 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
+from context_graph.daemon.clients._recordings import read_payloads
 from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.clients.claude._transcripts import read_payloads
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._redact import Redactor
 

@@ -1,7 +1,9 @@
 """Reading transcripts and files of hook payloads, plain or gzipped, for the commands that take them."""
 
+import glob
 import gzip
 import io
+import os
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
@@ -11,8 +13,9 @@ from typing import Any, BinaryIO, TypeVar
 import click
 
 from context_graph.daemon.cgctl.output import plain
-from context_graph.daemon.clients.claude._payloads import PayloadError
-from context_graph.daemon.clients.claude._transcripts import MAX_LINE_BYTES, FormatError, read_payloads
+from context_graph.daemon.clients._json import PayloadError
+from context_graph.daemon.clients._known import CLIENTS
+from context_graph.daemon.clients._recordings import MAX_LINE_BYTES, FormatError, interleaved, read_payloads
 from context_graph.daemon.commands._secret_arguments import Redactor
 from context_graph.daemon.engine.records import Effects
 from context_graph.daemon.events._event import Event
@@ -43,7 +46,7 @@ def payloads_of(path: str) -> Iterator[dict[str, Any]]:
 
 
 def play(playback: Playback, path: str) -> Iterator[tuple[Event, Effects]]:
-    for number, payload in enumerate(payloads_of(path), 1):
+    for number, payload in enumerate(_with_subagents(path, playback.files), 1):
         try:
             yield from playback.play(payload)
         except PayloadError as error:
@@ -70,6 +73,16 @@ def with_progress(items: Sequence[T], description: str) -> Iterator[T]:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
         yield from bar.track(items, description=description)
+
+
+def _with_subagents(path: str, read: set[str]) -> Iterator[dict[str, Any]]:
+    """A subagent's own file counts once, whether it is found beside its session's or named."""
+    if os.path.realpath(path) in read:
+        return iter(())
+    patterns = (client.subagent_file(glob.escape(path), "*") for client in CLIENTS.values())
+    files = sorted(os.path.realpath(file) for pattern in patterns for file in glob.glob(pattern))
+    read.update(files)
+    return interleaved(payloads_of(path), [list(payloads_of(file)) for file in files])
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from context_graph.daemon.clients.claude._payloads import read_events
+from context_graph.daemon.clients._known import client_named
 from context_graph.daemon.commands._secret_arguments import Redactor
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
@@ -12,6 +12,7 @@ from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Session
 from context_graph.daemon.engine.step import moment_of, step
 from context_graph.daemon.events._event import Event
+from context_graph.daemon.service._ingest import Arrival, Ingest
 
 DEFAULT_GAP = 5.0
 LAST_SECOND = 253_402_300_000  # The end of the year 9999, where dates end.
@@ -31,8 +32,10 @@ class Playback:
         self.settings = settings or Settings()
         self.loops: dict[str, Loop] = {}
         self.dreams: list[Dream] = []
+        self.files: set[str] = set()  # Those that were played along with another.
         self._redact = redact or Redactor()
         self._at = 0.0
+        self._ingest = Ingest()
 
     def afresh(self) -> "Playback":
         return Playback(self.settings, self._redact)
@@ -45,13 +48,15 @@ class Playback:
     def play(self, payload: dict[str, Any]) -> Iterator[tuple[Event, Effects]]:
         """Each event of the payload with its effects. Interventions are delivered, and dreams run at once."""
         self._at = time_of(payload, self._at)
-        session = self.world.session(str(payload.get("session_id")))
-        project = session.project if session else str(payload.get("cwd") or "")
-        for event in read_events(payload, self._at, project, self._redact, session.seen if session else ()):
-            yield event, self.take(event)
+        arrival = Arrival(client_named(payload.get("client", "")), payload, self._at, attended=True)
+        for request in self._ingest.requests(self.world, arrival, self._redact):
+            yield request.event, self._step(request)
 
     def take(self, event: Event) -> Effects:
-        effects = step(self.world, Request(event), self.settings)
+        return self._step(Request(event))
+
+    def _step(self, request: Request) -> Effects:
+        event, effects = request.event, step(self.world, request, self.settings)
         session = self.world.session(event.session_id)
         if session and (sent := effects.intervention):
             confirm(session, Receipt(session.id, sent.agent_id, sent.id))

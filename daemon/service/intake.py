@@ -12,14 +12,15 @@ from typing import Any
 import msgspec
 import psutil
 
-from context_graph.daemon.clients.claude._payloads import PayloadError, decode_payload, read_events, with_prompt
-from context_graph.daemon.dream import files_in_flight
-from context_graph.daemon.engine.opening import predecessor
-from context_graph.daemon.engine.records import Effects, Receipt, Request
-from context_graph.daemon.engine.step import lacks_goal
+from context_graph.daemon.clients._client import complete
+from context_graph.daemon.clients._json import PayloadError, decode_payload, unescaped
+from context_graph.daemon.clients._known import client_named
+from context_graph.daemon.engine.records import Effects, Receipt
 from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.identity import DatabaseCorruption
-from context_graph.daemon.service import replies, workspace
+from context_graph.daemon.service import replies
+from context_graph.daemon.service._ingest import Arrival, Ingest
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.daemon.store import StoreError
@@ -31,10 +32,10 @@ log = logging.getLogger(__name__)
 
 # The event that a command stands for when its payload names none.
 DEFAULT_EVENTS = {
-    "restore-identity": "SessionStart",
-    "persist-identity": "SessionEnd",
-    "check-identity": "PostToolUse",
-    "inject-context": "UserPromptSubmit",
+    "restore-identity": Occasion.START.value,
+    "persist-identity": Occasion.END.value,
+    "check-identity": Occasion.CALL.value,
+    "inject-context": Occasion.PROMPT.value,
 }
 STORE_FAULTS = (StoreError, DatabaseCorruption, OSError)
 # These are the machine's trouble, and pass. Any other error comes with the entry, and would come again.
@@ -50,6 +51,7 @@ class Intake:
         self._queue: deque[str] = deque()
         self._suspect = Path(core.home.suspect)
         self._first = True
+        self.ingest = Ingest()
 
     def take_next(self) -> bool:
         """Take the oldest entry, if there is one. A fault of the store is raised, and leaves it in the spool."""
@@ -69,14 +71,29 @@ class Intake:
     ) -> tuple[Event, list[Effects]]:
         """`fields` are those of a spool entry's header."""
         core = self._core
-        requests = self._requests(payload, at, fields, awaited)
-        event, client = requests[0].event, fields.get("client", "")
-        pid = int(client) if client.isdecimal() and len(client) < 10 else 0
+        told_pid = fields.get("client", "")
+        pid = int(told_pid) if told_pid.isdecimal() and len(told_pid) < 10 else 0
+        arrival = Arrival(
+            client_named(fields.get("from", "")),
+            payload,
+            at,
+            folder=fields.get("project", ""),
+            fallback_folder=fields.get("cwd", ""),
+            pid=pid,
+            live=True,
+            attended=fields.get("attended") == "1",
+            late=not awaited,
+            auto_dream="auto-dream" in fields,
+            on_change="on-change" in fields,
+            style=fields.get("format", "standard"),
+        )
+        requests = self.ingest.requests(core.sessions, arrival, core.redact)
+        event = requests[-1].event
         presence = core.live.get(event.session_id)
         # A client whose hook is waiting is alive. If we cannot see it, its pid is of another namespace.
         if awaited and pid and not (presence and presence.client_pid == pid) and not psutil.pid_exists(pid):
             pid = 0
-        results = core.take(requests, pid, health_line(core) if event.name == "SessionStart" else "", ticket)
+        results = core.take(requests, pid, health_line(core) if event.name == Occasion.START else "", ticket)
         if presence := core.live.get(event.session_id):
             presence.transcript_size = _size(event.transcript_path)
         return event, results
@@ -128,43 +145,12 @@ class Intake:
         if command == "receipt":
             core.confirm(msgspec.json.decode(entry.payload, type=Receipt), entry.ticket)
             return Reply()
-        payload = decode_payload(entry.payload) if entry.payload.strip() else {}
-        if not payload.get("session_id"):
-            payload["session_id"] = entry.fields.get("session") if payload else None
-        if not payload["session_id"]:
+        payload = decode_payload(entry.payload) if entry.payload and not entry.payload.isspace() else {}
+        if not (payload and complete(payload, entry.fields.get("session", ""), DEFAULT_EVENTS.get(command, ""))):
             return replies.look(core, entry, payload.get("source"))
-        payload.setdefault("hook_event_name", DEFAULT_EVENTS.get(command))
         awaited = self.inbox.is_awaited(entry)
         event, results = self.take_payload(payload, entry.at, entry.fields, awaited, entry.ticket)
         return replies.to_hook(core, event, results) if awaited else Reply()
-
-    def _requests(self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> list[Request]:
-        core, session_id = self._core, payload["session_id"]
-        if not isinstance(session_id, str) or not session_id.isprintable():
-            raise PayloadError("the payload's session_id is not a line of text")
-        session = core.sessions.session(session_id)
-        if session and (payload["hook_event_name"] != "SessionStart" or payload.get("source") == "compact"):
-            place = workspace.Place(session.project, session.repository)
-        else:
-            place = workspace.locate(fields.get("project") or str(payload.get("cwd") or fields.get("cwd", "")))
-        requests = []
-        for event in read_events(payload, at, place.project, core.redact, session.seen if session else ()):
-            if not event.prompt and lacks_goal(session, event.agent_id):
-                event = with_prompt(
-                    event, workspace.subagent_prompt(event.transcript_path, event.agent_id), core.redact
-                )
-            flags = ("auto-dream" in fields, "on-change" in fields, fields.get("format", "standard"))
-            requests.append(request := Request(event, place.repository, not awaited, *flags))
-            if event.call:
-                event.workspace = workspace.survey(place.project, event.call.writes + event.call.reads, core.redact)
-            elif event.name == "SessionStart":
-                since = payload.get("seconds_since_last_response")
-                if event.source == "fork" and isinstance(since, int | float):
-                    request.parent = core.sessions.last_responding_at(place.project, at - since)
-                previous = predecessor(core.sessions, request)
-                files = files_in_flight(previous.digest) if previous else []
-                event.workspace = workspace.survey(place.project, files, core.redact)
-        return requests
 
     def _strike(self, ticket: str) -> int:
         """An entry that kills the process is the first that the next one meets. Count how often that happens."""
@@ -194,9 +180,7 @@ class Intake:
 
 def _redacted(core: Core, payload: bytes) -> str:
     """With JSON's escapes undone, since a key after a written-out newline would not look like one."""
-    text = payload[: 2 * KEPT_ASIDE].decode(errors="replace")
-    for escape, char in (("\\n", "\n"), ("\\r", "\r"), ("\\t", "\t"), ('\\"', '"'), ("\\/", "/")):
-        text = text.replace(escape, char)
+    text = unescaped(payload[: 2 * KEPT_ASIDE])
     # A secret that the cut or a torn payload ends in may be too short to recognise, so the last word goes.
     return core.redact(text)[:KEPT_ASIDE].rstrip("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/=.")
 

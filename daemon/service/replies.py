@@ -1,9 +1,9 @@
 """The bytes that a hook prints, in the form that the client wants for its event."""
 
-from typing import Any
-
 import msgspec
 
+from context_graph.daemon.clients._client import Answer
+from context_graph.daemon.clients._known import client_named
 from context_graph.daemon.engine.records import Decision, Effects, Receipt
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import warning_for
@@ -17,23 +17,22 @@ from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 
 # For these, plain stdout reaches the model. The others need JSON.
-PLAIN = ("SessionStart", "UserPromptSubmit")
+PLAIN = tuple(name for name, hook in client_named().hooks.items() if hook.plain)
 NO_SESSION = "No session has been seen in this project."
 
 
 def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
     context = "\n\n".join(effects.context for effects in results if effects.context)
     notices = [effects.notice for effects in results if effects.notice]
-    if event.name == "SessionStart" and results:
+    if event.name == Occasion.START and results:
         notices += core.tell_notices()
         if any(effects.decision is Decision.REPORT_LOSS for effects in results):
             return Reply(stderr=_line("\n".join(notices)), code=CliExitCode.BLOCKING)
     elif results and event.name in (Occasion.PROMPT, *AFTER_CALLS):
         notices += core.tell_notices(only_urgent=True)
-    output: dict[str, Any] = {"systemMessage": "\n".join(notices)} if notices else {}
-    if context:
-        output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
-    text = context if event.name in PLAIN and not notices else msgspec.json.encode(output).decode() if output else ""
+    decisions = {effects.decision for effects in results}
+    answer = Answer(context, "\n".join(notices), Decision.STOP_CALL in decisions, Decision.EXTEND_TURN in decisions)
+    text = client_named(event.client).reply(event.name, answer)
     sent = next((effects.intervention for effects in results if effects.intervention), None)
     receipt = msgspec.json.encode(Receipt(event.session_id, sent.agent_id, sent.id)) if sent else b""
     return Reply(_line(text), _line(results[-1].warning if results else ""), receipt=receipt)

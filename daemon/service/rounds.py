@@ -1,10 +1,11 @@
 """The round of the live sessions: has the client died, has it gone quiet, have its hooks stopped firing?"""
 
 import os
-import re
 
 import psutil
 
+from context_graph.daemon.clients._known import CLIENTS
+from context_graph.daemon.clients._recordings import records_in
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import is_off
@@ -70,9 +71,7 @@ def _check_transcript(core: Core, session_id: str, presence: Presence) -> None:
     except (OSError, ValueError):
         return
     session = core.sessions.session(session_id)
-    # A call that the user refused leaves an error in the transcript and may fire no hook.
-    results = [line for line in lines if b'"tool_result"' in line and not re.search(rb'"is_error": ?true', line)]
-    ids = {name.decode(errors="replace") for line in results for name in re.findall(rb'"tool_use_id": ?"([^"]+)', line)}
+    ids = {name for client in CLIENTS.values() for name in client.calls_run(records_in(lines))}
     if (
         session
         and len(ids - session.seen.keys()) >= MISSED_CALLS

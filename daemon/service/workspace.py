@@ -7,46 +7,43 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from context_graph.daemon.clients.claude._transcripts import first_prompt
+from context_graph.daemon.clients._client import Client
+from context_graph.daemon.clients._known import client_named
+from context_graph.daemon.clients._recordings import first_prompt
 from context_graph.daemon.events._event import Workspace
 from context_graph.daemon.events._redact import Redactor
+from context_graph.daemon.service._reftable import head_in
 
 MAX_STAMPS = 40
+_IN_REFTABLE = "ref: refs/heads/.invalid"
 HASHED_SIZE = 256 << 10  # A larger file is stamped by its size and time.
 
 
 class Place(NamedTuple):
     project: str  # The worktree's real path. Outside git, the folder itself.
-    repository: str  # The main worktree.
+    repository: str  # The main worktree. Of a submodule, that of its superproject.
 
 
 def locate(folder: str) -> Place:
-    start = root = os.path.realpath(folder) if folder and "\0" not in folder else ""
-    # A home that is itself a repository, for dotfiles, must not make one project of all that lies in it.
-    home = os.path.realpath(os.path.expanduser("~"))
-    while root and not os.path.exists(f"{root}/.git"):
-        root = root.rpartition("/")[0]
-        if root == home:
-            root = ""
-    if not root:
-        return Place(start, start)
-    git = _git_folder(root)
-    common = _first_line(f"{git}/commondir")
-    return Place(root, os.path.realpath(os.path.join(git, common)).removesuffix("/.git") if common else root)
+    start = os.path.realpath(folder) if folder and "\0" not in folder else ""
+    root = _worktree_round(start)
+    return Place(root, _repository_of(root)) if root else Place(start, start)
 
 
 def survey(project: str, paths: Iterable[str], redact: Redactor) -> Workspace:
     head = ""
     if os.access(f"{project}/.git", os.F_OK):
         head = _first_line(f"{project}/.git/HEAD") or _first_line(f"{_git_folder(project)}/HEAD")
+    if head == _IN_REFTABLE:
+        head = _head_in_reftable(f"{_git_folder(project)}/reftable")
     branch = head.removeprefix("ref: refs/heads/") if head.startswith("ref: ") else head[:12]
     return Workspace(
         branch and redact(branch), {path: _stamp(os.path.join(project, path)) for path in islice(paths, MAX_STAMPS)}
     )
 
 
-def subagent_prompt(transcript_path: str, agent_id: str) -> str:
-    path = f"{transcript_path.removesuffix('.jsonl')}/subagents/agent-{agent_id}.jsonl"
+def subagent_prompt(transcript_path: str, agent_id: str, client: Client | None = None) -> str:
+    path = (client or client_named()).subagent_file(transcript_path, agent_id)
     if "/" in agent_id or not os.path.isfile(path):
         return ""
     try:
@@ -54,6 +51,36 @@ def subagent_prompt(transcript_path: str, agent_id: str) -> str:
             return first_prompt(islice(lines, 50))
     except OSError:
         return ""
+
+
+def _worktree_round(folder: str) -> str:
+    # A home that is itself a repository, for dotfiles, must not make one project of all that lies in it.
+    home = os.path.realpath(os.path.expanduser("~"))
+    while folder and not os.path.exists(f"{folder}/.git"):
+        folder = folder.rpartition("/")[0]
+        if folder == home:
+            return ""
+    return folder
+
+
+def _repository_of(root: str) -> str:
+    git = _git_folder(root)
+    if common := _first_line(f"{git}/commondir"):
+        return os.path.realpath(os.path.join(git, common)).partition("/.git/modules/")[0].removesuffix("/.git")
+    if outer := _worktree_round(root.rpartition("/")[0]):
+        lines = _start_of(f"{outer}/.gitmodules", HASHED_SIZE).decode(errors="replace").splitlines()
+        settings = (line.partition("=") for line in lines)
+        paths = {value.strip().strip('"') for key, _, value in settings if key.strip() == "path"}
+        if root.removeprefix(f"{outer}/") in paths:
+            return _repository_of(outer)
+    return root
+
+
+def _head_in_reftable(folder: str) -> str:
+    """The tables are listed oldest first, and the latest that sets HEAD holds."""
+    names = _start_of(f"{folder}/tables.list", HASHED_SIZE).decode(errors="replace").split()
+    heads = (head_in(_start_of(f"{folder}/{name}", HASHED_SIZE)) for name in reversed(names))
+    return next((head for head in heads if head is not None), "")
 
 
 def _git_folder(root: str) -> str:

@@ -23,8 +23,8 @@ from pathlib import Path
 
 import msgspec
 
+from context_graph.daemon.clients._recordings import read_payloads
 from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.clients.claude._transcripts import read_payloads
 from context_graph.daemon.dream import Digest, Graph, Phase, absorb, brief, dream, needs_dream, recall_failure
 from context_graph.daemon.events._event import Outcome
 from context_graph.daemon.events._redact import Redactor

@@ -17,7 +17,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from context_graph.daemon.clients.claude._transcripts import read_payloads
+from context_graph.daemon.clients._recordings import read_payloads
 from context_graph.daemon.commands._secret_arguments import Redactor
 from context_graph.daemon.events._redact import MARK
 from support.shapes import SHAPES, leaks, read_shapes

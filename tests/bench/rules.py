@@ -19,7 +19,7 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
-from context_graph.daemon.clients.claude._transcripts import read_payloads
+from context_graph.daemon.clients._recordings import read_payloads
 from context_graph.daemon.rules._sentences import own_sentences
 from context_graph.daemon.rules._typed import find_rules
 

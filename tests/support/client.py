@@ -138,7 +138,10 @@ class Client:
         assert done.returncode == 0, done.stderr
 
     def run(self, script=(), *, prompts=("go",), args=(), cwd=None, tools=TOOLS, timeout=TIMEOUT):
-        """One headless session. Each prompt is sent when the one before has been answered."""
+        """One headless session. Each prompt is sent when the one before has been answered.
+
+        A prompt of None waits for a turn that the client starts by itself.
+        """
         session = Session(Model(script))
         streams = ["--print", "--verbose", "--input-format=stream-json", "--output-format=stream-json"]
         command = self._client(tools, [*streams, "--include-hook-events", *args])
@@ -148,7 +151,8 @@ class Client:
                 events = (json.loads(line) for line in process.stdout if line.startswith("{"))
                 for prompt in prompts:
                     message = {"type": "user", "message": {"role": "user", "content": prompt}}
-                    print(json.dumps(message), file=process.stdin, flush=True)
+                    if prompt is not None:
+                        print(json.dumps(message), file=process.stdin, flush=True)
                     for event in events:
                         session.events.append(event)
                         if event["type"] == "result":

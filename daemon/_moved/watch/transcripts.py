@@ -1,1 +1,2 @@
-from context_graph.daemon.clients.claude._transcripts import *
+from context_graph.daemon.clients._recordings import *
+from context_graph.daemon.clients.claude._records import *

@@ -29,6 +29,8 @@ _REJECTED = re.compile(
     r"<tool_use_error>|String to replace not found|Found \d+ matches of the string|File has not been read yet"
     r"|File has been (?:unexpectedly )?modified|No changes to make|InputValidationError"
 )
+# The client adds these to what a command printed.
+_REMARKS = re.compile(r"(?:\n|^)(?:Shell cwd was reset to [^\n]*|\(Bash completed with no output\))\s*\Z")
 _EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d{1,9})\n?")
 
 
@@ -48,6 +50,8 @@ def result_of(raw: Mapping[str, Any], kind: CallKind, failed: bool, unannounced:
     """The client fires a hook for each call that runs. So one that is `unannounced` until its batch ends never ran."""
     response = raw.get("error") if failed else raw.get("tool_response")
     output, bare = _output_of(kind, response), isinstance(response, str)
+    if kind is CallKind.SHELL and (remark := _REMARKS.search(output, max(0, len(output) - OPENING))):
+        output = output[: remark.start()]
     stopped = raw.get("is_interrupt") is True or (isinstance(response, dict) and response.get("interrupted") is True)
     if stopped or (bare and is_refusal(output)):
         return Result(output, Outcome.REFUSED)

@@ -1,277 +1,236 @@
-"""Files of past sessions, read as the hook payloads that the client would have sent.
+"""Claude Code's transcripts, read as the payloads that its hooks would have had.
 
-A file holds either a Claude Code transcript or hook payloads, one JSON object a line. Reading is streaming: only
-the calls that await a result and the latest record ids are kept, each up to a bound.
+Beyond the client's own fields a payload has `record_id` and `ts_ms`, and a prompt may have `automatic` and `rewinds`.
+Only the calls that await a result and the latest record ids are kept, each up to a bound.
 """
 
-import re
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import Any, TypeVar
 
 import msgspec
 
-MAX_LINE_BYTES = 32 * 1024 * 1024
-MAX_STRANGE_LINES = 100  # A file that opens with this many lines of neither format is refused.
-REMEMBERED_RECORDS = 50_000
-REMEMBERED_CALLS = 256
-
-Json = dict[str, Any]
-Warn = Callable[[int, str], None]
-_Value = TypeVar("_Value")
-
-_BOM = b"\xef\xbb\xbf"
-_CONVERSATION = ("user", "assistant", "system", "attachment", "progress")
-_BOOKKEEPING = ("summary", "file-history-snapshot", "queue-operation", "last-prompt", "permission-mode")
-_INTERRUPT = "[Request interrupted by user"
-_REFUSALS = (_INTERRUPT, "The user doesn't want to ")
-# Text that the client puts in the user's mouth.
-_NOT_THE_USER = re.compile(
-    r"<(?:local-command-|bash-(?:input|stdout|stderr)|user-prompt-submit-hook)|Caveat: The messages below"
-    r"|This session is being continued from a previous conversation"
+from context_graph.daemon.clients._fields import Json, object_at, text_at
+from context_graph.daemon.clients._prompts import unwrapped
+from context_graph.daemon.clients.claude._records import (
+    CONVERSATION,
+    REMEMBERED_CALLS,
+    REMEMBERED_RECORDS,
+    Branches,
+    between,
+    blocks,
+    milliseconds,
+    remember,
+    result_payload,
+    text_of,
+    texts,
+    unwrap,
 )
-_ASIDES = ("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics")
-# The client answers these itself, and fires no UserPromptSubmit.
-_LOCAL_COMMANDS = re.compile(
-    r"add-dir|agents|bug|clear|compact|config|context|cost|doctor|effort|exit|export|fast|feedback|help|hooks|ide"
-    r"|login|logout|mcp|memory|model|output-style|permissions|plugins?|quit|release-notes|rename|resume|rewind"
-    r"|sandbox|skills|stats|status|tasks|terminal-setup|theme|todos|upgrade|usage|vim"
-)
+from context_graph.daemon.clients.claude._speakers import INTERRUPT, LOCAL, is_automatic
+
+_TURN_ENDS = ("stop_hook_summary", "turn_duration")
+_ASIDES = ("<system-reminder>", "<ide_")
+_JOB_ENDERS = ("TaskStop", "KillShell", "KillBash")
 
 
-class FormatError(ValueError):
-    """The file is neither a transcript nor hook payloads."""
+@dataclass(slots=True)
+class _Origin:
+    """The record that a payload is told from."""
+
+    uuid: str
+    common: Json
+
+    def payload(self, name: str, part: object, fields: Json) -> Json:
+        return {"hook_event_name": name, **self.common, **fields, "record_id": f"{self.uuid}:{part}"}
 
 
-def read_payloads(lines: Iterable[bytes], warn: Warn) -> Iterator[Json]:
-    """Yield the file's hook payloads in order. `warn` gets the number of each skipped line, and why."""
-    transcript = _Transcript()
-    for record in _records(lines, warn):
-        if _is_payload(record):
-            yield record
-        else:
-            yield from transcript.read(record)
+@dataclass(slots=True)
+class _Message:
+    """An agent's latest message. Its blocks and their results are spread over many records."""
+
+    id: str
+    last: _Origin
+    texts: list[str] = field(default_factory=list)
+    answered: list[str] = field(default_factory=list)
+    goes_on: bool = False  # The turn does not end with it.
+    final: bool = False  # The model said that it does.
 
 
-def first_prompt(lines: Iterable[bytes]) -> str:
-    """The prompt that opens a subagent's own transcript, or "" if it has none yet."""
-    try:
-        for payload in read_payloads(lines, lambda number, reason: None):
-            if prompt := _text(payload.get("prompt")):
-                return prompt
-            if "tool_name" in payload:
-                break
-    except FormatError:
-        pass
-    return ""
-
-
-def _records(lines: Iterable[bytes], warn: Warn) -> Iterator[Json]:
-    held: list[tuple[int, str]] = []  # Warnings wait until the format is known: a wrong file gets one error.
-    known = False
-    for number, raw in enumerate(lines, 1):
-        line = raw.removeprefix(_BOM)
-        if not line or line.isspace():
-            continue
-        record = _parse(line)
-        if isinstance(record, str):
-            held.append((number, record))
-        elif _is_payload(record) or _is_transcript(record):
-            known = True
-        elif not (known and "type" in record):  # Clients keep adding types of record.
-            held.append((number, "neither a transcript record nor a hook payload"))
-        if known:
-            for warning in held:
-                warn(*warning)
-            held.clear()
-            if not isinstance(record, str):
-                yield record
-        elif len(held) >= MAX_STRANGE_LINES:
-            break
-    if held:
-        number, reason = held[0]
-        raise FormatError(f"neither a Claude Code transcript nor a file of hook payloads (line {number}: {reason})")
-
-
-def _parse(line: bytes) -> Json | str:
-    """The line's object, or the reason why it has none."""
-    if len(line) > MAX_LINE_BYTES:
-        return f"longer than {MAX_LINE_BYTES // 1024**2} MiB"
-    try:
-        try:
-            record = msgspec.json.decode(line)
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            record = msgspec.json.decode(_mend(line))
-    except msgspec.DecodeError:
-        return "torn, or not JSON"
-    except RecursionError:
-        return "nested too deeply"
-    return record if isinstance(record, dict) else "not a JSON object"
-
-
-def _mend(line: bytes) -> str:
-    """The client cuts long output anywhere, even between the halves of an emoji."""
-    escapes = r"(\\\\|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w)|\\u[dD][89a-fA-F]\w\w"
-    return re.sub(escapes, lambda match: match[1] or "\ufffd", line.decode(errors="replace"))
-
-
-def _is_payload(record: Json) -> bool:
-    return isinstance(record.get("hook_event_name"), str)
-
-
-def _is_transcript(record: Json) -> bool:
-    kind = record.get("type")
-    if kind in _CONVERSATION and ("uuid" in record or isinstance(record.get("message"), dict)):
-        return True
-    return kind in _BOOKKEEPING or (isinstance(kind, str) and "sessionId" in record)
-
-
-class _Transcript:
-    """Turns records into payloads, joining each result to its call."""
-
+class ClaudeTranscript:
     def __init__(self) -> None:
-        self.session_id = ""
-        self.cwd = ""
-        self.started = False
-        self.just_compacted: OrderedDict[str, bool] = OrderedDict()  # By agent.
-        self.agents: OrderedDict[str, str] = OrderedDict()  # Each record seen, and whose it is.
-        self.subagents: OrderedDict[str, bool] = OrderedDict()
-        self.calls: OrderedDict[str, Json] = OrderedDict()
+        self._session_id = self._cwd = ""
+        self._started = self._extended = False
+        self._just_compacted: OrderedDict[str, bool] = OrderedDict()  # By agent.
+        self._agents: OrderedDict[str, str] = OrderedDict()  # Each record seen, and whose it is.
+        self._subagents: OrderedDict[str, bool] = OrderedDict()
+        self._calls: OrderedDict[str, Json] = OrderedDict()
+        self._messages: OrderedDict[str, _Message] = OrderedDict()  # By agent.
+        self._jobs: OrderedDict[str, bool] = OrderedDict()  # Those that run in the background.
+        self._branches = Branches()
+        self._command: Json | None = None  # A slash command, until it shows whether the client answers it itself.
 
     def read(self, record: Json) -> Iterator[Json]:
-        record = _unwrap(record)
-        if record.get("type") not in _CONVERSATION or record.get("type") == "progress":
+        record = unwrap(record)
+        if record.get("type") not in CONVERSATION:
             return
-        uuid = _text(record.get("uuid")) or blake2b(msgspec.json.encode(record), digest_size=16).hexdigest()
-        if uuid in self.agents:
+        uuid = text_at(record, "uuid") or blake2b(msgspec.json.encode(record), digest_size=16).hexdigest()
+        if uuid in self._agents:
             return
         agent = self._agent(record, uuid)
-        _remember(self.agents, uuid, agent, REMEMBERED_RECORDS)
-        self.session_id = _text(record.get("sessionId")) or self.session_id
-        self.cwd = _text(record.get("cwd")) or self.cwd
-        common: Json = {"session_id": self.session_id or "transcript", "cwd": self.cwd}
+        remember(self._agents, uuid, agent, REMEMBERED_RECORDS)
+        self._session_id = text_at(record, "sessionId") or self._session_id
+        self._cwd = text_at(record, "cwd") or self._cwd
+        common: Json = {"session_id": self._session_id or "transcript", "cwd": self._cwd}
         if agent:
             common["agent_id"] = agent
-        if (ts_ms := _milliseconds(record.get("timestamp"))) is not None:
+        if (ts_ms := milliseconds(text_at(record, "timestamp"))) is not None:
             common["ts_ms"] = ts_ms
-        for index, (name, fields) in enumerate(self._events(record, agent)):
+        if not agent:
+            self._branches.note(record)
+        yield from self._opened(self._payloads(record, agent, _Origin(uuid, common)))
+
+    def end(self) -> Iterator[Json]:
+        for agent in list(self._messages):
+            yield from self._opened(self._close(agent))
+
+    def _opened(self, payloads: Iterator[Json]) -> Iterator[Json]:
+        for payload in payloads:
             # A file of a subagent, or one that opens with a compaction, is not the start of a session.
-            if not self.started and not agent and name != "PreCompact":
-                start = {"source": "startup", "record_id": f"{uuid}:start"}
-                yield {"hook_event_name": "SessionStart", **common, **start}
-            self.started = True
-            yield {"hook_event_name": name, **common, **fields, "record_id": f"{uuid}:{index}"}
+            if not self._started and "agent_id" not in payload and payload["hook_event_name"] != "PreCompact":
+                common = {key: payload[key] for key in ("session_id", "cwd", "ts_ms") if key in payload}
+                origin = _Origin(payload["record_id"].rpartition(":")[0], common)
+                yield origin.payload("SessionStart", "start", {"source": "startup"})
+            self._started = True
+            yield payload
 
     def _agent(self, record: Json, uuid: str) -> str:
         """Older clients give no agent id: there a sidechain is named after its first record."""
         if not record.get("isSidechain"):
             return ""
-        return _text(record.get("agentId")) or self.agents.get(_text(record.get("parentUuid"))) or uuid
+        return text_at(record, "agentId") or self._agents.get(text_at(record, "parentUuid")) or uuid
 
-    def _events(self, record: Json, agent: str) -> Iterator[tuple[str, Json]]:
-        kind = record["type"]
-        message = _object(record.get("message"))
+    def _payloads(self, record: Json, agent: str, origin: _Origin) -> Iterator[Json]:
+        kind, message = record["type"], object_at(record, "message")
+        if self._command and not agent and kind != "attachment":
+            command, self._command = self._command, None
+            expansion = kind == "user" and record.get("isMeta") and not text_of(message).startswith(LOCAL)
+            if expansion or (kind == "assistant" and message.get("model") != "<synthetic>"):
+                yield self._begin_turn(command)
         if record.get("subtype") == "compact_boundary" or record.get("isCompactSummary"):
+            yield from self._close(agent)
             # One compaction is a boundary, a summary, or a boundary and then a summary.
-            if kind == "system" or not self.just_compacted.get(agent):
-                yield "PreCompact", {"trigger": _text(_object(record.get("compactMetadata")).get("trigger")) or "auto"}
-                yield "SessionStart", {"source": "compact"}
-            _remember(self.just_compacted, agent, kind == "system", REMEMBERED_CALLS)
+            if kind == "system" or not self._just_compacted.get(agent):
+                trigger = text_at(record.get("compactMetadata"), "trigger") or "auto"
+                yield origin.payload("PreCompact", 0, {"trigger": trigger})
+                yield origin.payload("SessionStart", 1, {"source": "compact"})
+            remember(self._just_compacted, agent, kind == "system", REMEMBERED_CALLS)
+        elif record.get("subtype") in _TURN_ENDS:
+            yield from self._close(agent, stopped=record["subtype"] == "stop_hook_summary")
         elif kind == "assistant":
-            self.just_compacted.pop(agent, None)
-            for block in _blocks(message.get("content"), "tool_use"):
-                _remember(self.calls, _text(block.get("id")), block, REMEMBERED_CALLS)
+            yield from self._answer(record, agent, origin)
+        elif kind == "user" and (results := blocks(message, "tool_result")):
+            yield from self._results(record, results, agent, origin)
         elif kind == "user":
-            results = _blocks(message.get("content"), "tool_result")
-            for block in results:
-                if call := self.calls.pop(_text(block.get("tool_use_id")), None):
-                    yield _result(call, block, record.get("toolUseResult") if len(results) == 1 else None)
-            if not record.get("isMeta"):
-                yield from self._said(message.get("content"), agent)
-        elif (attachment := _object(record.get("attachment"))).get("type") == "queued_command":
-            yield from self._said(attachment.get("prompt"), agent)  # Typed while the agent was working.
+            yield from self._said(record, message, agent, origin)
+        elif (attachment := object_at(record, "attachment")).get("type") == "queued_command":
+            # It came while the agent was working.
+            yield from self._said(record, {"content": attachment.get("prompt")}, agent, origin)
 
-    def _said(self, content: object, agent: str) -> Iterator[tuple[str, Json]]:
-        text = _flatten(content).strip()
-        if text.startswith(_INTERRUPT):
-            yield "Interrupt", {"source": "user"}
-        elif prompt := _users_words(text):
+    def _answer(self, record: Json, agent: str, origin: _Origin) -> Iterator[Json]:
+        message, current = object_at(record, "message"), self._messages.get(agent)
+        name = text_at(message, "id")
+        self._just_compacted.pop(agent, None)
+        if current is None or name != current.id or (not name and current.answered):
+            if current:
+                current.goes_on |= not current.final and message.get("model") != "<synthetic>"
+            yield from self._close(agent)
+            remember(self._messages, agent, current := _Message(name, origin), REMEMBERED_CALLS)
+        uses = blocks(message, "tool_use")
+        for block in uses:
+            remember(self._calls, text_at(block, "id"), block, REMEMBERED_CALLS)
+        current.last = origin
+        current.texts = [*current.texts[-20:], text_of(message)]
+        current.final = message.get("stop_reason") == "end_turn"
+        # The client writes an API's error as a message of the model's. No Stop follows it.
+        unreal = record.get("isApiErrorMessage") is True or message.get("model") == "<synthetic>"
+        current.goes_on |= bool(uses) or unreal or message.get("stop_reason") == "tool_use"
+
+    def _close(self, agent: str, stopped: bool = False) -> Iterator[Json]:
+        """The end of a message is the end of its batch, or else of the turn. `stopped` says that Stop hooks ran."""
+        message = self._messages.pop(agent, None)
+        if message is None:
+            return
+        if message.answered:
+            calls = [{"tool_use_id": name} for name in message.answered]
+            yield message.last.payload("PostToolBatch", "batch", {"tool_calls": calls})
+        if not agent and (stopped or not message.goes_on):
+            fields = {
+                "last_assistant_message": "" if message.goes_on else "\n".join(filter(None, message.texts)),
+                "stop_hook_active": self._extended,
+                "background_tasks": [{"id": job, "status": "running"} for job in self._jobs],
+            }
+            yield message.last.payload("Stop", "stop", fields)
+            self._extended = True
+
+    def _results(self, record: Json, results: list[Json], agent: str, origin: _Origin) -> Iterator[Json]:
+        """Text beside a result is the client's remark on it, and fires no hook."""
+        known = [(call, block) for block in results if (call := self._calls.pop(text_at(block, "tool_use_id"), None))]
+        for index, (call, block) in enumerate(known):
+            name, fields = result_payload(call, block, record if len(results) == 1 else {})
+            if message := self._messages.get(agent):
+                message.last = origin
+                message.answered = [*message.answered[-REMEMBERED_CALLS:], fields["tool_use_id"]]
             if not agent:
-                yield "UserPromptSubmit", {"prompt": prompt}
-            elif agent not in self.subagents:
-                _remember(self.subagents, agent, True, REMEMBERED_RECORDS)
-                yield "SubagentStart", {"prompt": prompt}
+                self._note_jobs(fields)
+            yield origin.payload(name, index, fields)
+        if text_of(record["message"]).startswith(INTERRUPT):
+            yield origin.payload("Interrupt", len(known), {"source": "user"})
 
+    def _note_jobs(self, fields: Json) -> None:
+        response, given = fields.get("tool_response"), fields["tool_input"]
+        launched = text_at(response, "agentId") if text_at(response, "status") == "async_launched" else ""
+        if job := text_at(response, "backgroundTaskId") or launched:
+            remember(self._jobs, job, True, REMEMBERED_CALLS)
+        status = text_at(response, "status") or text_at(object_at(response, "task"), "status")
+        if fields["tool_name"] in _JOB_ENDERS or status in ("completed", "failed", "killed"):
+            self._jobs.pop(text_at(given, "task_id") or text_at(given, "shell_id") or text_at(given, "bash_id"), None)
 
-def _unwrap(record: Json) -> Json:
-    """Some clients copy a subagent's records into the main transcript, inside progress records."""
-    data = _object(record.get("data"))
-    if record.get("type") != "progress" or data.get("type") != "agent_progress":
-        return record
-    agent = data.get("agentId") or record.get("parentToolUseID")
-    return {**record, **_object(data.get("message")), "isSidechain": True, "agentId": agent}
+    def _said(self, record: Json, message: Json, agent: str, origin: _Origin) -> Iterator[Json]:
+        text, queued = text_of(message), record["type"] != "user"
+        if text.startswith(INTERRUPT):
+            if unfinished := self._messages.get(agent):
+                unfinished.goes_on |= not unfinished.final
+            yield from self._close(agent)
+            yield origin.payload("Interrupt", 0, {"source": "user"})
+            return
+        words = "\n".join(filter(None, map(unwrapped, texts(message))))
+        if (record.get("isMeta") and "promptSource" not in record) or not text or text.startswith(LOCAL):
+            return
+        if not words and text.startswith(_ASIDES):
+            return
+        if not queued:
+            yield from self._close(agent)
+        if agent:
+            if agent not in self._subagents:
+                remember(self._subagents, agent, True, REMEMBERED_RECORDS)
+                yield origin.payload("SubagentStart", 0, {"prompt": words or text})
+            return
+        self._jobs.pop(between(text, "task-id"), None)
+        fields: Json = {"prompt": words or text, "prompt_id": text_at(record, "promptId") or origin.uuid}
+        if is_automatic(record):
+            fields["automatic"] = True
+        payload = origin.payload("UserPromptSubmit", 0, fields)
+        if text.startswith(("<command-name>", "<command-message>")):
+            # As typed, which is what the hook gets.
+            name = between(text, "command-name").removeprefix("/")
+            payload["prompt"] = f"/{name} {between(text, 'command-args')}".strip()
+            if text.startswith("<command-name>"):
+                self._command = payload
+                return
+        yield self._begin_turn(payload)
 
-
-def _result(call: Json, block: Json, response: object) -> tuple[str, Json]:
-    tool = _text(call.get("name"))
-    fields = {"tool_name": tool, "tool_input": _object(call.get("input")), "tool_use_id": _text(call.get("id"))}
-    text = _flatten(block.get("content"))
-    if block.get("is_error"):
-        return "PostToolUseFailure", {**fields, "error": text, "is_interrupt": text.startswith(_REFUSALS)}
-    if response is None:
-        response = {"stdout": text, "stderr": "", "interrupted": False} if tool == "Bash" else text
-    return "PostToolUse", {**fields, "tool_response": response}
-
-
-def _users_words(text: str) -> str:
-    for tag in _ASIDES:
-        first, *rest = text.split(f"<{tag}>")
-        text = first + "".join(part.partition(f"</{tag}>")[2] if f"</{tag}>" in part else part for part in rest)
-    text = text.strip()
-    if _NOT_THE_USER.match(text):
-        return ""
-    if text.startswith(("<command-name>", "<command-message>")):
-        name = _between(text, "command-name").removeprefix("/")
-        if not name or _LOCAL_COMMANDS.fullmatch(name):
-            return ""
-        return f"/{name} {_between(text, 'command-args')}".strip()  # As typed, which is what the hook gets.
-    return text
-
-
-def _between(text: str, tag: str) -> str:
-    return text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
-
-
-def _flatten(content: object) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n".join(_text(block.get("text")) for block in _blocks(content, "text"))
-
-
-def _blocks(content: object, kind: str) -> list[Json]:
-    blocks = content if isinstance(content, list) else []
-    return [block for block in blocks if isinstance(block, dict) and block.get("type") == kind]
-
-
-def _milliseconds(timestamp: object) -> int | None:
-    try:
-        moment = datetime.fromisoformat(_text(timestamp))
-    except ValueError:
-        return None
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
-
-
-def _remember(table: OrderedDict[str, _Value], key: str, value: _Value, limit: int) -> None:
-    table[key] = value
-    if len(table) > limit:
-        table.popitem(last=False)
-
-
-def _text(value: object) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _object(value: object) -> Json:
-    return value if isinstance(value, dict) else {}
+    def _begin_turn(self, payload: Json) -> Json:
+        self._extended = False
+        rewinds = self._branches.begin(payload["prompt_id"])
+        return payload | {"rewinds": rewinds} if rewinds else payload

@@ -5,7 +5,7 @@ from typing import cast
 from msgspec import to_builtins
 
 from context_graph.daemon import dream as dreams
-from context_graph.daemon.clients.claude._payloads import with_prompt
+from context_graph.daemon.clients._prompts import with_words
 from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.control._requests import Trigger as Trigger
 from context_graph.daemon.dream import Digest, Phase
@@ -88,7 +88,7 @@ def goal(asking: Asking, text: str = "") -> replies.Goal:
     core, session = asking.core, asking.session()
     if text.strip():
         now, agent = core.clock.wall(), session.main
-        event = with_prompt(Event(Occasion.PROMPT, session.id, now, project=session.project), text, core.redact)
+        event = with_words(Event(Occasion.PROMPT, session.id, now, project=session.project), text, core.redact)
         dreams.set_goal(session.digest, event.prompt)
         agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)
         core.amend(session, feedback.give_up(agent, now, core.config.watch))

@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from context_graph.daemon.clients.claude._payloads import PayloadError
+from context_graph.daemon.clients._json import PayloadError
 from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.records import Loop, Receipt, Response

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.clients.claude._payloads import MAX_DEPTH, PayloadError, decode_payload, read_events
+from context_graph.daemon.clients._json import MAX_DEPTH, PayloadError, decode_payload
+from context_graph.daemon.clients.claude._payloads import read_events
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.watch.lexicon import Lexicon

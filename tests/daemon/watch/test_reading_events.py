@@ -2,7 +2,8 @@ import msgspec
 import pytest
 
 from context_graph.daemon.clients._calls import INPUT_END, RESULT_END
-from context_graph.daemon.clients.claude._payloads import PROMPT_HEAD, read_events, with_prompt
+from context_graph.daemon.clients._prompts import PROMPT_HEAD
+from context_graph.daemon.clients.claude._payloads import read_events, with_prompt
 from context_graph.daemon.commands._record import COMMAND_LIMIT
 from context_graph.daemon.events._event import Task
 from context_graph.daemon.events._excerpts import MARGIN, excerpt

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.clients.claude._transcripts import MAX_LINE_BYTES, FormatError, first_prompt, read_payloads
+from context_graph.daemon.clients._recordings import MAX_LINE_BYTES, FormatError, first_prompt, read_payloads
 
 ids = itertools.count()
 

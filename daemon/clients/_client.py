@@ -1,0 +1,86 @@
+"""What the daemon needs of a client. Each client's package fills in one `Client`, and `_known.py` lists them."""
+
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Protocol
+
+from context_graph.daemon.clients._fields import Json
+from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.events._proposal import Proposal
+from context_graph.daemon.events._redact import Redactor
+
+
+@dataclass(frozen=True)
+class Hook:
+    """One event of the client's that we take."""
+
+    arguments: str  # Of `context-graph-cli`.
+    timeout: int  # Seconds. The hooks keep far shorter budgets of their own.
+    matcher: str = ""
+    recent: bool = False  # An old client that meets an event it does not know drops every hook in the file.
+    occasion: Occasion | None = None
+    plain: bool = False  # Plain stdout reaches the model.
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """What it takes to find a payload's session and project, before its events can be read."""
+
+    name: str  # As `Event.name`.
+    session_id: str
+    cwd: str = ""
+    source: str = ""
+    transcript_path: str = ""
+    turn: str = ""  # The id of the prompt that opened this turn.
+    rewinds: str = ""  # The first of the turns that the user took back before this prompt.
+    automatic: bool = False  # The client itself marks this prompt as not typed.
+    prompt_digest: int = 0  # To be found in `Event.scheduled`.
+    idle: float | None = None  # For a fork, the seconds since its parent last answered.
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    context: str = ""  # For the model. With `stops` or `extends` it is the reason.
+    notice: str = ""  # For the human.
+    stops: bool = False  # The proposed call must not run.
+    extends: bool = False  # The turn must go on.
+
+
+class Transcript(Protocol):
+    """Turns the records of one transcript into the payloads that the client's hooks would have had."""
+
+    def read(self, record: Json) -> Iterator[Json]: ...
+
+    def end(self) -> Iterator[Json]: ...
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str  # As in `Event.client`, a hook's `--from` and a recorded payload's `client`.
+    title: str
+    hooks: Mapping[str, Hook]
+
+    heading: Callable[[Json], Heading]
+    # From a payload, its time, its project, the redactor and the ids of the calls that are already counted.
+    events: Callable[[Json, float, str, Redactor, Container[str]], list[Event]]
+    # From a payload and its project: the call that it asks leave for, or reports.
+    proposal: Callable[[Json, str], Proposal | None]
+    # What a hook prints, from the event's name.
+    reply: Callable[[str, Answer], str]
+    is_record: Callable[[Json], bool]  # Whether a line of a file is from one of its transcripts.
+    transcript: Callable[[], Transcript]
+    may_be_prompt: Callable[[bytes], bool]  # Spares decoding most lines of a live transcript.
+    calls_run: Callable[[Iterable[Json]], set[str]]  # The ids of those calls in these records that fire a hook.
+    subagent_file: Callable[[str, str], str]  # From a transcript's path and an agent's id, which may be a `*`.
+    folder: Callable[[str], str]  # Where it keeps the transcripts of sessions that were started in a folder.
+
+
+def complete(payload: Json, session_id: str, name: str) -> bool:
+    """Every client gives these two under the same keys, and a person who runs a hook by hand may leave them out.
+
+    Says whether the payload now has a session.
+    """
+    payload["session_id"] = payload.get("session_id") or session_id
+    payload.setdefault("hook_event_name", name)
+    return bool(payload["session_id"])

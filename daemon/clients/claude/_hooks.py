@@ -1,0 +1,36 @@
+"""Claude Code's hook events, and the form in which it wants each answered."""
+
+import json
+
+from context_graph.daemon.clients._client import Answer, Hook
+from context_graph.daemon.clients._fields import Json
+from context_graph.daemon.events._kinds import Occasion
+
+CHECK = "consciousness check-identity --auto-dream"
+OBSERVE = "session observe"
+HOOKS = {
+    "SessionStart": Hook("session restore-identity", 5, occasion=Occasion.START, plain=True),
+    "UserPromptSubmit": Hook("consciousness inject-context --on-change", 2, occasion=Occasion.PROMPT, plain=True),
+    "PreToolUse": Hook("consciousness brief", 1, "^(mcp__context-graph__.*|Edit|Write)$", occasion=Occasion.PROPOSAL),
+    "PostToolUse": Hook(CHECK, 3, occasion=Occasion.CALL),
+    "PostToolUseFailure": Hook(CHECK, 3, occasion=Occasion.FAILED_CALL),
+    "PostToolBatch": Hook(CHECK, 3, recent=True, occasion=Occasion.BATCH),
+    "SubagentStart": Hook(OBSERVE, 3, occasion=Occasion.SUBAGENT_START),
+    "SubagentStop": Hook(OBSERVE, 3, occasion=Occasion.SUBAGENT_STOP),
+    "PreCompact": Hook(OBSERVE, 3, occasion=Occasion.COMPACTION),
+    "Stop": Hook(OBSERVE, 3, occasion=Occasion.STOP),
+    "SessionEnd": Hook("session persist-identity", 30, occasion=Occasion.END),
+}
+
+
+def reply(name: str, answer: Answer) -> str:
+    """Context alone extends a turn at Stop, and is not shown to the user as a fault, as a `block` would be."""
+    if name in HOOKS and HOOKS[name].plain and not answer.notice:
+        return answer.context
+    output: Json = {"systemMessage": answer.notice} if answer.notice else {}
+    if answer.stops:
+        decision = {"permissionDecision": "deny", "permissionDecisionReason": answer.context}
+        output["hookSpecificOutput"] = {"hookEventName": name, **decision}
+    elif answer.context:
+        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": answer.context}
+    return json.dumps(output, ensure_ascii=False, separators=(",", ":")) if output else ""
