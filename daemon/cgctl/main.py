@@ -10,7 +10,11 @@ from context_graph.shm import VERSION
 SECTIONS = {
     "Look": {"status": "status", "why": "why", "top": "top", "events": "events", "report": "report"},
     "Steer": {"steering": "mute wrong off on"},
-    "Memory": {"memory": "brief dream pin unpin goal sessions recall", "data": "learn forget export import"},
+    "Memory": {
+        "memory": "brief dream pin unpin goal sessions recall",
+        "data": "learn forget export import",
+        "_redact": "redact",
+    },
     "Feedback loops": {"loops": "loops slo", "metrics": "metrics", "experiment": "experiment"},
     "Try": {"demo": "demo", "replay": "replay"},
     "Set up": {"setup": "install uninstall completion", "doctor": "doctor", "config": "config", "mcp": "mcp"},

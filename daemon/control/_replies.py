@@ -304,6 +304,13 @@ class Forgotten(TypedDict):
     set_aside_removed: NotRequired[int]
 
 
+class Redacted(TypedDict):
+    sessions: int
+    records: int
+    set_aside: int
+    examples: list[str]  # Of the texts that change, as they read afterwards.
+
+
 class Parcel(TypedDict):
     """A copy of the store in the transfer folder, which the asker moves away."""
 

@@ -148,6 +148,11 @@ class Forget(Request[replies.Forgotten], kw_only=True):
     dry_run: bool = False
 
 
+class Redact(Request[replies.Redacted], kw_only=True):
+    method = "redact"
+    dry_run: bool = False
+
+
 class Export(Request[replies.Parcel], kw_only=True):
     method = "export"
 

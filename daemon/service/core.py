@@ -39,7 +39,7 @@ from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
 from context_graph.daemon.service.config import Config, ConfigFile
 from context_graph.daemon.service.sessions import Sessions
-from context_graph.daemon.store import Store, schema
+from context_graph.daemon.store import Store, _redacting, schema
 from context_graph.daemon.store.retention import remove_session
 from context_graph.shm import layout
 from context_graph.shm.home import Home
@@ -106,6 +106,7 @@ class Core:
 
     def load(self) -> None:
         """Build everything in memory from the store, as at a start."""
+        self.busy = not _redacting.catch_up_if_small(self.store, Redactor())
         before = self.live
         self._start_empty()
         for session_id in list(self.store.records(schema.OPEN)):

@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
+from context_graph.daemon.commands._secret_arguments import Redactor
 from context_graph.daemon.service import housekeeping
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import STORE_FAULTS, Intake
 from context_graph.daemon.service.rounds import make_round
 from context_graph.daemon.service.upkeep import Upkeep
-from context_graph.daemon.store import NewerStoreError
+from context_graph.daemon.store import NewerStoreError, _redacting
 from context_graph.shm.home import Home, ensure_private
 
 log = logging.getLogger(__name__)
@@ -20,6 +21,7 @@ T = TypeVar("T")
 
 ROUND_SECONDS, RETRY_SECONDS, HOUSEKEEPING_SECONDS = 5, 5, 3600
 _REMOVAL_SECONDS = 1  # For whoever is removing the store to finish.
+_CATCH_UP_SECONDS, _PURGE_SECONDS = 60, 600  # At least, between two. Each writes the whole store anew.
 _INDEX_SECONDS, _INDEX_RETRY_SECONDS = 5, 300
 
 
@@ -34,6 +36,7 @@ class Daemon:
         self.maintenance = asyncio.Lock()
         self._last: dict[str, float] = {"persist": self.core.clock.steady()}
         self._written = 0
+        self._redacting: Callable[[], None] | None = None  # What the next housekeeping does instead.
         self.removed = False  # The store has gone from under it, and the user has yet to be told.
         self._indexing = False  # The search index is catching up, whenever nothing else waits.
         self.intake.inbox.sweep(self.core.clock.wall())
@@ -87,11 +90,18 @@ class Daemon:
         self.core.close()
 
     def wants_housekeeping(self) -> bool:
+        if self._redacting or (not self.core.fault and not self.maintenance.locked() and self._plan_redacting()):
+            return True
         if not self.core.usable or self.maintenance.locked() or not self.core.config_file.is_chosen:
             return False
         return self._is_due("housekeeping", HOUSEKEEPING_SECONDS) or housekeeping.is_due(self.core, self._written)
 
     async def keep_house(self) -> None:
+        if change := self._redacting:
+            self._redacting = None
+            with self.guarded():
+                await self.rewriting(change)
+            return
         async with self.maintenance:
             with self.guarded():
                 self.intake.inbox.sweep(self.core.clock.wall())
@@ -134,6 +144,15 @@ class Daemon:
             if core.fault:
                 with self.guarded():
                     self._recover()
+
+    def _plan_redacting(self) -> bool:
+        store = self.core.store
+        if _redacting.is_behind(store) and self._is_due("catch up", _CATCH_UP_SECONDS):
+            log.info("Redacting what an earlier release stored.")
+            self._redacting = lambda: _redacting.catch_up(store, Redactor())
+        elif store.tally.lingering and self._is_due("purge", _PURGE_SECONDS):
+            self._redacting = lambda: _redacting.purge(store)
+        return self._redacting is not None
 
     def _write_metrics(self, running: bool) -> None:
         # Imported here, so that only those who ask for the file pay for the library.

@@ -1,5 +1,6 @@
 """The keys of the store, and the type of the value under each. docs/formats.md lists the same."""
 
+import os
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -48,6 +49,10 @@ class Tally(msgspec.Struct):
     dreams: int = 0
     unreadable: int = 0
     set_aside: int = 0
+    key: bytes = msgspec.field(default_factory=lambda: os.urandom(16))  # Of secrets' fingerprints. It is not exported.
+    redacted_by: int = 0  # The version of the built-in rules that all stored text has been through.
+    redacted_to: str = ""  # The last session that the present rules have reached.
+    lingering: bool = False  # Text that was redacted may still be in LevelDB's files.
 
 
 class Kind(NamedTuple):

@@ -6,9 +6,11 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from context_graph.daemon.commands._secret_arguments import Redactor as _Redactor
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
 from context_graph.daemon.rules._book import merged
 from context_graph.daemon.store import schema
+from context_graph.daemon.store._redacting import Arrivals as _Arrivals
 from context_graph.daemon.store.schema import Kind
 from context_graph.daemon.store.store import Store
 
@@ -48,10 +50,11 @@ def export(store: Store, file: BinaryIO) -> int:
     return count
 
 
-def import_into(store: Store, file: BinaryIO) -> dict[str, int]:
-    """Add an export to the store. Where both have a session, the one with more events wins."""
-    taken, kept = set(), 0
-    for kind, _, value in _records(file):
+def import_into(store: Store, file: BinaryIO, redact: _Redactor | None = None) -> dict[str, int]:
+    """Add an export to the store, redacted. Where both have a session, the one with more events wins."""
+    taken, kept, arrivals = set(), 0, _Arrivals(redact or _Redactor())
+    for kind, key, value in _records(file):
+        arrivals.study(kind, key, value)
         if kind is schema.SUMMARY:
             ours = store.summary(value.session_id)
             if ours is None or ours.events < value.events:
@@ -60,17 +63,18 @@ def import_into(store: Store, file: BinaryIO) -> dict[str, int]:
                 kept += 1
     file.seek(0)
     store.commit()
-    store.rewrite(_merged(store, file, taken))
+    store.rewrite(_merged(store, file, taken, arrivals))
     return {"sessions": len(taken), "already_here": kept}
 
 
-def _merged(store: Store, file: BinaryIO, taken: set[str]) -> Iterator[tuple[bytes, bytes]]:
+def _merged(store: Store, file: BinaryIO, taken: set[str], arrivals: _Arrivals) -> Iterator[tuple[bytes, bytes]]:
     for key, data in store.database.scan():
         known = schema.kind_of(key)
         owner = data.decode(errors="replace") if known is schema.TIME else known and known.name_in(key)
         if not (known and (known.of_session or known is schema.TIME) and owner in taken):
             yield key, data
     for kind, key, value in _records(file):
+        arrivals.clean(kind, key, value)
         ours = store.database.get(key)
         if kind.of_session:
             if kind.name_in(key) not in taken:

@@ -28,6 +28,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "turns": _search.turns,
     "learn": learning.learn,
     "forget": data.forget,
+    "redact": data._redact,
     "export": data.export,
     "import": data.import_,
     "backup": data.backup,

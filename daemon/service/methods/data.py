@@ -17,6 +17,7 @@ from context_graph.daemon.engine.views import summarise
 from context_graph.daemon.service import workspace
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import Store, StoreError, folder, schema, transfer
+from context_graph.daemon.store._redacting import redact_all
 from context_graph.daemon.store.forgetting import forget_sessions
 from context_graph.daemon.store.mending import mend
 
@@ -42,6 +43,25 @@ async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -
     return {**report, "set_aside_removed": removed}
 
 
+async def _redact(asking: Asking, dry_run: bool = False) -> replies.Redacted:
+    core = asking.core
+    if dry_run:
+        async with asking.daemon.maintenance:
+            core.persist()
+            changes = await asyncio.to_thread(redact_all, core.store, core.redact, dry_run=True)
+    else:
+        try:
+            changes = await asking.daemon.rewriting(lambda: redact_all(core.store, core.redact))
+        except (StoreError, OSError) as error:
+            raise RefusalError(f"Not all of it was redacted: {error}. Run `cgctl redact` again.") from error
+    return {
+        "sessions": changes.sessions,
+        "records": changes.records,
+        "set_aside": changes.set_aside,
+        "examples": changes.examples,
+    }
+
+
 async def export(asking: Asking) -> replies.Parcel:
     def write(store: Store, path: Path) -> int:
         with path.open("wb") as file:
@@ -57,7 +77,7 @@ async def backup(asking: Asking) -> replies.Parcel:
 async def import_(asking: Asking, name: str) -> dict[str, int]:
     def read() -> dict[str, int]:
         with (_transfer_folder(asking) / Path(name).name).open("rb") as file:
-            return transfer.import_into(asking.core.store, file)
+            return transfer.import_into(asking.core.store, file, asking.core.redact)
 
     try:
         return await asking.daemon.rewriting(read)
