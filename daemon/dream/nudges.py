@@ -7,7 +7,6 @@ from context_graph.daemon.dream.digest import Digest
 from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.dream.quoting import PREFIX, clip, code, plain, quote
 from context_graph.daemon.dream.recall import recall_failure
-from context_graph.daemon.watch.findings import _NO_EDIT
 from context_graph.daemon.watch.reading import Finding, Kind
 
 MAX_NUDGE_CHARS = 600
@@ -34,7 +33,7 @@ def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, 
     extras = []
     if first.kind is not Kind.DRIFT:
         # The digest spans prompts and agents, so it may know of edits that the evidence has just denied.
-        for setback in digest.setbacks if _NO_EDIT not in evidence else ():
+        for setback in () if first.unedited else digest.setbacks:
             if failure and setback.failure.signature == failure.signature:
                 tried = [plain(path) for path in reversed(setback.tried)]
                 if any(path not in evidence for path in tried):
@@ -46,6 +45,16 @@ def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, 
         if len(text) + 1 + len(extra) <= MAX_NUDGE_CHARS:
             text += f" {extra}"
     return text
+
+
+def _escalation(finding: Finding, nudges: int, subagent: bool) -> str:
+    """For the human, once nudging has stopped."""
+    who = "A subagent" if subagent else "The agent"
+    tried = {0: "and was not nudged", 1: "after a nudge"}.get(nudges, f"after {nudges} nudges")
+    return (
+        f"{PREFIX} {who} is still off course ({finding.kind}) {tried}, and may need you. {finding.evidence} "
+        "Nudging has stopped. `cgctl why` has the evidence, and `cgctl wrong` says that this is fine."
+    )
 
 
 def _sentence(text: str) -> str:

@@ -24,7 +24,7 @@ _SENTENCES = {
     Relation.AVOIDED_BY: "After {source}, {target} worked instead.",
 }
 
-# Words that stand in every nudge or brief that draws on the graph, and so perhaps on another session.
+# The first release's nudges and briefs have no field to say that they draw on the graph, but then hold these words.
 FROM_THE_GRAPH = (" went away ", " in other sessions:")
 
 

@@ -5,7 +5,8 @@ An intervention counts only once a hook confirms that it printed it. Until then 
 
 import hashlib
 
-from context_graph.daemon.dream import nudge
+from context_graph.daemon.dream import Graph, nudge
+from context_graph.daemon.dream.nudges import _escalation
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.feedback import after, is_open
 from context_graph.daemon.engine.records import Arm, Intervention, Receipt, Response
@@ -91,13 +92,18 @@ def _time_out(turn: Turn, trouble: Trouble) -> Response:
 
 def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Finding]) -> None:
     session, agent, effects = turn.session, turn.agent, turn.effects
+    recalls = response is Response.BRIEF
     if response is Response.ESCALATION:
-        text = effects.notice = _escalation(turn, trouble, findings[0])
+        text = effects.notice = _escalation(findings[0], trouble.nudges, subagent=bool(agent.id))
     elif response is Response.BRIEF:
         text = effects.context = trouble.brief
     else:
-        graph, trouble.evidence = turn.repository.graph, findings[0].evidence
-        text = effects.context = nudge(findings, session.goal_of(agent), session.digest, graph, trouble.nudges > 0)
+        trouble.evidence = findings[0].evidence
+        text, unaided = (
+            nudge(findings, session.goal_of(agent), session.digest, graph, trouble.nudges > 0)
+            for graph in (turn.repository.graph, Graph())
+        )
+        effects.context, recalls = text, text != unaided
         trouble.nudged_on = turn.event.call.tool_use_id if turn.event.call and not turn.event.batch else ""
         agent.identity.monitor.mark_event_emitted(session.clock)
     # A second offer keeps the id, so that a slow receipt for the first still counts, once.
@@ -117,17 +123,9 @@ def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Find
         findings=[finding.kind.value for finding in findings],
         loop_id=trouble.loop.cycle.cycle_id,
         agent_id=agent.id,
+        recalls=recalls,
     )
     session.interventions = [*session.interventions[1 - MAX_INTERVENTIONS :], effects.intervention]
-
-
-def _escalation(turn: Turn, trouble: Trouble, finding: Finding) -> str:
-    who = "A subagent" if turn.agent.id else "The agent"
-    tried = {0: "and was not nudged", 1: "after a nudge"}.get(trouble.nudges, f"after {trouble.nudges} nudges")
-    return (
-        f"[context-graph] {who} is still off course ({finding.kind}) {tried}, and may need you. {finding.evidence} "
-        "Nudging has stopped. `cgctl why` has the evidence, and `cgctl wrong` says that this is fine."
-    )
 
 
 def _intervention(turn: Turn, intervention_id: str) -> Intervention | None:

@@ -58,6 +58,7 @@ class Intervention(Struct, omit_defaults=True):
     agent_id: str = ""
     delivered: bool = False
     wrong: bool = False
+    recalls: bool | None = None  # It may quote what other sessions taught the graph. The first release did not say.
 
 
 class Arm(StrEnum):

@@ -8,7 +8,7 @@ from context_graph.daemon.identity.vectors import KURAMOTO_N
 MAX_HISTORY_LEN = 1000
 
 
-class History:
+class VectorRing:
     __slots__ = ("_oldest", "_values")
 
     def __init__(self) -> None:
@@ -31,3 +31,6 @@ class History:
         ordered = self._values[self._oldest :] + self._values[: self._oldest]
         start = max(0, len(self) - count) * KURAMOTO_N
         return [ordered[at : at + KURAMOTO_N].tolist() for at in range(start, len(ordered), KURAMOTO_N)]
+
+
+History = VectorRing  # Its released name.

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from msgspec import Struct
 
-from context_graph.daemon.identity.history import MAX_HISTORY_LEN, History
+from context_graph.daemon.identity.history import MAX_HISTORY_LEN, VectorRing
 from context_graph.daemon.identity.levels import IdentityStatus, status_ordinal
 from context_graph.daemon.identity.vectors import check_finite, check_vector, cross_session_ic
 
@@ -36,7 +36,7 @@ class MonitorState(Struct, frozen=True):
 
 class IdentityContinuityMonitor:
     _ic: float
-    _history: History
+    _history: VectorRing
     _last_vector: tuple[float, ...] | None
     _previous_status: IdentityStatus
     _last_event_time: float | None
@@ -121,7 +121,7 @@ class IdentityContinuityMonitor:
 
     def restore(self, state: MonitorState, history: Iterable[Sequence[float]] = ()) -> None:
         """Replace everything but the clock."""
-        ring = History()
+        ring = VectorRing()
         for vector in history:
             check_vector(vector)
             ring.append(vector)

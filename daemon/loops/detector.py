@@ -13,7 +13,7 @@ from datetime import datetime, timedelta
 
 from .cycle import Clock, FeedbackLoopCycle, Outcome, UnknownCycleError, require_aware, require_positive, utc_now
 from .health import RECENT_INTERVALS, ConsciousnessHealth, Diagnosis, HealthStatus, judge_outcomes, judge_pace, mean_gap
-from .history import Entry, History
+from .history import CycleLog, Entry
 from .lifecycle import DEFAULT_INTERVAL, LifecycleAwareConsciousness, LifecycleState
 from .metrics import ConsciousnessMetrics
 from .timeouts import LoopTimeoutHandler, Stall
@@ -77,7 +77,7 @@ class DefaultLoopDetector(LifecycleAwareConsciousness, ConsciousnessLoopDetector
         self._sample_every = sample_every
         self._rng = rng
         self._begun = self._pick = 0
-        self._history = History(capacity)
+        self._history = CycleLog(capacity)
         self._last_closed: datetime | None = None
         self._silence_reported = False
         self._listeners: tuple[Callable[[Entry], None], ...] = ()

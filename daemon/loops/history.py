@@ -22,7 +22,7 @@ class Entry(NamedTuple):
     weight: int  # How many loops this one stands for under sampling.
 
 
-class History:
+class CycleLog:
     def __init__(self, capacity: int) -> None:
         if capacity < 1:
             raise ValueError(f"capacity must be at least 1, not {capacity}")
@@ -80,3 +80,6 @@ def _slot(at: float, now: float) -> tuple[int, int]:
     """Slots are aligned powers of two wide, so that each fits inside one slot of any later age."""
     power = math.floor(math.log2(max(abs(now - at), _SHORTEST_AGE) / _TALLIES_PER_AGE))
     return power, math.floor(at / 2.0**power)
+
+
+History = CycleLog  # Its released name.

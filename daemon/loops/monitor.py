@@ -15,7 +15,7 @@ import msgspec
 from .cycle import Clock, FeedbackLoopCycle, Outcome, require_aware, require_positive, utc_now
 from .detector import DefaultLoopDetector
 from .health import HealthStatus
-from .history import Entry, History
+from .history import CycleLog, Entry
 from .lifecycle import ViolationKind
 from .metrics import ConsciousnessMetrics
 from .slo import ConsciousnessSLO, SLOResult, SLOStatus, evaluate_slo
@@ -52,7 +52,7 @@ class ConsciousnessMonitor:
         self._started = require_aware(clock())
         self._lock = threading.RLock()
         self._members: dict[str, _Member] = {}
-        self._history = History(capacity)
+        self._history = CycleLog(capacity)
         self._streams: weakref.WeakSet[LoopStream] = weakref.WeakSet()
         self._alerted: dict[ConsciousnessSLO, set[str]] = {}
 

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator
 
+import msgspec
+
 from context_graph.daemon.dream import FROM_THE_GRAPH, forget_session
+from context_graph.daemon.engine.records import Intervention
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.rules._book import forget_given
@@ -13,6 +16,7 @@ from context_graph.daemon.watch.lexicon import Lexicon
 
 LINKING = (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS, schema.SUMMARY)
 ERASED = "[Erased, since it may have drawn on a session that was forgotten.]"
+_INTERVENTION = msgspec.msgpack.encode("loop_id")  # A field that every one has.
 
 
 def forget_sessions(store: Store, sessions: list[Summary], project: str = "", repository: str = "") -> int:
@@ -38,11 +42,20 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
     if not project:
         for summary in sessions:
             store.database.put(counted_key(summary.project, summary.session_id), b"")
-    store.notices = [notice for notice in store.notices if not any(name[:8] in notice.text for name in ids)]
+    store.notices = [notice for notice in store.notices if not _is_about(notice, ids)]
     store.write(schema.NOTICES, store.notices)
     store.commit()
     store.rewrite(_remaining(store, ids, project, related))
     return clear_aside(store, [*ids, project] if project else list(ids))
+
+
+def _is_about(notice: schema.Notice, ids: set[str]) -> bool:
+    """The first release's notices name their session only in their text."""
+    return notice.session_id in ids if notice.session_id else any(name[:8] in notice.text for name in ids)
+
+
+def _recalls(sent: Intervention) -> bool:
+    return any(mark in sent.text for mark in FROM_THE_GRAPH) if sent.recalls is None else sent.recalls
 
 
 def _remaining(store: Store, ids: set[str], project: str, related: set[str]) -> Iterator[tuple[bytes, bytes]]:
@@ -59,8 +72,9 @@ def _remaining(store: Store, ids: set[str], project: str, related: set[str]) -> 
 
 def _unlinked(kind: schema.Kind, value: bytes, ids: set[str], related: bool) -> bytes:
     """A later session names the one before it, and one of the same repository may have been told what it learned."""
-    quotes = related and any(mark.encode() in value for mark in FROM_THE_GRAPH)
-    if kind not in LINKING and not (quotes and kind in (schema.EVENT, schema.DREAM)):
+    # Most of a log holds no intervention, and need not be decoded.
+    intervenes = kind is schema.EVENT and _INTERVENTION in value
+    if kind not in LINKING and not (related and (intervenes or kind is schema.DREAM)):
         return value
     try:
         record = schema.decode(value, kind)
@@ -68,11 +82,11 @@ def _unlinked(kind: schema.Kind, value: bytes, ids: set[str], related: bool) -> 
         return value
     if kind in LINKING and record.previous_session_id in ids:
         record.previous_session_id = None
-    if quotes and kind is schema.DREAM:
+    if related and kind is schema.DREAM:
         record.recalled = ""
-    elif quotes:
+    elif related:
         for sent in [record.moment.intervention] if kind is schema.EVENT else getattr(record, "interventions", []):
-            if sent and any(mark in sent.text for mark in FROM_THE_GRAPH):
+            if sent and _recalls(sent):
                 sent.text = ERASED
         for agent in getattr(record, "agents", {}).values():
             for trouble in filter(None, (agent.trouble, agent.last_trouble)):

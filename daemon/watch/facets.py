@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from context_graph.daemon.events._event import Check
 from context_graph.daemon.watch.findings import CYCLE_ROUNDS, WASTE, cycle_in, named
-from context_graph.daemon.watch.goal import Bearing
+from context_graph.daemon.watch.goal import GoalMeasures
 from context_graph.daemon.watch.history import Step
 from context_graph.daemon.watch.reading import Measure
 
@@ -23,7 +23,7 @@ class View:
     """What the facets are measured on."""
 
     steps: Sequence[Step]  # The latest, back to where a finding last cleared: that trouble is over.
-    bearing: Bearing
+    bearing: GoalMeasures
     workspace: Measure
 
 

@@ -23,7 +23,6 @@ CYCLE_ROUNDS, LONGEST_CYCLE, FEWEST_IN_CYCLE = 3, 8, 7
 FLIPS, DISCARDS = 3, 4
 
 EVIDENCE_LIMIT = 280
-_NO_EDIT = "with no edit seen in between"
 
 
 @dataclass(slots=True, frozen=True)
@@ -65,7 +64,7 @@ def _edits_between(history: History, steps: Sequence[Step]) -> str:
     edits = [step for step in history.after(steps[0].number) if step.path]
     names = list(dict.fromkeys(step.path.rpartition("/")[2][:30] for step in edits))
     if not names:
-        return _NO_EDIT
+        return "with no edit seen in between"
     files = " and ".join(names) if len(names) < 3 else f"{names[-1]} and {len(names) - 1} other files"
     return f"across {len(edits)} edit{'s' * (len(edits) > 1)} to {files}"
 

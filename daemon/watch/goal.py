@@ -67,7 +67,7 @@ class Goal(Struct):
     leads: Marks = field(default_factory=_leads.no_leads)
 
 
-class Bearing(Struct, frozen=True):
+class GoalMeasures(Struct, frozen=True):
     terms: Measure = Measure()
     symbols: Measure = Measure()
     files: Measure = Measure()
@@ -76,7 +76,7 @@ class Bearing(Struct, frozen=True):
     drift: Finding | None = None
 
 
-def follow(goal: Goal, event: Event, lexicon: Lexicon, table: Table | None = None) -> Bearing:
+def follow(goal: Goal, event: Event, lexicon: Lexicon, table: Table | None = None) -> GoalMeasures:
     """Take in an event's prompt and call. Only a benchmark needs a table other than the shipped one."""
     if table is None:
         table = shipped_table()
@@ -84,7 +84,7 @@ def follow(goal: Goal, event: Event, lexicon: Lexicon, table: Table | None = Non
     if event.prompt:
         _take_prompt(goal, event, home, table)
     if event.call is None or not goal.notes:
-        return Bearing()
+        return GoalMeasures()
     _take_call(goal, event.call, home, table)
     closeness = _judge(goal, lexicon, table)
     if _commits(event.call) and not goal.drifting and drift.familiar(goal.window, goal.seen, table) > COMMIT_ABOVE:
@@ -253,7 +253,7 @@ def _main_terms(goal: Goal) -> list[str]:
     return taken + topic
 
 
-def _bearing(goal: Goal, closeness: float, table: Table) -> Bearing:
+def _bearing(goal: Goal, closeness: float, table: Table) -> GoalMeasures:
     # An S-curve that is 0.2 where drift begins, and 0.8 at twice that closeness.
     value = 1.0 if closeness >= 1 else 1 - 4 / (4 + (closeness / DRIFT_BELOW) ** 4)
     if goal.drifting:
@@ -261,7 +261,7 @@ def _bearing(goal: Goal, closeness: float, table: Table) -> Bearing:
     evidence = ""
     if value < EXPLAINED_BELOW:
         evidence = drift.describe(goal.window, goal.seen, _main_terms(goal), goal.paths, table)
-    return Bearing(
+    return GoalMeasures(
         terms=Measure(value, evidence),
         symbols=goal.symbols.measure("symbols"),
         files=goal.files.measure("files"),
@@ -269,3 +269,6 @@ def _bearing(goal: Goal, closeness: float, table: Table) -> Bearing:
         tasks=measure_tasks(goal.agenda, goal.calls),
         drift=Finding(Kind.DRIFT, evidence) if goal.drifting else None,
     )
+
+
+Bearing = GoalMeasures  # Its released name.

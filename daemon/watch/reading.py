@@ -27,6 +27,7 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     kind: Kind
     evidence: str  # What was seen, as one or two plain sentences of at most 280 characters.
     failure: Failure | None = None  # The failure at its heart, for recall.
+    unedited: bool = False  # No file was written from the first of its calls to the last.
 
     @property
     def is_trouble(self) -> bool:

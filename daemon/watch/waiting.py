@@ -16,7 +16,7 @@ SPACING = 20.0
 INTERLUDE = 4
 
 
-class Vigil(Struct):
+class Polling(Struct):
     checks: int = 0
     failed: int = 0
     began: float = 0.0
@@ -68,3 +68,6 @@ class Vigil(Struct):
         return Finding(
             Kind.WAITING, f"Waiting on a job for {seconds:.0f} s; call {self.checks} of the wait is `{summary}`."
         )
+
+
+Vigil = Polling  # Its released name.

@@ -18,7 +18,7 @@ from context_graph.daemon.watch.goal import Goal, follow
 from context_graph.daemon.watch.history import History, Step
 from context_graph.daemon.watch.lexicon import Lexicon
 from context_graph.daemon.watch.reading import Finding, Kind, Measure, Reading
-from context_graph.daemon.watch.waiting import Vigil
+from context_graph.daemon.watch.waiting import Polling
 from context_graph.daemon.watch.workspace import Surroundings, workspace_measure
 
 __all__ = ["FACETS", "WORKSPACE", "Watch", "observe", "workspace_measure"]
@@ -44,7 +44,7 @@ class Held(Struct):
 class Watch(Struct):
     goal: Goal = field(default_factory=Goal)
     history: History = field(default_factory=History)
-    vigil: Vigil = field(default_factory=Vigil)
+    vigil: Polling = field(default_factory=Polling)
     surroundings: Surroundings = field(default_factory=Surroundings)
     forecast: Forecast = field(default_factory=Forecast)
     held: list[Held] = []
@@ -59,7 +59,7 @@ def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
     if event.prompt:
         # The user has spoken, and may well have asked for the same thing again.
         watch.history, watch.held, watch.cleared = History(), [], []
-        watch.vigil = Vigil(reruns=reruns_in(event.prompt))
+        watch.vigil = Polling(reruns=reruns_in(event.prompt))
     waiting = _take_call(watch, call, event.at) if call else None
     watch.surroundings.look(event.workspace, call)
     steps = watch.history.after(watch.cleared[-1][1] if watch.cleared else 0)
@@ -125,9 +125,10 @@ def _counts(watch: Watch, sign: Sign) -> bool:
 
 def _hold(detector: Detector, sign: Sign, history: History) -> Held:
     failed = [step for step in sign.steps if step.failure]
+    unedited = not any(step.path for step in history.after(sign.steps[0].number))
     longest_round = max(later.number - earlier.number for earlier, later in pairwise(sign.steps))
     return Held(
-        Finding(detector.kind, one_line(sign.evidence, EVIDENCE_LIMIT), history.failure if failed else None),
+        Finding(detector.kind, one_line(sign.evidence, EVIDENCE_LIMIT), history.failure if failed else None, unedited),
         detector.facet,
         sign.key,
         failing=list({step.aim: None for step in failed}),

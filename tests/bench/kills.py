@@ -6,6 +6,7 @@ their own, which is then checked against what was sent.
 """
 
 import json
+import multiprocessing
 import os
 import random
 import select
@@ -16,6 +17,7 @@ import tempfile
 import time
 import traceback
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -219,6 +221,16 @@ def _time_unkilled(round_):
 
 
 def kills(options):
+    """In a new interpreter, since an earlier part may have opened a store in this one."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(_collect, options).result()
+
+
+def _collect(options):
+    return list(_figures(options))
+
+
+def _figures(options):
     rng, sent = random.Random(options.seed), 0
     secret = "Zq" + "".join(rng.choices("23456789", k=3)) + "".join(rng.choices("kmwxv", k=3)) + "T7"
     made, hits, faults = Counter(), Counter(), []
@@ -236,7 +248,7 @@ def kills(options):
                 faults += [f"after {made.total()} kills: {fault}" for fault in round_.faults(secret)]
                 sent += round_.calls.total()
     for fault in faults:
-        print(f"Seed {options.seed}, {fault}")
+        print(f"Seed {options.seed}, {fault}", flush=True)
     for phase, count in made.items():
         yield f"Of {count} SIGKILLs aimed at {phase}, with it unfinished", hits[phase], "kills", None
     yield f"Lost, doubled or damaged, of {sent:,} calls and {made.total():,} kills", len(faults), "faults", 0
