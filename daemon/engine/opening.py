@@ -13,6 +13,7 @@ from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.identity import Identity, format_summary
+from context_graph.daemon.identity.manager import _ic_between
 from context_graph.daemon.watch.facets import FACETS
 from context_graph.daemon.watch.lexicon import Lexicon, learn
 from context_graph.daemon.watch.reading import Measure, Reading
@@ -98,19 +99,19 @@ def _last_work(turn: Turn) -> Digest | None:
 
 def _bridge(turn: Turn, previous: Session) -> None:
     """IC across sessions: the saved vector against the present one, in which the workspace is as found now."""
-    agent, saved = turn.agent, previous.main.identity.vector
+    agent, saved = turn.agent, previous.main.identity.snapshot(previous.id, 0)
     before = previous.main.reading if previous is turn.session else None
     found = workspace_measure(previous.digest.workspace, turn.event.workspace) if turn.event.workspace else Measure()
     if before is None:
         # A new session starts in step, so trouble at the end of the last one shows in the cosine alone.
         agent.identity = Identity()
-        agent.identity.step(saved, 0, 1)
+        agent.identity.step(saved.purpose_vector, 0, 1)
         before = Reading([Measure() for _ in FACETS], [], strain=0, accuracy=1, entropy=0, coherence=1)
     before.measures[WORKSPACE] = found
     before.strain = max(before.strain, STALE_STRAIN * (1 - found.value))
     agent.reading = before
     agent.identity.step(before.vector, before.strain, before.accuracy)
-    turn.session.cross_session_ic = agent.identity.ic
+    turn.session.cross_session_ic = _ic_between(agent.identity.snapshot(turn.session.id, 0), saved)
 
 
 def _inherit(session: Session, parent: Session) -> None:

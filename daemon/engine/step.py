@@ -16,6 +16,7 @@ from context_graph.daemon.events._event import Call, Event
 from context_graph.daemon.events._kinds import AFTER_CALLS, CallKind, Occasion
 from context_graph.daemon.events._secrets.known import MAX_KNOWN
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
+from context_graph.daemon.identity.triggers import HIGH_ENTROPY, _dream_notice
 from context_graph.daemon.watch.facets import FINDING_FACETS
 from context_graph.daemon.watch.watcher import observe
 
@@ -23,7 +24,7 @@ HEALTHY = "All subsystems operational"
 OWN_TOOLS = "mcp__context-graph__"
 
 LONGEST_GAP = 60.0  # The most that one pause adds to a session's clock.
-MENTAL_CHECK_ENTROPY = 0.7
+MENTAL_CHECK_ENTROPY = HIGH_ENTROPY
 FALLEN = 0.9  # A facet under this is the first sign of a finding that may follow.
 MAX_SEEN, MAX_AGENTS, MAX_FINISHED, MAX_TREND, MAX_GOAL, MAX_SUMMARY = 256, 32, 200, 60, 600, 160
 
@@ -207,7 +208,7 @@ def _score(turn: Turn) -> None:
 
     if agent.identity.monitor.detect_crisis(session.clock).entering_critical and turn.request.auto_dream:
         session.request_dream(DreamRequest("crisis", f"IC crisis: {ic:.2f}", agent_id=agent.id))
-        turn.effects.warning = f"IC crisis ({ic:.2f}), dream triggered via MCP"
+        turn.effects.warning = _dream_notice(ic)
     if entropy_before <= MENTAL_CHECK_ENTROPY < reading.entropy:
         session.request_dream(DreamRequest("mental check", f"Entropy {reading.entropy:.2f}", Phase.NREM, agent.id))
     if needs_dream(session.digest):

@@ -79,12 +79,19 @@ class DefaultSessionIdentityManager:
             if snapshot is None:
                 snapshot, ic = SessionIdentitySnapshot(timestamp_ms=round(self._clock() * 1000)), 1.0
             else:
-                ic = cross_session_ic(self.identity.vector, snapshot.purpose_vector, Identity.from_snapshot(snapshot).r)
+                restored = Identity.from_snapshot(snapshot)
+                ic = _ic_between(*(each.snapshot(snapshot.session_id, 0) for each in (restored, self.identity)))
                 self.identity.restore(replace(snapshot, last_ic=ic))
                 self._restored = (snapshot, ic)
             self._cache.update(snapshot, ic)
             return snapshot, ic
 
     def compute_cross_session_ic(self, current: SessionIdentitySnapshot, previous: SessionIdentitySnapshot) -> float:
-        r = compute_kuramoto_r(current.kuramoto_phases)
-        return cross_session_ic(current.purpose_vector, previous.purpose_vector, r)
+        return _ic_between(current, previous)
+
+
+def _ic_between(current: SessionIdentitySnapshot, previous: SessionIdentitySnapshot) -> float:
+    """IC across sessions, for the manager and the daemon alike: the cosine of their vectors, times the current r."""
+    return cross_session_ic(
+        current.purpose_vector, previous.purpose_vector, compute_kuramoto_r(current.kuramoto_phases)
+    )

@@ -1,6 +1,6 @@
 """Asking an MCP server for a dream or a mental check, without waiting for it.
 
-These serve programs that hold an MCP session. The daemon starts its own dreams directly.
+These serve programs that hold an MCP session. The daemon starts its own directly, at the same thresholds.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ async def check_and_trigger_dream(mcp: McpContext, ic: float, auto_dream: bool) 
     """Ask for a dream if IC is in crisis and `auto_dream` is set. Returns whether it asked."""
     if not (is_ic_crisis(ic) and auto_dream):
         return False
-    print(f"IC crisis ({ic:.2f}), dream triggered via MCP", file=sys.stderr)
+    print(_dream_notice(ic), file=sys.stderr)
     await trigger_dream_via_mcp(mcp, ic)
     return True
 
@@ -47,6 +47,10 @@ async def wait_for_triggers() -> None:
     """Wait for the calls still under way. Closing the session or the event loop sooner cancels them."""
     loop = asyncio.get_running_loop()
     await asyncio.gather(*(task for task in _pending.copy() if task.get_loop() is loop))
+
+
+def _dream_notice(ic: float) -> str:
+    return f"IC crisis ({ic:.2f}), dream triggered via MCP"
 
 
 async def _start(mcp: McpContext, tool: str, arguments: dict[str, Any]) -> None:
