@@ -91,11 +91,12 @@ def reached(line: Line, output: str, exited_badly: bool, checked: bool) -> tuple
     for index, program in enumerate(line.programs):
         if refusals and program.name == "cd" and program.argv and _is_refused(program.argv[-1], refusals):
             skipped.update(_after(line, index))
+    missed = _missed(line, output)
     crashed = "Traceback (most" in output and not checked
     paths = []
     for path in line.paths:
         program = line.programs[path.by]
-        if path.by in skipped or (refusals and _is_refused(path.mention.word.text, refusals)):
+        if path.by in skipped or path.by in missed or (refusals and _is_refused(path.mention.word.text, refusals)):
             continue
         broke = _spoke(program, output) if path.by == culprit or refusals else False
         if program.work is Work.RUN and not path.mention.redirected:  # A script writes last.
@@ -103,6 +104,19 @@ def reached(line: Line, output: str, exited_badly: bool, checked: bool) -> tuple
         if path.mention.redirected or not broke or (refusals and program.name not in ("cp", "mv", "git")):
             paths.append(path)
     return paths, skipped
+
+
+def _missed(line: Line, output: str) -> set[int]:
+    """The small tools in a list whose `|| echo` has printed: one of them failed, perhaps in silence."""
+    missed: set[int] = set()
+    chain: list[int] = []
+    for index, program in enumerate(line.programs):
+        if program.joint == "||" and program.name == "echo" and " ".join(program.argv) in output.split("\n"):
+            missed.update(at for at in chain if line.programs[at].name not in ASKERS)
+        chain = [*chain, index] if program.joint == "&&" else [index]
+        if runs(program):
+            chain = []
+    return missed
 
 
 def _is_refused(text: str, refusals: list[str]) -> bool:

@@ -18,7 +18,7 @@ from context_graph.daemon.events._work import Work
 ASKERS = names("grep egrep fgrep rg test [ [[ which type command pgrep pkill lsof diff cmp")
 
 _POLLERS = names("sleep wait watch jobs ps pgrep squeue qstat nvidia-smi journalctl")
-_POLLING_VERBS = {
+_POLLING_VERBS: dict[str, list[tuple[str, ...]]] = {
     "gh": [(noun, verb) for noun in ("run", "pr") for verb in names("view list watch checks status")],
     "glab": [("ci",)],
     "kubectl": [("get",), ("rollout",), ("wait",), ("logs",)],

@@ -4,6 +4,7 @@ It reads the text alone, and never the disk. What the text does not show is left
 """
 
 import posixpath
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
@@ -16,6 +17,7 @@ from context_graph.daemon.events._work import Work
 MAX_PATH_CHARS, MAX_PATHS = 300, 400
 
 _NO_NAME = frozenset("\n\t\0$<>|`")
+_HOME = re.compile(r"/(?:(?:home|Users)/[^/]+|root)(?=/)")  # Of the user whose project it is.
 _DEVICES = ("/dev/", "/proc/")
 
 
@@ -91,6 +93,8 @@ def locate(path: str, cwd: str, project: str) -> str:
     """Relative to the project where it lies inside it, else absolute."""
     full = posixpath.normpath(path if path.startswith("~") else posixpath.join(cwd or project, path))
     root = project.rstrip("/")
+    if full.startswith("~/") and (home := _HOME.match(root)) and f"{home[0]}{full[1:]}/".startswith(root + "/"):
+        full = home[0] + full[1:]
     return full if not project else "." if full == root else full.removeprefix(root + "/")
 
 

@@ -56,7 +56,7 @@ class _Walk:
         self.via, self.elsewhere, self.captured = outer.via, outer.elsewhere, outer.captured
         self.folder, self.joint, self.conditional = outer.folder, outer.joint, outer.conditional
         self.before: list[str | None] = []  # The folders that `popd` and `cd -` go back to.
-        self.variables: dict[str, Word] = {}
+        self.variables = {"HOME": Word("~")}
         self.documents: dict[int, Word] = {}
         self.last: Program | None = None
         self.end = 0  # Of the last piece of the command in hand.

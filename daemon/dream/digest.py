@@ -18,6 +18,7 @@ from context_graph.daemon.dream.quoting import clip, plain
 from context_graph.daemon.dream.setbacks import Setback, latest, note_edits, note_failure, note_success
 from context_graph.daemon.events._event import Call, Event, Failure, Outcome, Workspace
 from context_graph.daemon.events._kinds import CallKind, Occasion
+from context_graph.daemon.events._work import Work
 from context_graph.daemon.rules._hearing import take_rules
 
 MAX_GOAL_CHARS = TASK_CHARS
@@ -213,7 +214,7 @@ def _absorb_failure(digest: Digest, command: Command, call: Call, failure: Failu
     minor = local or command.use is Use.LOOK or call.outcome is Outcome.REJECTED
     counted = bool(call.check and call.check.passed)
     note_failure(digest.setbacks, Setback(failure, command.key, command.text, digest.step, 1, minor, counted))
-    if command.use >= Use.RUN:
+    if command.use >= Use.RUN or (command.use is Use.CHORE and Work.INSTALL in call.works):
         _trace(digest, Trace(Relation.FAILED_IN, failure.signature, command.key, failure.line), at)
 
 

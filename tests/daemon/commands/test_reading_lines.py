@@ -178,3 +178,8 @@ def test_any_text_is_read_with_offsets_inside_it(pieces, gap):
     command = gap.join(pieces)
     line = read(command)
     assert all(0 <= word.start <= word.end <= len(command) for program in line.programs for word in program.words)
+
+
+def test_a_path_from_the_home_folder_into_the_project_is_the_projects():
+    line = read_line("cd ~/app && rm a.c $HOME/app/b.c ~/apple.c", "/home/ann/app", "/home/ann/app")
+    assert shown(line.removes) == ["a.c", "b.c", "~/apple.c"]

@@ -110,3 +110,8 @@ def test_an_install_a_formatter_or_a_version_is_no_check(command):
 def test_a_check_verifies_without_counts_but_not_when_it_was_never_reached():
     assert call_of(p.bash("go vet ./...")).verifies
     assert not call_of(p.failed_bash("cd no && go vet", "bash: cd: no: No such file or directory")).verifies
+
+
+@pytest.mark.parametrize(("output", "reads"), [("none", []), ("x = 1", ["a.py"])])
+def test_a_file_was_not_read_if_the_fallback_has_printed(output, reads):
+    assert call_of(p.bash("cat a.py 2>/dev/null || echo none", output)).reads == reads
