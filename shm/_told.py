@@ -8,7 +8,7 @@ import posix
 
 import posix_ipc
 
-from context_graph.shm.home import Home, digest
+from context_graph.shm.home import Home, hash_of
 
 CELLS, WIDTH = 2048, 8
 
@@ -19,7 +19,7 @@ def name_of(home: Home) -> str:
 
 def is_news(home: Home, matter: str) -> bool:
     """True the first time for each matter, and whenever it cannot be known."""
-    number = digest(matter.encode("utf-8", "replace"))
+    number = hash_of(matter.encode("utf-8", "replace"))
     cell, mark = number % CELLS * WIDTH, number.to_bytes(WIDTH, "big")
     try:
         segment = posix_ipc.SharedMemory(name_of(home), posix_ipc.O_CREAT, mode=0o600)

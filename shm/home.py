@@ -20,7 +20,7 @@ def platform() -> str:
     return setting(b"CONTEXT_GRAPH_PLATFORM") or ("darwin" if sys.platform == "darwin" else "linux")
 
 
-def digest(data: bytes) -> int:
+def hash_of(data: bytes) -> int:
     """61 bits that change when `data` does: a polynomial hash, which needs no import."""
     return int.from_bytes(b"\1" + data, "big") * 0x1D2B_F07A_6C93_E451 % 0x1F3D_5B79_A2C4_E69F
 
@@ -52,7 +52,7 @@ class Home:
         self.transfer = f"{self.state}/transfer"
         # The name of both segment and queue. macOS allows 31 characters.
         owner = f"{posix.geteuid()}:{_real(self.state)}".encode("utf-8", "surrogateescape")
-        self.name = f"/context-graph-{digest(owner):016x}"
+        self.name = f"/context-graph-{hash_of(owner):016x}"
 
 
 def _absolute(path: str) -> str:
@@ -107,3 +107,6 @@ def _make(folder: str) -> None:
         posix.mkdir(folder, 0o700)
     except FileExistsError:
         pass
+
+
+digest = hash_of  # Its released name.

@@ -4,7 +4,7 @@ A cell is a seqlock with two buffers: a sequence number, then the buffer for eve
 A buffer is a checksum, a length and a payload. A table is a directory of 8-byte keys, then a cell for each.
 """
 
-from context_graph.shm.home import digest
+from context_graph.shm.home import hash_of
 
 MAGIC = b"CGRAPH\0\0"
 SEGMENT_VERSION = 1
@@ -50,9 +50,9 @@ SIZE = REPLIES.end
 
 def checksum(sequence: int, payload: bytes) -> bytes:
     """Python has no memory fences, so a reader trusts this and not the order of the writer's stores."""
-    return digest(sequence.to_bytes(WORD, "little") + payload).to_bytes(WORD, "little")
+    return hash_of(sequence.to_bytes(WORD, "little") + payload).to_bytes(WORD, "little")
 
 
 def key(name: str) -> bytes:
     """The directory key of a session id, a folder or a ticket. The top bit tells it from an empty entry."""
-    return (digest(name.encode("utf-8", "surrogateescape")) | 1 << 63).to_bytes(WORD, "little")
+    return (hash_of(name.encode("utf-8", "surrogateescape")) | 1 << 63).to_bytes(WORD, "little")

@@ -19,7 +19,7 @@ from context_graph.daemon.rules._facts import Facts, Run, Text, facts_of, is_ins
 from context_graph.daemon.rules._forms import Form, matches
 from context_graph.daemon.rules._globs import fits
 from context_graph.daemon.rules._leave import Wordings
-from context_graph.daemon.rules._rule import Before, Command, Content, Files, Origin, Pattern, Place, Rule
+from context_graph.daemon.rules._rule import Before, Command, Content, Files, Medium, Origin, Pattern, Rule
 from context_graph.daemon.rules._trail import Trail, is_owed, tasks_of
 
 _DOCUMENTS = frozenset({"md", "mdx", "txt", "rst"})
@@ -94,7 +94,7 @@ class _Judge:
         for text in self._facts.texts:
             if text.place not in check.places:
                 continue
-            in_code = text.place is Place.CODE
+            in_code = text.place is Medium.CODE
             if not in_code and not self._holds_in(rule, text.path):
                 continue
             for token in check.tokens:

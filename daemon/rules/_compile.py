@@ -13,7 +13,7 @@ from context_graph.daemon.rules._globs import OUTPUTS, SIDE_CODE, TESTS, globs_o
 from context_graph.daemon.rules._limits import Limits, limits_of
 from context_graph.daemon.rules._objects import SENSES, Sense, Things, things_in, verb_phrases
 from context_graph.daemon.rules._prose import Ban, Q, Quotes, chooses
-from context_graph.daemon.rules._rule import Act, Check, Command, Content, Files, Pattern, Place
+from context_graph.daemon.rules._rule import Act, Check, Command, Content, Files, Medium, Pattern
 
 _LOCKS = ("*.lock", "package-lock.json", "pnpm-lock.yaml", "bun.lockb", "go.sum")
 _GENERATED = ("generated/", "__generated__/", "*.pb.go", "*_pb2.py", "*.generated.*", "*.gen.*", "*_gen.go", "*.g.dart")
@@ -231,9 +231,9 @@ def _content(tokens: list[str], constructs: list[str], limits: Limits, ban: Ban,
     context = f"{ban.topic} ; {setting.lead}"
     places = list(limits.places)
     if not places and OF_MESSAGES.intersection(constructs):
-        places = [Place.COMMIT, Place.PULL_REQUEST]
+        places = [Medium.COMMIT, Medium.PULL_REQUEST]
     elif not places and re.search(r"\bcommit(?:s| messages?| style| format| conventions?)\b", context):
-        places = [Place.COMMIT]
+        places = [Medium.COMMIT]
     if places:
         yield Content(tuple(places), tuple(tokens), tuple(name for name in constructs if name in OF_ANY_TEXT))
         if not limits.in_code:
@@ -252,7 +252,7 @@ def _content(tokens: list[str], constructs: list[str], limits: Limits, ban: Ban,
     own = [text for text in tokens if not any(text == each for each in setting.quotes.within(ban.wanted))]
     in_code = tuple(name for name in constructs if name not in OF_MESSAGES)
     if own or in_code:
-        yield Content((Place.CODE,), tuple(own), in_code, tuple(globs), tuple(dict.fromkeys(excepted)))
+        yield Content((Medium.CODE,), tuple(own), in_code, tuple(globs), tuple(dict.fromkeys(excepted)))
 
 
 def checks_of_choice(clause: str, setting: Setting) -> Iterator[Command]:

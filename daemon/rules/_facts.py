@@ -13,7 +13,7 @@ from context_graph.daemon.commands._parts import Program
 from context_graph.daemon.events._proposal import Proposal
 from context_graph.daemon.events._work import Work
 from context_graph.daemon.rules._forms import Form, form_of, is_idle
-from context_graph.daemon.rules._rule import Act, Gate, Place
+from context_graph.daemon.rules._rule import Act, Gate, Medium
 
 MAX_TEXT = 100_000  # Of new text, this much is searched.
 
@@ -50,7 +50,7 @@ class Touch(NamedTuple):
 
 
 class Text(NamedTuple):
-    place: Place
+    place: Medium
     path: str  # For a message, the folder that the command runs in.
     before: str
     after: str
@@ -72,7 +72,7 @@ def facts_of(proposal: Proposal, branch: str = "") -> Facts:
             Touch(rewrite.path, Act.REMOVE if rewrite.removes else Act.CREATE if creates else Act.EDIT)
         )
         if len(rewrite.before) <= MAX_TEXT:  # Else what is new cannot be told.
-            facts.texts.append(Text(Place.CODE, rewrite.path, rewrite.before, rewrite.after[:MAX_TEXT]))
+            facts.texts.append(Text(Medium.CODE, rewrite.path, rewrite.before, rewrite.after[:MAX_TEXT]))
     if proposal.command:
         line = read_line(proposal.command, proposal.cwd, proposal.project)
         for program in line.programs:
@@ -109,7 +109,7 @@ def _take_program(facts: Facts, program: Program, proposal: Proposal) -> None:
         staged = (locate(operand, start, proposal.project) for operand in form.operands[1:] if operand != "--")
         facts.touches += [Touch(path, Act.STAGE, tree=True) for path in staged]
     elif gate is Gate.COMMIT or head[:3] in (("gh", "pr", "create"), ("gh", "pr", "edit")):
-        place = Place.COMMIT if gate is Gate.COMMIT else Place.PULL_REQUEST
+        place = Medium.COMMIT if gate is Gate.COMMIT else Medium.PULL_REQUEST
         facts.texts.append(Text(place, folder, "", _message(program)[:MAX_TEXT]))
 
 
@@ -142,7 +142,7 @@ def _take_path(facts: Facts, path: Path, line: Line) -> None:
         whole = (path.mention.redirected or program.name in ("tee", "touch", "cp", "mv")) and not appends
         by_hand = program.name in _TYPISTS and not (program.name.startswith("python") and path.mention.redirected)
         facts.touches.append(Touch(path.text, Act.CREATE if whole else Act.EDIT, by_hand, path.tree))
-        facts.texts += [Text(Place.CODE, path.text, old, new[:MAX_TEXT]) for old, new in _written(program)]
+        facts.texts += [Text(Medium.CODE, path.text, old, new[:MAX_TEXT]) for old, new in _written(program)]
 
 
 def _written(program: Program) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from context_graph.daemon.rules._globs import LANGUAGES, SIDE_CODE, TESTS, globs_of, is_path
 from context_graph.daemon.rules._prose import Q, Quotes
-from context_graph.daemon.rules._rule import Place
+from context_graph.daemon.rules._rule import Medium
 
 _QUOTES = rf"{Q}(?:(?:,|/| or| and|, or|, and) ?{Q})*"
 _IN = r"(?:in|inside|within|under|into|to|from|for|on|of|when writing) (?:the |any |all |your |our |a |new )*"
@@ -71,7 +71,7 @@ _TRUNKS = ("main", "master")
 class Limits:
     by_hand: bool = False
     bare: bool = False
-    places: list[Place] = field(default_factory=list)
+    places: list[Medium] = field(default_factory=list)
     in_code: bool = False  # Beside any messages.
     globs: list[str] = field(default_factory=list)
     excepted: list[str] = field(default_factory=list)
@@ -108,9 +108,9 @@ def _apply(piece: re.Match[str], limits: Limits, quotes: Quotes) -> bool:
         case "bare":
             limits.bare = True
         case "message":
-            limits.places.append(Place.COMMIT)
+            limits.places.append(Medium.COMMIT)
         case "pull":
-            limits.places.append(Place.PULL_REQUEST)
+            limits.places.append(Medium.PULL_REQUEST)
         case "idle":
             limits.in_code |= piece[0].endswith("code")
         case "spared":

@@ -69,7 +69,7 @@ class Before(Struct, frozen=True, omit_defaults=True, tag="before"):
     words: tuple[str, ...]  # A command with any of these among its names will do.
 
 
-class Place(StrEnum):
+class Medium(StrEnum):
     CODE = "code"
     COMMIT = "commit"  # Its message.
     PULL_REQUEST = "pull request"  # Its title and body.
@@ -78,7 +78,7 @@ class Place(StrEnum):
 class Content(Struct, frozen=True, omit_defaults=True, tag="content"):
     """Text that may not be added."""
 
-    places: tuple[Place, ...]
+    places: tuple[Medium, ...]
     tokens: tuple[str, ...] = ()  # As the rule quotes them.
     constructs: tuple[str, ...] = ()  # Names from the table in `_constructs`.
     globs: tuple[str, ...] = ()  # With none, all source files.

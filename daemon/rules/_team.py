@@ -19,9 +19,9 @@ from context_graph.daemon.rules._rule import (
     Content,
     Files,
     Gate,
+    Medium,
     Origin,
     Pattern,
-    Place,
     Rule,
     RulesError,
 )
@@ -40,7 +40,7 @@ class _Entry(Struct, forbid_unknown_fields=True):
     run: list[str] = []
     before: list[Gate] = []
     tokens: list[str] = []
-    places: list[Place] = msgspec.field(default_factory=list, name="in")
+    places: list[Medium] = msgspec.field(default_factory=list, name="in")
     only: list[str] = []
     excepted: list[str] = msgspec.field(default_factory=list, name="except")
 
@@ -89,7 +89,7 @@ def _checks(entry: _Entry, source: str) -> Iterator[Check]:
             raise RulesError(f"{source}: {command!r} is no check or task that can be required")
         yield from (Before(tuple(entry.before), tuple(sorted(names))) for names in needs)
     if entry.tokens:
-        places = tuple(entry.places or [Place.CODE])
+        places = tuple(entry.places or [Medium.CODE])
         yield Content(places, tuple(entry.tokens), (), _globs(entry.only, source), excepted)
 
 

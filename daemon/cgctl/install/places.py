@@ -14,7 +14,7 @@ CURRENT_CLIENT = (2, 1, 126)
 
 
 @dataclass(frozen=True)
-class Place:
+class SettingsFiles:
     settings: Path
     registry: Path  # The client's `.claude.json`, which lists MCP servers for the user and for each project.
     project: str = ""  # The project's key in the registry. Empty at user scope.
@@ -36,20 +36,20 @@ def project_settings() -> Path:
     return Path(_git(Path.cwd(), "--show-toplevel") or Path.cwd(), ".claude", "settings.local.json")
 
 
-def place_of(settings: Path) -> Place:
+def place_of(settings: Path) -> SettingsFiles:
     """A project's file gets the MCP server for that project alone. Any other file gets it for the user."""
     settings = Path(os.path.abspath(settings))
     registry = Path(os.path.abspath(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()), ".claude.json")
     folder = settings.parent
     if folder.name != ".claude" or folder.resolve() == user_settings().parent.resolve():
-        return Place(settings, registry)
+        return SettingsFiles(settings, registry)
     project = folder.parent.resolve()
     if project == Path.home().resolve():
-        return Place(settings, Path.home() / ".claude.json")
+        return SettingsFiles(settings, Path.home() / ".claude.json")
     # The client files every folder and worktree of a repository under its main checkout.
     common = (project / _git(project, "--git-common-dir")).resolve()
     root = common.parent if common.name == ".git" else _git(project, "--show-toplevel") or project
-    return Place(settings, registry, str(root))
+    return SettingsFiles(settings, registry, str(root))
 
 
 def client_version() -> tuple[int, ...] | None:
@@ -76,3 +76,6 @@ def _git(folder: Path, question: str) -> str:
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else ""
+
+
+Place = SettingsFiles  # Its released name.

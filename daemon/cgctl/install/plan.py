@@ -90,7 +90,7 @@ def _with_all(document: Json, launcher: Launcher, install: Install) -> Json:
     return _permissions.with_rules(merged, install.allowed)
 
 
-def _allowed(place: places.Place, earlier: Install | None) -> tuple[str, ...]:
+def _allowed(place: places.SettingsFiles, earlier: Install | None) -> tuple[str, ...]:
     """The rules that are ours to add and to remove. Beside hooks of which the record is lost, all are."""
     document = jsonfile.load(place.settings)
     ours = earlier.allowed if earlier else _permissions.RULES if _holds_hooks(document) else ()
@@ -128,7 +128,7 @@ def _holds_server(document: Json) -> bool:
     return any("context_graph.daemon.cgctl" in str(entry.get("args")) for entry in entries)
 
 
-def _inherited(place: places.Place, earlier: str) -> str:
+def _inherited(place: places.SettingsFiles, earlier: str) -> str:
     """The status line that ours would hide: that of a weaker file, if this file has none of its own."""
     if settings.own_status_line(jsonfile.load(place.settings)) not in ("", earlier):
         return ""
