@@ -82,9 +82,9 @@ class Ingest:
         client, session = arrival.client, world.session(heading.session_id)
         place = root = place_of(session, heading, arrival)
         if arrival.learned and arrival.folder and not f"{heading.cwd}/".startswith(f"{place.project}/"):
-            root = place._replace(
-                project=heading.cwd
-            )  # In a project that has moved, paths are relative to where it was.
+            # In a project that has moved, paths are relative to where it was.
+            root = place._replace(project=heading.cwd)
+        flags = (arrival.late, arrival.auto_dream, arrival.on_change, arrival.style, arrival.learned)
         for event in client.events(arrival.payload, arrival.at, root.project, redact, session.seen if session else ()):
             event.session_id, event.project, event.client = heading.session_id, place.project, client.name
             event.attended = arrival.attended
@@ -93,10 +93,7 @@ class Ingest:
             elif arrival.live and not event.prompt and lacks_goal(session, event.agent_id):
                 task = workspace.subagent_prompt(event.transcript_path, event.agent_id, client)
                 event = with_words(event, unwrapped(task), redact)
-            request = Request(
-                event, place.repository, arrival.late, arrival.auto_dream, arrival.on_change, arrival.style
-            )
-            request.learned = arrival.learned
+            request = Request(event, place.repository, *flags)
             if event.name == Occasion.PROMPT and not event.agent_id:
                 request.restore = self._turns.begin(heading, session, doubted=arrival.live and bool(event.prompt))
             elif event.name == Occasion.END:

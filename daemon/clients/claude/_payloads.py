@@ -71,6 +71,8 @@ def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: 
         _read_stop(event, payload, redact)
     elif event.name in (Occasion.CALL, Occasion.FAILED_CALL):
         calls = [payload]
+        if payload.get("alone") is True:
+            event.batch = [text_at(payload, "tool_use_id")[:NAME_LIMIT]]
         if payload.get("tool_name") in SCHEDULERS:
             event.scheduled = [_prompt_digest(object_at(payload, "tool_input"))]
     elif event.name == Occasion.BATCH:

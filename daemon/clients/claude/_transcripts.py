@@ -1,7 +1,7 @@
 """Claude Code's transcripts, read as the payloads that its hooks would have had.
 
-Beyond the client's own fields a payload has `record_id` and `ts_ms`, and a prompt may have `automatic` and `rewinds`.
-Only the calls that await a result and the latest record ids are kept, each up to a bound.
+Beyond the client's own fields a payload has `record_id` and `ts_ms`, a prompt may have `automatic` and `rewinds`,
+and a call `alone`. Only the calls that await a result and the latest record ids are kept, each up to a bound.
 """
 
 from collections import OrderedDict
@@ -53,6 +53,7 @@ class _Message:
     last: _Origin
     texts: list[str] = field(default_factory=list)
     answered: list[str] = field(default_factory=list)
+    calls: int = 0
     goes_on: bool = False  # The turn does not end with it.
     final: bool = False  # The model said that it does.
 
@@ -68,6 +69,7 @@ class ClaudeTranscript:
         self._messages: OrderedDict[str, _Message] = OrderedDict()  # By agent.
         self._jobs: OrderedDict[str, bool] = OrderedDict()  # Those that run in the background.
         self._branches = Branches()
+        self._lone: tuple[Json, str] | None = None  # The only call of a message so far, and that message.
         self._command: Json | None = None  # A slash command, until it shows whether the client answers it itself.
 
     def read(self, record: Json) -> Iterator[Json]:
@@ -91,8 +93,15 @@ class ClaudeTranscript:
         yield from self._opened(self._payloads(record, agent, _Origin(uuid, common)))
 
     def end(self) -> Iterator[Json]:
+        yield from self._opened(self._release())
         for agent in list(self._messages):
             yield from self._opened(self._close(agent))
+
+    def _release(self, next_message: str = "") -> Iterator[Json]:
+        """A call that was alone in its message is its own batch, which spares an event."""
+        if self._lone:
+            (payload, message), self._lone = self._lone, None
+            yield payload if message and message == next_message else payload | {"alone": True}
 
     def _opened(self, payloads: Iterator[Json]) -> Iterator[Json]:
         for payload in payloads:
@@ -112,6 +121,8 @@ class ClaudeTranscript:
 
     def _payloads(self, record: Json, agent: str, origin: _Origin) -> Iterator[Json]:
         kind, message = record["type"], object_at(record, "message")
+        if kind != "attachment" or text_at(record.get("attachment"), "type") == "queued_command":
+            yield from self._release(text_at(message, "id"))
         if self._command and not agent and kind != "attachment":
             command, self._command = self._command, None
             expansion = kind == "user" and record.get("isMeta") and not text_of(message).startswith(LOCAL)
@@ -149,7 +160,7 @@ class ClaudeTranscript:
         uses = blocks(message, "tool_use")
         for block in uses:
             remember(self._calls, text_at(block, "id"), block, REMEMBERED_CALLS)
-        current.last = origin
+        current.last, current.calls = origin, current.calls + len(uses)
         current.texts = [*current.texts[-20:], text_of(message)]
         current.final = message.get("stop_reason") == "end_turn"
         # The client writes an API's error as a message of the model's. No Stop follows it.
@@ -161,7 +172,7 @@ class ClaudeTranscript:
         message = self._messages.pop(agent, None)
         if message is None:
             return
-        if message.answered:
+        if len(message.answered) > 1:
             calls = [{"tool_use_id": name} for name in message.answered]
             yield message.last.payload("PostToolBatch", "batch", {"tool_calls": calls})
         if not agent and (stopped or not message.goes_on):
@@ -183,8 +194,12 @@ class ClaudeTranscript:
                 message.answered = [*message.answered[-REMEMBERED_CALLS:], fields["tool_use_id"]]
             if not agent:
                 self._note_jobs(fields)
-            yield origin.payload(name, index, fields)
+            if message and message.calls == len(results) == 1:
+                self._lone = origin.payload(name, index, fields), message.id
+            else:
+                yield origin.payload(name, index, fields)
         if text_of(record["message"]).startswith(INTERRUPT):
+            yield from self._release()
             yield origin.payload("Interrupt", len(known), {"source": "user"})
 
     def _note_jobs(self, fields: Json) -> None:

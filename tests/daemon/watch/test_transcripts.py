@@ -49,8 +49,9 @@ SESSION = [record("user", "Fix it"), use("t1"), use("t2"), result("t2", "Exit co
 
 
 def test_a_transcript_becomes_payloads():
-    start, prompt, failed, passed = payloads = read(*SESSION)
-    assert names(payloads) == ["SessionStart", "UserPromptSubmit", "PostToolUseFailure", "PostToolUse"]
+    start, prompt, failed, passed, batch = payloads = read(*SESSION)
+    assert names(payloads) == ["SessionStart", "UserPromptSubmit", "PostToolUseFailure", "PostToolUse", "PostToolBatch"]
+    assert batch["tool_calls"] == [{"tool_use_id": "t2"}, {"tool_use_id": "t1"}]
     assert (start["source"], prompt["prompt"]) == ("startup", "Fix it")
     assert (failed["tool_use_id"], failed["error"], failed["is_interrupt"]) == ("t2", "Exit code 1", False)
     assert (passed["tool_input"], passed["tool_response"]["stdout"]) == ({"command": "ls"}, "out")
@@ -79,11 +80,7 @@ def test_hook_payloads_pass_through():
         (record("user", "Skill text", isMeta=True), []),
         (record("user", "<local-command-stdout>ok</local-command-stdout>"), []),
         (record("user", "<bash-input>ls</bash-input>"), []),
-        (record("user", "<command-name>/model</command-name><command-args>opus</command-args>"), []),
-        (
-            record("user", "<command-name>/fix</command-name>\n<command-args>the export</command-args>"),
-            ["/fix the export"],
-        ),
+        (record("user", "<command-message>fix</command-message><command-name>/fix</command-name>"), ["/fix"]),
         (record("user", [{"type": "text", "text": t} for t in ("<ide_selection>x</ide_selection>", "Hi")]), ["Hi"]),
         (record("attachment", attachment={"type": "queued_command", "prompt": "And this"}), ["And this"]),
         (record("user", "Summary", isCompactSummary=True), []),
@@ -91,6 +88,15 @@ def test_hook_payloads_pass_through():
 )
 def test_only_the_users_words_are_prompts(said, prompts):
     assert [payload["prompt"] for payload in read(said) if "prompt" in payload] == prompts
+
+
+def test_a_slash_command_is_a_prompt_only_if_the_model_is_asked():
+    def prompts(*following):
+        command = record("user", "<command-name>/tidy</command-name>\n<command-args>the export</command-args>")
+        return [payload["prompt"] for payload in read(command, *following) if "prompt" in payload]
+
+    assert prompts(use("t")) == prompts(record("user", "Tidy what is named.", isMeta=True)) == ["/tidy the export"]
+    assert prompts(record("user", "<local-command-stdout>Done</local-command-stdout>"), use("t")) == prompts() == []
 
 
 def test_interrupts_are_marked():
