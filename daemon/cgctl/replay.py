@@ -63,7 +63,7 @@ def _rows(playback: "Playback", path: str) -> Iterator[dict[str, Any]]:
             "r": moment.r,
             "status": moment.status,
             "findings": moment.findings,
-            "nudge": bool(effects.intervention and not effects.notice),
+            "nudge": bool(effects.intervention and not effects.notice and event.name != Occasion.STOP),
             "context": effects.context or None,
             "notice": effects.notice or None,
             "session_id": event.session_id,
@@ -85,7 +85,7 @@ def _timeline(path: str, rows: list[dict[str, Any]], verbose: bool) -> None:
     for row in rows:
         before, now = last.get(row["agent_id"], ("Healthy", [])), (row["status"], row["findings"])
         last[row["agent_id"]] = now
-        told = row["notice"] or (row["context"] if row["nudge"] else "")
+        told = row["notice"] or (row["context"] if row["nudge"] or row["event"] == Occasion.STOP else "")
         if row["event"] == Occasion.PROMPT and row["summary"]:
             click.echo(f"        > {clip(plain(row['summary']), 90)}")
         elif told or (row["outcome"] and (verbose or now != before)):

@@ -8,6 +8,7 @@ from typing import Any
 
 import click
 
+from context_graph.daemon.cgctl._checks import checks_line
 from context_graph.daemon.cgctl.install.record import hook_problems
 from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, paint, plain, short_path, table
 from context_graph.daemon.control import _requests as requests
@@ -114,5 +115,10 @@ def _show(report: dict[str, Any]) -> None:
     if report["sessions"]:
         click.echo()
         session_table(report["sessions"])
+        worked = [
+            each for each in report["sessions"] if each["live"] and (each.get("unchecked") or each.get("last_check"))
+        ]
+        if worked:
+            click.echo("".join(f"\n{plain(each['session_id'][:8])}  {checks_line(each)}" for each in worked))
     elif daemon["running"]:
         click.echo("No recent session. One appears here when Claude Code starts.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from context_graph.daemon.cgctl._checks import checks_line
 from context_graph.daemon.cgctl.fates import clock, dream_line
 from context_graph.daemon.cgctl.output import COLOURS, ago, clip, emit_json, json_option, paint, plain, session_option
 from context_graph.daemon.control import _replies as replies
@@ -13,6 +14,7 @@ from context_graph.daemon.control._client import here, send
 
 BAR = 10
 SHOWN_INTERVENTIONS = 4
+_SHOWN_FILES = 20
 
 
 @click.command()
@@ -42,6 +44,7 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
         )
     if summary["muted"]:
         click.echo(f"Muted: {', '.join(summary['muted'])}")
+    click.echo(checks_line(summary, files=_SHOWN_FILES))
     for agent in report["agents"]:
         _agent(agent)
     _heading("Interventions" if report["interventions"] else "No intervention so far.")
@@ -77,7 +80,7 @@ def _agent(agent: replies.Agent) -> None:
 
 def _intervention(sent: dict[str, Any]) -> None:
     agent = f"subagent {plain(sent['agent_id'])}" if sent.get("agent_id") else "the main agent"
-    reader = "you" if sent["response"] == "escalation" else agent
+    reader = "you" if sent["response"] in ("escalation", "notice") else agent
     fate = ("delivered" if sent.get("delivered") else "not delivered") + (", marked wrong" if sent.get("wrong") else "")
     click.echo(
         f"  {clock(sent['at'])}  call {sent['call']}, IC {sent['ic']:.2f}: {sent['response']} to {reader} ({fate})"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from context_graph.daemon.clients._fields import NAME_LIMIT, PATH_LIMIT
 from context_graph.daemon.commands._failures import reason_in
 from context_graph.daemon.commands._record import MAX_PATHS, SUMMARY_LIMIT, fill_command, judge_output
+from context_graph.daemon.commands._skips import switched
 from context_graph.daemon.commands._withholding import shows_secrets, withhold
 from context_graph.daemon.events._event import Call, Change, Outcome, Task
 from context_graph.daemon.events._excerpts import digest, excerpt, one_line
@@ -81,6 +82,8 @@ def build_call(report: Report, redact: Redactor) -> Call:
         call.alters = call.travels = False
     else:
         call.tasks = [_task(task, redact) for task in report.tasks[:MAX_TASKS]]
+        off, on = switched(proposal, report.original)
+        call.tests_off, call.tests_on = ([kept[test][:PATH_LIMIT] for test in tests] for tests in (off, on))
         call.replaces_tasks = report.replaces_tasks
         call.note = report.note and excerpt(report.note, redact, NOTE_LIMIT)
     return call

@@ -22,6 +22,12 @@ class Subagent(TypedDict):
     findings: list[str]
 
 
+class CheckRun(TypedDict):
+    command: str
+    at: Time
+    error: Annotated[str, "Empty if it passed."]
+
+
 class _SessionFacts(TypedDict):
     session_id: str
     project: str
@@ -48,6 +54,9 @@ class _SessionFacts(TypedDict):
     client_pid: int
     transcript_path: str
     learned: bool
+    unchecked: Annotated[list[str], "The files edited since a check last passed, the latest first."]
+    last_passed: CheckRun | None
+    last_check: CheckRun | None
 
 
 class Session(_SessionFacts):

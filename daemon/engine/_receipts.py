@@ -9,10 +9,14 @@ def confirm(session: Session, receipt: Receipt) -> Effects:
     sent = next((each for each in session.interventions if each.id == receipt.intervention_id), None)
     if sent is None or sent.delivered:
         return Effects()
-    sent.delivered, effects = True, Effects(confirmed=sent.response)
+    for each in session.interventions:
+        each.delivered |= each.id == sent.id  # What came in one reply has one id.
+    effects = Effects(confirmed=sent.response)
     session.nudges += sent.response is Response.NUDGE
     agent = session.agents.get(receipt.agent_id, session.main)
-    trouble = agent.trouble
+    trouble, complaint = agent.trouble, session.complaint
+    if complaint and complaint.trouble.loop.cycle.cycle_id == sent.loop_id:
+        trouble, complaint.due = complaint.trouble, ""
     if trouble is None or trouble.loop.cycle.cycle_id != sent.loop_id:
         return effects
     trouble.offered = ""

@@ -72,12 +72,15 @@ def after(loop: Loop, at: float) -> datetime:
     return max(time for time in (_time(at), cycle.observe_time, cycle.recognize_time, cycle.decide_time) if time)
 
 
+def _new_loop(turn: Turn, finding: Finding, began: float, suffix: str = "") -> Loop:
+    session, component = turn.session, turn.session.component(turn.agent)
+    cycle = FeedbackLoopCycle.begin(f"{component}#{session.steps}{suffix}", component, "purpose", _time(began))
+    return Loop(cycle.recognized(finding.kind.value, _time(turn.event.at)), session.id, finding.kind.value)
+
+
 def _open(turn: Turn, finding: Finding) -> None:
     session, agent, at = turn.session, turn.agent, turn.event.at
-    component = session.component(agent)
-    began = _time(min(agent.fell_at or at, at))
-    cycle = FeedbackLoopCycle.begin(f"{component}#{session.steps}", component, "purpose", began)
-    loop = Loop(cycle.recognized(finding.kind.value, _time(at)), session.id, finding.kind.value)
+    loop = _new_loop(turn, finding, min(agent.fell_at or at, at))
     agent.trouble = Trouble(loop, session.clock)
     last = agent.last_trouble
     if last and _is_same(last, finding) and agent.calls - last.cleared_call <= RELAPSE_CALLS:
@@ -104,8 +107,8 @@ def _count_calls(agent: Agent, trouble: Trouble) -> None:
 
 
 def _is_same(trouble: Trouble, finding: Finding) -> bool:
-    """One rut can show as a repeat and then as a cycle. Drift is another matter."""
-    return (trouble.loop.kind == Kind.DRIFT) == (finding.kind is Kind.DRIFT)
+    """One rut can show as a repeat and then as a cycle. Drift is another matter, as is a complaint."""
+    return finding.kind is not Kind.STILL_BROKEN and (trouble.loop.kind == Kind.DRIFT) == (finding.kind is Kind.DRIFT)
 
 
 def _time(at: float) -> datetime:

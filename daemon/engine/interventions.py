@@ -6,14 +6,14 @@ An intervention counts only once a hook confirms that it printed it. Until then 
 import hashlib
 
 from context_graph.daemon.dream import Graph, nudge
-from context_graph.daemon.dream.nudges import _escalation
+from context_graph.daemon.dream._nudges import escalation
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.feedback import after, is_open
 from context_graph.daemon.engine.records import Arm, Intervention, Receipt, Response
 from context_graph.daemon.engine.state import Trouble
 from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.loops import RECOVERY, Recovery
-from context_graph.daemon.watch.reading import Finding
+from context_graph.daemon.watch.reading import Finding, Kind
 
 NUDGE_BELOW = 0.7
 MAX_NUDGES = 2
@@ -49,7 +49,7 @@ def _choose(turn: Turn, trouble: Trouble) -> Response | None:
     if trouble.nudges >= MAX_NUDGES and ignored:
         return _time_out(turn, trouble)
     if trouble.decided_call is None and may_nudge:
-        return _decide(turn, trouble)
+        return _decide(turn, trouble, turn.troubles[0])
     if expired:
         return _time_out(turn, trouble)
     if trouble.decided_call is None or trouble.loop.arm is Arm.WITHHELD or not low:
@@ -65,7 +65,7 @@ def _choose(turn: Turn, trouble: Trouble) -> Response | None:
     return Response.NUDGE if retry and ignored and may_nudge else None
 
 
-def _decide(turn: Turn, trouble: Trouble) -> Response | None:
+def _decide(turn: Turn, trouble: Trouble, finding: Finding) -> Response | None:
     loop, share = trouble.loop, turn.settings.withhold_share
     if share and loop.arm is Arm.NONE:
         # A hash is as good as a coin here, and comes up the same when the log is replayed.
@@ -74,7 +74,7 @@ def _decide(turn: Turn, trouble: Trouble) -> Response | None:
     trouble.decided_call = trouble.answered_call = turn.agent.calls
     trouble.clock = turn.session.clock
     withheld, at = loop.arm is Arm.WITHHELD, after(loop, turn.event.at)
-    rationale = f"IC {turn.agent.identity.ic:.2f}. {turn.troubles[0].evidence}"
+    rationale = f"IC {turn.agent.identity.ic:.2f}. {finding.evidence}"
     loop.cycle = loop.cycle.decided("withhold" if withheld else "nudge", rationale, at)
     if withheld:
         loop.cycle = loop.cycle.abandoned(at)  # It cannot close, so it stays out of the closure rate.
@@ -94,7 +94,7 @@ def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Find
     session, agent, effects = turn.session, turn.agent, turn.effects
     recalls = response is Response.BRIEF
     if response is Response.ESCALATION:
-        text = effects.notice = _escalation(findings[0], trouble.nudges, subagent=bool(agent.id))
+        text = effects.notice = escalation(findings[0], trouble.nudges, subagent=bool(agent.id))
     elif response is Response.BRIEF:
         text = effects.context = trouble.brief
     else:
@@ -106,6 +106,11 @@ def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Find
         effects.context, recalls = text, text != unaided
         trouble.nudged_on = turn.event.call.tool_use_id if turn.event.call and not turn.event.batch else ""
         agent.identity.monitor.mark_event_emitted(session.clock)
+    _send(turn, trouble, response, text, findings).recalls = recalls
+
+
+def _send(turn: Turn, trouble: Trouble, response: Response, text: str, findings: list[Finding]) -> Intervention:
+    session = turn.session
     # A second offer keeps the id, so that a slow receipt for the first still counts, once.
     earlier = _intervention(turn, trouble.offered)
     if earlier and earlier.response is response:
@@ -113,19 +118,27 @@ def _offer(turn: Turn, trouble: Trouble, response: Response, findings: list[Find
     else:
         trouble.offered = f"{session.id}#{session.steps}"
     trouble.offered_clock = session.clock
+    return _record(
+        turn, trouble.offered, response, text, [finding.kind for finding in findings], trouble.loop.cycle.cycle_id
+    )
+
+
+def _record(turn: Turn, name: str, response: Response, text: str, kinds: list[Kind], loop_id: str) -> Intervention:
+    session, agent, effects = turn.session, turn.agent, turn.effects
     effects.intervention = Intervention(
-        id=trouble.offered,
+        id=name,
         response=response,
         text=text,
         at=turn.event.at,
         call=session.calls,
         ic=agent.identity.ic,
-        findings=[finding.kind.value for finding in findings],
-        loop_id=trouble.loop.cycle.cycle_id,
+        findings=[kind.value for kind in kinds],
+        loop_id=loop_id,
         agent_id=agent.id,
-        recalls=recalls,
+        recalls=False,
     )
     session.interventions = [*session.interventions[1 - MAX_INTERVENTIONS :], effects.intervention]
+    return effects.intervention
 
 
 def _intervention(turn: Turn, intervention_id: str) -> Intervention | None:

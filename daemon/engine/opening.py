@@ -117,6 +117,8 @@ def _bridge(turn: Turn, previous: Session) -> None:
 def _inherit(session: Session, parent: Session) -> None:
     session.digest = copy.deepcopy(parent.digest)
     session.main.watch = copy.deepcopy(parent.main.watch)
+    session.main.watch.lasting = None  # Its loop is the parent's.
+    session.ledger, session.attempts = copy.deepcopy((parent.ledger, parent.attempts))
     session.seen = dict(parent.seen)
     # The parent's own dreams will consolidate what it has not yet, so the copy's share is thrown away.
     dream(session.digest, Graph(), Phase.NREM, session.started, session.id)

@@ -44,6 +44,8 @@ class Response(StrEnum):
     NUDGE = "nudge"
     BRIEF = "brief"  # A crisis dream's brief.
     ESCALATION = "escalation"  # For the human, not the model.
+    EXTENSION = "extension"  # At the end of a turn, which then goes on.
+    NOTICE = "notice"  # For the human, at the end of a turn.
 
 
 class Intervention(Struct, omit_defaults=True):

@@ -23,3 +23,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     withhold_share: Annotated[
         float, Meta(ge=0, le=1, description="The random share of nudges withheld, to measure what nudges achieve.")
     ] = 0
+    extend_turns: Annotated[
+        Literal["attended", "always", "never"],
+        Meta(description='Where a turn may go on after an untested claim or fix. "always" adds headless runs.'),
+    ] = "attended"

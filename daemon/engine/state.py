@@ -15,6 +15,9 @@ from context_graph.daemon.events._secrets.known import Fingerprint
 from context_graph.daemon.identity import Identity
 from context_graph.daemon.rules._book import Book
 from context_graph.daemon.rules._conduct import Conduct
+from context_graph.daemon.watch._attempts import Attempts
+from context_graph.daemon.watch._ledger import Ledger
+from context_graph.daemon.watch._skipping import Skips
 from context_graph.daemon.watch.lexicon import Lexicon
 from context_graph.daemon.watch.reading import Finding, Reading
 from context_graph.daemon.watch.watcher import Watch
@@ -40,6 +43,15 @@ class Trouble(Struct):
     overdue: bool = False  # The loop has timed out, so nudging has stopped.
     escalated: bool = False  # And the human has been told.
     cleared_call: int = 0
+
+
+class Complaint(Struct):
+    """The main agent's lasting finding, and how far the response to it has got."""
+
+    trouble: Trouble
+    due: str = ""  # The nudge, until it is delivered or the next prompt comes.
+    told: bool = False  # A nudge has fallen due since the latest prompt.
+    quiet: int = 0  # Prompts since the last complaint.
 
 
 class Agent(Struct):
@@ -103,6 +115,10 @@ class Session(Struct):
     listed_at: float = 0  # That of its last request.
     conduct: Conduct = field(default_factory=Conduct)
     secrets: list[Fingerprint] = []  # By which to know its secrets again.
+    ledger: Ledger = field(default_factory=Ledger)
+    attempts: Attempts = field(default_factory=Attempts)
+    skips: Skips = field(default_factory=Skips)
+    complaint: Complaint | None = None
 
     @property
     def main(self) -> Agent:

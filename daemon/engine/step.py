@@ -5,7 +5,8 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from context_graph.daemon.dream import Phase, absorb, brief, needs_dream
-from context_graph.daemon.engine import feedback, interventions, opening
+from context_graph.daemon.dream._kinds import PromptKind
+from context_graph.daemon.engine import _complaints, _stopping, feedback, interventions, opening
 from context_graph.daemon.engine._standing import keep_up
 from context_graph.daemon.engine._turn_marks import note_turns
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
@@ -54,14 +55,20 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
 
 
 def on_prompt(turn: Turn) -> None:
-    """The user's latest prompt wins: it clears the findings. IC then recovers with the work that follows."""
+    """The user's latest prompt wins: it clears a turn's findings. IC then recovers with the work that follows."""
     session, agent = turn.session, turn.agent
     if turn.event.prompt:
         turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings)
-        agent.reading = observe(agent.watch, turn.event, turn.project.lexicon)
         absorb(session.digest, turn.event)
+        heard = session.digest.heard
+        session.ledger.hear(turn.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
+        session.skips.hear(turn.event.prompt, turn.event.prompt_terms)
+        _complaints.hear(turn)
+        agent.reading = observe(agent.watch, turn.event, turn.project.lexicon)
+        _complaints.weigh(turn, agent.reading)
         turn.world.mark_latest(session)
     interventions.respond(turn)
+    _complaints.respond(turn)
     shown = f"{classify_ic(agent.identity.ic)} {classify_johari(agent.entropy, agent.coherence).quadrant}"
     if turn.may_speak and (shown != session.shown or not turn.request.on_change):
         session.shown = shown
@@ -84,6 +91,7 @@ def on_tool(turn: Turn) -> None:
             _score(turn)
             feedback.follow(turn)
     interventions.respond(turn)
+    _complaints.respond(turn)
     turn.effects.warning = turn.effects.warning or warning_for(turn.agent.identity.ic)
 
 
@@ -107,13 +115,14 @@ def on_end(turn: Turn) -> None:
     session = turn.session
     for agent in list(session.agents.values()):
         _retire(turn, agent)
+    turn.effects.loops += _complaints.close(session, turn.event.at, mended=False)
     session.ended = turn.event.source or "other"
     session.request_dream(DreamRequest("session end", f"Session end ({session.ended})"))
 
 
 def on_stop(turn: Turn) -> None:
-    """Any output here would force another turn, so the event only marks the time."""
     absorb(turn.session.digest, turn.event)
+    _stopping.end_turn(turn)
 
 
 HANDLERS: dict[str, Callable[[Turn], None]] = {
@@ -196,10 +205,15 @@ def _score(turn: Turn) -> None:
     agent.calls += 1
     turn.world.mark_latest(session)
 
+    if call := event.call:
+        session.ledger.take(call, event.at)
+        session.skips.take(call)
+        _complaints.take(turn, call)
     entropy_before = agent.entropy
     reading = agent.reading = observe(agent.watch, event, turn.project.lexicon)
     absorb(session.digest, event)
     agent.identity.step(reading.vector, reading.strain, reading.accuracy)
+    _complaints.weigh(turn, reading)
     fallen = any(reading.measures[index].value < FALLEN for index in FINDING_FACETS)
     agent.fell_at = (agent.fell_at or event.at) if fallen else None
     ic = agent.identity.ic

@@ -6,7 +6,7 @@ from context_graph.daemon.engine.records import Effects, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import EVERYTHING, Agent, Project, Repository, Session, World
 from context_graph.daemon.events._event import Event
-from context_graph.daemon.watch.reading import Finding
+from context_graph.daemon.watch.reading import Finding, Kind
 
 
 @dataclass(slots=True)
@@ -37,7 +37,9 @@ class Turn:
 
     @property
     def troubles(self) -> list[Finding]:
-        """The findings to act on. Muted ones still move the numbers."""
-        findings = [finding for finding in self.agent.findings if finding.is_trouble]
-        muted = {*self.session.muted, *self.project.muted} if findings else set()
-        return [] if EVERYTHING in muted else [finding for finding in findings if finding.kind not in muted]
+        """The findings of this turn to act on. Muted ones still move the numbers."""
+        findings = (finding for finding in self.agent.findings if finding.kind is not Kind.STILL_BROKEN)
+        return [finding for finding in findings if finding.is_trouble and not self.is_muted(finding.kind)]
+
+    def is_muted(self, kind: Kind) -> bool:
+        return not {EVERYTHING, kind}.isdisjoint((*self.session.muted, *self.project.muted))

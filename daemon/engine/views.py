@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from context_graph.daemon.engine.state import MAIN, Agent, Session
 from context_graph.daemon.identity import classify_ic, classify_johari, classify_sync, is_ic_crisis
+from context_graph.daemon.watch._ledger import Run
 from context_graph.daemon.watch.facets import FACETS
 from context_graph.daemon.watch.reading import Measure
 
@@ -18,6 +19,12 @@ class AgentSummary(Struct):
     status: str
     calls: int
     findings: list[str]
+
+
+class CheckSummary(Struct):
+    command: str
+    at: float
+    error: str  # Empty if it passed.
 
 
 class Summary(Struct):
@@ -55,6 +62,10 @@ class Summary(Struct):
     def __post_init__(self) -> None:
         self.listed_at = max(self.listed_at, self.last_at)
 
+    unchecked: list[str] = []  # The files edited since a check last passed, the latest first.
+    last_passed: CheckSummary | None = None
+    last_check: CheckSummary | None = None
+
 
 def summarise(session: Session) -> Summary:
     identity, agents = session.main.identity, session.agents.values()
@@ -90,8 +101,15 @@ def summarise(session: Session) -> Summary:
         client_pid=session.client_pid,
         transcript_path=session.transcript_path,
         learned=session.learned,
+        unchecked=list(reversed(session.ledger.unchecked)),
+        last_passed=_check(session.ledger.last_passed),
+        last_check=_check(session.ledger.last_check),
         listed_at=session.listed_at,
     )
+
+
+def _check(run: Run | None) -> CheckSummary | None:
+    return CheckSummary(run.command, run.at, run.error) if run else None
 
 
 def explain(session: Session, agent: Agent) -> dict[str, Any]:

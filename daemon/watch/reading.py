@@ -14,6 +14,11 @@ class Kind(StrEnum):
     REVERT = "revert"
     DRIFT = "drift"
     WAITING = "waiting"
+    STILL_BROKEN = "still_broken"  # It outlives prompts.
+    # These are found at the end of a turn, said once, and move no number.
+    UNFOUNDED_CLAIM = "unfounded_claim"
+    NOT_RERUN = "not_rerun"
+    SKIPPED_TEST = "skipped_test"
 
 
 class Measure(Struct, frozen=True):

@@ -28,6 +28,8 @@ LEAST_PATIENCE, MOST_PATIENCE = 2, 4
 # Once cleared, the same trouble must show this often before it is found again.
 RELAPSES = 2
 MAX_CLEARED = 8
+# The facet under a lasting finding. It holds IC near 0.6: the work in hand may be sound, so this is no crisis.
+_LASTING = 0.06
 
 
 class Held(Struct):
@@ -50,6 +52,7 @@ class Watch(Struct):
     held: list[Held] = []
     cleared: list[tuple[int, int]] = []  # The key of each finding that cleared lately, and at which step.
     message: Message = field(default_factory=Message)
+    lasting: Finding | None = None  # One that no prompt clears. The engine sets it, and takes it away.
 
 
 def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
@@ -69,12 +72,14 @@ def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
     troubles = [(held.facet, held.finding) for held in watch.held]
     if view.bearing.drift:
         troubles.append(("goal_terms", view.bearing.drift))
+    if watch.lasting:
+        measures[INDEX["failure_novelty"]] = Measure(_LASTING, watch.lasting.evidence)
     for facet, finding in troubles:
         measures[INDEX[facet]] = Measure(0.0, finding.evidence)
     strain = strain_of(measures)
     if call or event.prompt:
         watch.forecast.steer(strain, bool(troubles))
-    findings = [finding for _, finding in troubles] + ([waiting] if waiting else [])
+    findings = [finding for _, finding in troubles] + [finding for finding in (watch.lasting, waiting) if finding]
     forecast = watch.forecast
     return Reading(measures, findings, strain, forecast.accuracy, forecast.entropy, forecast.coherence)
 

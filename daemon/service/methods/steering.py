@@ -6,7 +6,7 @@ from msgspec import to_builtins
 
 from context_graph.daemon.clients._json import PayloadError
 from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.engine import feedback
+from context_graph.daemon.engine import _complaints, feedback
 from context_graph.daemon.engine.records import Loop, Receipt, Response
 from context_graph.daemon.engine.state import EVERYTHING, Session
 from context_graph.daemon.engine.views import summarise
@@ -15,6 +15,8 @@ from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import schema
 from context_graph.daemon.watch.reading import Kind
+
+_DISOWNABLE = (Response.NUDGE, Response.EXTENSION, Response.NOTICE)
 
 
 def mute(asking: Asking, kind: str = "", undo: bool = False) -> replies.Muted:
@@ -43,7 +45,7 @@ def mute(asking: Asking, kind: str = "", undo: bool = False) -> replies.Muted:
 
 def wrong(asking: Asking) -> replies.Disowned:
     core, session = asking.core, asking.session()
-    sent = next((each for each in reversed(session.interventions) if each.response is Response.NUDGE), None)
+    sent = next((each for each in reversed(session.interventions) if each.response in _DISOWNABLE), None)
     if sent is None:
         raise RefusalError(f"Session {session.id[:8]} has had no nudge.")
     for each in session.interventions:
@@ -100,6 +102,9 @@ def _disowned(core: Core, session: Session, agent_id: str, loop_id: str) -> list
     if agent and agent.trouble and agent.trouble.loop.cycle.cycle_id == loop_id:
         agent.trouble.loop.wrong = True
         return feedback.give_up(agent, core.clock.wall(), core.config.watch)
+    if session.complaint and session.complaint.trouble.loop.cycle.cycle_id == loop_id:
+        session.complaint.trouble.loop.wrong = True
+        return _complaints.close(session, core.clock.wall(), mended=False)
     try:
         loop: Loop | None = core.store.read(schema.LOOP, session.id, loop_id)
     except CorruptedIdentity:

@@ -1,0 +1,1 @@
+from context_graph.daemon.dream._nudges import *

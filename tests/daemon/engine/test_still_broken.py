@@ -1,0 +1,112 @@
+"""A fix that does not work, over several prompts."""
+
+import pytest
+
+from context_graph.daemon.engine.records import Request
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.step import step
+from context_graph.daemon.loops import Outcome
+from context_graph.daemon.service._playback import Playback
+from support import payloads as p
+
+REPORT = p.prompt("The calendar shows the wrong week after New Year, please fix it")
+AGAIN = p.prompt("it's still broken, same problem")
+ERROR = "ValueError: week 53 is out of range"
+
+
+def fix(n):
+    return p.edit(f"cal/week{n}.py", "iso", f"iso{n}")
+
+
+def play(*payloads, playback=None, **settings):
+    playback = playback or Playback(Settings(**settings))
+    return playback, [effects for payload in payloads for _, effects in playback.play(payload)]
+
+
+def nudges(results):
+    return [effects.intervention.text for effects in results if effects.intervention]
+
+
+def test_the_nudge_gives_each_attempt_and_what_was_run():
+    undo = p.edit("cal/week1.py", "iso1", "iso")
+    _, results = play(REPORT, fix(1), p.pytest_run(), p.stop(), AGAIN, undo, fix(2), p.stop(), AGAIN)
+    assert nudges(results)[-1].splitlines()[1:] == [
+        "1. Edited cal/week1.py; then `pytest -q` passed.",
+        "2. Edited cal/week1.py, cal/week2.py, undoing an earlier attempt; ran nothing afterwards.",
+        "No run failed before an edit, so no reproduction of the problem was seen.",
+    ]
+    assert all(0.5 < effects.moment.ic < 0.7 for effects in results if effects.intervention)
+
+
+def test_the_nudge_says_whether_the_users_command_was_run():
+    report = p.prompt(f"$ python cal/show.py 2027\n{ERROR}\nfix this")
+    assert "`python cal/show.py 2027` has not been run" in nudges(play(report, fix(1), AGAIN)[1])[-1]
+    shown = p.failed_bash("python cal/show.py 2027", ERROR)
+    assert "reproduced the failure" in nudges(play(report, shown, fix(1), AGAIN)[1])[-1]
+
+
+def test_many_long_attempts_fit():
+    def attempt(n):
+        edits = [p.edit(f"{'deep/' * 20}{'long' * 20}{n}{m}.py", "a", "b") for m in range(9)]
+        return [*edits, p.failed_bash(f"./run {'x' * 200}", f"Error: {n} {'y' * 300}"), AGAIN]
+
+    texts = nudges(play(REPORT, *(payload for n in range(9) for payload in attempt(n)))[1])
+    assert len(texts) == 9 and max(map(len, texts)) <= 600 and texts[-1].endswith("was seen.")
+
+
+def test_it_outlives_calls_and_questions_and_closes_when_the_user_is_content():
+    playback, results = play(
+        REPORT, fix(1), AGAIN, p.read("cal/week1.py"), p.prompt("ok, go on"), fix(2), p.pytest_run()
+    )
+    assert results[-1].moment.findings == ["still_broken"] and results[-1].moment.status == "Degraded"
+    assert len(nudges(results)) == 1
+    _, [thanks] = play(p.prompt("great, thanks. commit it"), playback=playback)
+    [loop] = playback.loops.values()
+    assert (loop.cycle.outcome, thanks.moment.findings, thanks.moment.status) == (Outcome.CLOSED, [], "Healthy")
+
+
+def test_a_reproduction_that_comes_right_closes_it():
+    run = "python cal/show.py"
+    playback, results = play(REPORT, fix(1), AGAIN, p.failed_bash(run, ERROR), fix(2), p.bash(run, "week 1"))
+    [loop] = playback.loops.values()
+    assert loop.cycle.outcome is Outcome.CLOSED and not results[-1].moment.findings
+
+
+def test_a_session_that_ends_on_it_has_not_closed_it():
+    [loop] = play(REPORT, fix(1), AGAIN, p.session_end())[0].loops.values()
+    assert loop.cycle.outcome is Outcome.ABANDONED
+
+
+def test_one_failure_after_the_edits_of_three_prompts():
+    def rounds(errors):
+        prompts = [REPORT, p.prompt("go on"), p.prompt("ok, try that")]
+        runs = [p.failed_bash("python cal/show.py", error) for error in errors]
+        return nudges(play(*(each for n in range(3) for each in (prompts[n], fix(n), runs[n])))[1])
+
+    [text] = rounds([ERROR] * 3)
+    assert "each of 3 prompts" in text and ERROR in text and "3. Edited cal/week2.py" in text
+    assert not rounds([ERROR, "KeyError: 'day'", ERROR])
+
+
+@pytest.mark.parametrize("failing", [True, False])
+def test_an_edit_that_goes_to_and_fro_over_prompts_counts_if_something_fails(failing):
+    run = p.failed_bash("python cal/show.py", ERROR) if failing else p.pytest_run()
+    back = p.edit("cal/week1.py", "iso1", "iso")
+    _, results = play(REPORT, fix(1), run, p.prompt("ok, go on"), back, p.prompt("yes, do that"), fix(1))
+    assert any("undone and made again" in text for text in nudges(results)) == failing
+
+
+def test_with_nothing_tried_there_is_nothing_to_say():
+    assert not nudges(play(REPORT, AGAIN)[1])
+
+
+@pytest.mark.parametrize("settings", [{"mode": "observe"}, {"withhold_share": 1}])
+def test_it_lowers_ic_even_where_nothing_is_said(settings):
+    _, results = play(REPORT, fix(1), AGAIN, fix(2), **settings)
+    assert not nudges(results) and results[-1].moment.ic < 0.7
+
+
+def test_a_nudge_that_was_not_printed_comes_with_the_next_call():
+    world = Playback().world
+    results = [step(world, Request(event), Settings()) for event in p.events(REPORT, fix(1), AGAIN, p.read("a.py"))]
+    assert results[-2].intervention.id == results[-1].intervention.id
