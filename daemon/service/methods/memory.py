@@ -104,6 +104,7 @@ def recall(asking: Asking, query: str) -> replies.Recalled:
         behind = summary and summary.undreamt and summary.repository == place.repository
         if behind and (session := core.sessions.session(name)):
             core.dream(session, DreamRequest("recall", "Before a recall", Phase.NREM))
+            core.tidy()
     graph = core.sessions.repository(place.repository).graph
     memories, size = to_builtins(dreams.search(graph, query)), cast(replies.GraphSize, dreams.describe(graph))
     return {"repository": place.repository, "memories": memories, "graph": size}

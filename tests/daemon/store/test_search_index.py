@@ -1,5 +1,6 @@
 """The index follows the event logs through crashes, damage, retention and forgetting."""
 
+import gzip
 import random
 import shutil
 import sqlite3
@@ -10,11 +11,11 @@ import pytest
 
 from context_graph.daemon.service.methods import _search
 from context_graph.daemon.store import folder
+from released.outputs import HERE, WRITTEN_AT
 from support import payloads as p
 from support.rig import Rig
 
 DAY = 86400
-RELEASED = Path(__file__).with_name("version-1")
 
 
 def visit(rig, name, *prompts):
@@ -187,9 +188,18 @@ def test_a_backup_that_is_put_back_can_be_searched(rig):
     assert found(rig, "quokka") == ["one"]
 
 
-def test_a_store_of_the_first_release_can_be_searched(rig):
-    rig.stop()
-    shutil.rmtree(rig.home.store)
-    shutil.copytree(RELEASED, rig.home.store)
-    rig.start()
-    assert p.SESSION in found(rig, "how did we round vat?", folder=p.PROJECT)
+@pytest.mark.parametrize("source", ["store", "export"])
+def test_what_the_first_release_wrote_can_be_searched(rig, source):
+    rig.clock.now = WRITTEN_AT + 3600
+    if source == "store":
+        rig.stop()
+        shutil.rmtree(rig.home.store)
+        shutil.copytree(HERE / "store-6513280", rig.home.store)
+        rig.start()
+    else:
+        assert not found(rig, "vat", folder=p.PROJECT)
+        Path(rig.home.transfer).mkdir()
+        Path(rig.home.transfer, "old").write_bytes(gzip.decompress((HERE / "export-6513280.jsonl.gz").read_bytes()))
+        rig.ask("import", name="old")
+    for query in ("how did we round vat?", "lzebra"):
+        assert set(found(rig, query, folder=p.PROJECT)) == {"earlier", p.SESSION}
