@@ -11,8 +11,7 @@ import click
 from context_graph.daemon.cgctl._checks import checks_line
 from context_graph.daemon.cgctl.install.record import hook_problems
 from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, paint, plain, short_path, table
-from context_graph.daemon.control import _requests as requests
-from context_graph.daemon.control._client import DaemonDown, here, send
+from context_graph.daemon.control._client import DaemonDown, ask, here
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home
 
@@ -33,7 +32,7 @@ def status(as_json: bool) -> None:
     """
     home = Home()
     try:
-        report: dict[str, Any] = dict(send(requests.Status(folder=here()["folder"]), PATIENCE))
+        report: dict[str, Any] = ask("status", PATIENCE, folder=here()["folder"])
     except DaemonDown as down:
         report = {"daemon": _absent(home, down.message), "sessions": [], "here": None}
     daemon = report["daemon"]

@@ -33,7 +33,7 @@ _SUBSTITUTION = re.compile(r"\d{0,7}s([/|#])((?:(?!\1).)+)\1((?:(?!\1).)*)\1g?")
 
 
 @dataclass(slots=True)
-class Effects:
+class Footprint:
     reads: list[str] = field(default_factory=list)
     writes: list[str] = field(default_factory=list)
     changes: list[Change] = field(default_factory=list)
@@ -45,14 +45,14 @@ class Effects:
     asks: bool = False  # Its last program answers by its exit code.
 
 
-def effects_of(command: str, cwd: str, project: str) -> Effects:
+def effects_of(command: str, cwd: str, project: str) -> Footprint:
     line = read_line(command, cwd, project)
     return effects_in(line, line.paths)
 
 
-def effects_in(line: Line, paths: Collection[Path], skipped: Collection[int] = ()) -> Effects:
+def effects_in(line: Line, paths: Collection[Path], skipped: Collection[int] = ()) -> Footprint:
     """`skipped` holds the indices of the programs that never ran."""
-    effects = Effects()
+    effects = Footprint()
     for path in paths:
         if path.glob or path.tree:
             effects.alters |= path.access is not Access.READ and line.programs[path.by].name != "mkdir"

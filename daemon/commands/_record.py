@@ -11,7 +11,7 @@ from context_graph.daemon.commands._course import (
     only_said_no,
     reached,
 )
-from context_graph.daemon.commands._effects import Effects, effects_in, headline, strays
+from context_graph.daemon.commands._effects import Footprint, effects_in, headline, strays
 from context_graph.daemon.commands._line import Line, Path, read_line
 from context_graph.daemon.events._event import Call, Outcome
 from context_graph.daemon.events._excerpts import one_line
@@ -39,7 +39,7 @@ def works_of(call: Call) -> Collection[Work]:
     return call.works or (read_line(call.command).works if call.command else ())
 
 
-def _fill_work(call: Call, line: Line, paths: Collection[Path], skipped: set[int]) -> Effects:
+def _fill_work(call: Call, line: Line, paths: Collection[Path], skipped: set[int]) -> Footprint:
     effects = effects_in(line, paths, skipped)
     call.reads = list(dict.fromkeys(effects.reads))[:MAX_PATHS]
     call.writes = list(dict.fromkeys(effects.writes))[:MAX_PATHS]

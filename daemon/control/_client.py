@@ -4,14 +4,15 @@ import json
 import os
 import socket
 from collections.abc import Generator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
-from msgspec.structs import asdict
 
-from context_graph.daemon.control._requests import Reply, Request
 from context_graph.shm.control import PROTOCOL, address
 from context_graph.shm.home import Home
+
+if TYPE_CHECKING:  # `cgctl status` has no use for msgspec, and would start a fifth slower.
+    from context_graph.daemon.control._requests import Reply, Request
 
 PATIENCE = 10.0
 
@@ -24,13 +25,13 @@ class Refused(click.ClickException):
     """The daemon could not do what was asked, and says why."""
 
 
-def send(request: Request[Reply], patience: float | None = PATIENCE, home: Home | None = None) -> Reply:
-    reply: Reply = ask(request.method, patience, home, **asdict(request))
+def send(request: "Request[Reply]", patience: float | None = PATIENCE, home: Home | None = None) -> "Reply":
+    reply: Reply = ask(request.method, patience, home, **request.parameters())
     return reply
 
 
-def stream(request: Request[Reply], patience: float | None = None) -> Generator[Reply, None, None]:
-    return follow(request.method, patience, **asdict(request))
+def stream(request: "Request[Reply]", patience: float | None = None) -> "Generator[Reply, None, None]":
+    return follow(request.method, patience, **request.parameters())
 
 
 def ask(method: str, /, patience: float | None = PATIENCE, home: Home | None = None, **params: Any) -> Any:

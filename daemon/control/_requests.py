@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.control._search import MAX_AROUND, MAX_RESULTS, RESULTS
@@ -27,6 +27,9 @@ class Where(Struct):
 class Request(Where, Generic[Reply]):
     method: ClassVar[str]
     for_models: ClassVar[bool] = False  # Its handler keeps a confined asker to one project. The others refuse one.
+
+    def parameters(self) -> dict[str, Any]:
+        return structs.asdict(self)
 
 
 class Status(Request[replies.Status], kw_only=True):

@@ -29,7 +29,7 @@ async def keep_house(core: Core) -> None:
     for summary in list(islice(store.summaries(), 2 * MAX_LIVE)):
         if summary.events > limits.session_events or summary.dreams > retention.MAX_DREAMS:
             retention.trim_log(store, summary, limits.session_events)
-            store.commit()
+            core.tidy()
             await asyncio.sleep(0)
     expired = await _drive(core, retention.expire(store, now, limits.days, _Wanted(core)))
     retention.expire_memory(store, now, limits.days)

@@ -5,6 +5,7 @@ This process never opens a store itself: LevelDB's thread would not survive a fo
 their own, which is then checked against what was sent.
 """
 
+import itertools
 import json
 import multiprocessing
 import os
@@ -23,7 +24,7 @@ from pathlib import Path
 
 from context_graph.daemon.control._client import DaemonDown
 from context_graph.daemon.service import process
-from context_graph.daemon.store import folder
+from context_graph.daemon.store import _redacting, folder
 from context_graph.daemon.store.database import Database
 from context_graph.shm import bell, spool
 from context_graph.shm.control import address
@@ -122,7 +123,7 @@ class Round(Instance):
         until(answered)
         return answers[0]
 
-    # Each of these four kills once, and returns whether the work that it aimed at was unfinished.
+    # Each of these four kills once, and returns whether the work that it aimed at was still not done.
 
     def upgrade(self):
         self.burst(4)
@@ -233,6 +234,7 @@ def _collect(options):
 def _figures(options):
     rng, sent = random.Random(options.seed), 0
     secret = "Zq" + "".join(rng.choices("23456789", k=3)) + "".join(rng.choices("kmwxv", k=3)) + "T7"
+    limits = itertools.cycle([_redacting.SMALL_STORE, 0])
     made, hits, faults = Counter(), Counter(), []
     with tempfile.TemporaryDirectory(prefix="cg-kills-") as scratch:
         old, root = Path(scratch, "old"), Path(scratch, "round")
@@ -241,6 +243,8 @@ def _figures(options):
             seconds = _time_unkilled(round_)
         while made.total() < options.kills:
             shutil.rmtree(root)
+            # Every other round is upgraded as a large store is: in a thread, while the daemon answers.
+            _redacting.SMALL_STORE = next(limits)
             with closing(Round(root, old, rng, seconds)) as round_:
                 for phase in ROUND[: options.kills - made.total()]:
                     made[phase] += 1
@@ -250,5 +254,5 @@ def _figures(options):
     for fault in faults:
         print(f"Seed {options.seed}, {fault}", flush=True)
     for phase, count in made.items():
-        yield f"Of {count} SIGKILLs aimed at {phase}, with it unfinished", hits[phase], "kills", None
+        yield f"Of {count} SIGKILLs aimed at {phase}, before it was done", hits[phase], "kills", None
     yield f"Lost, doubled or damaged, of {sent:,} calls and {made.total():,} kills", len(faults), "faults", 0

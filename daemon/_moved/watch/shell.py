@@ -1,5 +1,5 @@
 from context_graph.daemon.commands._effects import ASKERS as ASKERS
-from context_graph.daemon.commands._effects import Effects as Effects
+from context_graph.daemon.commands._effects import Footprint as _Footprint
 from context_graph.daemon.commands._effects import effects_of as effects_of
 from context_graph.daemon.commands._effects import headline as headline
 from context_graph.daemon.commands._launch import MAX_FOLDER as MAX_FOLDER
@@ -16,3 +16,5 @@ WRITERS = _names("tee touch rm mv truncate")
 WRAPPERS = _names("sudo time env nice nohup command exec timeout xargs")
 KEYWORDS = _names("do then else if while until ! { } done fi")
 OPTIONS_WITH_VALUE = _names("-A -B -C -m -g -t --include --exclude --glob --type")
+
+Effects = _Footprint
