@@ -33,8 +33,7 @@ def show_found(report: Recalled) -> None:
             click.echo(plain(f"No session mentions: {', '.join(found.missing_words)}."))
         click.echo(plain(f"To read around a result: cgctl recall --around {shlex.quote(found.results[0].ref)}"))
     elif not memories and not found.incomplete:
-        known = ", ".join(count(report["graph"][nouns], nouns[:-1]) for nouns in ("failures", "commands", "files"))
-        click.echo(f"Nothing matches. The memory holds {known}.")
+        click.echo("Nothing matches in this repository. `cgctl learn` adds the sessions from before the install.")
 
 
 def show_turns(report: dict[str, Any]) -> None:

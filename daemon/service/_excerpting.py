@@ -13,10 +13,10 @@ from context_graph.daemon.store._ranking import rank
 from context_graph.daemon.store._words import query_words
 
 EXCERPT_CHARS, LEAD_CHARS = 280, 60
-EXCERPTS_A_SESSION, CANDIDATES = 3, 8
+LEADING, EXCERPTS_A_SESSION, CANDIDATES = 3, 3, 8  # A session after the leading ones gets one excerpt.
 # In the turn that was asked for, and in one beside it: the passages shown, and the characters of the talk.
 OWN_TURN, OTHER_TURN = (30, 8000), (6, 1500)
-CALL_CHARS = 300
+CALL_CHARS = 240
 CALLS = (PassageKind.COMMAND, PassageKind.FILE, PassageKind.FAILURE)
 
 
@@ -26,10 +26,10 @@ def search(index: Index, repository: str, query: str, limit: int, asker: str = "
     prompts = _of_kind(index.keys_of(own), PassageKind.PROMPT).tolist() if own else []
     ranking = rank(index, repository, words, limit, CANDIDATES, echo=prompts[-1] if prompts else 0)
     results = []
-    for keys in ranking.sessions:
+    for place, keys in enumerate(ranking.sessions):
         session, distinct = index.session_of(keys[0]), dict[str, Excerpt]()
         for passage in map(index.passage, keys):
-            if len(distinct) < EXCERPTS_A_SESSION:
+            if len(distinct) < (EXCERPTS_A_SESSION if place < LEADING else 1):
                 text = _window(plain(passage.text), words)
                 distinct.setdefault(text, _excerpt(session, passage, text))
         best, *also = distinct.values()
@@ -57,18 +57,23 @@ def _turn(index: Index, session: IndexedSession, keys: Keys, wanted: int, room: 
     passages = [index.passage(key) for key in sorted(keys[np.lexsort((distance, is_call, is_beside))[:room]].tolist())]
     said = sorted(len(passage.text) for passage in passages if passage.kind not in CALLS)
     share = max(((characters - sum(said[:short])) // (len(said) - short) for short in range(len(said))), default=0)
-    excerpts = []
-    for passage in passages:
-        text = "\n".join(line[: len(line) - len(line.lstrip(" "))] + plain(line) for line in passage.text.split("\n"))
-        excerpts.append(_excerpt(session, passage, ends(text, CALL_CHARS if passage.kind in CALLS else share)))
+    excerpts = [_excerpt(session, passage, _shortened(passage, share)) for passage in passages]
     return Turn(excerpts, len(keys) - len(excerpts))
+
+
+def _shortened(passage: Passage, characters: int) -> str:
+    """What was said keeps its lines. A call gets one."""
+    if passage.kind in CALLS:
+        return ends(plain(passage.text), CALL_CHARS)
+    lines = (line[: len(line) - len(line.lstrip(" "))] + plain(line) for line in passage.text.split("\n"))
+    return ends("\n".join(lines), characters)
 
 
 def _window(text: str, words: list[str]) -> str:
     """The stretch that holds most of the words, each known by its start, as its ending may differ."""
     if len(text) <= EXCERPT_CHARS:
         return text
-    starts = "|".join(re.escape(word[: max(4, len(word) - 3)]) for word in words)
+    starts = "|".join(re.escape(word.replace("·", ".")[: max(4, len(word) - 3)]) for word in words)
     hits = [(hit.start(), hit[0]) for hit in re.finditer(starts, text.lower())][:200] or [(0, "")]
 
     def variety(place: int) -> int:

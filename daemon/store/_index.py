@@ -19,7 +19,7 @@ from context_graph.daemon.store._passages import PassageKind
 from context_graph.daemon.store._words import indexed_words
 
 # Raise the first number when passages or words change: a passage is deleted by naming its words again.
-FORMAT = 1_000 + int(unicodedata.unidata_version.partition(".")[0])
+FORMAT = 2_000 + int(unicodedata.unidata_version.partition(".")[0])
 KIND_SHIFT, STEP_SHIFT, SESSION_SHIFT, REPOSITORY_SHIFT = 3, 6, 28, 47
 LAST_STEP = (1 << SESSION_SHIFT - STEP_SHIFT) - 1
 MERGED_PAGES = 32

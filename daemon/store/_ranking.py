@@ -13,23 +13,25 @@ from context_graph.daemon.store._passages import PassageKind
 
 # Of a query's matches only about this many are read: all of its rare words', and the latest of its common ones'.
 MAX_MATCHES = 120_000
-SATURATION, BY_LENGTH = 1.2, 0.5  # BM25's k1 and b.
-TOGETHER = 1.0
-LONGER = 0.93  # What a passage keeps of its worth each time that its length doubles.
+SATURATION, BY_LENGTH = 1.2, 0.25  # BM25's k1 and b.
+TOGETHER = 0.75
+LONGER = 0.8  # What a passage keeps of its worth each time that its length doubles.
 FAINT = 0.3  # A session that scores under this share of the best is left out.
 ECHO = 0.05  # The worth of the prompt that led to the search, which holds its words and not its answer.
-WORTH = {
-    PassageKind.PROMPT: 1.0,
-    PassageKind.PLAN: 1.0,
-    PassageKind.QUESTION: 1.0,
+# Which of a session's passages is shown: what was said tells a reader more than what was run.
+TELLING = {
     PassageKind.ANSWER: 1.0,
+    PassageKind.PLAN: 1.0,
     PassageKind.COMMIT: 1.0,
-    PassageKind.FAILURE: 0.7,
+    PassageKind.QUESTION: 1.0,
+    PassageKind.PROMPT: 0.9,
+    PassageKind.FAILURE: 0.8,
     PassageKind.FILE: 0.6,
-    PassageKind.COMMAND: 0.5,
+    PassageKind.COMMAND: 0.6,
 }
 # By the last bits of a key.
-_WORTHS = np.array([WORTH[kind] * LONGER**length for kind in PassageKind for length in range(1 << KIND_SHIFT)])
+_WORTHS = np.array([LONGER**length for _ in PassageKind for length in range(1 << KIND_SHIFT)])
+_TELLING = np.array([TELLING[kind] * 0.95**length for kind in PassageKind for length in range(1 << KIND_SHIFT)])
 
 
 class Ranking(NamedTuple):
@@ -46,7 +48,7 @@ def rank(index: Index, repository: str, words: list[str], sessions: int, passage
     for word in words:
         keys = index.holding(word, int(starts[0]), limit := MAX_MATCHES // max(4, len(words)))
         if not len(keys):
-            missing.append(word)
+            missing.append(word.replace("·", "."))
             continue
         owners = starts.searchsorted(keys, "right") - 1
         worths = _WORTHS[keys % len(_WORTHS)] * np.where(keys == echo, ECHO, 1)
@@ -67,6 +69,7 @@ def rank(index: Index, repository: str, words: list[str], sessions: int, passage
     for place in np.argsort(totals, kind="stable")[::-1][:sessions]:
         if totals[place] >= FAINT * totals.max():
             own = slice(firsts[place], ends[place])
-            best = np.argsort(together[own], kind="stable")[::-1][:passages]
-            found.append(keys[own][best[together[own][best] >= together[own].max() / 2]].tolist())
+            telling = together[own] * (_TELLING / _WORTHS)[keys[own] % len(_WORTHS)]
+            best = np.argsort(telling, kind="stable")[::-1][:passages]
+            found.append(keys[own][best[telling[best] >= telling.max() / 2]].tolist())
     return Ranking(found, missing)

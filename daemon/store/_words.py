@@ -14,6 +14,7 @@ FOREIGN_STEM = 5  # SQLite stems English. A word in another alphabet is also kno
 # The marks are the vowels of Indic scripts, which \w leaves out.
 _RUN = re.compile(r"[\w\u0900-\u0963\u0970-\u0dff]+")
 _PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_VERSION = re.compile(r"(?<![\d.])\d{1,4}(?:\.\d{1,4}){1,3}")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _ASKING = (
     "a about an and are as at be been by can could did do does for from had has have how i in into is it its me my of "
@@ -48,6 +49,7 @@ def _pairs(runs: list[str]) -> Iterator[str]:
 
 
 def _words(text: str) -> Iterator[str]:
+    yield from (version.replace(".", "·") for version in _VERSION.findall(text))  # A full stop would part it.
     for run in dict.fromkeys(_RUN.findall(text)):
         if run.isascii() and run.isalpha() and run.islower():
             yield run[:LONGEST_WORD]

@@ -48,6 +48,7 @@ def test_every_kind_of_passage_is_found_and_what_never_ran_is_not(rig):
         ("See parseHTTPHeader.", "parse_http_header"),
         ("Set MAX_RETRY_COUNT.", "retries"),
         ("Look at the userIDs.", "id"),
+        ("Released as v4.0.1.", "4.0.1"),
         ("Le café est fermé.", "CAFE"),
         ("消費税の端数処理を直して", "端数処理はどうした"),
         ("修复增值税的舍入", "税"),
@@ -60,7 +61,7 @@ def test_every_kind_of_passage_is_found_and_what_never_ran_is_not(rig):
 )
 def test_words_are_found_in_their_other_forms(rig, said, asked):
     visit(rig, "one", p.prompt(said))
-    visit(rig, "other", p.prompt("How did we count quokkas? 数えて считай"))
+    visit(rig, "other", p.prompt("How did we count quokkas in 1.0.4? 数えて считай"))
     assert found(rig, asked) == [("one", "prompt")]
 
 
