@@ -10,13 +10,14 @@ from context_graph.daemon.clients._fields import Json
 from context_graph.daemon.clients._json import PayloadError
 from context_graph.daemon.clients._prompts import unwrapped, with_words
 from context_graph.daemon.dream import files_in_flight
+from context_graph.daemon.engine._scrubbing import Scrubber
 from context_graph.daemon.engine.opening import predecessor
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World
 from context_graph.daemon.engine.step import lacks_goal
 from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.events._redact import Redactor
-from context_graph.daemon.service import workspace
+from context_graph.daemon.service import _secrets, workspace
 from context_graph.daemon.service._turns import Turns
 from context_graph.daemon.service.sessions import Sessions
 
@@ -65,11 +66,21 @@ class Ingest:
         """At least one. The last is of the payload's own event."""
         heading = heading_of(arrival)
         heading = replace(heading, session_id=_session_id(world, heading, arrival))
-        return [
+        session = world.session(heading.session_id)
+        redact = _secrets.redactor_for(world, session, redact)
+        requests = [
             request
             for told, its_heading in (*self._corrections(heading, arrival), (arrival, heading))
             for request in self._requests(world, told, its_heading, redact)
         ]
+        if redact.learned:
+            requests[-1].event.secrets = list(redact.learned.values())
+            if session:
+                _secrets.take_out(world, session, redact, arrival.at)
+        for request in requests:
+            if request.restore and session and (session.secrets or redact.learned):
+                Scrubber(redact).clean(request.restore)  # It may be from before a secret was known.
+        return requests
 
     def _corrections(self, heading: Heading, arrival: Arrival) -> Iterator[tuple[Arrival, Heading]]:
         """No hook says that a prompt follows a rewind, or that nobody typed it. The transcript does, a moment later."""
@@ -85,7 +96,10 @@ class Ingest:
             # In a project that has moved, paths are relative to where it was.
             root = place._replace(project=heading.cwd)
         flags = (arrival.late, arrival.auto_dream, arrival.on_change, arrival.style, arrival.learned)
-        for event in client.events(arrival.payload, arrival.at, root.project, redact, session.seen if session else ()):
+        reading = (arrival.payload, arrival.at, root.project, redact, session.seen if session else ())
+        events = client.events(*reading)
+        # A secret that one field gives away may also stand in a field that was read before it.
+        for event in client.events(*reading) if redact.learned else events:
             event.session_id, event.project, event.client = heading.session_id, place.project, client.name
             event.attended = arrival.attended
             if event.name == Occasion.PROMPT and session and heading.prompt_digest in session.scheduled:

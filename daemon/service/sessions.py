@@ -28,7 +28,7 @@ FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of 
 
 class Sessions:
     def __init__(self, store: Store, settings: Callable[[], Settings]) -> None:
-        self._store = store
+        self.store = store
         self._settings = settings
         self._resident: OrderedDict[str, Session] = OrderedDict()
         self._projects: OrderedDict[str, Project] = OrderedDict()
@@ -38,7 +38,7 @@ class Sessions:
     @property
     def lost(self) -> set[str]:
         """Those that were corrupt with nothing to rebuild them from, until the user has been told."""
-        return {notice.session_id for notice in self._store.notices if notice.lost and not notice.told}
+        return {notice.session_id for notice in self.store.notices if notice.lost and not notice.told}
 
     def session(self, session_id: str) -> Session | None:
         if session := self._resident.get(session_id) or self._load(session_id):
@@ -59,9 +59,9 @@ class Sessions:
 
     def latest(self, project: str) -> Session | None:
         keys = (schema.latest_key(project), schema.PROJECT.key(project))
-        if all(self._store.database.get(key) is None for key in keys):
+        if all(self.store.database.get(key) is None for key in keys):
             return None
-        session = self.session(self._store.pointer(project))
+        session = self.session(self.store.pointer(project))
         if session and session.project == project:
             return session
         # The pointer is corrupt, or its session is gone.
@@ -73,7 +73,7 @@ class Sessions:
 
     def last_responding_at(self, project: str, at: float) -> str:
         """The client names no parent for a fork, only the time of its last response. "" if none fits that."""
-        since = takewhile(lambda each: each.listed_at > at - FORK_SLACK, self._store.summaries())
+        since = takewhile(lambda each: each.listed_at > at - FORK_SLACK, self.store.summaries())
         stored = (each for each in since if each.session_id not in self._resident)
         candidates = [*map(summarise, self._resident.values()), *stored]
         misses = [(abs(each.responded_at - at), each.session_id) for each in candidates if each.project == project]
@@ -87,28 +87,28 @@ class Sessions:
 
     def mark_latest(self, session: Session) -> None:
         key = schema.latest_key(session.project)
-        if not session.learned and self._store.database.get(key) != session.id.encode():
-            self._store.database.put(key, session.id.encode())
+        if not session.learned and self.store.database.get(key) != session.id.encode():
+            self.store.database.put(key, session.id.encode())
 
     def summary(self, session_id: str) -> Summary | None:
         session = self._resident.get(session_id)
-        return summarise(session) if session else self._store.summary(session_id)
+        return summarise(session) if session else self.store.summary(session_id)
 
     def summaries(self, project: str | None = None) -> Iterator[Summary]:
         """Those with changes still in memory, then the stored ones; each group newest first."""
         fresh = sorted((summarise(self._resident[name]) for name in self.changed), key=lambda each: -each.listed_at)
         names = {each.session_id for each in fresh}
-        for source in (fresh, (each for each in self._store.summaries() if each.session_id not in names)):
+        for source in (fresh, (each for each in self.store.summaries() if each.session_id not in names)):
             yield from (each for each in source if project in (None, each.project))
 
     def checkpoint(self, session: Session, keep_previous: bool = True) -> None:
-        self._store.save_session(session, summarise(session), keep_previous)
+        self.store.save_session(session, summarise(session), keep_previous)
         self.changed.discard(session.id)
 
     def save_memory(self, project: str, repository: str, now: float) -> None:
         self.project(project).saved_at = self.repository(repository).saved_at = now
-        self._store.write(schema.PROJECT, self.project(project), project)
-        self._store.write(schema.REPOSITORY, self.repository(repository), repository)
+        self.store.write(schema.PROJECT, self.project(project), project)
+        self.store.write(schema.REPOSITORY, self.repository(repository), repository)
 
     def persist(self) -> None:
         for session in [session for session in self._resident.values() if session.id in self.changed]:
@@ -139,7 +139,7 @@ class Sessions:
 
     def _cached(self, cache: "OrderedDict[str, Any]", kind: schema.Kind, name: str) -> Any:
         if name not in cache:
-            cache[name] = self._store.read_or_report(kind, name) or kind.type(name)
+            cache[name] = self.store.read_or_report(kind, name) or kind.type(name)
         cache.move_to_end(name)
         return cache[name]
 
@@ -148,15 +148,15 @@ class Sessions:
         for kind in (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS):
             try:
                 if kind is schema.SNAPSHOT:
-                    snapshot = self._store.read(kind, session_id)
+                    snapshot = self.store.read(kind, session_id)
                 else:
-                    session = session or self._store.read(kind, session_id)
+                    session = session or self.store.read(kind, session_id)
             except CorruptedIdentity:
                 damaged = True
         stored = (session.steps, session.nudges) if session else None
         session = self._catch_up(session_id, session)
         how = "It was rebuilt from its earlier state and its event log."
-        if session is None and snapshot and (summary := self._store.summary(session_id)):
+        if session is None and snapshot and (summary := self.store.summary(session_id)):
             session = Session(session_id, summary.project, summary.repository, summary.started, summary.last_at)
             session.main.identity, session.steps, session.ended = (
                 Identity.from_snapshot(snapshot),
@@ -167,11 +167,11 @@ class Sessions:
         if damaged:
             if session is None:
                 how = "Nothing of it could be recovered."
-            where = f"The corrupt record is in {self._store.aside}."
+            where = f"The corrupt record is in {self.store.aside}."
             text = f"The stored identity of session {session_id[:8]} was corrupt. {how} {where}"
-            self._store.notify(text, session_id, lost=session is None)
+            self.store.notify(text, session_id, lost=session is None)
         if session and (
-            damaged or not snapshot or (session.steps, session.nudges) != stored or not self._store.summary(session_id)
+            damaged or not snapshot or (session.steps, session.nudges) != stored or not self.store.summary(session_id)
         ):
             self.checkpoint(session)
         return session
@@ -182,7 +182,7 @@ class Sessions:
             world.add(session)
         stored_steps = session.steps if session else 0
         # The entry that the checkpoint ends with is read too, since a receipt may have joined it later.
-        for number, entry in self._store.entries_after(session_id, max(stored_steps - 1, 0)):
+        for number, entry in self.store.entries_after(session_id, max(stored_steps - 1, 0)):
             try:
                 if number > stored_steps:
                     step(world, entry.request, self._settings())

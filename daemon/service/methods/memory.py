@@ -14,7 +14,7 @@ from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.views import explain
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
-from context_graph.daemon.service import workspace
+from context_graph.daemon.service import _secrets, workspace
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.watch.watcher import observe
 
@@ -88,7 +88,8 @@ def goal(asking: Asking, text: str = "") -> replies.Goal:
     core, session = asking.core, asking.session()
     if text.strip():
         now, agent = core.clock.wall(), session.main
-        event = with_words(Event(Occasion.PROMPT, session.id, now, project=session.project), text, core.redact)
+        redact = _secrets.redactor_for(core.sessions, session, core.redact)
+        event = with_words(Event(Occasion.PROMPT, session.id, now, project=session.project), text, redact)
         dreams.set_goal(session.digest, event.prompt)
         agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)
         core.amend(session, feedback.give_up(agent, now, core.config.watch))
