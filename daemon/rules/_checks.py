@@ -1,5 +1,6 @@
 """Holding a call against rules."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -17,11 +18,12 @@ from context_graph.daemon.rules._constructs import (
 )
 from context_graph.daemon.rules._facts import Facts, Run, Text, facts_of, is_inside
 from context_graph.daemon.rules._forms import Form, matches
-from context_graph.daemon.rules._globs import fits
+from context_graph.daemon.rules._globs import TESTS, fits
 from context_graph.daemon.rules._leave import Wordings
 from context_graph.daemon.rules._rule import Before, Command, Content, Files, Medium, Origin, Pattern, Rule
 from context_graph.daemon.rules._trail import Trail, is_owed, tasks_of
 
+_RUST_TEST = re.compile(r"#\[(?:\w+::)?test\b|#\[cfg\(test|\bassert(?:_\w+)?!")
 _DOCUMENTS = frozenset({"md", "mdx", "txt", "rst"})
 
 
@@ -125,6 +127,8 @@ class _Judge:
             readable = suffix in SOURCE or bool(check.globs) or (in_prose and suffix in _DOCUMENTS)
         if not readable or (check.globs and not fits(path, check.globs)) or fits(path, check.excepted):
             return False
+        if suffix == "rs" and TESTS[0] in check.excepted and _RUST_TEST.search(text.after):
+            return False  # Rust keeps its tests in the file that they test.
         added = len(search.pattern.findall(self._view(text.after, suffix, search.view)))
         return added > 0 and added > len(search.pattern.findall(self._view(text.before, suffix, search.view)))
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from context_graph.daemon.rules._acts import NAMED_PROGRAMS, PROGRAMS, RIVALS, RUNNERS, deeds_in
+from context_graph.daemon.rules._acts import NAMED_PROGRAMS, PROGRAMS, RUNNERS, deeds_in
 from context_graph.daemon.rules._constructs import OF_ANY_TEXT, OF_MESSAGES, PRINTING, construct_named, is_token
 from context_graph.daemon.rules._forms import narrows, pattern_of
 from context_graph.daemon.rules._globs import OUTPUTS, SIDE_CODE, TESTS, globs_of, is_path
 from context_graph.daemon.rules._limits import Limits, limits_of
 from context_graph.daemon.rules._objects import SENSES, Sense, Things, things_in, verb_phrases
-from context_graph.daemon.rules._prose import Ban, Q, Quotes, chooses
-from context_graph.daemon.rules._rule import Act, Check, Command, Content, Files, Medium, Pattern
+from context_graph.daemon.rules._prose import Ban, Q, Quotes
+from context_graph.daemon.rules._rule import Act, Check, Command, Content, Files, Pattern, Medium
 
 _LOCKS = ("*.lock", "package-lock.json", "pnpm-lock.yaml", "bun.lockb", "go.sum")
 _GENERATED = ("generated/", "__generated__/", "*.pb.go", "*_pb2.py", "*.generated.*", "*.gen.*", "*_gen.go", "*.g.dart")
@@ -30,13 +30,6 @@ _COMMON_FLAGS = frozenset(
 )
 _WHOLESALE = re.compile(r"\b(?:all|whole|entire|full|every\w*|bare|unfiltered)\b")
 _SOURCE_OF = re.compile(r"\b(?:from|by|via|with|using|based on|see|edit|change|run)\b")
-_CHOICE = re.compile(
-    rf"(?:\buses? (?:only )?(?:the )?|package manager(?::| is) )(?P<tool>{Q}|\w+)(?: (?:workspaces|package manager"
-    r"|as (?:the|our|its) package manager))?(?P<tail>.*)"
-)
-_EVERY_COMMAND = re.compile(
-    rf"\b(?:always|all|every|must)\b.*(?:use|with|via|through) {Q}|use {Q} (?:for|to run) (?:all|every)"
-)
 
 
 @dataclass(slots=True)
@@ -68,11 +61,12 @@ def checks_of(ban: Ban, setting: Setting) -> Iterator[Check]:
     for verb, words in verb_phrases(ban.what):
         phrase = f"{verb} {words}".strip()
         things = things_in(words, setting.quotes)
-        if verb or not ban.topic or ban.wanted:
-            for patterns, tail in deeds_in(phrase):
-                if limits := limits_of((tail, *ban.limits), setting.quotes):
-                    yield from _commands(patterns, limits, ban, setting)
-                    break
+        for patterns, tail in deeds_in(phrase):
+            limits = limits_of((re.sub(r" \([^()]*\)?", "", tail), *ban.limits), setting.quotes)
+            # After other words, a bare "no push" more often tells what some command does.
+            if limits and (verb or not ban.topic or (limits.branches and not re.search(Q, ban.topic))):
+                yield from _commands(patterns, limits, ban, setting)
+                break
         whole = things_in(phrase, setting.quotes) if verb and not SENSES[verb] else things
         limits = limits_of((whole.tail, *ban.limits), setting.quotes)
         if limits is None:
@@ -88,8 +82,10 @@ def checks_of(ban: Ban, setting: Setting) -> Iterator[Check]:
 def _antecedents(ban: Ban, words: str, setting: Setting) -> list[str]:
     """What "it" stands for. In "A is generated from B" it is A."""
     if setting.block and not ban.topic:
-        return setting.block
+        return [] if any(command.startswith("cd ") for command in setting.block) else setting.block
     topic = ban.topic if re.search(Q, ban.topic) else setting.previous
+    if label := re.match(rf"(?:{Q},? (?:and )?)*{Q}(?=:| [-—–|;(])", topic):
+        return setting.quotes.within(label[0])
     topic = re.split(r"\b(?:generates|produces|writes|outputs? (?:in)?to|into)\b", topic)[-1]
     named = setting.quotes.within(_SOURCE_OF.split(topic)[0])
     if "latter" in ban.topic:
@@ -102,6 +98,10 @@ def _of_things(things: Things, sense: Sense, limits: Limits, ban: Ban, setting: 
     paths: list[str] = []
     tokens: list[str] = []
     constructs = list(things.constructs) if sense & Sense.INSERT else []
+    if any(is_command(text) for text in setting.quotes.within(ban.wanted)) and sense & Sense.USE:
+        sense = Sense.RUN  # What stands against a command is a command.
+    if things.nouns and sense & Sense.INSERT and limits.added and all(text.endswith("()") for text in limits.added):
+        things, limits.added = things._replace(quoted=limits.added), []
     for text in things.quoted:
         runs = sense & Sense.RUN and re.match(r"[a-z.][\w./:-]*(?: |$)", text)
         if runs or (sense & (Sense.RUN | Sense.USE) and (text.startswith("-") or is_command(text, setting))):
@@ -111,7 +111,7 @@ def _of_things(things: Things, sense: Sense, limits: Limits, ban: Ban, setting: 
         elif sense & Sense.INSERT and not things.pronoun and not is_command(text):
             name = construct_named(text.lower())
             constructs += [name] if name and (text.islower() or name in OF_MESSAGES or name == "todo") else []
-            tokens += [text] if name not in constructs and (is_token(text) or limits.places) else []
+            tokens += [text] if name not in constructs and (limits.places or is_token(text, things.nouns)) else []
     for kind, names, senses in _KINDS_OF_FILE:
         if sense & senses and not paths and any(map(kind.fullmatch, things.nouns)):
             paths += names
@@ -240,7 +240,7 @@ def _content(tokens: list[str], constructs: list[str], limits: Limits, ban: Ban,
             return
     if "mock" in constructs and re.search(r"integration|e2e|end-to-end", context + setting.previous):
         return
-    named = [text for text in setting.quotes.within(context) if is_path(text)]
+    named = [text for text in setting.quotes.within(context.replace(ban.wanted, "")) if is_path(text)]
     globs = limits.globs or [glob for text in named for glob in globs_of(text, anywhere=True)]
     excepted = limits.excepted + setting.permitted.excepted
     if not globs and not limits.excepted and re.search(r"\btest(?:s|ing)\b", context):
@@ -253,23 +253,3 @@ def _content(tokens: list[str], constructs: list[str], limits: Limits, ban: Ban,
     in_code = tuple(name for name in constructs if name not in OF_MESSAGES)
     if own or in_code:
         yield Content((Medium.CODE,), tuple(own), in_code, tuple(globs), tuple(dict.fromkeys(excepted)))
-
-
-def checks_of_choice(clause: str, setting: Setting) -> Iterator[Command]:
-    """ "We use pnpm" and "always go through `uv run`" bar things that they do not name."""
-    quoted = setting.quotes.within(clause)
-    runner = next((runner for runner in RUNNERS for text in quoted if re.fullmatch(rf"{runner}(?: [<.].*)?", text)), "")
-    if runner.endswith(" run") and _EVERY_COMMAND.search(clause) and not re.search(r"\b(?:not|never|don't)\b", clause):
-        names = ["pytest", "ruff", "mypy", "pyright", *["python"] * ("python" in clause)]
-        advised = {each.words[0] for each in setting.advised if each.words}
-        if barred := tuple(Pattern((name,)) for name in names if name not in advised):
-            yield Command(barred, (Pattern(tuple(runner.split())),), runner)
-    choice = _CHOICE.search(clause)
-    if choice and (chooses(clause) or clause.startswith("package manager")):
-        tool = "".join(setting.quotes.within(choice["tool"])) or choice["tool"]
-        limits = limits_of([choice["tail"]], setting.quotes) if tool in RIVALS else None
-        if limits and not limits.globs:
-            advised = {each.words[0] for each in setting.advised if each.words and "--global" not in each.flags}
-            rivals = (replace(each, lacks=("--global",)) for each in RIVALS[tool] if each.words[0] not in advised)
-            if barred := tuple(rivals):
-                yield Command(barred, instead=tool)

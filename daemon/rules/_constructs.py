@@ -66,7 +66,8 @@ CONSTRUCTS = {
     "inline import": Construct(
         r"(?:inline|local|function-level|lazy|nested) imports?|imports? (?:inside|within|in) (?:of )?(?:a )?functions?"
         r"(?: bodies)?(?: or methods)?",
-        r"^[ \t]*+(?:async )?def .*\n(?:[ \t]++\S.*\n|[ \t]*+\n){0,5}?[ \t]++(?:import \w|from [\w.]+ import )",
+        r"^[ \t]*+(?:async )?def .*\n(?:[ \t]++\S.*\n|[ \t]*+\n){0,5}?[ \t]++(?:import \w|from [\w.]+ import )"
+        r"|^([ \t]++)(?:import \w|from [\w.]+ import ).*+\n\n?\1(?!import |from |#)\w",
         _PY,
     ),
     "mock": Construct(
@@ -141,8 +142,11 @@ def constructs_opening(phrase: str) -> list[tuple[str, str]]:
     return [(name, phrase[match.end() :]) for name, match in found if match and " " in match[0]]
 
 
-def is_token(text: str) -> bool:
-    """Whether a quote is distinct enough to be searched for in code."""
+def is_token(text: str, beside: list[str]) -> bool:
+    """Whether a quote is distinct enough to be searched for in code. `beside` are nouns that it may only illustrate."""
+    wordy = re.fullmatch(r"[A-Za-z' ,]+", text) and not re.search(r"[a-z][A-Z]", text)
+    if wordy and (beside or (" " in text and not re.fullmatch(r"(?:as|export|import|new) \w+", text))):
+        return False
     return 2 < len(text) <= 60 and not _VAGUE.fullmatch(text) and bool(re.search(r"[A-Za-z]{2}", text))
 
 

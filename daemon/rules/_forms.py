@@ -80,12 +80,17 @@ def form_of(words: Sequence[str]) -> Form:
             flags.update((word, word.partition("=")[0]))
         if word in valued:
             flags.add(f"{word}={next(rest, '')}")
-    if name in SCRIPT_RUNNERS and operands[:1] == ["run"] and len(operands) > 1:
+    if name in SCRIPT_RUNNERS and operands[:1] == ["run"] and operands[1:] and not _is_built_in(name, operands[1]):
         del operands[0]
     if operands:
         operands[0] = _SUBCOMMANDS.get((name, operands[0]), operands[0])
     synonyms = _SYNONYMS.get(" ".join([name, *operands[:1]])) or _SYNONYMS.get(name, {})
     return Form(words[0], name, tuple(operands), frozenset(synonyms.get(flag, flag) for flag in flags))
+
+
+def _is_built_in(name: str, script: str) -> bool:
+    """`bun test` is not `bun run test`."""
+    return name == "bun" and script in ("test", "build")
 
 
 def pattern_of(command: str) -> Pattern | None:

@@ -23,7 +23,8 @@ _OWN_WORK = (
 )
 _PURPOSES = (
     r"(?:(?:python|js|node|all|any|new|debug|package|dependency|running|installing|managing|and|or) )*"
-    r"(?:logging|debugging|output|management|manager|dependencies|packages|installs?|installation|commands|scripts"
+    r"(?:logging|debugging|searching|output|management|manager|dependencies|packages|installs?|installation|commands"
+    r"|scripts"
     r"|operations|everything|anything|types?|typing|type (?:hints|annotations)|any reason|paths?|file paths)"
 )
 _PIECES = {
@@ -53,6 +54,7 @@ _PIECES = {
     "lacks": rf"without (?:the )?(?P<lacking>{_QUOTES})(?: flag| prefix)?",
     "bare": r"without (?:any |an? )?(?:arguments?|args|filters?|paths?|specifying .*)|alone|by itself|on its own"
     r"|on the (?:whole|entire) \w+",
+    "prose": r"in (?:code comments|comments|docs|documentation|output|logs)",
     "idle": r"(?:(?:in|for|from|to|inside|within|across|throughout) (?:this|the|our) (?:entire |whole )?"
     r"(?:repo(?:sitory)?|project|codebase|monorepo|workspace|code|session)|(?:to|in|into) (?:git(?:hub)?"
     r"|version control"
@@ -64,7 +66,11 @@ _PIECES = {
     "part": r"(?:in|inside|within) (?:the )?(?P<name>[a-z][\w-]{2,})(?: (?:package|module|crate|app|code|layer))?$",
 }
 _PIECE = re.compile("[ ,]*(?:" + "|".join(f"(?P<{name}>{piece})" for name, piece in _PIECES.items()) + r")(?![\w-])")
-_TRUNKS = ("main", "master")
+# "In code, comments or commits" is read as "in code in comments in commits".
+_NEXT_PLACE = re.compile(
+    r"(?:,? (?:or|and) |, |/)(?=(?:code|comments|docs|documentation|commits?|prs?|pull requests?)\b)"
+)
+TRUNKS = ("main", "master")
 
 
 @dataclass(slots=True)
@@ -73,6 +79,7 @@ class Limits:
     bare: bool = False
     places: list[Medium] = field(default_factory=list)
     in_code: bool = False  # Beside any messages.
+    in_prose: bool = False
     globs: list[str] = field(default_factory=list)
     excepted: list[str] = field(default_factory=list)
     branches: list[str] = field(default_factory=list)
@@ -83,21 +90,13 @@ class Limits:
 def limits_of(phrases: Iterable[str], quotes: Quotes) -> Limits | None:
     limits = Limits()
     for phrase in phrases:
-        phrase, at = phrase.strip(" ,"), 0
+        phrase, at = _NEXT_PLACE.sub(" in ", phrase.strip(" ,")), 0
         while at < len(phrase):
             piece = _PIECE.match(phrase, at)
-            if not piece and limits.places and (piece := _PIECE.match(f"in {_last_item(phrase[at:])}")):
-                at = len(phrase) - len(_last_item(phrase[at:])) - len("in ")  # "In commits, PRs or code."
-                at += piece.end()
-            elif piece:
-                at = piece.end()
             if not piece or not _apply(piece, limits, quotes):
                 return None
-    return limits
-
-
-def _last_item(text: str) -> str:
-    return text.lstrip(" ,")
+            at = piece.end()
+    return None if limits.in_prose and not (limits.in_code or limits.places) else limits
 
 
 def _apply(piece: re.Match[str], limits: Limits, quotes: Quotes) -> bool:
@@ -111,6 +110,8 @@ def _apply(piece: re.Match[str], limits: Limits, quotes: Quotes) -> bool:
             limits.places.append(Medium.COMMIT)
         case "pull":
             limits.places.append(Medium.PULL_REQUEST)
+        case "prose":
+            limits.in_prose = True
         case "idle":
             limits.in_code |= piece[0].endswith("code")
         case "spared":
@@ -126,11 +127,13 @@ def _apply(piece: re.Match[str], limits: Limits, quotes: Quotes) -> bool:
             limits.globs += [f"**/*.{suffix}" for suffix in LANGUAGES[piece["tongue"]]]
         case "branch":
             names = re.findall(r"[a-z]{4,}", piece["branches"]) + [text.removeprefix("origin/") for text in quoted]
+            if names == ["PATH"]:
+                return True
             if any(name.startswith("-") or " " in name or name == "git" for name in names):
                 limits.added += quoted
             else:
                 vague = {"default", "protected", "shared"}
-                limits.branches += [each for name in names for each in (_TRUNKS if name in vague else [name])]
+                limits.branches += [each for name in names for each in (TRUNKS if name in vague else [name])]
         case "paths":
             limits.globs += [glob for text in quoted for glob in globs_of(text)]
             return all(re.fullmatch(r"[\w./*@-]+", text) for text in quoted)

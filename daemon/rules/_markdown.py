@@ -1,18 +1,24 @@
 """An instruction file as passages: each paragraph, list item and table row, with what stands above and below it."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+MAX_CODE_LINE = 300
+
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTALL)
 _PATHS = re.compile(r"^(?:paths|globs):[ \t]*(.*(?:\n[ \t]*-[ \t].*)*)", re.MULTILINE)
 _GLOB = re.compile(r"\"([^\"\n]+)\"|'([^'\n]+)'|((?:[^\s,\"'{}\[\]]|\{[^{}\s]{0,200}\})+)")
-_SHELLS = frozenset({"", "bash", "sh", "shell", "zsh", "console", "fish"})
+_SHELLS = frozenset({"", "bash", "sh", "shell", "zsh", "console", "fish", "text", "txt", "tree"})
+_COMMENT = re.compile(r"(?:^|\s)(#|←|<-) ")
+_TREE = " \t│├└─|"
 _TAG_LINE = re.compile(r"^[ \t]*</?[A-Za-z][^<>\n]{0,200}>[ \t]*$", re.MULTILINE)
 # A short line in bold serves as a heading.
 _BOLD_LINE = re.compile(r"\W{0,4}\*\*[^*]{1,60}(?<![.!])\*\*:?")
@@ -23,11 +29,11 @@ class Passage:
     text: str  # As written, with its line breaks.
     line: int
     leads: tuple[str, ...] = ()  # What introduces it, nearest first: an outer item, a line with a colon, headings.
-    section: int = 0  # The line of its heading.
     listed: bool = False
     heading: bool = False
     cells: list[tuple[str, str]] = field(default_factory=list)  # Of a table's row, each under its header.
     block: list[str] = field(default_factory=list)  # The lines of the shell code that follows it.
+    written: str = ""  # For a comment in a block of code, which `text` puts into prose, the line as it stands.
 
 
 @cache
@@ -52,6 +58,7 @@ def passages_of(text: str) -> list[Passage]:
     headings: list[tuple[int, Passage]] = []
     lists: list[str] = []  # What introduces each open list.
     headers: list[str] = []
+    comments: list[Passage] = []
     tokens = _parser().parse(_TAG_LINE.sub("", _without_comments(text)))
     for at, token in enumerate(tokens):
         line = token.map[0] + 1 if token.map else 0
@@ -62,8 +69,11 @@ def passages_of(text: str) -> list[Passage]:
         elif token.type.endswith("_list_close"):
             lists.pop()
         elif token.type in ("fence", "code_block"):
-            if passages and token.info.strip().lower() in _SHELLS:
-                passages[-1].block += token.content.replace("\\\n", " ").splitlines()
+            if token.info.strip().lower() in _SHELLS:
+                if passages:
+                    passages[-1].block += token.content.replace("\\\n", " ").splitlines()
+                leads = tuple(heading.text for _, heading in reversed(headings))
+                comments += _comments(token.content, line + (token.type == "fence"), leads)
         elif token.type in ("heading_open", "paragraph_open", "tr_open"):
             cells = _cells(tokens, at) if token.type == "tr_open" else []
             if tokens[at - 1].type == "thead_open":
@@ -75,12 +85,31 @@ def passages_of(text: str) -> list[Passage]:
             while level and headings and headings[-1][0] >= level:
                 headings.pop()
             leads = (*filter(None, reversed(lists)), *(heading.text for _, heading in reversed(headings)))
-            section = line if level else headings[-1][1].line if headings else 0
             row = list(zip(headers, cells, strict=False))
-            passages.append(Passage(content, line, leads, section, bool(lists), bool(level), row))
+            passages.append(Passage(content, line, leads, bool(lists), bool(level), row))
             if level:
                 headings.append((level, passages[-1]))
-    return passages
+    return sorted(passages + comments, key=lambda passage: passage.line)
+
+
+def _comments(code: str, first: int, leads: tuple[str, ...]) -> Iterator[Passage]:
+    """A comment speaks of the command or the entry of a file tree beside it, or else of the commands below it."""
+    lines = code.splitlines()
+    folders: list[tuple[int, str]] = []
+    for at, line in enumerate(lines):
+        before, mark, comment = (*_COMMENT.split(line[:MAX_CODE_LINE], 1), "", "")[:3]
+        entry = before.lstrip(_TREE).rstrip()
+        depth = len(before) - len(before.lstrip(_TREE))
+        if entry and " " not in entry:
+            folders = [folder for folder in folders if folder[0] < depth]
+            parent = folders[-1][1] if folders else ""
+            folders += [(depth, entry)] * (entry.endswith("/") and (at > 0 or entry in ("src/", "lib/", "app/")))
+            entry = parent + entry
+        if mark and entry:
+            yield Passage(f"`{entry}`: {comment}", first + at, leads, written=line.strip(_TREE))
+        elif mark:
+            below = list(takewhile(lambda each: each.strip() and not each.startswith("#"), lines[at + 1 : at + 9]))
+            yield Passage(f"{comment.rstrip(':. ')}:", first + at, leads, block=below)
 
 
 def _cells(tokens: list["Token"], row: int) -> list[str]:

@@ -4,9 +4,10 @@ import re
 from enum import Flag, auto
 from typing import NamedTuple
 
+from context_graph.daemon.commands._git import has_suffix
 from context_graph.daemon.rules._acts import NAMED_PROGRAMS
 from context_graph.daemon.rules._constructs import construct_named, constructs_opening
-from context_graph.daemon.rules._prose import Q, Quotes
+from context_graph.daemon.rules._prose import Ban, Q, Quotes
 
 
 class Sense(Flag):
@@ -29,12 +30,13 @@ _SENSES = {
     "edit modify change alter update hand-edit patch rewrite overwrite": Sense.EDIT,
     "touch": Sense.EDIT | Sense.REMOVE,
     "delete remove": Sense.REMOVE,
-    "create generate": Sense.CREATE,
-    "add introduce reintroduce write put": Sense.CREATE | Sense.INSERT,
-    "include leave import append insert": Sense.INSERT,
+    "generate": Sense.CREATE,
+    "create add introduce reintroduce write put": Sense.CREATE | Sense.INSERT,
+    "include leave import append insert contain": Sense.INSERT,
     "commit": Sense.STAGE | Sense.INSERT,
     "stage push": Sense.STAGE,
-    "read open access": Sense.READ,
+    "open print display view cat": Sense.READ,
+    "read access": Sense.READ | Sense.INSERT,
     # These have a meaning only as a deed or a construct.
     "amend rebase merge stash skip bypass disable publish install force-push force close submit make bump mention"
     " suppress silence perform approve tag rename move deploy release squash upgrade": Sense.NONE,
@@ -52,11 +54,12 @@ _PHRASAL = {
     r"|hand edit|mess with": "edit",
     r"check(?:ing|ed)? in": "commit",
     r"rely on|reach for|fall back (?:to|on)|resort to|shell out to": "use",
+    r"import (?:anything |directly )?from": "import",
     r"force push(?:ing|ed)": "force-push",
 }
 _ADVERB = re.compile(r"(?:(?:ever|actually|just|automatically|proactively|blindly|simply|try to|attempt to|to) )*")
 _BY_HAND = re.compile(r"(?:manually|directly) ")
-_NEXT_VERB = re.compile(r"(?:, or |, nor |, | or | nor | and |/)(?=(?:manually |directly )?([a-z-]+))")
+_NEXT_VERB = re.compile(r"(?:, or |, nor |, | or | nor | and |/)(?=(?:manually |directly )?(?!commit messages)([a-z-]+))")
 
 _TAIL = re.compile(
     r"(?<![\w-])(?:in|inside|within|under|into|to|from|for|on|onto|of|with|without|unless|until|when|whenever|while|if"
@@ -69,17 +72,24 @@ _CONTAINER = re.compile(
     r"|stuff)"
     r" (?:in|inside|under|within|of|from|matching) (?:the )?"
 )
+# These fill a folder. In a single file they would be only a part of it.
+_HOLDINGS = re.compile(
+    r"(?:(?:any|the|existing|applied|generated) )*(?:migrations?|snapshots?|fixtures?|bindings|output|sources?|assets"
+    rf"|types|artifacts)(?: files)? (?:in|inside|under) (?:the )?(?={Q})"
+)
 _EXAMPLES = re.compile(r",? \(?(?:such as|like|e\.g\.,?|including) | \(")
 _QUALITY = (
     r"(?:the|an?|any|all|new|raw|bare|plain|direct|system|global|existing|old|legacy|deprecated|generated"
     r"|auto-generated"
-    r"|vendored|explicit|inline|native|built-in|stray|debug|separate|typescript|python's|applied|more|your|my|a system)"
+    r"|vendored|explicit|inline|native|built-in|stray|debug|separate|typescript|python's|applied|more|your|my"
+    r"|globally installed|globally-installed)"
 )
 _HEAD = (
     r"(?:files?|folders?|director(?:y|ies)|dirs?|flags?|options?|commands?|types?|statements?|calls?|comments?|keyword"
     r"|functions?|methods?|macros?|modules?|library|package|lines?|trailers?|footers?|prefix(?:es)?|annotations?"
     r"|imports?"
-    r"|directives?|sections?|tags?|cli|syntax|casts?|assertions?|usage|blocks?|decorators?|headers?|messages?|text)"
+    r"|directives?|sections?|tags?|cli|syntax|casts?|assertions?|usage|blocks?|decorators?|headers?|messages?|text"
+    r"|binary|tool|attributes?|operator|hooks?|apis?)"
 )
 _QUOTED = re.compile(rf"(?:{_QUALITY} )*({Q}(?:/{Q})*)(?: {_HEAD}){{0,2}}")
 _OPENING_QUALITY = re.compile(rf"{_QUALITY} ")
@@ -120,12 +130,15 @@ def _split(phrase: str) -> tuple[str, str]:
     first, _, rest = phrase[manner.end() if manner else 0 :].partition(" ")
     if first not in _LEMMAS:
         return "", phrase
+    if first.endswith("ed") and (not rest or _TAIL.match(rest)):
+        rest = f"it {rest}".strip()  # "Never pushed" is said of something.
     return _LEMMAS[first], f"{rest} by hand".strip() if manner or first.startswith("hand") else rest
 
 
 def things_in(words: str, quotes: Quotes) -> Things:
     things = Things([], [], [], False, "")
-    if container := _CONTAINER.match(words):
+    container = _CONTAINER.match(words) or _HOLDINGS.match(words)
+    if container and (container.re is _CONTAINER or not has_suffix(quotes.within(words)[0])):
         words = re.sub(r"^([a-z][\w-]+)\b(?! folder| dir)", r"\1 folder", words[container.end() :])
     for name, rest in constructs_opening(words):
         if _TAIL.search(words[: len(words) - len(rest)]):  # Its name has a preposition of its own.
@@ -157,3 +170,9 @@ def _take(item: str, things: Things, quotes: Quotes) -> None:
     if item in _FOLDERS or (folder and folder[1] not in ("this", "that", "root", "project", "home", "parent", "other")):
         return things.quoted.append(f"{folder[1] if folder else item}/")
     return things.nouns.append(whole)
+
+
+def leans_back(ban: Ban, quotes: Quotes) -> bool:
+    """Whether its object is in an earlier sentence."""
+    verb, words = verb_phrases(ban.what)[-1]
+    return bool(verb) and not re.search(Q, ban.topic) and things_in(words, quotes).pronoun

@@ -56,6 +56,14 @@ _PASSIVE = re.compile(
     rf"{_OPENING}(?:(?P<what>.{{1,120}}?) )?(?:(?:must|should|may|are|is) (?:not|never)(?: to)? be|(?:is|are) never) "
     r"(?P<verbs>(?:(?:manually|directly) )?[\w-]+(?:ed|run|read)(?: or \w+ed)?)(?P<tail>.*)"
 )
+_OVERWRITTEN = re.compile(
+    r"(?:any )?(?:(?:manual|hand|direct)[- ])?(?:edits|changes) (?:made )?(?:to|in) (?P<what>.{1,80}?) "
+    r"(?:will be|will get|are|get) (?:overwritten|lost|clobbered)"
+)
+# "The worker retries and never calls X" tells of the program, and not of the agent.
+_ABOUT_A_THING = re.compile(
+    rf"(?!{_OPENING}(?:{_AGENT}|always|never|use|run|keep)\b)(?:\S+ ){{1,5}}(?:must|should|will|is|are|can) "
+)
 _UNTOUCHABLE = re.compile(
     rf"{_OPENING}(?:(?P<what>.{{1,120}}?) (?:is|are) (?:strictly )?(?:read[- ]only|off[- ]limits)$"
     r"|(?:leave|keep) (?P<kept>.{1,120}?) (?:alone|untouched|unchanged)$"
@@ -64,7 +72,9 @@ _UNTOUCHABLE = re.compile(
 _SUBSTITUTE = re.compile(r"(?P<wanted>.*?),? ?\b(?:instead of|rather than|in place of) (?P<what>.+)")
 _CONTRAST = re.compile(r"(?:and |but )?not (?P<what>.+)")
 _CHOOSES = re.compile(
-    rf"{_OPENING}(?:{_AGENT} |this \w+ )?(?:must |should )?(?:always |only )*(?:uses?|run|call|work)\b"
+    rf"{_OPENING}(?:{_AGENT} |this \w+ )?(?:must |should )?(?:always |only )*(?:uses?|run|call|work|import"
+    rf"|go through)\b"
+    r"|package manager\b"
 )
 _HEDGE = re.compile(
     r"\b(?:prefer\w*|consider|try|generally|usually|ideally|typically|normally|possible|practical|feasible|might"
@@ -114,7 +124,7 @@ class Quotes:
         text = re.sub(Q, "", _LINK.sub(r"\1", " ".join(text.split()))).replace("’", "'")
         text = _CROSS.sub("never: ", _QUOTABLE.sub(self._take, text))
         text = " ".join(_DECORATION.sub("", text).lower().split()).strip(" .!:")
-        return re.sub(rf"^never: (?=(?:{_NOT}|no)\b)", "", text)
+        return re.sub(rf"^never: (?=(?:{_NOT}|no|{_BARRED_WORD})\b)", "", text)
 
     def _take(self, match: re.Match[str]) -> str:
         if len(self._texts) == _MOST_QUOTES:
@@ -160,46 +170,69 @@ def negative_lead(lead: str) -> str | None:
 
 def bans_in(sentence: str, frame: str | None = None) -> Iterator[Ban]:
     """`frame` is what `negative_lead` made of the heading above."""
-    if sentence.startswith("never: "):
-        sentence, frame = sentence.removeprefix("never: "), "{}"
+    label, colon, rest = sentence.partition(": ")
+    if colon and (own_frame := negative_lead(label)):
+        sentence, frame = rest, own_frame
+        if rest.count(", ") > 1 and not re.search(r"[(;—]|\b(?:or|and|unless|when|if|use)\b", rest):
+            yield from (Ban(frame.replace("{}", item)) for item in rest.split(", "))
+            return
     clauses = clauses_of(sentence)
     conditions: tuple[str, ...] = ()
     for at, clause in enumerate(clauses):
+        before = clauses[at - 1] if at else ""
+        shares_subject = f"{before} and {clause}" in sentence and _ABOUT_A_THING.match(before)
         if _CONDITION.match(clause) and not (at and _EXCEPTION.match(clause)):
             condition, _, clause = clause.partition(", ")
             conditions += (condition,)
-        before = clauses[at - 1] if at else ""
-        ban = _ban(clause, before)
+        ban = _passive(clause) or (None if shares_subject else _ban(clause, before))
         if ban is None and frame and at == 0 and clause:
-            ban = Ban(frame.replace("{}", clause))
+            ban = Ban(frame.replace("{}", re.sub(rf"(?<={Q}), (?!or |and |{Q})\w+ (?:from|by) .*", "", clause)))
         if ban and not is_hedged(clause):
             exceptions = tuple(later for later in clauses[at + 1 :] if _EXCEPTION.match(later))
             yield ban._replace(limits=ban.limits + conditions + exceptions, topic=" ; ".join(clauses[:at]))
 
 
+def _passive(clause: str) -> Ban | None:
+    if match := _PASSIVE.match(clause):
+        what = re.sub(r" (?:is|are) .*", "", match["what"] or "it")
+        return Ban(f"{match['verbs']} {what}{match['tail']}")
+    if match := _OVERWRITTEN.match(clause):
+        return Ban(f"edit {match['what']} by hand")
+    return None
+
+
 def _ban(clause: str, before: str) -> Ban | None:
+    before = re.sub(r"^(?:in|for|when) [^,]*, ", "", before)
     wanted = before if chooses(before) else ""
     if match := _ORDER.match(clause):
         scope = (f"in {match['scope']}",) if match["scope"] else ()
-        return Ban(match["what"], scope, wanted=wanted, soft=match["not"] == "avoid")
+        what = _inherited(match["what"], before) if re.match(rf"{Q}|in ", match["what"]) else None
+        return what or Ban(match["what"], scope, wanted=wanted, soft=match["not"] == "avoid")
     if match := _WITHOUT.match(clause):
         return Ban(match["what"], wanted=wanted)
     if match := _ASK_FIRST.match(clause):
         return Ban(match["what"] or match["only"])
     if match := _CONTRAST.match(clause):
-        return Ban(match["what"], wanted=wanted) if wanted else None
+        return _inherited(match["what"], before) or (Ban(match["what"], wanted=wanted) if wanted else None)
     if match := _SUBSTITUTE.match(clause):
         what, _, after = match["what"].partition(", ")
         if not match["wanted"]:
             return Ban(what, wanted=after or "use")
-        return Ban(match["what"], wanted=match["wanted"]) if chooses(match["wanted"]) else None
-    if match := _PASSIVE.match(clause):
-        what = re.sub(r" (?:is|are) .*", "", match["what"] or "it")
-        return Ban(f"{match['verbs']} {what}{match['tail']}")
+        chosen = Ban(match["what"], wanted=match["wanted"]) if chooses(match["wanted"]) else None
+        return _inherited(match["what"], match["wanted"]) or chosen
     if match := _VERDICT.match(clause):
         return Ban(match["what"] + match["tail"])
     if match := _UNTOUCHABLE.match(clause):
         return Ban(f"edit {match['what']}" if match["what"] else f"touch {match['kept'] or match['shunned']}")
     if re.fullmatch(rf"(?:strictly )?{_BARRED_WORD}", clause) and before:
         return Ban(before)
+    return None
+
+
+def _inherited(what: str, before: str) -> Ban | None:
+    """In "edit A, not B" and "tests go in A, not B", B is barred from what is done to A."""
+    if re.match(rf"{_OPENING}(?:always |only )*(?:edit|modify) (?:the )?{Q}$", before):
+        return Ban(f"edit {what.removeprefix('editing ')}", wanted=before)
+    if re.fullmatch(rf"(?:\w+ )?tests (?:go|live|belong) (?:in|under) {Q}", before):
+        return Ban(f"create {what.removeprefix('in ')}", wanted=before)
     return None

@@ -5,14 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from context_graph.daemon.rules import _duties
-from context_graph.daemon.rules._compile import Setting, checks_of, checks_of_choice, is_command
+from context_graph.daemon.rules._choices import checks_of_order
+from context_graph.daemon.rules._compile import Setting, checks_of, is_command
 from context_graph.daemon.rules._forms import pattern_of
 from context_graph.daemon.rules._globs import TESTS, globs_of, is_path
 from context_graph.daemon.rules._limits import Limits, limits_of
 from context_graph.daemon.rules._markdown import Passage
+from context_graph.daemon.rules._objects import leans_back
 from context_graph.daemon.rules._prose import (
     MAX_SENTENCE,
     Ban,
+    Q,
     Quotes,
     bans_in,
     clauses_of,
@@ -22,6 +25,7 @@ from context_graph.daemon.rules._prose import (
 from context_graph.daemon.rules._rule import Before, Check, Gate, Pattern
 
 MAX_ADVISED = 300
+MAX_SHOWN, MAX_LEAD = 6, 200
 MAX_SENTENCES = 40  # Of one passage.
 
 _BINDING = re.compile(r"\b(?:never|always|must|do not|don't|forbidden|prohibited|not allowed)\b")
@@ -71,24 +75,39 @@ def read_rules(passages: list[Passage]) -> Iterator[Found]:
     duties = _duties_of(reads)
     for number, read in enumerate(reads):
         whole = " . ".join(sentence.masked for sentence in read.sentences)
-        permitted = _permitted(read)
+        permitted = _permitted(read) if _holds_generally(read) else None
         for at, sentence in enumerate(read.sentences):
             checks: list[Check] = list(duties.get((number, at), ()))
-            if permitted is not None and _holds_generally(read):
-                introduces = at == len(read.sentences) - 1 and sentence.text.rstrip("*").endswith(":")
-                previous = read.sentences[at - 1].masked if at else ""
-                block = _commands_in(read.passage.block) if introduces else []
-                lead = read.leads[0] if read.leads else ""
+            topic = _topic(read, at)
+            if permitted is not None:
+                block = _commands_in(read.passage.block) if _opens(sentence) else []
+                previous, lead = topic.masked if topic else "", "".join(read.leads[:1])
                 setting = Setting(read.quotes, whole, previous, lead, block, nearby[number], advised, permitted)
                 checks += [check for ban in sentence.bans for check in checks_of(ban, setting)]
-                if not read.framed and (at_large := _general_clauses(sentence.masked)):
-                    checks += [check for clause in at_large for check in checks_of_choice(clause, setting)]
-            framed = read.framed and not at
-            if checks or framed or (_BINDING.search(sentence.masked) and not read.passage.heading):
-                leans = framed or (bool(duties.get((number, at))) and not _duties.gates_in(sentence.masked))
-                lead = " ".join(read.passage.leads[0].split())[-200:] if leans and read.passage.leads else ""
-                text = " ".join([sentence.text, *_commands_in(read.passage.block)[:4]][: 5 if _opens(sentence) else 1])
-                yield Found(text, sentence.line, lead, tuple(dict.fromkeys(checks)))
+                for clause in [] if read.framed else _general_clauses(sentence.masked):
+                    checks += checks_of_order(clause, setting)
+            if checks or (read.framed and not at) or (_BINDING.search(sentence.masked) and not read.passage.heading):
+                yield _found(read, at, tuple(dict.fromkeys(checks)))
+
+
+def _topic(read: _Read, at: int) -> _Sentence | None:
+    """The earlier sentence that names what this one speaks of: the one before, or one that opens with a name."""
+    if at and re.search(Q, read.sentences[at - 1].masked):
+        return read.sentences[at - 1]
+    return read.sentences[0] if at and re.match(Q, read.sentences[0].masked) else None
+
+
+def _found(read: _Read, at: int, checks: tuple[Check, ...]) -> Found:
+    """The rule's words, with as much of their surroundings as it takes to understand them."""
+    passage, sentence, topic = read.passage, read.sentences[at], _topic(read, at)
+    text, line = passage.written or sentence.text, sentence.line
+    if topic and not passage.written and any(leans_back(ban, read.quotes) for ban in sentence.bans):
+        text, line = f"{topic.text} {text}", topic.line
+    if _opens(sentence) or (passage.heading and checks):
+        text = f"{text} {'; '.join(_commands_in(passage.block)[:MAX_SHOWN])}".strip()
+    owed = any(isinstance(check, Before) for check in checks) and not _duties.gates_in(sentence.masked)
+    lead = passage.leads[0] if passage.leads and (owed or (read.framed and not at)) else ""
+    return Found(text, line, " ".join(lead.split())[-MAX_LEAD:], checks)
 
 
 def _opens(sentence: _Sentence) -> bool:
@@ -100,13 +119,12 @@ def _read(passage: Passage) -> _Read:
     leads = [quotes.mask(lead[-MAX_SENTENCE:]) for lead in passage.leads[:3]]
     frame = negative_lead(leads[0]) if leads and passage.listed else None
     sentences: list[_Sentence] = []
-    pieces = [(0, passage.text)] if passage.cells else sentences_of(passage.text)
-    for breaks, text in pieces:
+    for breaks, text in sentences_of(passage.text):
         if len(text) > MAX_SENTENCE or len(sentences) == MAX_SENTENCES:
             continue
         masked = quotes.mask(text)
         bans = [] if text.endswith("?") and passage.line else list(bans_in(masked, None if sentences else frame))
-        for header, cell in passage.cells:
+        for header, cell in [] if sentences else passage.cells:
             if _WRONG_COLUMN.fullmatch(quotes.mask(header) or "-"):
                 bans += bans_in(quotes.mask(cell), "{}")
         sentences.append(_Sentence(text, passage.line + breaks, masked, bans))
@@ -117,13 +135,14 @@ def _holds_generally(read: _Read) -> bool:
     if not read.leads:
         return True
     occasion = _OCCASION.match(read.leads[0])
-    return not _SPECIAL.search(read.leads[0]) and (not occasion or limits_of([occasion[0]], read.quotes) is not None)
+    special = len(read.leads[0].split()) <= 6 and _SPECIAL.search(read.leads[0])
+    return not special and (not occasion or limits_of([occasion[0]], read.quotes) is not None)
 
 
 def _general_clauses(sentence: str) -> list[str]:
     if re.match(r"(?:in|for|when|if|inside|within) (?!this )", sentence):
         return []
-    return [sentence] if sentence.startswith("package manager") and "(" not in sentence else clauses_of(sentence)
+    return clauses_of(sentence.replace("package manager:", "package manager is"))
 
 
 def _permitted(read: _Read) -> Limits | None:
@@ -183,7 +202,11 @@ def _duties_of(reads: list[_Read]) -> dict[tuple[int, int], list[Before]]:
         above = _duties.gates_in(read.leads[0]) if read.leads and _duties.is_unconditional(read.leads[0]) else ()
         for at, sentence in enumerate(read.sentences):
             masked = sentence.masked
-            gates = _duties.gates_in(masked) if _duties.is_demand(masked) or read.passage.heading else ()
+            gates = (
+                _duties.gates_in(masked)
+                if _duties.is_demand(masked) or read.passage.heading or _opens(sentence)
+                else ()
+            )
             if not gates and not at and (_duties.opens_with_a_step(masked) or _opens(sentence)):
                 gates, masked = above, re.split(r" (?:to|[-—–]) |\(", masked)[0]
             if _SHORTCUT.search(sentence.masked):

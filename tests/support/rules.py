@@ -1,0 +1,36 @@
+"""Calls in a short notation, held against rules. The notation is at the top of daemon/rules/examples.txt."""
+
+from context_graph.daemon.clients._fields import Place
+from context_graph.daemon.clients.claude._calls import proposal_of, read_call
+from context_graph.daemon.events._redact import Redactor
+from context_graph.daemon.rules._checks import breaches
+from context_graph.daemon.rules._instructions import read_instructions
+from context_graph.daemon.rules._trail import Trail, follow
+
+PROJECT = "/home/user/shop"
+PLACE = Place(PROJECT, PROJECT)
+
+
+def tool_use(call):
+    call = call.replace("¶", "\n")
+    verb, path, text = [*call.split(" ", 2), "", ""][:3]
+    tool, given = {
+        "edit": ("Edit", {"old_string": "old", "new_string": text}),
+        "write": ("Write", {"content": text}),
+        "read": ("Read", {}),
+    }.get(verb, ("Bash", None))
+    given = {"command": call} if given is None else {"file_path": f"{PROJECT}/{path}", **given}
+    return {"tool_name": tool, "tool_input": given}
+
+
+def rules_of(markdown, **options):
+    return read_instructions(markdown.replace("¶", "\n").encode(), "AGENTS.md", **options).rules
+
+
+def broken(rules, calls):
+    """The rules that the last call breaks."""
+    *earlier, last = map(tool_use, calls.split(" ⇒ "))
+    trail = Trail()
+    for use in earlier:
+        follow(trail, read_call({**use, "tool_response": {}}, False, PLACE, Redactor()), PROJECT)
+    return [breach.rule for breach in breaches(rules, proposal_of(last, PLACE), trail)]
