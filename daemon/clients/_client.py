@@ -74,6 +74,8 @@ class Client:
     calls_run: Callable[[Iterable[Json]], set[str]]  # The ids of those calls in these records that fire a hook.
     subagent_file: Callable[[str, str], str]  # From a transcript's path and an agent's id, which may be a `*`.
     folder: Callable[[str], str]  # Where it keeps the transcripts of sessions that were started in a folder.
+    # From a payload that reports several calls and the id of one: that call as a payload of its own.
+    entry: Callable[[Json, str], Json] = lambda payload, _: payload
 
 
 def complete(payload: Json, session_id: str, name: str) -> bool:

@@ -20,11 +20,14 @@ from context_graph.daemon.events._event import Call, Event, Failure, Outcome, Wo
 from context_graph.daemon.events._kinds import CallKind, Occasion
 from context_graph.daemon.events._work import Work
 from context_graph.daemon.rules._hearing import take_rules
+from context_graph.daemon.rules._instructions import typed_rule
+from context_graph.daemon.rules._rule import Rule
 
 MAX_GOAL_CHARS = TASK_CHARS
 MAX_LINE_CHARS = 200
 MAX_PATH_CHARS = 240
 MAX_REMARKS = 2
+MAX_CHECKED = 8
 MAX_TASKS = 20
 MAX_EDITED = 30
 MAX_READ = 30
@@ -77,6 +80,8 @@ class Digest(Struct, omit_defaults=True):
         if self.goal and not self.conversation.prompts:  # As the first release stored it.
             declare(self.conversation, self.goal, self.remarks)
 
+    checked: list[Rule] = []  # The latest of `rules` that have a check.
+
 
 def absorb(digest: Digest, event: Event) -> None:
     digest.session_id = event.session_id
@@ -108,6 +113,7 @@ def files_in_flight(digest: Digest) -> list[str]:
 def _absorb_prompt(digest: Digest, event: Event) -> None:
     taken = take_rules(event.prompt, digest.rules, event.pasted)
     digest.rules, digest.heard = taken.rules, PromptKind.FOLLOW_UP
+    digest.checked = [rule for rule in map(typed_rule, digest.rules) if rule.checks][-MAX_CHECKED:]
     if rest := plain(taken.rest):
         digest.heard = hear(digest.conversation, shipped_model(), rest, event.prompt).kind
         _copy_goal(digest)

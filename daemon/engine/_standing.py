@@ -5,7 +5,7 @@ from context_graph.daemon.engine.state import MAIN
 from context_graph.daemon.engine.turn import Turn
 from context_graph.daemon.events._event import Outcome
 from context_graph.daemon.events._kinds import CallKind, Occasion
-from context_graph.daemon.rules._book import note_given
+from context_graph.daemon.rules._book import note_given, take_back
 from context_graph.daemon.rules._conduct import end_turn, hear_answer, hear_prompt
 from context_graph.daemon.rules._hearing import Heard, take_rules
 from context_graph.daemon.rules._instructions import typed_rule
@@ -13,11 +13,14 @@ from context_graph.daemon.rules._lifts import ends, is_for_good, opposes
 from context_graph.daemon.rules._trail import follow
 
 MAX_SHOWN = 100
+NESTED = "+"  # In the id of a run that an agent started inside a session. Its prompts are not the user's.
 
 
 def keep_up(turn: Turn) -> None:
     """It follows the event's own handler, so the digest already holds the rules of this prompt."""
     event, conduct = turn.event, turn.session.conduct
+    if turn.request.restore is not None:
+        take_back(turn.repository.book, turn.session.id, turn.session.digest.rules)
     if call := event.call:
         follow(conduct.trail, call, event.project)
         if call.kind in (CallKind.PLAN, CallKind.QUESTION) and call.outcome is Outcome.OK:
@@ -29,7 +32,7 @@ def keep_up(turn: Turn) -> None:
     elif event.name == Occasion.PROMPT and event.prompt:
         heard = take_rules(event.prompt, [], event.pasted)
         hear_prompt(conduct, event.prompt, heard.rest, heard.lifts)
-        lasting = [] if turn.request.learned else _revise_book(turn, heard)
+        lasting = [] if turn.request.learned or NESTED in turn.session.id else _revise_book(turn, heard)
         if heard.given and turn.may_speak:
             turn.effects.notice = f"{turn.effects.notice}\n{_taken(heard.given, lasting)}".strip()
 

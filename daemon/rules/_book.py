@@ -44,6 +44,11 @@ def forget_given(book: Book, session_id: str) -> None:
     book.given = [each for each in book.given if session_id not in each.sessions]
 
 
+def take_back(book: Book, session_id: str, standing: list[str]) -> None:
+    """After a rewind, what only this session gave and no longer holds was never said."""
+    book.given = [each for each in book.given if each.sessions != [session_id] or each.text in standing]
+
+
 def kept_for_good(book: Book) -> Book:
     return Book([each for each in book.given if each.lasts], book.hard, book.dropped)
 

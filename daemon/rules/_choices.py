@@ -10,7 +10,7 @@ from context_graph.daemon.rules._compile import Setting, is_command
 from context_graph.daemon.rules._forms import pattern_of
 from context_graph.daemon.rules._limits import TRUNKS, limits_of
 from context_graph.daemon.rules._prose import Q, chooses, is_hedged
-from context_graph.daemon.rules._rule import Check, Command, Content, Pattern, Medium
+from context_graph.daemon.rules._rule import Check, Command, Content, Medium, Pattern
 
 _CHOICE = re.compile(
     rf"(?:\buses? (?:only )?(?:the )?|package manager(?::| is) )(?P<tool>{Q}|\w+)(?: (?:workspaces|package manager"

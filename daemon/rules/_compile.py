@@ -13,7 +13,7 @@ from context_graph.daemon.rules._globs import OUTPUTS, SIDE_CODE, TESTS, globs_o
 from context_graph.daemon.rules._limits import Limits, limits_of
 from context_graph.daemon.rules._objects import SENSES, Sense, Things, things_in, verb_phrases
 from context_graph.daemon.rules._prose import Ban, Q, Quotes
-from context_graph.daemon.rules._rule import Act, Check, Command, Content, Files, Pattern, Medium
+from context_graph.daemon.rules._rule import Act, Check, Command, Content, Files, Medium, Pattern
 
 _LOCKS = ("*.lock", "package-lock.json", "pnpm-lock.yaml", "bun.lockb", "go.sum")
 _GENERATED = ("generated/", "__generated__/", "*.pb.go", "*_pb2.py", "*.generated.*", "*.gen.*", "*_gen.go", "*.g.dart")

@@ -59,7 +59,9 @@ _PHRASAL = {
 }
 _ADVERB = re.compile(r"(?:(?:ever|actually|just|automatically|proactively|blindly|simply|try to|attempt to|to) )*")
 _BY_HAND = re.compile(r"(?:manually|directly) ")
-_NEXT_VERB = re.compile(r"(?:, or |, nor |, | or | nor | and |/)(?=(?:manually |directly )?(?!commit messages)([a-z-]+))")
+_NEXT_VERB = re.compile(
+    r"(?:, or |, nor |, | or | nor | and |/)(?=(?:manually |directly )?(?!commit messages)([a-z-]+))"
+)
 
 _TAIL = re.compile(
     r"(?<![\w-])(?:in|inside|within|under|into|to|from|for|on|onto|of|with|without|unless|until|when|whenever|while|if"

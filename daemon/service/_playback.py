@@ -1,10 +1,11 @@
 """Playing recorded payloads through the engine, as the daemon would under a default install."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from context_graph.daemon.clients._known import client_named
 from context_graph.daemon.commands._secret_arguments import Redactor
+from context_graph.daemon.engine._guard import Verdict, judge
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.records import Dream, Effects, Loop, Moment, Receipt, Request
@@ -12,9 +13,13 @@ from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Session
 from context_graph.daemon.engine.step import moment_of, step
 from context_graph.daemon.events._event import Event
+from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.events._proposal import Proposal
+from context_graph.daemon.rules._rule import Rule
 from context_graph.daemon.service._ingest import Arrival, Ingest
 
 DEFAULT_GAP = 5.0
+MAX_ANNOUNCED = 64
 LAST_SECOND = 253_402_300_000  # The end of the year 9999, where dates end.
 
 
@@ -33,12 +38,18 @@ class Playback:
         self.loops: dict[str, Loop] = {}
         self.dreams: list[Dream] = []
         self.files: set[str] = set()  # Those that were played along with another.
+        self.written: Sequence[Rule] = ()  # The rules of the project's files.
+        self.pins: Sequence[str] = ()
+        self.verdict: Verdict | None = None  # The guard's, on the event that was played last.
+        self._announced: dict[tuple[str, str, Proposal], Verdict | None] = {}
         self._redact = redact or Redactor()
         self._at = 0.0
         self._ingest = Ingest()
 
     def afresh(self) -> "Playback":
-        return Playback(self.settings, self._redact)
+        fresh = Playback(self.settings, self._redact)
+        fresh.written, fresh.pins = self.written, self.pins
+        return fresh
 
     def standing(self, event: Event) -> Moment:
         """The numbers as they stand, for an event that the engine ignores."""
@@ -50,7 +61,27 @@ class Playback:
         self._at = time_of(payload, self._at)
         arrival = Arrival(client_named(payload.get("client", "")), payload, self._at, attended=True)
         for request in self._ingest.requests(self.world, arrival, self._redact):
+            if self.pins:
+                self.world.repository(request.repository or request.event.project).pins = list(self.pins)
+            self.verdict = self._judge(request, arrival)
             yield request.event, self._step(request)
+
+    def _judge(self, request: Request, arrival: Arrival) -> Verdict | None:
+        """A call is judged once: when it is proposed, or else when it is reported."""
+        event, client = request.event, arrival.client
+        if not event.call and event.name != Occasion.PROPOSAL:
+            return None
+        payload = client.entry(arrival.payload, event.call.tool_use_id) if event.call else arrival.payload
+        if not (proposal := client.proposal(payload, event.project)):
+            return None
+        call = (event.session_id, event.agent_id, proposal)
+        if event.call and call in self._announced:
+            return self._announced.pop(call)
+        session = self.world.session(event.session_id) or Session(event.session_id, event.project, request.repository)
+        verdict = judge(self.world, session, event.agent_id, proposal, self.written, self.settings)
+        if not event.call:
+            self._announced = {**dict(list(self._announced.items())[-MAX_ANNOUNCED:]), call: verdict}
+        return verdict
 
     def take(self, event: Event) -> Effects:
         return self._step(Request(event))

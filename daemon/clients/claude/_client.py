@@ -11,6 +11,7 @@ CLAUDE = Client(
     heading=_payloads.heading_of,
     events=_payloads.read_events,
     proposal=_payloads.proposal_in,
+    entry=_payloads.entry_in,
     reply=_hooks.reply,
     is_record=_records.is_record,
     transcript=ClaudeTranscript,

@@ -89,6 +89,11 @@ def proposal_in(payload: Json, project: str) -> Proposal | None:
     return proposal_of(payload, Place(heading_of(payload).cwd, project)) if "tool_name" in payload else None
 
 
+def entry_in(payload: Json, tool_use_id: str) -> Json:
+    entries = objects_at(payload, "tool_calls")[:MAX_BATCH]
+    return next(({**payload, **raw} for raw in entries if raw.get("tool_use_id") == tool_use_id), payload)
+
+
 def with_prompt(event: Event, text: str, redact: Redactor) -> Event:
     """A copy of the event with this prompt, or with none if the words are not the user's."""
     return with_words(event, users_words(text), redact)
