@@ -73,7 +73,6 @@ class Client:
     may_be_prompt: Callable[[bytes], bool]  # Spares decoding most lines of a live transcript.
     calls_run: Callable[[Iterable[Json]], set[str]]  # The ids of those calls in these records that fire a hook.
     subagent_file: Callable[[str, str], str]  # From a transcript's path and an agent's id, which may be a `*`.
-    folder: Callable[[str], str]  # Where it keeps the transcripts of sessions that were started in a folder.
     # From a payload that reports several calls and the id of one: that call as a payload of its own.
     entry: Callable[[Json, str], Json] = lambda payload, _: payload
 

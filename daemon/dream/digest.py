@@ -3,7 +3,6 @@
 Every table is in order of last use, oldest first, and has a bound.
 """
 
-import re
 from typing import TypeVar
 
 import msgspec
@@ -41,7 +40,6 @@ WEIGH_EVERY = 4  # Calls.
 HEAD_START = {Use.LOOK: 0, Use.CHORE: 0, Use.RUN: 40, Use.CHECK: 150}
 HEAD_START_PER_RUN = 30
 
-_CLIENTS_OWN = re.compile(r"^/.*/(?:tasks/\w+\.output$|tool-results/)")  # Where it parks long output.
 _Value = TypeVar("_Value")
 
 
@@ -165,7 +163,7 @@ def _absorb_files(digest: Digest, call: Call, event: Event) -> None:
     for path in call.reads[:MAX_READ]:
         if path in digest.edited:
             _touch(digest.edited, path, digest.step, MAX_EDITED)
-        elif len(path) > MAX_PATH_CHARS or _CLIENTS_OWN.search(path):
+        elif len(path) > MAX_PATH_CHARS:
             continue
         elif not (event.agent_id and len(digest.read) >= MAX_READ):
             _touch(digest.read, path, digest.step, MAX_READ)  # A subagent's survey pushes nothing out.

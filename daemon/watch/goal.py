@@ -44,7 +44,7 @@ STEP_CHARS, PATH_CHARS, NOTES_CHARS = 1100, 120, 2000
 CONSULTATIONS = tools_of(CallKind.QUESTION, CallKind.PLAN)
 _CONSULTING = (CallKind.QUESTION, CallKind.PLAN)
 # These fetch a piece of work that somebody wrote down.
-_TICKET = re.compile(r"(?:gh|glab|jira) issue view |mcp__\S*(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
+_TICKET = re.compile(r"(?:gh|glab|jira) issue view |\S*_(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
 _BACKLOG = re.compile(r"(?:todo|tasks?|plan|backlog|roadmap)\.(?:md|txt|rst)", re.IGNORECASE)
 
 

@@ -192,6 +192,31 @@ def _slowest(case, times):
         yield f"{case}: the slowest {event}", slowest * MS, "ms", budget
 
 
+def large(options):
+    """Payloads at the limit. Another session's hook waits for as long as the daemon is busy with one."""
+    rows = b",".join(b'{"id":%d,"name":"row","tags":["a"]}' % number for number in range(750_000))
+    results = {
+        "text": b'"' + b"a line of text\\n" * (len(rows) // 16) + b'"',
+        "text with an emoji": '"😀'.encode() + b"a line of text\\n" * (len(rows) // 16) + b'"',
+        "rows": b"[" + rows + b"]",
+        "rows and a lone surrogate": b"[" + rows + b',"\\ud83d"]',
+        "keys": b"{" + b",".join(b'"%d":1' % number for number in range(len(rows) // 12)) + b"}",
+        "rows ten levels down": b'{"a":[' * 5 + rows + b"]}" * 5,
+    }
+    seconds = {}
+    with stage() as s:
+        s.feed([p.session_start()])
+        for name, result in results.items():
+            data = s.encode(p.tool("mcp__db__query", {"sql": name}, "RESULT")).replace(b'"RESULT"', result)
+            before = s.cpu()
+            s.feed_bytes(data)
+            seconds[name] = s.cpu() - before
+            yield f"{len(data) / 1e6:.0f} MB of {name}", seconds[name] * MS, "ms of CPU", BUDGETS["PostToolUse"]
+        yield "The dearest of them", max(seconds.values()) / seconds["text"], "× text", None
+        yield "Rows and a lone surrogate", seconds["rows and a lone surrogate"] / seconds["text"], "× text", 2
+        yield "The daemon's peak meanwhile", s.peak_megabytes(), "MB", 200
+
+
 def _time_brief(s):
     began = time.perf_counter()
     line = format_brief(p.SESSION, s.home)
@@ -206,7 +231,7 @@ def _since(began):
 
 PARTS = {
     part.__name__: part
-    for part in (hooks, stored, strain, events, memory, history.search, history.learning, kills.kills)
+    for part in (hooks, stored, strain, events, memory, large, history.search, history.learning, kills.kills)
 }
 
 

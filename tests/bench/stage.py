@@ -69,16 +69,32 @@ class Stage(Instance):
         """Do a hook's part from this process, for runs too long to start a process for each event."""
         reader = Reader(self.home)
         for number, payload in enumerate(payloads, 1):
-            _, command, *flags = COMMANDS.get(payload["hook_event_name"], OBSERVE).split()
-            fields = {"command": command, "project": str(self.project), "deadline": 2**62}
-            ticket = spool.write(self.home, fields | {flag[2:]: "1" for flag in flags}, self.encode(payload))
-            bell.ring(self.home, ticket)
-            self.sent += 1
-            deadline = time.monotonic() + 60
-            while number % at_once == 0 and reader.find(layout.REPLIES, ticket) is None:
-                assert time.monotonic() < deadline, "the daemon did not answer"
-                time.sleep(0.0003)
+            arguments = COMMANDS.get(payload["hook_event_name"], OBSERVE)
+            self._send(reader, arguments, self.encode(payload), wait=number % at_once == 0)
         reader.close()
+
+    def feed_bytes(self, data):
+        reader = Reader(self.home)
+        self._send(reader, COMMANDS["PostToolUse"], data)
+        reader.close()
+
+    def _send(self, reader, arguments, data, wait=True):
+        _, command, *flags = arguments.split()
+        fields = {"command": command, "project": str(self.project), "deadline": 2**62}
+        ticket = spool.write(self.home, fields | {flag[2:]: "1" for flag in flags}, data)
+        bell.ring(self.home, ticket)
+        self.sent += 1
+        deadline = time.monotonic() + 60
+        while wait and reader.find(layout.REPLIES, ticket) is None:
+            assert time.monotonic() < deadline, "the daemon did not answer"
+            time.sleep(0.0003)
+
+    def peak_megabytes(self):
+        """Only Linux keeps the peak."""
+        if sys.platform != "linux":
+            return self.megabytes()[0]
+        with open(f"/proc/{self.process.pid}/status") as status:
+            return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) * 1024 / 1e6
 
     def cpu(self):
         """The daemon's CPU seconds, all its threads included, in finer steps than `times` gives."""

@@ -8,30 +8,10 @@ from typing import Any
 
 from context_graph.daemon.cgctl.install.jsonfile import InstallError, Json
 from context_graph.daemon.cgctl.install.launcher import Invocation, Launcher, recognise
+from context_graph.daemon.clients._client import Hook as Hook
+from context_graph.daemon.clients.claude._hooks import CHECK as CHECK
+from context_graph.daemon.clients.claude._hooks import HOOKS as HOOKS
 
-
-@dataclass(frozen=True)
-class Hook:
-    arguments: str
-    timeout: int  # Seconds. The hooks keep far shorter budgets of their own.
-    matcher: str = ""
-    recent: bool = False  # An old client that meets an event it does not know drops every hook in the file.
-
-
-CHECK = "consciousness check-identity --auto-dream"
-HOOKS = {
-    "SessionStart": Hook("session restore-identity", 5),
-    "UserPromptSubmit": Hook("consciousness inject-context --on-change", 2),
-    "PreToolUse": Hook("consciousness brief", 1, matcher="^(mcp__context-graph__.*|Edit|Write)$"),
-    "PostToolUse": Hook(CHECK, 3),
-    "PostToolUseFailure": Hook(CHECK, 3),
-    "PostToolBatch": Hook(CHECK, 3, recent=True),
-    "SubagentStart": Hook("session observe", 3),
-    "SubagentStop": Hook("session observe", 3),
-    "PreCompact": Hook("session observe", 3),
-    "Stop": Hook("session observe", 3),
-    "SessionEnd": Hook("session persist-identity", 30),
-}
 STATUS_LINE = ("consciousness", "status-line")
 
 

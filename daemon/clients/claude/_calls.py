@@ -47,7 +47,7 @@ def proposal_of(raw: Mapping[str, Any], place: Place) -> Proposal:
     kind, path = kind_of(tool), _path_in(given)
     if kind is CallKind.SHELL:
         return Proposal(kind, place.project, place.cwd, command=text_at(given, "command"))
-    if not path or (kind is not CallKind.EDIT and _PARKED.search(path)):
+    if not path:
         return Proposal(kind, place.project, place.cwd)
     path = locate(path, place.cwd, place.project)
     if kind is not CallKind.EDIT:
@@ -84,7 +84,9 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
         action = named.get("action", "")
         report.advances = action == "key" or any(word in tool or word in action for word in STRIDES)
     _read_tasks(report, given, response)
-    return build_call(report, redact)
+    call = build_call(report, redact)
+    call.reads = [path for path in call.reads if not _PARKED.search(path)]
+    return call
 
 
 def _path_in(given: Json) -> str:

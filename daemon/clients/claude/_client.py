@@ -18,5 +18,4 @@ CLAUDE = Client(
     may_be_prompt=_records.may_be_prompt,
     calls_run=_records.calls_run,
     subagent_file=_records.subagent_file,
-    folder=_records.folder_of,
 )

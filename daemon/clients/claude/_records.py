@@ -1,7 +1,5 @@
 """The records of Claude Code's transcripts, and where it keeps them."""
 
-import os
-import re
 from collections import OrderedDict
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -45,11 +43,6 @@ class Branches:
             remember(self._turns, place, turn, REMEMBERED_RECORDS)
         abandoned, self._abandoned, self._since = self._abandoned, "", []
         return abandoned
-
-
-def folder_of(start: str) -> str:
-    config = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    return os.path.join(config, "projects", re.sub("[^A-Za-z0-9]", "-", start))
 
 
 def subagent_file(transcript: str, agent_id: str) -> str:

@@ -16,6 +16,7 @@ LOCAL = (
     "Caveat: The messages below were generated",
     "This session is being continued from a previous conversation",
     "Stop hook feedback:",
+    "Operation stopped by hook:",
     "Tool loaded.",
 )
 # Notifications and other agents' messages are not listed: they come in elements that `unwrapped` knows by name.

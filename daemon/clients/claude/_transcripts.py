@@ -124,10 +124,7 @@ class ClaudeTranscript:
         if kind != "attachment" or text_at(record.get("attachment"), "type") == "queued_command":
             yield from self._release(text_at(message, "id"))
         if self._command and not agent and kind != "attachment":
-            command, self._command = self._command, None
-            expansion = kind == "user" and record.get("isMeta") and not text_of(message).startswith(LOCAL)
-            if expansion or (kind == "assistant" and message.get("model") != "<synthetic>"):
-                yield self._begin_turn(command)
+            yield from self._settle(self._command, record)
         if record.get("subtype") == "compact_boundary" or record.get("isCompactSummary"):
             yield from self._close(agent)
             # One compaction is a boundary, a summary, or a boundary and then a summary.
@@ -146,7 +143,18 @@ class ClaudeTranscript:
             yield from self._said(record, message, agent, origin)
         elif (attachment := object_at(record, "attachment")).get("type") == "queued_command":
             # It came while the agent was working.
-            yield from self._said(record, {"content": attachment.get("prompt")}, agent, origin)
+            yield from self._said(record, {"content": attachment.get("prompt")}, agent, origin, queued=True)
+
+    def _settle(self, command: Json, following: Json) -> Iterator[Json]:
+        """A command is a prompt if the model is asked next. One that the client answers may still pass its words on."""
+        message, self._command = object_at(following, "message"), None
+        if following["type"] == "assistant":
+            if message.get("model") != "<synthetic>":
+                yield self._begin_turn(command)
+        elif following.get("subtype") == "local_command" or text_of(message).startswith(LOCAL):
+            self._command = command if " " in command["prompt"] else None
+        elif following["type"] == "user" and following.get("isMeta") and "promptSource" not in following:
+            yield self._begin_turn(command)
 
     def _answer(self, record: Json, agent: str, origin: _Origin) -> Iterator[Json]:
         message, current = object_at(record, "message"), self._messages.get(agent)
@@ -185,7 +193,6 @@ class ClaudeTranscript:
             self._extended = True
 
     def _results(self, record: Json, results: list[Json], agent: str, origin: _Origin) -> Iterator[Json]:
-        """Text beside a result is the client's remark on it, and fires no hook."""
         known = [(call, block) for block in results if (call := self._calls.pop(text_at(block, "tool_use_id"), None))]
         for index, (call, block) in enumerate(known):
             name, fields = result_payload(call, block, record if len(results) == 1 else {})
@@ -198,9 +205,9 @@ class ClaudeTranscript:
                 self._lone = origin.payload(name, index, fields), message.id
             else:
                 yield origin.payload(name, index, fields)
-        if text_of(record["message"]).startswith(INTERRUPT):
+        if text_of(record["message"]):  # Such as what the user typed when they let the call run.
             yield from self._release()
-            yield origin.payload("Interrupt", len(known), {"source": "user"})
+            yield from self._said(record, record["message"], agent, origin, queued=True)
 
     def _note_jobs(self, fields: Json) -> None:
         response, given = fields.get("tool_response"), fields["tool_input"]
@@ -211,13 +218,13 @@ class ClaudeTranscript:
         if fields["tool_name"] in _JOB_ENDERS or status in ("completed", "failed", "killed"):
             self._jobs.pop(text_at(given, "task_id") or text_at(given, "shell_id") or text_at(given, "bash_id"), None)
 
-    def _said(self, record: Json, message: Json, agent: str, origin: _Origin) -> Iterator[Json]:
-        text, queued = text_of(message), record["type"] != "user"
+    def _said(self, record: Json, message: Json, agent: str, origin: _Origin, queued: bool = False) -> Iterator[Json]:
+        text, part = text_of(message), len(blocks(message, "tool_result"))
         if text.startswith(INTERRUPT):
             if unfinished := self._messages.get(agent):
                 unfinished.goes_on |= not unfinished.final
             yield from self._close(agent)
-            yield origin.payload("Interrupt", 0, {"source": "user"})
+            yield origin.payload("Interrupt", part, {"source": "user"})
             return
         words = "\n".join(filter(None, map(unwrapped, texts(message))))
         if (record.get("isMeta") and "promptSource" not in record) or not text or text.startswith(LOCAL):
@@ -235,7 +242,7 @@ class ClaudeTranscript:
         fields: Json = {"prompt": words or text, "prompt_id": text_at(record, "promptId") or origin.uuid}
         if is_automatic(record):
             fields["automatic"] = True
-        payload = origin.payload("UserPromptSubmit", 0, fields)
+        payload = origin.payload("UserPromptSubmit", part, fields)
         if text.startswith(("<command-name>", "<command-message>")):
             # As typed, which is what the hook gets.
             name = between(text, "command-name").removeprefix("/")

@@ -96,7 +96,10 @@ def test_a_slash_command_is_a_prompt_only_if_the_model_is_asked():
         return [payload["prompt"] for payload in read(command, *following) if "prompt" in payload]
 
     assert prompts(use("t")) == prompts(record("user", "Tidy what is named.", isMeta=True)) == ["/tidy the export"]
-    assert prompts(record("user", "<local-command-stdout>Done</local-command-stdout>"), use("t")) == prompts() == []
+    printed = record("user", "<local-command-stdout>Done</local-command-stdout>")
+    assert prompts(printed) == prompts() == []
+    assert prompts(printed, record("user", "Go on"), use("t")) == ["Go on"]
+    assert prompts(printed, use("t")) == ["/tidy the export"]
 
 
 def test_interrupts_are_marked():
