@@ -93,6 +93,7 @@ _DATABASE_LOGIN = re.compile(r"(?:sqlplus|expdp|impdp|rman|sqlldr)(?: -\w++| tar
 _SLASHED = re.compile(r" /(?:p|pass|rp):[\"']?([^\s\"']++)")
 _LITERAL = re.compile(r"--from-literal[= ][\"']?([\w.-]++)=[\"']?([^\s\"']++)")
 _GROUP = re.compile(r"(?<!\S)-[sSfLkivX]{1,5}(?=u(?!\S))")
+_PORTS = re.compile(r"(?:[\d.]++:)*+\d{1,5}(?:/\w{3})?")
 _LINE = re.compile(r"(?:\\\r?\n|[^\n`])*+")
 
 
@@ -171,7 +172,7 @@ def _given(program: Program, name: str, usage: Usage) -> Iterator[tuple[Word, st
             if option.endswith(":"):
                 user, value = [*re.split("[:%,]", value, maxsplit=1), ""][:2]
                 value = "" if user in ("env", "file", "fd") else value
-            if not value.startswith("-") and not (len(value) < 6 and value.isdigit() and flag != "-P"):
+            if not value.startswith("-") and not (flag == "-p" and _PORTS.fullmatch(value)):
                 yield word, value
             if name == "sshpass":  # The rest belongs to the program that it runs.
                 break

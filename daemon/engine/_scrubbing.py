@@ -22,6 +22,7 @@ from context_graph.daemon.watch.lexicon import Lexicon
 
 MAX_EXAMPLES = 10
 SHORTEST_START = 5
+SHORTEST_CUT = 200  # A text this long may have been cut with nothing to show it.
 
 # The text of these fields, or the keys of their tables, is how records find each other.
 _KEYS = word_set(
@@ -30,6 +31,7 @@ _KEYS = word_set(
     "findings muted offered nudged_on"
 )
 _SECRET_WORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "token", "credentials", "requirepass"})
+_JOINED = re.compile(r"\w[\w-]*")
 _TERM = re.compile(r"\S+")
 
 
@@ -38,6 +40,8 @@ class Scrubber:
         """`redact` is one that remembers. What it has learned already goes too."""
         self.redact = redact
         self.terms = {term for value in redact.learned for term in terms_of(value).all}
+        # Other records keep words in lists of their own, in lower case, where nothing says that they are terms.
+        self._words = {word for value in redact.learned for word in _words_of(value)}
         self.examples: dict[str, None] = {}  # Of the texts that were changed, as they are now.
         self._quoted: set[str] = set()  # Pieces of files of secrets.
         self._harmless: set[int] = set()  # Hashes of the texts in which no rule found anything.
@@ -62,9 +66,10 @@ class Scrubber:
                 self._harmless.add(hash(cleaned))
             cleaned = redacted
         for value in (*self.redact.learned, *self._quoted):
-            cleaned = _without_start(cleaned.replace(value, MARK), value)
+            cleaned = _without_start(cleaned.replace(value, MARK).replace(value.lower(), MARK), value)
         if cleaned != text:
             self.terms |= {*terms_of(text).all} - {*terms_of(cleaned).all}
+            self._words |= _words_of(text) - _words_of(cleaned)
             if len(self.examples) < MAX_EXAMPLES:
                 at = next((at for at, (old, new) in enumerate(zip(text, cleaned, strict=False)) if old != new), 0)
                 self.examples[cleaned[max(0, at - 40) : at + 50]] = None
@@ -78,13 +83,21 @@ class Scrubber:
         if isinstance(value, Struct):
             self._struct(value, terms or isinstance(value, Goal | Lexicon))
         elif isinstance(value, list) and value and not isinstance(value[0], int | float):
-            value[:] = [self._walk(item, terms, keys) for item in value]
+            value[:] = [self._walk(item, terms, keys) for item in value if keys or not self._drops(item)]
+        elif isinstance(value, set):
+            return {self._walk(item, terms, keys) for item in value if keys or not self._drops(item)}
         elif type(value) is tuple:
             return tuple(self._walk(item, terms, keys) for item in value)
         elif isinstance(value, dict):
-            items = [(self._walk(key, terms, keys), self._walk(item, terms, keys)) for key, item in value.items()]
+            kept = [(key, item) for key, item in value.items() if keys or not self._drops(key)]
+            items = [(self._walk(key, terms, keys), self._walk(item, terms, False)) for key, item in kept]
             return {key: item for key, item in items if not (terms and isinstance(key, str) and key.isspace())}
         return value
+
+    def _drops(self, item: object) -> bool:
+        drops = type(item) is str and item in self._words
+        self._changes += drops
+        return drops
 
     def _struct(self, record: Struct, terms: bool) -> None:
         if isinstance(record, Terms):
@@ -123,10 +136,17 @@ class Scrubber:
         return cleaned.ljust(len(text))
 
 
+def _words_of(text: str) -> set[str]:
+    words = [*terms_of(text).words, *_JOINED.findall(text.lower())]
+    return {word for word in words if len(word) >= SHORTEST_START}
+
+
 def _without_start(text: str, value: str) -> str:
     """A line that was shortened may end in the start of the value."""
     if value[:SHORTEST_START] not in text:
         return text
     for length in range(len(value) - 1, SHORTEST_START - 1, -1):
         text = text.replace(value[:length] + "…", MARK + "…")
+        if len(text) >= SHORTEST_CUT and text.endswith(value[:length]):
+            return text[:-length] + MARK
     return text

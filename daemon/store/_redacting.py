@@ -118,7 +118,7 @@ def redact_all(store: Store, redact: Redactor, dry_run: bool = False) -> Changes
 
 def take_out(store: Store, session_id: str, scrubber: Scrubber) -> bool:
     """Stage the removal of the secrets that the scrubber has just learned, and say whether any was stored."""
-    starts = [value[: max(SHORTEST_START, len(value) // 2)] for value in scrubber.redact.learned]
+    starts = [value[:SHORTEST_START] for value in scrubber.redact.learned]
     signs = {form.encode(errors="replace") for start in starts for form in (start, start.lower())}
     records = [record for record in _records(store, session_id) if any(sign in record[2] for sign in signs)]
     if found := _clean(store, records, scrubber) > 0:

@@ -37,7 +37,7 @@ _PRINTED = re.compile(
     r"\b(?:echo|printf|sed)(?: -\w++| ''| '%s(?:\\n)?')*+ ((?:'[^']*+'|\"[^\"]*+\"|[^\n\"'|;&>])+?) *+(?:>>? ?"
     r"|\|[^|]*+)?[\"']?\Z"
 )
-_VALUE = re.compile(r"(?:[=:]|^)[ \t]*+[\"']?([^\s\"']{7,400}+)[\"',]*+[ \t\r]*+$", re.MULTILINE)
+_VALUE = re.compile(r"(?:[^=:]*+[=:](?![=\s]*+$))?[ \t]*+[\"']?([^\s\"']{7,400}+)[\"',]*+\s*+(?:#.*)?$")
 _ADDRESS = re.compile(r"[\w.-]+\.[\w-]+(?::\d+)?$|[\w.+-]+@[\w.-]+\.[a-z]+$|[a-z]+(?:[-_][a-z]+)*[-_]?\d{0,2}$")
 
 
@@ -52,8 +52,8 @@ def holds_secrets(path: str) -> bool:
 def values_in(content: str) -> Iterator[str]:
     """What such a file holds, short of its hosts, regions and other settings, which also stand elsewhere."""
     for line in content.splitlines():
-        if (match := _VALUE.search(line[:500])) and looks_made_up(value := match[1]) and not _ADDRESS.match(value):
-            yield value.partition("=")[2] if "=" in value.rstrip("=") else value
+        if (match := _VALUE.match(line[:500])) and looks_made_up(value := match[1]) and not _ADDRESS.match(value):
+            yield value
 
 
 def find(text: Text) -> Iterator[Span]:
