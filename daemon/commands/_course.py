@@ -11,6 +11,8 @@ from context_graph.daemon.events._work import CHECKS, Work
 # The second is pkill's, when its pattern also matches the shell that runs it.
 SILENT_NO = (1, 144)
 
+# These ask whether a path is there, so that "no" is an answer.
+_PROBES = frozenset({"ls", "stat", "find"})
 # These fail only with a complaint.
 _SURE = frozenset({"echo", "printf", "cd", "head", "tail", "wc", "sort", "sleep", "pwd", "true"})
 _COMPLAINT = re.compile(
@@ -65,6 +67,8 @@ def only_complained(line: Line, output: str) -> bool:
         return True
     if lines[-1].startswith("fatal: "):
         return any(program.name == "git" for program in line.programs[-2:])
+    if line.programs[0].name in _PROBES:
+        return False
     return (
         len(lines) < 10
         and lines == complaints(output)

@@ -103,7 +103,7 @@ def failure_in(output: str, errors: list[str], command: str = "", code: int | No
 
 def reason_in(output: str, target: str) -> Failure:
     """A tool gives its reason first. It may go on to echo the input, which each attempt changes."""
-    reason = output.strip()
+    reason = output.partition("\n```")[0].strip()
     first = reason.partition("\n")[0].rstrip()
     if not (reason.startswith(("{", "[")) or first.endswith((":", "{", "["))):
         reason = first

@@ -71,6 +71,7 @@ def test_reports_are_counted(output, passed, failed):
         (p.bash("git commit -m x 2>&1 | tail -1", "husky - pre-commit script failed (code 1)"), Outcome.FAILED),
         (p.bash("gh pr view 3", "Before:\n2 failed, 1 passed in 0.1s"), Outcome.OK),
         (p.bash("cat a.txt | head", "cat: a.txt: No such file or directory"), Outcome.FAILED),
+        (p.bash("ls out | head", "ls: out: No such file or directory"), Outcome.OK),
         (p.bash("rmdir a; ls a || echo gone", "ls: a: No such file or directory\ngone"), Outcome.OK),
         (p.failed_bash("diff a.txt b.txt", "1c1\n< a\n> b"), Outcome.OK),
         (p.failed_bash("./gen && grep x out.txt", "boom"), Outcome.FAILED),
@@ -115,3 +116,8 @@ def test_a_check_verifies_without_counts_but_not_when_it_was_never_reached():
 @pytest.mark.parametrize(("output", "reads"), [("none", []), ("x = 1", ["a.py"])])
 def test_a_file_was_not_read_if_the_fallback_has_printed(output, reads):
     assert call_of(p.bash("cat a.py 2>/dev/null || echo none", output)).reads == reads
+
+
+def test_a_tools_reason_leaves_out_the_input_that_it_quotes():
+    first, second = (call_of(p.failed_tool("Edit", {}, f"Not found:\n```\n{text}\n```")) for text in ("a", "b"))
+    assert first.failure == second.failure
