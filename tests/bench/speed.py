@@ -205,7 +205,7 @@ def large(options):
     }
     seconds = {}
     with stage() as s:
-        s.feed([p.session_start()])
+        s.feed([p.session_start(), *islice(workload.work(0), 20)])
         for name, result in results.items():
             data = s.encode(p.tool("mcp__db__query", {"sql": name}, "RESULT")).replace(b'"RESULT"', result)
             before = s.cpu()

@@ -1,0 +1,77 @@
+"""A payload too large to decode whole gives the event that it would have given."""
+
+import json
+import tracemalloc
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from context_graph.daemon.clients._json import WHOLE, PayloadError, decode_payload, unescaped
+from support import payloads as p
+
+ROWS = [{"id": number, "name": f"d\\{number}é"} for number in range(40_000)]
+TEXT = 'a "line" of 😀 \\ text\n' * 80_000
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=8), inner, max_size=3),
+    max_leaves=6,
+)
+
+
+@pytest.mark.parametrize("ascii_only", [True, False])
+@pytest.mark.parametrize(
+    "payload",
+    [
+        p.tool("mcp__db__query", {"sql": "select"}, {"rows": ROWS}),
+        p.failed_bash("pytest", TEXT + "2 failed, 3 passed in 1s"),
+        p.hook("PostToolBatch", tool_calls=[p.tool("mcp__db__put", {"rows": ROWS}, "No."), p.bash("ls") | {"x": 1}]),
+    ],
+    ids=["rows", "text", "batch"],
+)
+def test_the_event_is_the_same(payload, ascii_only):
+    data = json.dumps(payload, ensure_ascii=ascii_only, indent=None if ascii_only else 1).encode()
+    assert len(data) > WHOLE
+    assert p.events(decode_payload(b"\xef\xbb\xbf" + data + b"\r\n")) == p.events(payload)
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.dictionaries(st.text(max_size=8), VALUES, max_size=5))
+def test_fields_beside_a_large_one_are_whole(fields):
+    decoded = decode_payload(json.dumps({"the large one": "x" * WHOLE, **fields}).encode())
+    del decoded["the large one"]
+    assert decoded == fields
+
+
+def test_half_an_emoji_and_stray_bytes_cost_one_character_each():
+    data = json.dumps({"rows": ROWS, "k\ud83d": "a\ud83d ?"}).encode().replace(b"?", b"\xff")
+    assert decode_payload(data)["k\ufffd"] == "a\ufffd \ufffd"
+
+
+@pytest.mark.parametrize("bulk", [ROWS * 3, [[[0] * 100] * 100] * 200, dict.fromkeys(range(300_000), 0), TEXT * 2])
+def test_memory_does_not_grow_with_the_number_of_values(bulk):
+    data = json.dumps({"result": bulk, "id": "last"}).encode()
+    tracemalloc.start()
+    try:
+        assert decode_payload(data)["id"] == "last"
+        assert tracemalloc.get_traced_memory()[1] < len(data) + (12 << 20)
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(("ending", "cause"), [(b"", "cut short"), (b",,}", "not valid JSON")])
+def test_a_damaged_one_is_refused_with_its_cause(ending, cause):
+    with pytest.raises(PayloadError, match=cause):
+        decode_payload(json.dumps({"rows": ROWS}).encode()[:-1] + ending)
+
+
+@pytest.mark.parametrize(
+    ("data", "text"),
+    [
+        (rb'{"a": "x\ny\u0041\/", "b": "to\"rn', '{"a": "x\nyA/", "b": "to"rn'),
+        (rb'{"a": "x\ny\u00', '{"a": "x\ny'),
+        (b"no json", "no json"),
+    ],
+)
+def test_a_torn_payload_reads_with_its_escapes_undone(data, text):
+    assert unescaped(data) == text
