@@ -41,6 +41,9 @@ async def answers(daemon: Daemon, method: str, params: dict[str, Any]) -> AsyncG
             await asyncio.sleep(0.05)
         if daemon.core.fault:
             raise RefusalError(f"The store cannot be used: {daemon.core.fault}. {remedy_for(daemon.core.fault)}")
+    fields = msgspec.structs.fields(BY_METHOD[method])
+    if missing := [field.name for field in fields if field.required and field.name not in params]:
+        raise RefusalError(f"`{method}` needs {', '.join(missing)}.")
     try:
         request = msgspec.convert(params, BY_METHOD[method])
     except msgspec.ValidationError as error:
