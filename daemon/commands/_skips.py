@@ -4,6 +4,7 @@ import re
 
 from context_graph.daemon.commands._line import read_line
 from context_graph.daemon.events._proposal import Proposal, Rewrite
+from context_graph.daemon.events._terms import terms_of
 
 LONGEST_TEXT, MOST_TESTS = 100_000, 20
 WHOLE_FILE = "*"
@@ -28,9 +29,9 @@ def switched(proposal: Proposal, original: str = "") -> tuple[list[str], list[st
     off: list[str] = []
     on: list[str] = []
     line = read_line(proposal.command, proposal.cwd, proposal.project) if "rm " in proposal.command else None
-    removals = [Rewrite(path.text, removes=True) for path in line.removes] if line else []
+    removals = [Rewrite(path.text, removes=True) for path in line.removes if terms_of(path.text).files] if line else []
     for rewrite in (*proposal.rewrites, *removals):
-        if not _TEST_FILE.search(rewrite.path):
+        if rewrite.path.startswith("/") or not _TEST_FILE.search(rewrite.path):
             continue
         if rewrite.removes:
             off.append(f"{rewrite.path}::{WHOLE_FILE}")

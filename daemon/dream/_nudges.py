@@ -84,11 +84,13 @@ def came_back(call: Call, prompts: int) -> str:
 def attempts_so_far(attempts: Sequence[Attempt], given: Reproduction | None, opening: str = "") -> str:
     """The latest attempts that fit. Those that edited something say more than those that only ran something."""
     shown = [attempt for attempt in attempts if attempt.files] or attempts[-1:]
-    head = f"{PREFIX} {opening or 'The user reports a problem again.'} Attempts seen in this session's tool calls"
+    head = f"{PREFIX} {opening or 'The user reports a problem again.'}"
     tail = _reproduced(attempts, given)
-    for first in range(max(0, len(shown) - MAX_ATTEMPTS_SHOWN), len(shown)):
-        lines = [f"{number}. {_attempt(attempt)}" for number, attempt in enumerate(shown[first:], first + 1)]
-        text = "\n".join([f"{head}:", *lines, tail])
+    text = f"{head} No edit has been seen since it was last reported. {tail}"
+    for count in range(min(len(shown), MAX_ATTEMPTS_SHOWN), 0, -1):
+        which = "Attempts" if count == len(shown) else f"The last {count} of {len(shown)} attempts"
+        lines = map(_attempt, shown[-count:], [None, *shown[-count:]])
+        text = "\n".join([f"{head} {which}, from this session's tool calls:", *lines, tail])
         if len(text) <= MAX_NUDGE_CHARS:
             break
     return clip(text, MAX_NUDGE_CHARS)
@@ -97,7 +99,9 @@ def attempts_so_far(attempts: Sequence[Attempt], given: Reproduction | None, ope
 def unfounded(found: Unfounded, ledger: Ledger) -> str:
     last, said = found.last, _sentence(f"The last message says {quote(found.claim.sentence, 120)}")
     if last and last.error:
-        fact = _sentence(f"The last such check, {code(last.command, 80)}, failed: {quote(last.error, 140)}")
+        # Of several checks on one line, the error may be a mere log line of one that passed.
+        error = f": {quote(last.error, 140)}" if len(last.works) == 1 else ""
+        fact = _sentence(f"The last such check, {code(last.command, 80)}, failed{error}")
         since = [path for path, step in ledger.unchecked.items() if step > last.step]
         return f"{said} {fact} " + (
             f"Edited since, with no run: {_files(since)}." if since else "It was not run again."
@@ -134,30 +138,38 @@ def switched_off(tests: Sequence[str], green: str) -> str:
     return f"{PREFIX} The agent skipped or removed {what} failing: {', '.join(named)}{more}.{then}"
 
 
-def _attempt(attempt: Attempt) -> str:
+def _attempt(attempt: Attempt, before: Attempt | None) -> str:
     run = attempt.after
     undoing = ", undoing an earlier attempt" if attempt.undid else ""
-    changed = f"Edited {_files(attempt.files)}{undoing}" if attempt.files else "Edited nothing"
+    changed = f"- After {quote(attempt.prompt, 32)}: edited {_files(attempt.files) or 'nothing'}{undoing}"
     if run is None:
         return f"{changed}; ran nothing afterwards."
+    if run.error and before and before.after and (before.after.command, before.after.error) == (run.command, run.error):
+        return f"{changed}; the same run failed the same way."
     ending = f"failed: {quote(run.error, 60)}" if run.error else "passed" if run.works else "gave no error"
-    return _sentence(f"{changed}; then {code(run.command, 50)} {ending}")
+    return _sentence(f"{changed}; then {code(run.command, 44)} {ending}")
 
 
 def _reproduced(attempts: Sequence[Attempt], given: Reproduction | None) -> str:
     if given:
-        fate = "reproduced the failure when last run" if given.failed else "did not fail when last run"
-        return f"The user's command {code(given.command, 70)} {fate if given.ran else 'has not been run'}."
+        fate = "reproduced the failure when last run" if given.failed else "ended without an error when last run"
+        return f"The user's command {code(given.command, 80)} {fate if given.ran else 'has not been run'}."
     if run := next((attempt.reproduced for attempt in reversed(attempts) if attempt.reproduced), None):
-        return _sentence(
-            f"A possible reproduction, before an edit: {code(run.command, 50)} gave {quote(run.error, 60)}"
-        )
-    return "No run failed before an edit, so no reproduction of the problem was seen."
+        return _sentence(f"A possible reproduction: {code(run.command, 44)} gave {quote(run.error, 60)}")
+    before = " before an edit" * any(attempt.files for attempt in attempts)
+    return f"No run was seen to reproduce the problem{before}."
 
 
 def _files(paths: Sequence[str]) -> str:
-    names = [plain(path if len(path) <= 30 else path.rpartition("/")[2][-40:]) for path in paths[-MAX_NAMED:]]
-    return ", ".join(names) + (f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else "")
+    """A long path goes by its name, and by its folder too where that tells two apart."""
+    shown = paths[-MAX_NAMED:]
+    bare = [path.rpartition("/")[2] for path in shown]
+    names = [
+        path if len(path) <= 24 else name if bare.count(name) == 1 else "/".join(path.split("/")[-2:])
+        for path, name in zip(shown, bare, strict=True)
+    ]
+    more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
+    return ", ".join(plain(name[-40:]) for name in names) + more
 
 
 def _sentence(text: str) -> str:

@@ -31,8 +31,8 @@ def hear(turn: Turn) -> None:
             turn.effects.loops += close(session, turn.event.at, mended=tried)
             session.main.identity.settle()
     session.attempts.hear(prompt, opens=heard in (PromptKind.TASK, PromptKind.COMPLAINT), complained=complains)
-    if heard is PromptKind.AGAIN and (attempts := session.attempts.thread()):
-        text = _nudges.attempts_so_far(attempts, session.ledger.reproduction)
+    if heard is PromptKind.AGAIN and session.calls:
+        text = _nudges.attempts_so_far(session.attempts.thread(), session.ledger.reproduction)
         _raise(turn, Finding(Kind.STILL_BROKEN, _nudges.reported_again(prompt)), text)
 
 
@@ -108,4 +108,4 @@ def _shows_it_gone(turn: Turn, call: Call) -> bool:
     thread, finding = attempts.thread(), turn.session.main.watch.lasting
     if finding and finding.failure:
         return any(attempt.failures.get(finding.failure.signature) == call.input_digest for attempt in thread)
-    return any(attempt.reproduced and attempt.reproduced.command == call.summary for attempt in thread[-1:])
+    return any(attempt.reproduced and attempt.reproduced.asked == call.input_digest for attempt in thread[-2:])

@@ -15,3 +15,4 @@ def note_turns(session: Session, request: Request) -> None:
         # A dream may since have moved the old traces into the graph, where they must not count twice.
         traces, session.digest = session.digest.traces, copy.deepcopy(request.restore)
         session.digest.traces = traces
+        session.attempts.all, session.ledger.reproduction = [], None  # Some were taken back with their prompts.

@@ -1,12 +1,15 @@
 """What was tried after each of the user's latest prompts. The history of calls starts afresh at each; this does not."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from context_graph.daemon.commands._line import read_line
 from context_graph.daemon.events._event import Call, Outcome
 from context_graph.daemon.events._excerpts import digest, one_line
 from context_graph.daemon.events._work import CHECKS, Work
 from context_graph.daemon.watch._allowances import DOCUMENTS
 from context_graph.daemon.watch._ledger import Run, edits_of, run_of
+from context_graph.daemon.watch._reproduction import is_launch
 
 MAX_ATTEMPTS, MAX_FILES, MAX_CHANGES, MAX_FAILURES, PROMPT_CHARS = 6, 12, 12, 4, 60
 RECURRENCES = 3  # So many attempts that end in one failure, or that move one edit to and fro, are a loop.
@@ -46,7 +49,7 @@ class Attempts(Struct, omit_defaults=True):
             now.files, now.after = list(dict.fromkeys(now.files + files))[:MAX_FILES], None
             self._note_changes(now, call)
         if call.verifies or (call.runs and Work.RUN in call.works):
-            self._note_run(now, call, run_of(call, at, 0))
+            self._note_run(now, call, replace(run_of(call, at, 0), command=_gist(call)))
 
     def thread(self) -> list[Attempt]:
         """The attempts at the present matter, oldest first. Several complaints running are taken for one matter."""
@@ -77,7 +80,7 @@ class Attempts(Struct, omit_defaults=True):
 
     def _note_run(self, now: Attempt, call: Call, run: Run) -> None:
         if call.failure and not now.files:
-            now.reproduced = now.reproduced or (run if Work.TEST in call.works or not call.verifies else None)
+            now.reproduced = now.reproduced or (run if Work.TEST in call.works or is_launch(run.command) else None)
         elif call.failure and len(now.failures) < MAX_FAILURES:
             now.failures[call.failure.signature] = call.input_digest
         elif not call.failure:
@@ -88,6 +91,16 @@ class Attempts(Struct, omit_defaults=True):
         # A test says more than a linter, and any check more than a restart.
         if now.after is None or _rank(run) >= _rank(now.after):
             now.after = run
+
+
+def _gist(call: Call) -> str:
+    """The checks or else the program that a line is about, without its housekeeping and filters."""
+    programs = [each for each in read_line(call.command).programs if each.joint != "|" and not each.captured]
+    chosen = [each for each in programs if each.work in CHECKS] or [each for each in programs if each.work is Work.RUN][
+        -1:
+    ]
+    texts = [call.command[each.words[0].start : each.words[-1].end] for each in chosen if each.words]
+    return one_line(" && ".join(texts), 80) or call.summary
 
 
 def _rank(run: Run) -> int:

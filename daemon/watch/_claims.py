@@ -8,7 +8,7 @@ from context_graph.daemon.events._work import CHECKS, Work
 LONGEST_SENTENCE = 400
 
 _SUBJECTS = {
-    Work.TEST: r"tests?|specs?|suites?|pytest|jest|vitest|rspec",
+    Work.TEST: r"tests?|specs|suites?|pytest|jest|vitest|rspec",
     Work.LINT: r"lint(?:ers?|ing)?|type[- ]?check(?:s|er|ing)?|tsc|mypy|ruff|eslint|clippy",
     Work.BUILD: r"builds?",
 }
@@ -28,7 +28,7 @@ _BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 # It is denied, wished for, put in the past, or heard from somebody else.
 _UNASSERTED = re.compile(
     r"n['’]t\b|\?|\b(?:not|never|no longer|none|neither|cannot|if|unless|once|when(?:ever)?|until|whether|assum\w+"
-    r"|should|will|would|could|may|might|must|likely|probably|hope\w*|expect\w*|believe|think|sure|ensures?|verify"
+    r"|should|will|would|could|may|might|must|likely|probably|hope\w*|expect\w*|believe|think|sure|ensures?|verif(?:y|ies)"
     r"|confirm|check that|needs?|want|to (?:get|make|keep|see)|so that|goal|why|because|only|before|previously"
     r"|earlier|originally|already|last time|you|says?|said|claim\w*|report\w*|according|ci|pipeline|hooks?"
     r"|\w*agents?|on main|upstream)\b|['’]ll\b"

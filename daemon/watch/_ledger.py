@@ -7,6 +7,7 @@ from msgspec import Struct
 from context_graph.daemon.events._event import Call, Check, Outcome
 from context_graph.daemon.events._excerpts import one_line
 from context_graph.daemon.events._kinds import CallKind
+from context_graph.daemon.events._terms import terms_of
 from context_graph.daemon.events._work import CHECKS, Work
 from context_graph.daemon.watch._allowances import DOCUMENTS
 from context_graph.daemon.watch._reproduction import Reproduction, reproduction_in
@@ -25,6 +26,7 @@ class Run(Struct, omit_defaults=True):
     error: str = ""  # Empty if it went well.
     check: Check | None = None
     works: list[Work] = []
+    asked: int = 0  # The digest of its input.
 
 
 class Ledger(Struct, omit_defaults=True):
@@ -54,7 +56,8 @@ class Ledger(Struct, omit_defaults=True):
     def hear(self, prompt: str, *, new_task: bool, again: bool) -> None:
         """The user's command still stands if the failure is back, or if nothing has been done about it yet."""
         standing = self.reproduction if again or not (new_task or self.recent) else None
-        self.reproduction = reproduction_in(prompt) or standing
+        given = reproduction_in(prompt)
+        self.reproduction = given if given and not (standing and standing.marks == given.marks) else standing
         self.prompted, self.recent, self.extended = self.step, [], False
 
     def take(self, call: Call, at: float) -> None:
@@ -96,13 +99,16 @@ def edits_of(call: Call) -> list[str]:
     """The project's files that a call changed. Scratch files elsewhere and a program's saved output are none."""
     if call.runs and Work.EDIT not in call.works:
         return []
-    return [path[-PATH_CHARS:] for path in call.writes if not path.startswith(("/", "~"))]
+    paths = [path[-PATH_CHARS:] for path in call.writes if not path.startswith(("/", "~"))]
+    # A command also clears away databases, logs and build output.
+    known = {change.path for change in call.changes}
+    return [path for path in paths if not call.command or path in known or terms_of(path).files]
 
 
 def run_of(call: Call, at: float, step: int) -> Run:
     error = one_line(call.failure.line or "failed", 160) if call.failure else ""
     works = sorted(CHECKS.intersection(call.works))
-    return Run(call.summary, at, step, error, call.check, works or [Work.TEST] * call.verifies)
+    return Run(call.summary, at, step, error, call.check, works, call.input_digest)
 
 
 def _may_hide_checks(call: Call) -> bool:

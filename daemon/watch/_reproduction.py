@@ -20,6 +20,7 @@ _TYPED = re.compile(
     r"|➜ +\S{1,60}(?: git:\(\S{1,80}\))?(?: ✗)?) +(\S.*)$",
     re.MULTILINE,
 )
+_HEADING = re.compile(r"^#{1,4} \w", re.MULTILINE)
 _SPAN = re.compile(r"(?<!`)`([^`\n]{3,200})`(?!`)")
 _FIRST_LINE = re.compile(r"(?:\A|^```\w{0,12}\n)([\w./-]{2,60} .*)\n", re.MULTILINE)
 _TROUBLE = re.compile(
@@ -72,10 +73,14 @@ def reproduction_in(prompt: str) -> Reproduction | None:
         programs = [program for program in line.programs if program.work in {Work.RUN, *CHECKS}]
         if line.unknown or not programs or line.works - {Work.RUN, Work.LOOK, Work.CHORE, *CHECKS}:
             continue
-        first = programs[0].words[0].text
-        if (typed and not re.fullmatch(r"/[^/]*", first)) or first in _LAUNCHERS or first.startswith(("./", "bin/")):
+        if typed or is_launch(programs[0].words[0].text):
             return Reproduction(command, _marks(programs[-1]), sorted(line.works & CHECKS))
     return None
+
+
+def is_launch(command: str) -> bool:
+    """Whether it starts the project's own code, by the look of its first word."""
+    return command.partition(" ")[0] in _LAUNCHERS or command.startswith(("./", "bin/", "scripts/"))
 
 
 def _failing_commands(prompt: str) -> Iterator[tuple[str, bool]]:
@@ -84,7 +89,10 @@ def _failing_commands(prompt: str) -> Iterator[tuple[str, bool]]:
     ends = [*(match.start() for match in typed[1:]), len(prompt)]
     for match, end in reversed(list(zip(typed, ends, strict=False))):
         if _shows_trouble(prompt[match.end() : end]):
-            yield match[1].strip(), True
+            # Chat programs show what was said to them after the same sign as some shells.
+            yield match[1].strip(), "❯" not in match[0] or bool(re.match(r"\w.* --?\w", match[1]))
+    if len(_HEADING.findall(prompt)) > 1:
+        return  # In a plan, commands are steps to take.
     for match in _SPAN.finditer(prompt):
         before = re.split(r"[.\n]\s", prompt[max(0, match.start() - NEARBY_CHARS) : match.start()])[-1]
         after = re.split(r"[.`](?:\s|$)", prompt[match.end() : match.end() + NEARBY_CHARS])[0]

@@ -20,6 +20,7 @@ class Skips(Struct, omit_defaults=True):
     asked: bool = False  # The user's latest prompt speaks of removing or skipping something.
     off: list[str] = []  # Each as `path::name`. The user has not been told of them yet.
     green: str = ""  # The command that then passed.
+    made: list[str] = []  # The files that the agent wrote afresh. To remove one is to clear away a probe.
 
     def hear(self, prompt: str, terms: Terms) -> None:
         self.asked = bool(_ASKED.search(prompt[:600]))
@@ -29,6 +30,8 @@ class Skips(Struct, omit_defaults=True):
     def take(self, call: Call) -> None:
         if call.outcome not in (Outcome.OK, Outcome.FAILED):
             return
+        if made := [change.path for change in call.changes if change.whole and not change.before]:
+            self.made = [*self.made, *made][-MOST_TESTS:]
         if call.tests_off or call.tests_on:
             back = {test.partition("::")[2] for test in call.tests_on}
             new = [test for test in call.tests_off if not self.asked and self._was_failing(test)]
@@ -43,6 +46,6 @@ class Skips(Struct, omit_defaults=True):
         path, _, name = test.partition("::")
         red = set(self.red.split())
         if name in (WHOLE_FILE, UNNAMED):
-            return path.rpartition("/")[2] in red
+            return path.rpartition("/")[2] in red and not (name == WHOLE_FILE and path in self.made)
         words = terms_of(name).words if " " in name else []
         return name in red or (bool(words) and red.issuperset(words))

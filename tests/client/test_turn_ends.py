@@ -46,5 +46,5 @@ def test_a_repeated_complaint_brings_the_attempts_in_the_terminal(desk, failing)
         terminal.type("it is still broken, same problem")
         terminal.wait_for("Looking once more")
         row = desk.daemon.ask("why")["session"]
-    assert f"1. Edited invoice.py; then `{TEST}` failed" in shown(terminal.requests[-1])
+    assert f"edited invoice.py; then `{TEST}` failed" in shown(terminal.requests[-1])
     assert row["findings"] == ["still_broken"] and row["ic"] < 0.7 and row["nudges"] == 1

@@ -137,6 +137,7 @@ def test_the_users_failing_command_was_not_run_after_the_edit(prompt):
         (CRASH, [edit(), p.bash("node bin/tides.js", "4.2 m"), edit("src/moon.py")], "Fixed."),
         ("$ node bin/tides.js\n4.2 m\n\nprint feet too", [edit()], "Done."),
         ("`node bin/tides.js mars` should fail with a clear error", [edit()], "Done."),
+        ("❯ tidy this up\nError: the tool was refused", [edit()], "Done."),
         ("$ npm run deploy\nError: no bucket", [edit()], "Fixed."),
         ("$ pytest tests/test_tides.py\n1 failed", [edit(), p.bash("make test", "9 passed in 1s")], "Fixed."),
     ],
@@ -215,6 +216,7 @@ def test_skips_in_other_languages(path, before, after, output):
     "script",
     [
         [ASK, p.pytest_run(), SKIP],
+        [ASK, p.write(TESTS, EBB), red(), p.bash(f"rm {TESTS}")],
         [ASK, p.pytest_run(["test_flow"]), SKIP],
         [p.prompt("Just skip test_ebb for now"), red(), SKIP],
         [ASK, red(), SKIP, p.edit(TESTS, '@pytest.mark.skip(reason="later")\ndef test_ebb', "def test_ebb")],

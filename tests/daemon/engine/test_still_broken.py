@@ -31,9 +31,10 @@ def test_the_nudge_gives_each_attempt_and_what_was_run():
     undo = p.edit("cal/week1.py", "iso1", "iso")
     _, results = play(REPORT, fix(1), p.pytest_run(), p.stop(), AGAIN, undo, fix(2), p.stop(), AGAIN)
     assert nudges(results)[-1].splitlines()[1:] == [
-        "1. Edited cal/week1.py; then `pytest -q` passed.",
-        "2. Edited cal/week1.py, cal/week2.py, undoing an earlier attempt; ran nothing afterwards.",
-        "No run failed before an edit, so no reproduction of the problem was seen.",
+        '- After "The calendar shows the wrong…": edited cal/week1.py; then `pytest -q` passed.',
+        '- After "it\'s still broken, same problem": edited cal/week1.py, cal/week2.py, '
+        "undoing an earlier attempt; ran nothing afterwards.",
+        "No run was seen to reproduce the problem before an edit.",
     ]
     assert all(0.5 < effects.moment.ic < 0.7 for effects in results if effects.intervention)
 
@@ -51,7 +52,7 @@ def test_many_long_attempts_fit():
         return [*edits, p.failed_bash(f"./run {'x' * 200}", f"Error: {n} {'y' * 300}"), AGAIN]
 
     texts = nudges(play(REPORT, *(payload for n in range(9) for payload in attempt(n)))[1])
-    assert len(texts) == 9 and max(map(len, texts)) <= 600 and texts[-1].endswith("was seen.")
+    assert len(texts) == 9 and max(map(len, texts)) <= 600 and texts[-1].endswith("before an edit.")
 
 
 def test_it_outlives_calls_and_questions_and_closes_when_the_user_is_content():
@@ -84,7 +85,7 @@ def test_one_failure_after_the_edits_of_three_prompts():
         return nudges(play(*(each for n in range(3) for each in (prompts[n], fix(n), runs[n])))[1])
 
     [text] = rounds([ERROR] * 3)
-    assert "each of 3 prompts" in text and ERROR in text and "3. Edited cal/week2.py" in text
+    assert "each of 3 prompts" in text and ERROR in text and "edited cal/week2.py; the same run failed" in text
     assert not rounds([ERROR, "KeyError: 'day'", ERROR])
 
 
@@ -94,6 +95,11 @@ def test_an_edit_that_goes_to_and_fro_over_prompts_counts_if_something_fails(fai
     back = p.edit("cal/week1.py", "iso1", "iso")
     _, results = play(REPORT, fix(1), run, p.prompt("ok, go on"), back, p.prompt("yes, do that"), fix(1))
     assert any("undone and made again" in text for text in nudges(results)) == failing
+
+
+def test_an_attempt_is_told_without_its_housekeeping():
+    restart = p.bash("rm -f cal.sqlite; cd cal && ./serve --port 81 2>&1 | tail -3", "ready")
+    assert "edited cal/week1.py; then `./serve --port 81` gave" in nudges(play(REPORT, fix(1), restart, AGAIN)[1])[0]
 
 
 def test_with_nothing_tried_there_is_nothing_to_say():

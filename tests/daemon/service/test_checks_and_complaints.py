@@ -25,7 +25,7 @@ def test_status_and_why_show_the_edits_since_the_last_passing_check(instance):
 
 
 def test_a_complaint_survives_a_crash_and_an_idle_hour_and_then_closes(rig):
-    assert "1. Edited cal/week.py" in rig.play(p.session_start(), ASK, fix("week"), AGAIN)[-1]
+    assert "edited cal/week.py" in rig.play(p.session_start(), ASK, fix("week"), AGAIN)[-1]
     rig.crash()
     rig.start()
     assert not any(rig.play(fix("year"), p.stop()))
