@@ -72,7 +72,8 @@ def unwrapped(text: str) -> str:
 
 def _marked(text: str) -> str:
     """Blocks in fences or in tags are pasted. A fence that is never closed runs to the end."""
-    parts, done, at, unclosed = [], 0, 0, set()
+    parts, done, at = [], 0, 0
+    unclosed: set[str] = set()
     for _ in range(_MAX_BLOCKS):
         if not (block := _BLOCK.search(text, at)):
             break

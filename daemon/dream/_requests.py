@@ -46,9 +46,8 @@ def in_order(digest: Digest) -> list[str]:
 def most_telling(digest: Digest) -> list[str]:
     """The latest request is what the agent is at. Of the others, those come first that may be tasks of their own."""
     conversation = digest.conversation
-    *others, latest = conversation.steering or [None]
-    ranked = sorted(filter(None, others), key=conversation.claim, reverse=True)
-    return list(map(_request, [latest, *ranked])) if latest else []
+    steering = conversation.steering
+    return list(map(_request, [*steering[-1:], *sorted(steering[:-1], key=conversation.claim, reverse=True)]))
 
 
 def plan(digest: Digest) -> list[str]:

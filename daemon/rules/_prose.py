@@ -206,8 +206,8 @@ def _ban(clause: str, before: str) -> Ban | None:
     wanted = before if chooses(before) else ""
     if match := _ORDER.match(clause):
         scope = (f"in {match['scope']}",) if match["scope"] else ()
-        what = _inherited(match["what"], before) if re.match(rf"{Q}|in ", match["what"]) else None
-        return what or Ban(match["what"], scope, wanted=wanted, soft=match["not"] == "avoid")
+        inherited = _inherited(match["what"], before) if re.match(rf"{Q}|in ", match["what"]) else None
+        return inherited or Ban(match["what"], scope, wanted=wanted, soft=match["not"] == "avoid")
     if match := _WITHOUT.match(clause):
         return Ban(match["what"], wanted=wanted)
     if match := _ASK_FIRST.match(clause):

@@ -49,8 +49,9 @@ def _pairs(runs: list[str]) -> Iterator[str]:
 
 
 def _words(text: str) -> Iterator[str]:
-    yield from (version.replace(".", "·") for version in _VERSION.findall(text))  # A full stop would part it.
-    for run in dict.fromkeys(_RUN.findall(text)):
+    for numbers in (version.split(".") for version in _VERSION.findall(text)):
+        yield from ("·".join(numbers[:end]) for end in range(2, len(numbers) + 1))  # A full stop would part it.
+    for run in dict.fromkeys(_RUN.findall(_VERSION.sub(" ", text))):
         if run.isascii() and run.isalpha() and run.islower():
             yield run[:LONGEST_WORD]
         else:

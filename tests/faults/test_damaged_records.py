@@ -9,7 +9,7 @@ import pytest
 
 from context_graph.daemon.store import Store, schema
 from support import payloads as p
-from support.damage import DAMAGE, contents
+from support.damage import DAMAGE, contents, flip, largest
 from support.faults import daemon_status, settled
 from support.instance import context_of, wait_until
 from support.scenes import opening
@@ -180,7 +180,8 @@ def test_a_session_that_damage_took_out_of_the_index_is_listed_again(worked):
 def test_a_bad_block_met_while_running_is_repaired_without_being_asked(worked):
     worked.core.store.database.compact()
     worked.restart()
-    DAMAGE["a byte of a table"](worked.home.store)
+    for share in (0.1, 0.2, 0.3):  # Any one block may be in LevelDB's cache.
+        flip(largest(worked.home.store, "*.ldb"), share)
     with worked.daemon.guarded():
         list(worked.core.store.database.scan())
     worked.spool(p.bash("ls", session_id="later"))

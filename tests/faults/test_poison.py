@@ -110,7 +110,7 @@ def test_a_bad_request_on_the_socket_is_refused_with_its_reason(running):
         b'{"protocol": 1, "method": "hook"}': "needs payload",
         b'{"protocol": 1, "method": "sessions", "params": {"limit": "x"}}': "is wrong",
         b'{"protocol": 1, "method": "levitate"}': "cgctl restart",
-        b'{"protocol": 2, "method": "status"}': "older than this command",
+        b'{"protocol": 99, "method": "status"}': "older than this command",
         b" " * (MAX_REQUEST + (4 << 20)): "64 MB",
     }
     for request, reason in requests.items():

@@ -12,10 +12,10 @@ def cut(file):
     os.truncate(file, file.stat().st_size // 2)
 
 
-def flip(file):
+def flip(file, share=0.5):
     """In place, so that a process that has the file mapped sees it."""
     with file.open("r+b") as stream:
-        middle = stream.seek(file.stat().st_size // 2)
+        middle = stream.seek(int(file.stat().st_size * share))
         byte = stream.read(1)[0]
         stream.seek(middle)
         stream.write(bytes([byte ^ 0xFF]))

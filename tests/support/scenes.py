@@ -23,3 +23,8 @@ def unstuck(calls=8, **fields):
 
 def nudges(texts):
     return [text for text in texts if text.startswith((NUDGE, AGAIN))]
+
+
+def turn(request, path):
+    """A request, and the work that answers it in one file."""
+    return [p.prompt(request), p.read(path), p.edit(path, "a", "b"), p.stop(last_assistant_message="Done.")]

@@ -3,6 +3,6 @@ from context_graph.daemon.clients._prompts import *
 from context_graph.daemon.clients.claude import _speakers
 from context_graph.daemon.clients.claude._payloads import *
 
-NOT_THE_USER = (*_speakers.NOT_THE_USER, "<task-notification>", "<bash-notification>", "<agent-notification>")
-NOT_THE_USER += ("<teammate-message",)
+_SENT = ("<task-notification>", "<bash-notification>", "<agent-notification>", "<teammate-message")
+NOT_THE_USER = (*_speakers.NOT_THE_USER, *_SENT)
 PREAMBLES = ("system-reminder", "ide_opened_file", "ide_selection")

@@ -107,7 +107,7 @@ class ClaudeTranscript:
         for payload in payloads:
             # A file of a subagent, or one that opens with a compaction, is not the start of a session.
             if not self._started and "agent_id" not in payload and payload["hook_event_name"] != "PreCompact":
-                common = {key: payload[key] for key in ("session_id", "cwd", "ts_ms") if key in payload}
+                common: Json = {key: payload[key] for key in ("session_id", "cwd", "ts_ms") if key in payload}
                 origin = _Origin(payload["record_id"].rpartition(":")[0], common)
                 yield origin.payload("SessionStart", "start", {"source": "startup"})
             self._started = True

@@ -25,6 +25,7 @@ from context_graph.daemon.dream import (
 from context_graph.daemon.events._event import Call, Event, Failure, Outcome, Task, Workspace
 from context_graph.daemon.watch.reading import Finding, Kind
 from support import payloads as p
+from support.scenes import turn
 
 NOW, DAY = 1_700_000_000.0, 86_400
 TRIGGERS = ("compact", "resume", "fork", "crisis", "manual", "startup", "clear", "subagent")
@@ -122,8 +123,8 @@ def test_a_remark_is_told_beside_the_goal(text):
         "ログイン画面を直して",
     ],
 )
-def test_any_other_request_is_the_new_goal(text):
-    assert session(p.prompt("Fix the export."), p.prompt(text)).goal == text
+def test_a_request_that_takes_the_work_elsewhere_is_the_new_goal(text):
+    assert session(*turn("Fix the export.", "export.py"), *turn(text, "other.py")).goal == text
 
 
 def test_a_goal_that_is_set_outright_replaces_all_that_was_said():

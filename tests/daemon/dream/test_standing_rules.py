@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 from context_graph.daemon.dream import Digest, absorb
 from context_graph.daemon.dream.goals import MAX_RULES
 from context_graph.daemon.events._event import Event
+from support.payloads import events
+from support.scenes import turn
 
 
 def after(*prompts):
@@ -272,7 +274,10 @@ def test_a_turn_of_the_conversation_leaves_the_goal(remark):
     ],
 )
 def test_a_task_that_opens_like_a_remark_is_the_new_goal(task):
-    assert after("Fix the CSV export.", task).goal == task
+    digest = Digest()
+    for event in events(*turn("Fix the CSV export.", "export.py"), *turn(task, "other.py")):
+        absorb(digest, event)
+    assert digest.goal == task
 
 
 PIECES = [*RULES[:12], "you can ", "now", " ", "\n", "```", "İ", '"', ", and ", "Rules:", "- ", "it", "<a>", ". "]
