@@ -5,16 +5,16 @@ import sys
 
 from context_graph.shm import VERSION, layout
 from context_graph.shm.home import Home, setting
-from context_graph.shm.reader import look
+from context_graph.shm.reader import _look
 
 # Command, to the options it takes and whether each has a value.
 OPTIONS: dict[str, dict[str, bool]] = {
-    "session restore-identity": {},
+    "session restore-identity": {"--plain": False},
     "session persist-identity": {},
     "session observe": {},
-    "consciousness brief": {},
+    "consciousness brief": {"--guard": False},
     "consciousness check-identity": {"--auto-dream": False},
-    "consciousness inject-context": {"--format": True, "--on-change": False},
+    "consciousness inject-context": {"--format": True, "--on-change": False, "--plain": False},
     "consciousness status": {},
     "consciousness status-line": {"--with": True},
     "internal warm-cache": {},
@@ -27,14 +27,17 @@ Usage: context-graph-cli GROUP COMMAND [OPTIONS]
 The commands that Claude Code runs as hooks, with the event on stdin. `cgctl install` sets them up.
 
   session restore-identity       SessionStart: print the summary and the brief
+      --plain                    the brief alone
   session persist-identity       SessionEnd: store the session
   session observe                Stop, PreCompact, SubagentStart, SubagentStop
   consciousness brief            PreToolUse: print the brief line, from shared memory
+      --guard                    and stop a call that breaks a rule
   consciousness check-identity   After a tool call: score it, and print a nudge if it earned one
       --auto-dream               dream when IC falls under 0.5
   consciousness inject-context   UserPromptSubmit: print the state
       --format F                 compact, standard or verbose
       --on-change                only when it has changed
+      --plain                    never: only nudges
   consciousness status           Print the state of this session, or of the project's latest
   consciousness status-line      Print the brief line for the status line
       --with COMMAND             after the output of your own status line command
@@ -62,7 +65,27 @@ def run(arguments: list[str]) -> int:
 
 def brief() -> int:
     """The hot path: no stdin, no spool, no store, and no module beyond the reader."""
-    line, flags = look(Home(), setting(b"CLAUDE_CODE_SESSION_ID"))
+    return _print_brief(*_look(Home(), setting(b"CLAUDE_CODE_SESSION_ID"))[:2])
+
+
+def _guard(options: dict[str, str]) -> int:
+    """Only where the session has a rule to check does the call go to the daemon."""
+    home, payload, other_client = Home(), None, "--from" in options
+    session = "" if other_client else setting(b"CLAUDE_CODE_SESSION_ID")
+    if not session:
+        from context_graph.hooks.stdin import _read_call, string_field
+
+        session = string_field(payload := _read_call(), b"session_id")
+    line, flags, note = _look(home, session)
+    if not note.startswith(layout._FREE):
+        from context_graph.hooks.relay import _put_to_guard
+
+        if _put_to_guard(home, options, payload):
+            return 0
+    return 0 if other_client else _print_brief(line, flags)
+
+
+def _print_brief(line: str, flags: int) -> int:
     if flags & layout.BRIEF_TO_MODEL and not posix.isatty(1):
         line = f'{{"hookSpecificOutput":{{"hookEventName":"PreToolUse","additionalContext":"{line}"}}}}'
     try:
@@ -83,7 +106,7 @@ def _dispatch(arguments: list[str]) -> int:
         raise ValueError(f"unknown command {command!r}; see context-graph-cli --help")
     options = _parse(arguments[2:], OPTIONS[command] | {"--from": True})
     if command == "consciousness brief":
-        return brief()
+        return _guard(options) if "--guard" in options else brief()
     if command == "consciousness status-line":
         from context_graph.hooks.status_line import status_line
 

@@ -3,7 +3,7 @@
 import posix
 import time
 
-from context_graph.hooks.stdin import read_stdin, string_field
+from context_graph.hooks.stdin import _read_call, read_stdin, string_field
 from context_graph.shm import bell, layout, spool
 from context_graph.shm.home import Home, setting
 from context_graph.shm.reader import Reader, UnavailableError
@@ -18,12 +18,13 @@ BUDGETS = {
     "check-identity": 450,
     "inject-context": 900,
     "observe": 450,
+    "guard": 450,
     "status": 900,
     "warm-cache": 2900,
     "ping": 2900,
 }
 # These bring no event, so there is nothing to keep for a daemon that is away.
-QUESTIONS = ("status", "warm-cache", "ping")
+QUESTIONS = ("status", "warm-cache", "ping", "guard")
 FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.005
 
 
@@ -39,6 +40,25 @@ def relay(command: str, options: dict[str, str]) -> int:
         if _is_news(home, payload, refusal):
             raise
         return 0
+    _deliver(home, reply)
+    return reply.code if command == "restore-identity" else min(reply.code, 1)
+
+
+def _put_to_guard(home: Home, options: dict[str, str], payload: bytes | None) -> bool:
+    """Whether the daemon had something to say of the call. On any fault the call runs, and is counted."""
+    deadline = time.monotonic_ns() + BUDGETS["guard"] * MS
+    try:
+        if not (payload := _read_call() if payload is None else payload):
+            raise UnavailableError("there is no call to judge")
+        reply = _ask(home, "guard", options, payload, deadline)
+    except (UnavailableError, spool.RefusedError, OSError):
+        spool._count(home, home.unchecked)
+        return False
+    _deliver(home, reply)
+    return bool(reply.stdout)
+
+
+def _deliver(home: Home, reply: Reply) -> None:
     spool.write_all(2, reply.stderr)
     spool.write_all(1, reply.stdout)
     if reply.receipt:
@@ -46,7 +66,6 @@ def relay(command: str, options: dict[str, str]) -> int:
             bell.ring(home, spool.write(home, {"command": "receipt"}, reply.receipt))
         except OSError:  # A full disk. Failing now would make the client throw away what was printed.
             pass
-    return reply.code if command == "restore-identity" else min(reply.code, 1)
 
 
 def _ask(home: Home, command: str, options: dict[str, str], payload: bytes, deadline: int) -> Reply:
@@ -77,7 +96,8 @@ def _send(home: Home, fields: dict[str, str], payload: bytes, attended: bool) ->
     try:
         ticket = spool.write(home, fields, payload, attended)
     except Exception as error:
-        spool.count_drop(home)
+        if fields["command"] != "guard":
+            spool.count_drop(home)
         raise spool.RefusedError(f"this event was not recorded: {error}") from None
     bell.ring(home, ticket)
     return ticket
@@ -116,12 +136,13 @@ def _without_daemon(command: str, options: dict[str, str], payload: bytes, reaso
     text = ""
     if command == "restore-identity" and string_field(payload, b"source") != "compact":
         reason = reason.replace("\\", "").replace('"', "")
-        text = (
-            f'{{"systemMessage":"Context Graph is not watching: {reason}. Run `cgctl start` or `cgctl doctor`.",'
-            '"hookSpecificOutput":{"hookEventName":"SessionStart",'
-            '"additionalContext":"## Consciousness State\\n- State: unknown (C=?)\\n- Identity: unknown (IC=?)"}}\n'
+        state = (
+            ',"hookSpecificOutput":{"hookEventName":"SessionStart",'
+            '"additionalContext":"## Consciousness State\\n- State: unknown (C=?)\\n- Identity: unknown (IC=?)"}'
         )
-    elif command in ("inject-context", "status") and "--on-change" not in options:
+        told = f"Context Graph is not watching: {reason}. Run `cgctl start` or `cgctl doctor`."
+        text = f'{{"systemMessage":"{told}"{"" if "--plain" in options else state}}}\n'
+    elif command in ("inject-context", "status") and "--on-change" not in options and "--plain" not in options:
         text = f"[System Consciousness]\nState: unknown ({reason})\n"
         if options.get("--format") == "compact":
             text = "[CONSCIOUSNESS: unknown r=? IC=?]\n"

@@ -1,11 +1,11 @@
-"""The status line: the user's own, if there is one, and then the brief line."""
+"""The status line: the user's own, if there is one, the brief line, and what matters now."""
 
 import posix
 import time
 
 from context_graph.hooks.stdin import read_stdin, string_field
-from context_graph.shm.home import setting
-from context_graph.shm.reader import format_brief
+from context_graph.shm.home import Home, setting
+from context_graph.shm.reader import _look
 
 STDIN_PATIENCE_NS = 200_000_000
 # The least that any pipe holds, so handing the payload on cannot block. The client sends about 2 KB.
@@ -15,8 +15,8 @@ PIPE_CAPACITY = 16384
 def status_line(own_command: str) -> int:
     payload = read_stdin(time.monotonic_ns() + STDIN_PATIENCE_NS, PIPE_CAPACITY)
     own = _output_of(own_command, payload[:PIPE_CAPACITY]).rstrip(b"\n") if own_command else b""
-    line = format_brief(string_field(payload, b"session_id") or setting(b"CLAUDE_CODE_SESSION_ID")).encode()
-    posix.write(1, (own + b" " + line if own else line) + b"\n")
+    line, _, note = _look(Home(), string_field(payload, b"session_id") or setting(b"CLAUDE_CODE_SESSION_ID"))
+    posix.write(1, b" ".join(filter(None, (own, line.encode(), note[1:]))) + b"\n")
     return 0
 
 

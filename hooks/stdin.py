@@ -4,6 +4,7 @@ import posix
 import time
 
 CHUNK = 1 << 16
+_CALL_PATIENCE_NS, _LARGEST_CALL = 200_000_000, 4 << 20
 
 
 def read_stdin(deadline_ns: int, limit: int) -> bytes:
@@ -30,6 +31,12 @@ def read_stdin(deadline_ns: int, limit: int) -> bytes:
     except OSError:  # There is no stdin.
         pass
     return b"".join(chunks)
+
+
+def _read_call() -> bytes:
+    """A call that the client proposes. Empty if it is too large to be judged in time."""
+    payload = read_stdin(time.monotonic_ns() + _CALL_PATIENCE_NS, _LARGEST_CALL)
+    return payload if len(payload) <= _LARGEST_CALL else b""
 
 
 def string_field(payload: bytes, name: bytes) -> str:

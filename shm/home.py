@@ -47,6 +47,7 @@ class Home:
         self.socket = f"{self.state}/control.sock"
         self.fifo = f"{self.state}/bell"
         self.dropped = f"{self.state}/dropped"
+        self.unchecked = f"{self.state}/unchecked"
         self.suspect = f"{self.state}/suspect"
         self.last_good_config = f"{self.state}/last-good-config.json"
         self.transfer = f"{self.state}/transfer"

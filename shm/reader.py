@@ -105,15 +105,22 @@ class Reader:
 
 def look(home: Home, session_id: str = "") -> tuple[str, int]:
     """The brief line and the header's flags. Anything short of a working daemon gives the unknown line."""
+    return _look(home, session_id)[:2]
+
+
+def _look(home: Home, session_id: str) -> tuple[str, int, bytes]:
+    """With the session's note."""
     try:
         reader = Reader(home)
         try:
             flags = reader.flags()
-            return reader.brief(session_id) if flags & layout.TAKING else UNKNOWN_BRIEF, flags
+            if not flags & layout.TAKING:
+                return UNKNOWN_BRIEF, flags, b""
+            return reader.brief(session_id), flags, reader.find(layout.SLOTS, session_id + layout._NOTE) or b""
         finally:
             reader.close()
     except (UnavailableError, OSError):
-        return UNKNOWN_BRIEF, 0
+        return UNKNOWN_BRIEF, 0, b""
 
 
 def format_brief(session_id: str = "", home: Home | None = None) -> str:

@@ -72,17 +72,21 @@ def age_and_size(ticket: str, now: float) -> tuple[float, int]:
 
 
 def count_drop(home: Home) -> None:
-    """The size of the file `dropped` is the count, because a file can grow by a hole even on a full disk."""
+    _count(home, home.dropped)
+
+
+def _count(home: Home, file: str) -> None:
+    """The size of the file is the count, because a file can grow by a hole even on a full disk."""
     try:
         ensure_private(home.state)
-        fd = posix.open(home.dropped, posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND, 0o600)
+        fd = posix.open(file, posix.O_WRONLY | posix.O_CREAT | posix.O_APPEND, 0o600)
         try:
             posix.write(fd, b"\0")
         except OSError:
             posix.ftruncate(fd, posix.fstat(fd).st_size + 1)
         finally:
             posix.close(fd)
-    except Exception:  # Nowhere to count it. The caller still reports the drop itself.
+    except Exception:  # Nowhere to count it.
         pass
 
 

@@ -1,9 +1,14 @@
-"""The answer to "did it run anything?", for `status` and `why`."""
+"""What matters now, and the answer to "did it run anything?", as every view words them."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from context_graph.daemon.cgctl.output import ago, count, plain
+from context_graph.daemon.cgctl.output import ago, count, paint, plain
+
+
+def lead(session: Mapping[str, Any]) -> str:
+    text = plain(session.get("headline", ""))
+    return paint(text, None if text.endswith("unchecked") else "yellow", bold=True)
 
 
 def checks_line(session: Mapping[str, Any], files: int = 3) -> str:

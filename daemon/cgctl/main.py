@@ -9,7 +9,7 @@ from context_graph.shm import VERSION
 # Heading, then module, then the commands in it. `name` is the function `name` or, failing that, `name_`.
 SECTIONS = {
     "Look": {"status": "status", "why": "why", "top": "top", "events": "events", "report": "report"},
-    "Steer": {"steering": "mute wrong off on"},
+    "Steer": {"_rules": "rules", "steering": "mute wrong off on"},
     "Memory": {
         "memory": "brief dream pin unpin goal sessions recall",
         "data": "learn forget export import",

@@ -82,15 +82,17 @@ def _rules_in(file: BinaryIO) -> list["Rule"]:
 
 def _rows(playback: "Playback", path: str) -> Iterator[dict[str, Any]]:
     from context_graph.daemon.cgctl.recordings import play
-    from context_graph.daemon.engine._guard import Ruling
     from context_graph.daemon.engine.records import Response
+    from context_graph.daemon.rules._rule import Rule
+    from context_graph.daemon.rules._verdict import Ruling
 
     calls = 0
     for event, effects in play(playback, path):
         moment = effects.moment or playback.standing(event)
         calls += bool(moment.outcome)
         verdict, sent = playback.verdict, effects.intervention
-        rule = verdict.rules[0] if verdict and verdict.ruling is Ruling.STOPPED else None
+        stop = verdict if verdict and verdict.ruling is Ruling.STOPPED else None
+        rule = stop and (stop.rules or [Rule("The agent does not switch the guard off unasked.", "context-graph")])[0]
         yield {
             "file": path,
             "event": event.name,
@@ -99,7 +101,7 @@ def _rows(playback: "Playback", path: str) -> Iterator[dict[str, Any]]:
             "r": moment.r,
             "status": moment.status,
             "findings": moment.findings,
-            "nudge": bool(sent and sent.response is not Response.ESCALATION and event.name != Occasion.STOP),
+            "nudge": bool(sent and sent.response in (Response.NUDGE, Response.BRIEF)),
             "context": effects.context or None,
             "notice": effects.notice or None,
             "session_id": event.session_id,
@@ -125,7 +127,9 @@ def _timeline(path: str, rows: list[dict[str, Any]], verbose: bool) -> None:
     for row in rows:
         before, now = last.get(row["agent_id"], ("Healthy", [])), (row["status"], row["findings"])
         last[row["agent_id"]] = now
-        told = row["notice"] or (row["context"] if row["nudge"] or row["event"] == Occasion.STOP else "")
+        told = row["notice"] or (
+            row["context"] if row["nudge"] or row["outcome"] or row["event"] == Occasion.STOP else ""
+        )
         if row["event"] == Occasion.PROMPT and row["summary"]:
             click.echo(f"        > {clip(plain(row['summary']), 90)}")
         elif told or (row["outcome"] and (verbose or now != before or row["stopped"])):

@@ -37,6 +37,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @settings_option
 @click.option("--no-service", is_flag=True, help="Leave the daemon and its service as they are.")
 @click.option("--every-prompt/--on-change", default=None, help="Add the state to every prompt, or only as it changes.")
+@click.option("--plain/--no-plain", default=None, help="Give the model briefs and nudges, and no block of numbers.")
 @click.option("--old-client/--new-client", default=None, help="Leave out the events that an old Claude Code rejects.")
 @click.option("--status-line/--no-status-line", default=None, help="Show the brief line after your own status line.")
 @click.option("--mcp/--no-mcp", default=None, help="Register the MCP server.")

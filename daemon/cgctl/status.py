@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl._checks import checks_line
+from context_graph.daemon.cgctl._checks import checks_line, lead
 from context_graph.daemon.cgctl.install.record import hook_problems
 from context_graph.daemon.cgctl.output import ago, count, emit_json, json_option, paint, plain, short_path, table
 from context_graph.daemon.control._client import DaemonDown, ask, here
@@ -57,12 +57,17 @@ def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
                 each["status"],
                 str(each["calls"]),
                 ago(each["last_at"]),
-                ", ".join(notes(each)) or "-",
+                ", ".join([*notes(each), *_doings(each)]) or "-",
                 each["goal"] or "-",
             )
             for each in sessions
         ],
     )
+
+
+def _doings(session: Mapping[str, Any]) -> list[str]:
+    client = [session["client"]] if session.get("client") else []
+    return client + [count(session[f"{noun}s"], noun) for noun in ("stop", "hint") if session.get(f"{noun}s")]
 
 
 def notes(session: Mapping[str, Any]) -> list[str]:
@@ -87,12 +92,16 @@ def _absent(home: Home, reason: str) -> dict[str, Any]:
         "down_since": since,
         "spool": {"waiting": waiting},
         "dropped": dropped,
+        "unchecked": os.path.getsize(home.unchecked) if os.path.exists(home.unchecked) else 0,
         "problems": [reason],
     }
 
 
 def _show(report: dict[str, Any]) -> None:
     daemon = report["daemon"]
+    for each in report["sessions"]:
+        if each["live"] and each.get("headline"):
+            click.echo(f"{plain(each['session_id'][:8])} in {plain(short_path(each['project'], 40))}: {lead(each)}")
     if daemon["running"]:
         totals = [count(daemon[f"{noun}s"], noun) for noun in ("call", "nudge", "dream")]
         totals += [f"{daemon[name]:,} {name.replace('_', ' ')}" for name in ("dropped", "set_aside") if daemon[name]]
@@ -107,6 +116,8 @@ def _show(report: dict[str, Any]) -> None:
         click.echo(
             f"Daemon {paint('not running', 'red')}{since}: every session is unknown. {waiting} waiting{dropped}."
         )
+    if unchecked := daemon.get("unchecked"):
+        click.echo(f"{count(unchecked, 'call')} ran unchecked: the daemon was down or slow, or the command unclear.")
     for problem in daemon["problems"]:
         click.echo(paint(f"! {plain(problem)}", "yellow"))
     if report.get("here") and report["here"]["off"]:
@@ -120,4 +131,4 @@ def _show(report: dict[str, Any]) -> None:
         if worked:
             click.echo("".join(f"\n{plain(each['session_id'][:8])}  {checks_line(each)}" for each in worked))
     elif daemon["running"]:
-        click.echo("No recent session. One appears here when Claude Code starts.")
+        click.echo("No recent session. One appears here when Claude Code or Codex starts.")

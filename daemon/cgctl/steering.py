@@ -8,7 +8,10 @@ from context_graph.daemon.cgctl.output import emit_json, json_option, plain, ses
 from context_graph.daemon.control import _requests as requests
 from context_graph.daemon.control._client import here, send
 
-KINDS = ("repeat", "cycle", "same_failure", "revert", "drift")
+KINDS = (
+    *("repeat", "cycle", "same_failure", "revert", "drift", "still_broken"),
+    *("unfounded_claim", "not_rerun", "skipped_test", "rule", "trap", "overlap"),
+)
 folder_argument = click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
 
 
@@ -20,7 +23,8 @@ folder_argument = click.argument("folder", type=click.Path(exists=True, file_oka
 def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) -> None:
     """Silence a session, or a kind of finding.
 
-    KIND is repeat, cycle, same_failure, revert or drift. What is muted is still scored and shown.
+    KIND is repeat, cycle, same_failure, revert, drift, still_broken, unfounded_claim, not_rerun, skipped_test, rule,
+    trap or overlap. What is muted is still scored and shown.
 
     \b
     Examples:
@@ -48,7 +52,7 @@ def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) 
 @session_option
 @json_option
 def wrong(session_id: str | None, as_json: bool) -> None:
-    """Mark the last nudge as false, and mute its finding in that session.
+    """Mark the last nudge, hint or stop as false, and mute its kind in that session.
 
     \b
     Example:
@@ -59,7 +63,10 @@ def wrong(session_id: str | None, as_json: bool) -> None:
         emit_json(report)
         return
     nudge = report["nudge"]
-    click.echo(f"Marked the nudge at call {nudge['call']} as wrong, and muted {', '.join(nudge['findings'])}.")
+    what = nudge["response"] if nudge["response"] in ("stop", "hint") else "nudge"
+    click.echo(f"Marked the {what} at call {nudge['call']} as wrong, and muted {', '.join(nudge['findings'])}.")
+    if "rule" in nudge["findings"]:
+        click.echo("No rule is checked in this session now. To be rid of one rule for good: cgctl rules drop")
     click.echo(f"To undo the mute: cgctl mute --undo -s {plain(report['session_id'][:8])}")
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl._checks import checks_line
+from context_graph.daemon.cgctl._checks import checks_line, lead
+from context_graph.daemon.cgctl._clients import TITLES
 from context_graph.daemon.cgctl.fates import clock, dream_line
 from context_graph.daemon.cgctl.output import COLOURS, ago, clip, emit_json, json_option, paint, plain, session_option
 from context_graph.daemon.control import _replies as replies
@@ -35,6 +36,9 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
         return
     summary = report["session"]
     state = "live" if summary["live"] else f"ended: {summary['ended']}"
+    if summary.get("headline"):
+        click.echo(f"{'Now' if summary['live'] else 'At its end'}: {lead(summary)}")
+    state += f", {TITLES.get(summary['client'], summary['client'])}" if summary.get("client") else ""
     click.echo(plain(f"Session {summary['session_id']} in {summary['project']} ({state}, {ago(summary['last_at'])})"))
     if summary["ic"] is None:
         click.echo(paint("Its hooks have stopped firing, so these numbers are stale.", "yellow"))

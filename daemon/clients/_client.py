@@ -47,6 +47,20 @@ class Answer:
     extends: bool = False  # The turn must go on.
 
 
+@dataclass(frozen=True)
+class Places:
+    """Where the client keeps instructions and hooks. A name that ends in a slash is a folder of Markdown files."""
+
+    user_folder: Callable[[str], str]  # From the path of a transcript, which may be empty.
+    # In that folder, and in each folder of a project: every name, with those beside which it is not read.
+    user_instructions: Mapping[str, tuple[str, ...]]
+    instructions: Mapping[str, tuple[str, ...]]
+    reads_above: bool  # Those of the folders above the project too.
+    user_settings: tuple[str, ...]
+    settings: tuple[str, ...]
+    hooks_off: str  # A regular expression for the setting that stops all hooks.
+
+
 class Transcript(Protocol):
     """Turns the records of one transcript into the payloads that the client's hooks would have had."""
 
@@ -60,6 +74,7 @@ class Client:
     name: str  # As in `Event.client`, a hook's `--from` and a recorded payload's `client`.
     title: str
     hooks: Mapping[str, Hook]
+    places: Places
 
     heading: Callable[[Json], Heading]
     # From a payload, its time, its project, the redactor and the ids of the calls that are already counted.

@@ -57,6 +57,11 @@ class _SessionFacts(TypedDict):
     unchecked: Annotated[list[str], "The files edited since a check last passed, the latest first."]
     last_passed: CheckRun | None
     last_check: CheckRun | None
+    client: Annotated[str, "Empty for Claude Code."]
+    headline: Annotated[str, "What matters now, in plain words. Empty if nothing does."]
+    stops: int
+    hints: int
+    injected: Annotated[int, "The characters that the model has been given."]
 
 
 class Session(_SessionFacts):
@@ -105,6 +110,7 @@ class Daemon(TypedDict):
     dreams: int
     set_aside: int
     dropped: int
+    unchecked: int  # Calls that ran without the guard's verdict.
     store: Store
     spool: Spool
     slo_breached: bool
@@ -284,6 +290,30 @@ class Pins(TypedDict):
     repository: str
     pins: list[str]
     removed: NotRequired[str]
+
+
+class Rule(TypedDict):
+    id: str
+    text: str
+    source: str
+    scope: str  # The folder or paths that it is kept to, or "session". Empty if it holds throughout.
+    checked: bool
+    hard: bool
+    dropped: bool
+
+
+class Rules(TypedDict):
+    project: str
+    rules: list[Rule]
+    changed: Rule | None
+    problems: list[str]
+    armed: bool  # False if the guard is off or muted here.
+
+
+class Trial(TypedDict):
+    stopped: bool
+    reason: str
+    unknown: bool  # The shell reader could not tell all that the command does.
 
 
 class Goal(TypedDict):

@@ -120,6 +120,22 @@ class Unpin(Request[replies.Pins], kw_only=True):
     rule: str
 
 
+class Rules(Request[replies.Rules], kw_only=True):
+    method = "rules"
+    action: Literal["list", "add", "drop", "restore", "harden", "soften"] = "list"
+    rule: str = ""
+    client: str | None = None
+
+
+class TryCall(Request[replies.Trial], kw_only=True):
+    method = "try"
+    command: str = ""
+    read: str = ""
+    edit: str = ""
+    text: str = ""
+    client: str | None = None
+
+
 class Goal(Request[replies.Goal], kw_only=True):
     method = "goal"
     text: str = ""

@@ -5,9 +5,8 @@ is not stopped. A hard rule gives way to neither.
 """
 
 from collections.abc import Sequence
-from enum import StrEnum
+from dataclasses import dataclass
 from hashlib import blake2b
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,73 +15,72 @@ from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import EVERYTHING, Repository, Session, World, is_off
 from context_graph.daemon.events._proposal import Proposal
 from context_graph.daemon.rules._checks import Breach, breaches
-from context_graph.daemon.rules._conduct import MAX_STOPS
+from context_graph.daemon.rules._disarming import Disarming, switching_off
 from context_graph.daemon.rules._instructions import typed_rule
 from context_graph.daemon.rules._leave import is_asked_for
 from context_graph.daemon.rules._lifts import ends, opposes
 from context_graph.daemon.rules._rule import Origin, Rule
+from context_graph.daemon.rules._verdict import Ruling, Verdict
+from context_graph.daemon.watch.reading import Kind
 
-KIND = "rule"  # Among muted kinds.
 MAX_QUOTED, MAX_NOTICE = 3, 120
 
 
-class Ruling(StrEnum):
-    STOPPED = "stopped"
-    REPEATED = "repeated"  # It was stopped before, and now goes through.
-    ASKED_FOR = "asked for"
-    WITHHELD = "withheld"  # It would have been stopped, but the guard is muted or only observes.
+@dataclass(slots=True)
+class Case:
+    """A call, with what the disk says of it."""
 
-
-class Verdict(NamedTuple):
-    ruling: Ruling
-    rules: list[Rule]  # Those that the call breaks, hard ones first.
+    proposal: Proposal
+    agent_id: str = ""
+    written: Sequence[Rule] = ()  # The rules of the files.
+    branch: str = ""
+    disarming: Disarming | None = None  # What its edits would do to those files, or to our own set-up.
 
 
 def rules_in_force(repository: Repository, session: Session | None, written: Sequence[Rule] = ()) -> list[Rule]:
-    """The user's own rules, then `written`, which are those of the files. Dropped ones are left out."""
+    """The user's own rules, then `written`. Dropped ones are left out, and a hard one stays when its source goes."""
     book, typed = repository.book, session.digest.rules if session else []
     known = {rule.text: rule for rule in session.digest.checked} if session else {}
-    rules = [
+    own = [
         *(typed_rule(text, Origin.PIN) for text in repository.pins),
         *(known.get(text) or typed_rule(text) for text in dict.fromkeys([*book.lasting, *typed])),
-        *written,
     ]
-    if not (book.hard or book.dropped):
+    rules = own + [rule for rule in written if not book.dropped or rule.key not in book.dropped]
+    if not book.hard:
         return rules
-    hard, dropped = set(book.hard), set(book.dropped)
-    return [replace(rule, hard=True) if key in hard else rule for rule in rules if (key := rule.key) not in dropped]
+    hard = {rule.key: rule for rule in book.hard}
+    rules = [replace(kept, source=rule.source) if (kept := hard.pop(rule.key, None)) else rule for rule in rules]
+    return [*hard.values(), *rules]
 
 
-def judge(
-    world: World,
-    session: Session,
-    agent_id: str,
-    proposal: Proposal,
-    written: Sequence[Rule],
-    settings: Settings,
-    branch: str = "",
-) -> Verdict | None:
-    """None if the call breaks no rule. A stop is noted in the session, so judge each call once."""
+def is_armed(world: World, session: Session, settings: Settings) -> bool:
+    muted = {*session.muted, *world.project(session.project).muted}
+    return settings.guard and settings.mode != "observe" and muted.isdisjoint((Kind.RULE, EVERYTHING))
+
+
+def judge(world: World, session: Session, case: Case, settings: Settings) -> Verdict | None:
+    """None if the call breaks no rule. It changes nothing."""
     if is_off(world, session.project, session.repository):
         return None
-    conduct = session.conduct
-    rules = rules_in_force(world.repository(session.repository), session, written)
-    found = breaches([rule for rule in rules if rule.checks], proposal, conduct.trail, branch)
-    if not found:
-        return None
-    standing = [breach for breach in found if breach.rule.hard or not _has_leave(session, breach)]
-    broken = sorted(dict.fromkeys(breach.rule for breach in standing or found), key=lambda rule: not rule.hard)
-    if not standing:
-        return Verdict(Ruling.ASKED_FOR, broken)
-    muted = {*session.muted, *world.project(session.project).muted}
-    if settings.mode == "observe" or not muted.isdisjoint((KIND, EVERYTHING)):
-        return Verdict(Ruling.WITHHELD, broken)
-    call = _digest(agent_id, proposal)
-    if call not in conduct.stopped:
-        conduct.stopped = [*conduct.stopped[1 - MAX_STOPS :], call]
-    elif not broken[0].hard:
-        return Verdict(Ruling.REPEATED, broken)
-    return Verdict(Ruling.STOPPED, broken)
+    # A run that an agent started has only that agent's word for it. The user's rules and leave are the outer session's.
+    users = (session.outer and world.session(session.outer)) or session
+    rules = [rule for rule in rules_in_force(world.repository(session.repository), users, case.written) if rule.checks]
+    found = breaches(rules, case.proposal, session.conduct.trail, case.branch)
+    standing = [breach.rule for breach in found if breach.rule.hard or not _has_leave(users, breach)]
+    disarming = (case.disarming or switching_off(case.proposal)) if rules and not standing else None
+    if disarming and is_asked_for(disarming.wordings, users.conduct.request):
+        disarming = None
+    if not (standing or disarming):
+        return Verdict(Ruling.ASKED_FOR, _shown([breach.rule for breach in found])) if found else None
+    call, hard = _digest(case), any(rule.hard for rule in standing)
+    ruling = Ruling.STOPPED if hard or call not in session.conduct.stopped else Ruling.REPEATED
+    ruling = ruling if is_armed(world, session, settings) else Ruling.WITHHELD
+    return Verdict(ruling, _shown(disarming.rules if disarming else standing), call, disarms=bool(disarming))
+
+
+def _shown(rules: list[Rule]) -> list[Rule]:
+    ranked = sorted(dict.fromkeys(rules), key=lambda rule: not rule.hard)
+    return [replace(rule, checks=()) for rule in ranked[:MAX_QUOTED]]
 
 
 def _has_leave(session: Session, breach: Breach) -> bool:
@@ -95,31 +93,34 @@ def _has_leave(session: Session, breach: Breach) -> bool:
     return lifted or any(opposes(newer, text) for newer in session.digest.rules)
 
 
-def _digest(agent_id: str, proposal: Proposal) -> int:
+def _digest(case: Case) -> int:
     """Too short to give a secret away. Each agent is stopped for itself, since only it is shown the rule."""
-    asked = repr((agent_id, proposal.command.strip(), proposal.reads, proposal.rewrites))
+    asked = repr((case.agent_id, case.proposal.command.strip(), case.proposal.reads, case.proposal.rewrites))
     return int.from_bytes(blake2b(asked.encode(errors="replace"), digest_size=4).digest())
 
 
 def reason_for(verdict: Verdict) -> str:
     """What the model is told of a stop."""
-    lines = [f"{_cited(rule)}: {plain(rule.quoted)}" for rule in verdict.rules[:MAX_QUOTED]]
-    way_out = (
-        "The user has marked this rule as hard, so the call will be stopped every time."
-        if verdict.rules[0].hard
-        else "If the rule does not apply here, the same call again goes through, and the user is told."
-    )
-    return "\n".join([f"{PREFIX} This call was not run. It appears to break a rule of the user's.", *lines, way_out])
+    lines = [f"{_cited(rule)}: {plain(rule.quoted)}" for rule in verdict.rules]
+    why, way_out = "It appears to break a rule of the user's.", "If the rule does not apply here"
+    if verdict.disarms:
+        what = "drop or weaken a rule of the user's" if lines else "switch off or loosen the checks on the user's rules"
+        why, way_out = f"It would {what}, which the user has not asked for.", "If the user wants that"
+    way_out += ", the same call again goes through, and the user is told."
+    if any(rule.hard for rule in verdict.rules):
+        way_out = "The user has marked this rule as hard, so the call will be stopped every time."
+    return "\n".join([f"{PREFIX} This call was not run. {why}", *lines, way_out])
 
 
 def notice_for(verdict: Verdict) -> str:
-    """The user's one line. Empty where nothing was done."""
-    rule = verdict.rules[0]
-    cited = f"{quote(rule.quoted, MAX_NOTICE)} ({clip(plain(rule.source), MAX_NOTICE)})"
-    return {
-        Ruling.STOPPED: f"{PREFIX} Stopped a call that breaks {cited}.",
-        Ruling.REPEATED: f"{PREFIX} The agent repeated a call that breaks {cited}, and it went through.",
-    }.get(verdict.ruling, "")
+    """The user's one line."""
+    what = "would switch off or loosen the checks on your rules"
+    for rule in verdict.rules[:1]:
+        cited = f"{quote(rule.quoted, MAX_NOTICE)} ({clip(plain(rule.source), MAX_NOTICE)})"
+        what = f"{'would drop' if verdict.disarms else 'breaks'} {cited}"
+    if verdict.ruling is Ruling.STOPPED:
+        return f"{PREFIX} Stopped a call that {what}."
+    return f"{PREFIX} The agent repeated a call that {what}, and it went through."
 
 
 def _cited(rule: Rule) -> str:

@@ -14,6 +14,12 @@ def confirm(session: Session, receipt: Receipt) -> Effects:
     effects = Effects(confirmed=sent.response)
     session.nudges += sent.response is Response.NUDGE
     agent = session.agents.get(receipt.agent_id, session.main)
+    session.hints += sent.response is Response.HINT
+    session.stops += sent.response is Response.STOP
+    for stop in agent.stops if sent.response is Response.STOP else ():
+        if stop.loop.cycle.cycle_id == sent.loop_id:
+            stop.loop.nudges += 1
+            effects.loops.append(stop.loop)
     trouble, complaint = agent.trouble, session.complaint
     if complaint and complaint.trouble.loop.cycle.cycle_id == sent.loop_id:
         trouble, complaint.due = complaint.trouble, ""

@@ -13,13 +13,13 @@ from context_graph.daemon.rules._lifts import ends, is_for_good, opposes
 from context_graph.daemon.rules._trail import follow
 
 MAX_SHOWN = 100
-NESTED = "+"  # In the id of a run that an agent started inside a session. Its prompts are not the user's.
 
 
 def keep_up(turn: Turn) -> None:
     """It follows the event's own handler, so the digest already holds the rules of this prompt."""
     event, conduct = turn.event, turn.session.conduct
     if turn.request.restore is not None:
+        turn.effects.shared = True
         take_back(turn.repository.book, turn.session.id, turn.session.digest.rules)
     if call := event.call:
         follow(conduct.trail, call, event.project)
@@ -32,7 +32,7 @@ def keep_up(turn: Turn) -> None:
     elif event.name == Occasion.PROMPT and event.prompt:
         heard = take_rules(event.prompt, [], event.pasted)
         hear_prompt(conduct, event.prompt, heard.rest, heard.lifts)
-        lasting = [] if turn.request.learned or NESTED in turn.session.id else _revise_book(turn, heard)
+        lasting = [] if turn.request.learned or turn.session.outer else _revise_book(turn, heard)
         if heard.given and turn.may_speak:
             turn.effects.notice = f"{turn.effects.notice}\n{_taken(heard.given, lasting)}".strip()
 
@@ -40,12 +40,14 @@ def keep_up(turn: Turn) -> None:
 def _revise_book(turn: Turn, heard: Heard) -> list[str]:
     """Returns the rules of this prompt that now last."""
     book = turn.repository.book
+    hard = {rule.text for rule in book.hard}
 
     def is_over(text: str) -> bool:
         lifted = any(ends(lift, text) for lift in heard.lifts if is_for_good(lift))
-        return typed_rule(text).key not in book.hard and (lifted or any(opposes(new, text) for new in heard.given))
+        return text not in hard and (lifted or any(opposes(new, text) for new in heard.given))
 
     if heard.lifts or heard.given:
+        turn.effects.shared = True
         book.given = [each for each in book.given if not is_over(each.text)]
     return [text for text in heard.given if note_given(book, text, turn.session.id)]
 

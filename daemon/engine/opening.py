@@ -19,6 +19,7 @@ from context_graph.daemon.watch.lexicon import Lexicon, learn
 from context_graph.daemon.watch.reading import Measure, Reading
 from context_graph.daemon.watch.watcher import WORKSPACE, observe, workspace_measure
 
+PLAIN = "plain"  # The style in which the model gets briefs and nudges, and no block of numbers.
 CONTINUING = ("resume", "compact")
 # The strain of a workspace in which nothing is as it was left: enough to show in r, and short of a finding's.
 STALE_STRAIN = 0.6
@@ -40,6 +41,7 @@ def starts_afresh(session: Session, event: Event) -> bool:
 def new_session(world: World, request: Request, replacing: Session | None) -> Session:
     event = request.event
     session = Session(event.session_id, event.project, request.repository or event.project, event.at, event.at)
+    session.outer = request.outer
     if replacing:
         session.steps = session.dreamt_at_step = replacing.steps
     follows = event.name == Occasion.START and source_of(event) not in CONTINUING
@@ -74,12 +76,12 @@ def on_start(turn: Turn) -> None:
         _bridge(turn, previous)
     session.shown = ""
     if turn.may_speak:
-        summary = format_summary(turn.agent.identity, turn.health)
+        summary = "" if turn.request.style == PLAIN else format_summary(turn.agent.identity, turn.health)
         facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale)
         if previous and source == "startup" and not _did_work(previous):
             facts.last_work = _last_work(turn)
         text = compose(facts, source, MAX_BRIEF_CHARS - len(summary) - 2)
-        turn.effects.context = f"{summary}\n\n{text}".rstrip()
+        turn.effects.context = f"{summary}\n\n{text}".strip()
     if event.workspace and source == "startup":
         # They are the last session's files, and must leave no trace in this one.
         event.workspace.files = {}

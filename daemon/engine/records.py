@@ -7,6 +7,7 @@ from msgspec import Struct
 from context_graph.daemon.dream import Digest, Phase
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.loops import FeedbackLoopCycle
+from context_graph.daemon.rules._verdict import Verdict
 
 # Logs written by the first release hold each receipt as an event of this name, with the intervention as its `source`.
 RECEIPT = "Receipt"
@@ -25,6 +26,8 @@ class Request(Struct, omit_defaults=True):
     parent: str | None = None  # Of a fork. None takes the project's latest session, and "" none.
     listed_at: float = 0  # Set if the clock has stepped back: a time after that of every event before it.
     restore: Digest | None = None  # After a rewind, what the session knew before the turns that were taken back.
+    outer: str = ""  # As in `Session`.
+    verdict: Verdict | None = None  # The guard's, on a proposed call.
 
 
 class Receipt(Struct, frozen=True, array_like=True):
@@ -45,7 +48,9 @@ class Response(StrEnum):
     BRIEF = "brief"  # A crisis dream's brief.
     ESCALATION = "escalation"  # For the human, not the model.
     EXTENSION = "extension"  # At the end of a turn, which then goes on.
-    NOTICE = "notice"  # For the human, at the end of a turn.
+    NOTICE = "notice"  # For the human alone.
+    STOP = "stop"  # Of a call, which then does not run.
+    HINT = "hint"  # A fact from another session, given once.
 
 
 class Intervention(Struct, omit_defaults=True):
@@ -118,6 +123,7 @@ class Moment(Struct):
     facets: list[float] = []
     findings: list[str] = []
     intervention: Intervention | None = None
+    injected: int = 0  # The characters that the model was given at this event.
 
 
 class Decision(StrEnum):
@@ -138,3 +144,4 @@ class Effects(Struct):
     confirmed: Response | None = None  # What a receipt has just shown to be delivered.
     loops: list[Loop] = []  # Those that changed.
     decision: Decision = Decision.PROCEED
+    shared: bool = False  # The repository's rules have changed.

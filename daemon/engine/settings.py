@@ -27,3 +27,4 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         Literal["attended", "always", "never"],
         Meta(description='Where a turn may go on after an untested claim or fix. "always" adds headless runs.'),
     ] = "attended"
+    guard: Annotated[bool, Meta(description="Stop a call that breaks one of your rules.")] = True

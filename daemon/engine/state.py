@@ -19,7 +19,7 @@ from context_graph.daemon.watch._attempts import Attempts
 from context_graph.daemon.watch._ledger import Ledger
 from context_graph.daemon.watch._skipping import Skips
 from context_graph.daemon.watch.lexicon import Lexicon
-from context_graph.daemon.watch.reading import Finding, Reading
+from context_graph.daemon.watch.reading import Finding, Kind, Reading
 from context_graph.daemon.watch.watcher import Watch
 
 MAIN = ""
@@ -54,6 +54,13 @@ class Complaint(Struct):
     quiet: int = 0  # Prompts since the last complaint.
 
 
+class Stop(Struct):
+    """A call that the guard has stopped, and what the agent has done since."""
+
+    loop: Loop
+    call: int  # The verdict's digest of it.
+
+
 class Agent(Struct):
     id: str = MAIN
     watch: Watch = field(default_factory=Watch)
@@ -64,6 +71,7 @@ class Agent(Struct):
     fell_at: float | None = None  # Since when a facet that can yield a finding has been low.
     trouble: Trouble | None = None
     last_trouble: Trouble | None = None
+    stops: list[Stop] = []  # The latest.
 
     @property
     def findings(self) -> list[Finding]:
@@ -71,7 +79,8 @@ class Agent(Struct):
 
     @property
     def kinds(self) -> list[str]:
-        return [finding.kind.value for finding in self.findings]
+        stopped = any(stop.loop.cycle.end_time is None for stop in self.stops)
+        return [finding.kind.value for finding in self.findings] + [Kind.RULE.value] * stopped
 
     @property
     def entropy(self) -> float:
@@ -119,6 +128,12 @@ class Session(Struct):
     attempts: Attempts = field(default_factory=Attempts)
     skips: Skips = field(default_factory=Skips)
     complaint: Complaint | None = None
+    client: str = ""  # Empty for Claude Code.
+    outer: str = ""  # The session whose agent started this one. Its prompts are then not the user's.
+    stops: int = 0  # Delivered ones, as with `nudges`.
+    hints: int = 0
+    injected: int = 0  # Characters.
+    halted: str = ""  # What the last turn ended on, if that was an error, until work goes on.
 
     @property
     def main(self) -> Agent:

@@ -6,14 +6,14 @@ from msgspec.structs import replace
 
 from context_graph.daemon.dream import Phase, absorb, brief, needs_dream
 from context_graph.daemon.dream._kinds import PromptKind
-from context_graph.daemon.engine import _complaints, _stopping, feedback, interventions, opening
+from context_graph.daemon.engine import _complaints, _stopping, _stops, feedback, interventions, opening
 from context_graph.daemon.engine._standing import keep_up
 from context_graph.daemon.engine._turn_marks import note_turns
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
 from context_graph.daemon.engine.turn import Turn
-from context_graph.daemon.events._event import Call, Event
+from context_graph.daemon.events._event import Call, Event, Outcome
 from context_graph.daemon.events._kinds import AFTER_CALLS, CallKind, Occasion
 from context_graph.daemon.events._secrets.known import MAX_KNOWN
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
@@ -35,6 +35,8 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
     session = world.session(event.session_id)
     if event.name not in HANDLERS or is_off(world, event.project, request.repository):
         return Effects()
+    if event.name == Occasion.PROPOSAL and request.verdict is None:
+        return Effects()
     if session is None and event.name not in OPENERS:
         return Effects()
     if session is None or opening.starts_afresh(session, event):
@@ -51,6 +53,8 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
     HANDLERS[event.name](turn)
     keep_up(turn)
     turn.effects.moment = moment_of(session, turn.agent, turn.event, turn.effects.intervention)
+    turn.effects.moment.injected = len(turn.effects.context)
+    session.injected += len(turn.effects.context)
     return turn.effects
 
 
@@ -59,6 +63,7 @@ def on_prompt(turn: Turn) -> None:
     session, agent = turn.session, turn.agent
     if turn.event.prompt:
         turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings)
+        turn.effects.loops += _stops.settle(agent, turn.event.at)
         absorb(session.digest, turn.event)
         heard = session.digest.heard
         session.ledger.hear(turn.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
@@ -70,7 +75,11 @@ def on_prompt(turn: Turn) -> None:
     interventions.respond(turn)
     _complaints.respond(turn)
     shown = f"{classify_ic(agent.identity.ic)} {classify_johari(agent.entropy, agent.coherence).quadrant}"
-    if turn.may_speak and (shown != session.shown or not turn.request.on_change):
+    if (
+        turn.may_speak
+        and turn.request.style != opening.PLAIN
+        and (shown != session.shown or not turn.request.on_change)
+    ):
         session.shown = shown
         block = format_context(agent.identity, agent.entropy, agent.coherence, turn.request.style)
         turn.effects.context = f"{block}\n\n{turn.effects.context}".rstrip()
@@ -86,6 +95,8 @@ def on_tool(turn: Turn) -> None:
         message.note(turn.event)
     if call := turn.event.call:
         _count(turn.session, call)
+        if call.outcome is not Outcome.REFUSED:
+            turn.effects.loops += _stops.count_call(turn.agent, turn.event.at)
         # Asking us for the score is not work, and must not raise it.
         if call.failure or call.kind is not CallKind.OWN:
             _score(turn)
@@ -122,12 +133,19 @@ def on_end(turn: Turn) -> None:
 
 def on_stop(turn: Turn) -> None:
     absorb(turn.session.digest, turn.event)
+    turn.effects.loops += _stops.settle(turn.agent, turn.event.at)
     _stopping.end_turn(turn)
+
+
+def _on_halt(turn: Turn) -> None:
+    if not turn.event.agent_id:
+        turn.session.halted = turn.event.source or "unknown"
 
 
 HANDLERS: dict[str, Callable[[Turn], None]] = {
     Occasion.START: opening.on_start,
     Occasion.PROMPT: on_prompt,
+    Occasion.PROPOSAL: _stops.on_proposal,
     Occasion.CALL: on_tool,
     Occasion.FAILED_CALL: on_tool,
     Occasion.BATCH: on_tool,
@@ -135,11 +153,12 @@ HANDLERS: dict[str, Callable[[Turn], None]] = {
     Occasion.SUBAGENT_STOP: on_subagent_stop,
     Occasion.COMPACTION: on_compaction,
     Occasion.STOP: on_stop,
+    Occasion.HALT: _on_halt,
     Occasion.END: on_end,
     RECEIPT: interventions.on_receipt,
 }
 # Events that show an agent at work. Only they make a session or a subagent, or bring an ended session back.
-OPENERS = {Occasion.START, Occasion.PROMPT, Occasion.SUBAGENT_START, *AFTER_CALLS}
+OPENERS = {Occasion.START, Occasion.PROMPT, Occasion.PROPOSAL, Occasion.SUBAGENT_START, *AFTER_CALLS}
 
 
 def warning_for(ic: float) -> str:
@@ -163,7 +182,8 @@ def _keep_time(session: Session, event: Event) -> None:
     if event.call or event.prompt or event.name == Occasion.STOP:
         session.responded_at = event.at
     if event.name in OPENERS:
-        session.ended = ""
+        session.ended, session.client = "", event.client
+        session.halted = session.halted if event.agent_id else ""
 
 
 def _agent(turn: Turn) -> Agent:
@@ -178,7 +198,7 @@ def _agent(turn: Turn) -> Agent:
 
 
 def _retire(turn: Turn, agent: Agent) -> None:
-    turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings)
+    turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings) + _stops.settle(agent, turn.event.at)
     if agent.id != MAIN:
         del turn.session.agents[agent.id]
         turn.session.finished = [*turn.session.finished[1 - MAX_FINISHED :], agent.id]

@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from context_graph.daemon.engine._headline import headline
 from context_graph.daemon.engine.state import MAIN, Agent, Session
 from context_graph.daemon.identity import classify_ic, classify_johari, classify_sync, is_ic_crisis
 from context_graph.daemon.watch._ledger import Run
@@ -58,13 +59,17 @@ class Summary(Struct):
     transcript_path: str = ""
     learned: bool = False
     listed_at: float = 0  # Sessions are in this order. It is `last_at`, unless the clock has stepped back.
-
-    def __post_init__(self) -> None:
-        self.listed_at = max(self.listed_at, self.last_at)
-
     unchecked: list[str] = []  # The files edited since a check last passed, the latest first.
     last_passed: CheckSummary | None = None
     last_check: CheckSummary | None = None
+    client: str = ""  # Empty for Claude Code.
+    headline: str = ""
+    stops: int = 0
+    hints: int = 0
+    injected: int = 0
+
+    def __post_init__(self) -> None:
+        self.listed_at = max(self.listed_at, self.last_at)
 
 
 def summarise(session: Session) -> Summary:
@@ -105,6 +110,11 @@ def summarise(session: Session) -> Summary:
         last_passed=_check(session.ledger.last_passed),
         last_check=_check(session.ledger.last_check),
         listed_at=session.listed_at,
+        client=session.client,
+        headline=headline(session),
+        stops=session.stops,
+        hints=session.hints,
+        injected=session.injected,
     )
 
 

@@ -16,6 +16,7 @@ class Occasion(StrEnum):
     SUBAGENT_STOP = "SubagentStop"
     COMPACTION = "PreCompact"
     STOP = "Stop"  # The end of a turn.
+    HALT = "StopFailure"  # The turn ended on an error of the model's provider, or on a limit.
     INTERRUPT = "Interrupt"
     END = "SessionEnd"
 

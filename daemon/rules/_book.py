@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from context_graph.daemon.rules._lifts import repeats
+from context_graph.daemon.rules._rule import Rule
 from context_graph.daemon.rules._typed import is_declared, is_passing
 
 MAX_LASTING, MAX_WAITING = 20, 40
@@ -18,8 +19,8 @@ class Given(Struct, omit_defaults=True):
 
 class Book(Struct, omit_defaults=True):
     given: list[Given] = []
-    hard: list[str] = []  # The keys of the rules that the user has hardened,
-    dropped: list[str] = []  # and of those that they do not want checked.
+    hard: list[Rule] = []  # Kept whole, so that one outlives the prompt or the line that it came from.
+    dropped: list[str] = []  # The keys of the rules in files that the user does not want checked.
 
     @property
     def lasting(self) -> list[str]:
@@ -57,6 +58,6 @@ def merged(ours: Book, theirs: Book) -> Book:
     texts = {each.text for each in ours.given}
     return Book(
         ours.given + [each for each in theirs.given if each.text not in texts],
-        list(dict.fromkeys(ours.hard + theirs.hard)),
+        list({rule.key: rule for rule in theirs.hard + ours.hard}.values()),
         list(dict.fromkeys(ours.dropped + theirs.dropped)),
     )

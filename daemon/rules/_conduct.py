@@ -40,5 +40,9 @@ def hear_answer(conduct: Conduct, note: str) -> None:
     conduct.request = list(dict.fromkeys([*conduct.request, *words]))[-_leave.MAX_WORDS :]
 
 
+def note_stop(conduct: Conduct, call: int) -> None:
+    conduct.stopped = [*(each for each in conduct.stopped if each != call), call][-MAX_STOPS:]
+
+
 def end_turn(conduct: Conduct, message: str) -> None:
     conduct.offer, conduct.working = _leave.offered(message), False

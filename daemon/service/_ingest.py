@@ -42,6 +42,7 @@ class Arrival:
     auto_dream: bool = True
     on_change: bool = True
     style: str = "standard"
+    outer: str = ""  # The live session whose client is among the ancestors of this one's.
 
 
 def heading_of(arrival: Arrival) -> Heading:
@@ -65,7 +66,8 @@ class Ingest:
     def requests(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
         """At least one. The last is of the payload's own event."""
         heading = heading_of(arrival)
-        heading = replace(heading, session_id=_session_id(world, heading, arrival))
+        if (name := _session_id(world, heading, arrival)) != heading.session_id:
+            arrival, heading = replace(arrival, outer=heading.session_id), replace(heading, session_id=name)
         session = world.session(heading.session_id)
         redact = _secrets.redactor_for(world, session, redact)
         requests = [
@@ -107,7 +109,7 @@ class Ingest:
             elif arrival.live and not event.prompt and lacks_goal(session, event.agent_id):
                 task = workspace.subagent_prompt(event.transcript_path, event.agent_id, client)
                 event = with_words(event, unwrapped(task), redact)
-            request = Request(event, place.repository, *flags)
+            request = Request(event, place.repository, *flags, outer=arrival.outer)
             if event.name == Occasion.PROMPT and not event.agent_id:
                 request.restore = self._turns.begin(heading, session, doubted=arrival.live and bool(event.prompt))
             elif event.name == Occasion.END:

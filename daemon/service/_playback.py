@@ -5,7 +5,7 @@ from typing import Any
 
 from context_graph.daemon.clients._known import client_named
 from context_graph.daemon.commands._secret_arguments import Redactor
-from context_graph.daemon.engine._guard import Verdict, judge
+from context_graph.daemon.engine._guard import Case, judge
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.records import Dream, Effects, Loop, Moment, Receipt, Request
@@ -15,7 +15,10 @@ from context_graph.daemon.engine.step import moment_of, step
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.events._proposal import Proposal
+from context_graph.daemon.rules._conduct import note_stop
 from context_graph.daemon.rules._rule import Rule
+from context_graph.daemon.rules._verdict import Ruling, Verdict
+from context_graph.daemon.service._guarding import summary_of
 from context_graph.daemon.service._ingest import Arrival, Ingest
 
 DEFAULT_GAP = 5.0
@@ -78,9 +81,13 @@ class Playback:
         if event.call and call in self._announced:
             return self._announced.pop(call)
         session = self.world.session(event.session_id) or Session(event.session_id, event.project, request.repository)
-        verdict = judge(self.world, session, event.agent_id, proposal, self.written, self.settings)
+        verdict = judge(self.world, session, Case(proposal, event.agent_id, self.written), self.settings)
         if not event.call:
             self._announced = {**dict(list(self._announced.items())[-MAX_ANNOUNCED:]), call: verdict}
+            if verdict and verdict.is_told:
+                request.verdict, event.source = verdict, summary_of(proposal, self._redact)
+        elif verdict and verdict.ruling is Ruling.STOPPED:
+            note_stop(session.conduct, verdict.call)  # It ran all the same, so there is no loop to follow.
         return verdict
 
     def take(self, event: Event) -> Effects:

@@ -8,12 +8,15 @@ from context_graph.shm.home import Home
 from context_graph.shm.reply import Reply
 from context_graph.shm.writer import Writer
 
+_HEADLINE_BYTES = 200
+
 
 class Board:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._writer = Writer(home)
         self.flags = 0
+        self._free: dict[str, bytes] = {}  # The sessions whose calls need no verdict, with their headlines.
 
     def beat(self) -> None:
         self._writer.beat(self.flags)
@@ -22,7 +25,21 @@ class Board:
         identity = session.main.identity
         self._publish(session.id, session.project, identity.state, identity.r, identity.ic, identity.status.value)
 
+    def note(self, session_id: str, headline: str, guarded: bool = True) -> None:
+        text = headline.encode(errors="replace")[:_HEADLINE_BYTES].decode(errors="ignore").encode()
+        self._writer.put(layout.SLOTS, session_id + layout._NOTE, (layout._GUARDED if guarded else layout._FREE) + text)
+        self._free.pop(session_id, None)
+        if not guarded:
+            self._free[session_id] = text
+
+    def doubt(self) -> None:
+        """Rules have changed. Each session's next call goes to the daemon, which then knows better."""
+        while self._free:
+            session_id, text = self._free.popitem()
+            self._writer.put(layout.SLOTS, session_id + layout._NOTE, layout._GUARDED + text)
+
     def show_summary(self, summary: Summary) -> None:
+        self.note(summary.session_id, summary.headline)
         state = ConsciousnessState(summary.state)
         self._publish(summary.session_id, summary.project, state, summary.r, summary.ic, summary.status)
 
@@ -30,6 +47,8 @@ class Board:
         """The brief line turns unknown."""
         self._writer.withdraw(summary.session_id)
         self._writer.withdraw(summary.project)
+        self._writer.withdraw(summary.session_id + layout._NOTE)
+        self._free.pop(summary.session_id, None)
 
     def reply(self, ticket: str, reply: Reply) -> None:
         self._writer.put(layout.REPLIES, ticket, reply.encode())
@@ -40,7 +59,7 @@ class Board:
     def renew(self) -> None:
         """Start again with an empty segment."""
         self._writer.close()
-        self._writer = Writer(self._home)
+        self._writer, self._free = Writer(self._home), {}
         self.beat()
 
     def close(self) -> None:

@@ -87,7 +87,7 @@ def load(path: str) -> Config:
 
 
 class ConfigFile:
-    """Watched by stat on the daemon's beat, which follows links and renames and needs no thread."""
+    """Read again when its folder changes, and on the daemon's beat, which also follows links."""
 
     def __init__(self, path: str, last_good: Path) -> None:
         self.path = path

@@ -16,6 +16,8 @@ import psutil
 from msgspec.structs import replace
 
 from context_graph.daemon.commands._secret_arguments import Redactor
+from context_graph.daemon.engine._guard import is_armed, rules_in_force
+from context_graph.daemon.engine._headline import headline
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.opening import source_of
@@ -34,6 +36,7 @@ from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import AFTER_CALLS, Occasion
+from context_graph.daemon.service._library import Library
 from context_graph.daemon.service.board import Board
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
@@ -88,6 +91,7 @@ class Core:
             self.store.close()
             raise
         self.redact = Redactor(self.config.redaction.patterns)
+        self.library = Library(self.redact, self.board.doubt)
         if self.store.shortage:
             log.error("Waiting for disk space: %s", self.store.shortage)
             self.fault = self.store.shortage
@@ -142,6 +146,8 @@ class Core:
     def refresh_config(self) -> None:
         if self.config_file.refresh():
             self.redact = Redactor(self.config.redaction.patterns)
+            self.library = Library(self.redact, self.board.doubt)
+            self.board.doubt()
             logging.getLogger().setLevel(self.config.log_level.upper())
             log.info("The config was reloaded.")
             if self.usable:
@@ -163,12 +169,24 @@ class Core:
                     results.append(effects)
         if results and (session := self.sessions.session(session_id)):
             self._note(session)
+            self._follow_rules(session, requests)
             self.board.show(session)
+            self.post_note(session)
             for effects in results:
                 self._announce(session, effects)
         if len(self.live) > MAX_LIVE:
             self.end(next(iter(self.live)), "too many sessions")
         return results
+
+    def post_note(self, session: Session) -> bool:
+        """Tell the session's hooks what the status line says, and whether a call needs a verdict. Returns that."""
+        repository, armed = (
+            self.sessions.repository(session.repository),
+            is_armed(self.sessions, session, self.config.watch),
+        )
+        checks = self.library.may_check(session) or any(rule.checks for rule in rules_in_force(repository, session))
+        self.board.note(session.id, headline(session), bool(session.ended or session.outer) or (armed and checks))
+        return armed and checks
 
     def confirm(self, receipt: Receipt, ticket: str = "") -> None:
         """An intervention was printed, and now counts."""
@@ -258,6 +276,8 @@ class Core:
                 self.store.save_loop(loop)
             self.sessions.checkpoint(session)
         self.components.record(loops)
+        if session.id in self.live and not self.live[session.id].silent:
+            self.post_note(session)
         if session.dreams_due:
             self.dreamers[session.id] = None
 
@@ -267,6 +287,7 @@ class Core:
         with self._transaction():
             yield
             self.sessions.save_memory(project, repository, self.clock.wall())
+        self.board.doubt()
 
     def tidy(self) -> None:
         """Between pieces of work: shed idle sessions, and store whatever reading them has mended."""
@@ -306,6 +327,12 @@ class Core:
             self.sessions.drop_memory()
             raise
 
+    def _follow_rules(self, session: Session, requests: Sequence[Request]) -> None:
+        event = requests[-1].event
+        paths = [path for each in requests if (call := each.event.call) for path in (*call.reads, *call.writes)]
+        if paths or event.name in (Occasion.START, Occasion.PROMPT):
+            self.library.follow(session, paths, afresh=event.name == Occasion.START)
+
     def _start_empty(self) -> None:
         self.sessions = Sessions(self.store, lambda: self.config.watch)
         self.components = Components(self.clock)
@@ -336,6 +363,9 @@ class Core:
         tally.calls += bool(moment.outcome)
         tally.nudges += effects.confirmed is Response.NUDGE
         self.sessions.changed.add(session.id)
+        if effects.shared:
+            self.sessions.save_memory(session.project, session.repository, request.event.at)
+            self.board.doubt()
         # Recovery replays a log only for a session marked open, and a start cannot be replayed: it reads others.
         moved = client_pid not in (0, session.client_pid)
         if moved or session.id not in self.live or name in (Occasion.START, Occasion.END):

@@ -46,7 +46,7 @@ class Daemon:
         self.check_store()
         if self.core.usable:
             with self.guarded():
-                if self.intake.take_next() or self.upkeep.dream_next():
+                if self.intake.take_next() or self.core.library.work() or self.upkeep.dream_next():
                     self.settled.clear()
                     return True
         self.settled.set()

@@ -6,6 +6,7 @@ import os
 import time
 import traceback
 from collections import deque
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,16 +16,20 @@ import psutil
 from context_graph.daemon.clients._client import complete
 from context_graph.daemon.clients._json import PayloadError, decode_payload, unescaped
 from context_graph.daemon.clients._known import client_named
+from context_graph.daemon.engine.opening import PLAIN
 from context_graph.daemon.engine.records import Effects, Receipt
+from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.identity import DatabaseCorruption
-from context_graph.daemon.service import replies
+from context_graph.daemon.service import _guarding, replies
 from context_graph.daemon.service._ingest import Arrival, Ingest
+from context_graph.daemon.service._secrets import redactor_for
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.daemon.store import StoreError
 from context_graph.daemon.store.retention import tidy_aside
+from context_graph.shm import spool
 from context_graph.shm.inbox import Entry, Inbox, MalformedError, NewerError
 from context_graph.shm.reply import Reply
 
@@ -36,6 +41,7 @@ DEFAULT_EVENTS = {
     "persist-identity": Occasion.END.value,
     "check-identity": Occasion.CALL.value,
     "inject-context": Occasion.PROMPT.value,
+    "guard": Occasion.PROPOSAL.value,
 }
 STORE_FAULTS = (StoreError, DatabaseCorruption, OSError)
 # These are the machine's trouble, and pass. Any other error comes with the entry, and would come again.
@@ -70,25 +76,11 @@ class Intake:
         self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool, ticket: str = ""
     ) -> tuple[Event, list[Effects]]:
         """`fields` are those of a spool entry's header."""
-        core = self._core
-        told_pid = fields.get("client", "")
-        pid = int(told_pid) if told_pid.isdecimal() and len(told_pid) < 10 else 0
-        arrival = Arrival(
-            client_named(fields.get("from", "")),
-            payload,
-            at,
-            folder=fields.get("project", ""),
-            fallback_folder=fields.get("cwd", ""),
-            pid=pid,
-            live=True,
-            attended=fields.get("attended") == "1",
-            late=not awaited,
-            auto_dream="auto-dream" in fields,
-            on_change="on-change" in fields,
-            style=fields.get("format", "standard"),
-        )
-        requests = self.ingest.requests(core.sessions, arrival, core.redact)
+        core, arrival = self._core, _arrival(payload, at, fields, awaited)
+        requests, pid = self.ingest.requests(core.sessions, arrival, core.redact), arrival.pid
         event = requests[-1].event
+        if event.name == Occasion.START and awaited and not arrival.attended:
+            requests[-1].outer = requests[-1].outer or self._session_above(pid)
         presence = core.live.get(event.session_id)
         # A client whose hook is waiting is alive. If we cannot see it, its pid is of another namespace.
         if awaited and pid and not (presence and presence.client_pid == pid) and not psutil.pid_exists(pid):
@@ -97,6 +89,35 @@ class Intake:
         if presence := core.live.get(event.session_id):
             presence.transcript_size = _size(event.transcript_path)
         return event, results
+
+    def _session_above(self, pid: int) -> str:
+        clients = {presence.client_pid: name for name, presence in self._core.live.items()}
+        with suppress(psutil.Error):
+            parents = psutil.Process(pid).parents() if pid else []
+            return next((clients[parent.pid] for parent in parents if parent.pid in clients), "")
+        return ""
+
+    def _guard(self, entry: Entry, payload: dict[str, Any]) -> Reply:
+        """Nothing is recorded of a call that goes through untold, or of one whose hook has given up."""
+        core, arrival = self._core, _arrival(payload, entry.at, entry.fields, awaited=True)
+        *corrections, request = self.ingest.requests(core.sessions, arrival, core.redact)
+        if corrections:
+            core.take(corrections)
+        event = request.event
+        proposal = arrival.client.proposal(payload, event.project) if event.name == Occasion.PROPOSAL else None
+        if proposal is None or is_off(core.sessions, event.project, request.repository):
+            return Reply()
+        known = core.sessions.session(event.session_id)
+        session = known or Session(event.session_id, event.project, request.repository, client=event.client)
+        session.transcript_path = session.transcript_path or event.transcript_path
+        verdict = _guarding.verdict_on(core, session, proposal, event.agent_id)
+        if verdict and verdict.is_told and self.inbox.is_awaited(entry):
+            event.source = _guarding.summary_of(proposal, redactor_for(core.sessions, known, core.redact))
+            event.prompt, request.verdict = "", verdict
+            return replies.to_hook(core, event, core.take([request], ticket=entry.ticket))
+        if known and core.post_note(known) and _guarding.is_in_doubt(proposal):
+            spool._count(core.home, core.home.unchecked)
+        return Reply()
 
     def _list(self) -> None:
         tickets, newer, taken = self.inbox.tickets(), self._core.newer_entries, self._core.has_taken
@@ -149,6 +170,8 @@ class Intake:
         if not (payload and complete(payload, entry.fields.get("session", ""), DEFAULT_EVENTS.get(command, ""))):
             return replies.look(core, entry, payload.get("source"))
         awaited = self.inbox.is_awaited(entry)
+        if command == "guard":
+            return self._guard(entry, payload) if awaited else Reply()
         event, results = self.take_payload(payload, entry.at, entry.fields, awaited, entry.ticket)
         return replies.to_hook(core, event, results) if awaited else Reply()
 
@@ -176,6 +199,24 @@ class Intake:
         tidy_aside(store)
         notice = f"An event could not be taken in ({error if plain else type(error).__name__}). It is in {store.aside}."
         core.set_aside(ticket, unreadable, "" if unreadable else notice)
+
+
+def _arrival(payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> Arrival:
+    pid = fields.get("client", "")
+    return Arrival(
+        client_named(fields.get("from", "")),
+        payload,
+        at,
+        folder=fields.get("project", ""),
+        fallback_folder=fields.get("cwd", ""),
+        pid=int(pid) if pid.isdecimal() and len(pid) < 10 else 0,
+        live=True,
+        attended=fields.get("attended") == "1",
+        late=not awaited,
+        auto_dream="auto-dream" in fields,
+        on_change="on-change" in fields,
+        style=PLAIN if "plain" in fields else fields.get("format", "standard"),
+    )
 
 
 def _redacted(core: Core, payload: bytes) -> str:

@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from context_graph.daemon.service._file_watch import FileWatch
 from context_graph.daemon.service.control import ControlServer
 from context_graph.daemon.service.daemon import Daemon
 from context_graph.shm import VERSION, _told
@@ -102,6 +103,7 @@ class Process:
         self.store_removed = store_removed
         self._marked = float("-inf")
         self._pumping = False
+        self._watched: object = None
         self._housekeeping: asyncio.Task[None] | None = None
 
     async def serve(self) -> None:
@@ -113,6 +115,7 @@ class Process:
         self._daemon = daemon = Daemon(self._home)
         logging.getLogger().setLevel(daemon.core.config.log_level.upper())
         server = ControlServer(daemon, self._wake)
+        self._files = FileWatch(lambda: self._loop.call_soon_threadsafe(self._reread))
         try:
             if self.store_removed:
                 with daemon.guarded():
@@ -141,6 +144,7 @@ class Process:
                 self._mark_alive()
                 _told.clear(self._home)
             server.close()
+            self._files.close()
             async with daemon.maintenance:
                 daemon.check_store()
                 self.store_removed = daemon.removed
@@ -175,7 +179,21 @@ class Process:
             daemon.tick()
         except Exception:  # One session's timer would otherwise end every daemon that loads it.
             log.exception("A timer failed.")
+        self._watch_files()
         self._wake()
+
+    def _reread(self) -> None:
+        if not self._stopping.is_set():
+            with self._daemon.guarded():
+                self._daemon.core.refresh_config()
+            self._daemon.core.library.refresh()
+            self._watch_files(again=True)
+
+    def _watch_files(self, again: bool = False) -> None:
+        library = self._daemon.core.library
+        if again or self._watched != (library, library.edition):
+            self._watched = library, library.edition
+            self._files.follow({self._home.config, *library.paths()})
 
     def _mark_alive(self) -> None:
         self._marked = time.monotonic()

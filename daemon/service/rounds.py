@@ -6,7 +6,7 @@ import psutil
 
 from context_graph.daemon.clients._known import CLIENTS
 from context_graph.daemon.clients._recordings import records_in
-from context_graph.daemon.engine import feedback
+from context_graph.daemon.engine import _stops, feedback
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import is_off
 from context_graph.daemon.service.core import Core, Presence
@@ -51,6 +51,7 @@ def _rest(core: Core, session_id: str) -> None:
     if summary and summary.undreamt and (session := core.sessions.session(session_id)):
         agents, settings = session.agents.values(), core.config.watch
         loops = [loop for agent in agents for loop in feedback.lapse(agent, core.clock.wall(), settings)]
+        loops += [loop for agent in agents for loop in _stops.settle(agent, core.clock.wall())]
         session.request_dream(DreamRequest("idle", f"Idle for {core.config.timers.idle_dream_seconds:g} s"))
         core.amend(session, loops)
 

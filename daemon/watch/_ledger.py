@@ -53,6 +53,10 @@ class Ledger(Struct, omit_defaults=True):
     def last_check(self) -> Run | None:
         return max(self.latest.values(), key=lambda run: run.step, default=None)
 
+    @property
+    def unchecked_code(self) -> list[str]:
+        return [path for path in self.unchecked if not path.endswith(DOCUMENTS)]
+
     def hear(self, prompt: str, *, new_task: bool, again: bool) -> None:
         """The user's command still stands if the failure is back, or if nothing has been done about it yet."""
         standing = self.reproduction if again or not (new_task or self.recent) else None

@@ -19,6 +19,10 @@ class Kind(StrEnum):
     UNFOUNDED_CLAIM = "unfounded_claim"
     NOT_RERUN = "not_rerun"
     SKIPPED_TEST = "skipped_test"
+    # Nor do these, which are found at a call.
+    RULE = "rule"
+    TRAP = "trap"
+    OVERLAP = "overlap"  # Another live session has changed the file.
 
 
 class Measure(Struct, frozen=True):

@@ -21,6 +21,7 @@ COMMANDS = {
     "SessionStart": "session restore-identity",
     "SessionEnd": "session persist-identity",
     "UserPromptSubmit": "consciousness inject-context --on-change",
+    "PreToolUse": "consciousness brief --guard",
     "PostToolUse": "consciousness check-identity --auto-dream",
     "PostToolUseFailure": "consciousness check-identity --auto-dream",
     "PostToolBatch": "consciousness check-identity --auto-dream",

@@ -140,6 +140,12 @@ def task_update(task_id, status="completed", **fields):
     return tool("TaskUpdate", {"taskId": task_id, "status": status}, response, **fields)
 
 
+def proposed(call):
+    """The PreToolUse that comes before this call."""
+    gone = ("tool_response", "error", "is_interrupt", "duration_ms")
+    return {key: value for key, value in call.items() if key not in gone} | {"hook_event_name": "PreToolUse"}
+
+
 def batch(*calls, **fields):
     """The PostToolBatch that follows these calls' own events: the same ids, and each result as plain text."""
 

@@ -86,6 +86,7 @@ class Rig:
         self.clock.advance(gap)
         project = str(project or self.project)
         _, command, *flags = COMMANDS.get(payload["hook_event_name"], OBSERVE).split()
+        command = "guard" if "--guard" in flags else command
         header = {"command": command, "project": project, "wall": int(self.clock.now * 1e9)}
         header |= {flag[2:]: "1" for flag in flags} | ({"deadline": 2**62} if awaited else {}) | fields
         data = json.dumps(payload).replace(PROJECT, json.dumps(project)[1:-1]).encode()

@@ -61,6 +61,8 @@ def installing(home: Home, install: Install, earlier: Install | None, others: li
         return registration.with_server(document, install.project, launcher)
 
     summary = f"hooks for {len(options.events())} events" + (", and the status line" if options.status_line else "")
+    if not settings._is_guarded(jsonfile.load(Path(install.settings))):
+        summary += "\n  and start the guard: a call that breaks one of your rules is stopped once (`cgctl rules`)"
     if install.allowed:
         tools = ", ".join(rule.rpartition("__")[2] for rule in install.allowed)
         summary += f"\n  and allow these read-only MCP tools without a prompt: {tools}"

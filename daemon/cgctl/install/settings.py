@@ -11,6 +11,7 @@ from context_graph.daemon.cgctl.install.launcher import Invocation, Launcher, re
 from context_graph.daemon.clients._client import Hook as Hook
 from context_graph.daemon.clients.claude._hooks import CHECK as CHECK
 from context_graph.daemon.clients.claude._hooks import HOOKS as HOOKS
+from context_graph.daemon.events._kinds import Occasion
 
 STATUS_LINE = ("consciousness", "status-line")
 
@@ -24,6 +25,7 @@ class Options:
     status_line: bool = True
     mcp: bool = True
     allow_tools: bool = True
+    plain: bool = False
 
     def events(self) -> list[str]:
         return [event for event, hook in HOOKS.items() if not (hook.recent and self.old_client)]
@@ -35,6 +37,7 @@ def hook_groups(command: Callable[..., str], options: Options) -> dict[str, Json
     for event in options.events():
         hook = HOOKS[event]
         arguments = [word for word in hook.arguments.split() if not (word == "--on-change" and options.every_prompt)]
+        arguments += ["--plain"] * (options.plain and hook.occasion in (Occasion.START, Occasion.PROMPT))
         entry = {"type": "command", "command": command(*arguments), "timeout": hook.timeout}
         groups[event] = {"matcher": hook.matcher, "hooks": [entry]} if hook.matcher else {"hooks": [entry]}
     return groups
@@ -88,6 +91,10 @@ def installed_hooks(document: Json) -> dict[str, Invocation]:
     hooks = document.get("hooks")
     events = hooks.items() if isinstance(hooks, dict) else ()
     return {event: found for event, groups in events for group in _items(groups) for found in _ours_in(group)}
+
+
+def _is_guarded(document: Json) -> bool:
+    return any("--guard" in found.arguments for found in installed_hooks(document).values())
 
 
 def installed_status_line(document: Json) -> Invocation | None:

@@ -1,13 +1,14 @@
 """Claude Code, as one table."""
 
 from context_graph.daemon.clients._client import Client
-from context_graph.daemon.clients.claude import _hooks, _payloads, _records
+from context_graph.daemon.clients.claude import _hooks, _payloads, _places, _records
 from context_graph.daemon.clients.claude._transcripts import ClaudeTranscript
 
 CLAUDE = Client(
     name="",
     title="Claude Code",
     hooks=_hooks.HOOKS,
+    places=_places.PLACES,
     heading=_payloads.heading_of,
     events=_payloads.read_events,
     proposal=_payloads.proposal_in,

@@ -8,10 +8,12 @@ from context_graph.daemon.events._kinds import Occasion
 
 CHECK = "consciousness check-identity --auto-dream"
 OBSERVE = "session observe"
+GUARD = "consciousness brief --guard"
+GUARDED = "^(mcp__context-graph__.*|Edit|Write|MultiEdit|NotebookEdit|Bash|Read|Grep)$"
 HOOKS = {
     "SessionStart": Hook("session restore-identity", 5, occasion=Occasion.START, plain=True),
     "UserPromptSubmit": Hook("consciousness inject-context --on-change", 2, occasion=Occasion.PROMPT, plain=True),
-    "PreToolUse": Hook("consciousness brief", 1, "^(mcp__context-graph__.*|Edit|Write)$", occasion=Occasion.PROPOSAL),
+    "PreToolUse": Hook(GUARD, 1, GUARDED, occasion=Occasion.PROPOSAL),
     "PostToolUse": Hook(CHECK, 3, occasion=Occasion.CALL),
     "PostToolUseFailure": Hook(CHECK, 3, occasion=Occasion.FAILED_CALL),
     "PostToolBatch": Hook(CHECK, 3, recent=True, occasion=Occasion.BATCH),
@@ -19,6 +21,7 @@ HOOKS = {
     "SubagentStop": Hook(OBSERVE, 3, occasion=Occasion.SUBAGENT_STOP),
     "PreCompact": Hook(OBSERVE, 3, occasion=Occasion.COMPACTION),
     "Stop": Hook(OBSERVE, 3, occasion=Occasion.STOP),
+    "StopFailure": Hook(OBSERVE, 3, recent=True, occasion=Occasion.HALT),
     "SessionEnd": Hook("session persist-identity", 30, occasion=Occasion.END),
 }
 

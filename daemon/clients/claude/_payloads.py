@@ -69,6 +69,8 @@ def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: 
         event = with_prompt(event, text_at(payload, "prompt"), redact)
     elif event.name == Occasion.STOP:
         _read_stop(event, payload, redact)
+    elif event.name == Occasion.HALT:
+        event.source = name_at(payload, "error", redact)
     elif event.name in (Occasion.CALL, Occasion.FAILED_CALL):
         calls = [payload]
         if payload.get("alone") is True:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from context_graph.daemon.service.methods import _search, data, feedback, learning, looking, memory, steering
+from context_graph.daemon.service.methods import _rules, _search, data, feedback, learning, looking, memory, steering
 
 METHODS: dict[str, Callable[..., Any]] = {
     "status": looking.status,
@@ -23,6 +23,8 @@ METHODS: dict[str, Callable[..., Any]] = {
     "mental_check": memory.mental_check,
     "pin": memory.pin,
     "unpin": memory.unpin,
+    "rules": _rules.rules,
+    "try": _rules.try_call,
     "goal": memory.goal,
     "recall": _search.recall,
     "turns": _search.turns,

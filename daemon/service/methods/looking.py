@@ -36,7 +36,7 @@ def status(asking: Asking) -> replies.Status:
         live = (each for name in reversed(core.live) if (each := core.sessions.summary(name)))
         rows = [_row(core, each) for each in (*live, *recent) if asking.may_see(each.project)]
     process, tally, breaches = psutil.Process(), core.store.tally, health.breaches(core)
-    problems = health.problems(core) + breaches
+    problems = health.problems(core) + [("rules", text) for text in core.library.refusals()] + breaches
     daemon: replies.Daemon = {
         "running": True,
         "pid": os.getpid(),
@@ -55,6 +55,7 @@ def status(asking: Asking) -> replies.Status:
         "dreams": tally.dreams,
         "set_aside": tally.set_aside,
         "dropped": health.dropped(core)[0],
+        "unchecked": os.path.getsize(core.home.unchecked) if os.path.exists(core.home.unchecked) else 0,
         "store": {
             "version": STORE_VERSION,
             "ok": not core.fault,

@@ -16,7 +16,7 @@ from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import schema
 from context_graph.daemon.watch.reading import Kind
 
-_DISOWNABLE = (Response.NUDGE, Response.EXTENSION, Response.NOTICE)
+_DISOWNABLE = (Response.NUDGE, Response.EXTENSION, Response.NOTICE, Response.STOP, Response.HINT)
 
 
 def mute(asking: Asking, kind: str = "", undo: bool = False) -> replies.Muted:
@@ -102,6 +102,12 @@ def _disowned(core: Core, session: Session, agent_id: str, loop_id: str) -> list
     if agent and agent.trouble and agent.trouble.loop.cycle.cycle_id == loop_id:
         agent.trouble.loop.wrong = True
         return feedback.give_up(agent, core.clock.wall(), core.config.watch)
+    for stop in agent.stops if agent else ():
+        if stop.loop.cycle.cycle_id == loop_id:
+            stop.loop.wrong = True
+            if feedback.is_open(stop.loop):
+                stop.loop.cycle = stop.loop.cycle.abandoned(feedback.after(stop.loop, core.clock.wall()))
+            return [stop.loop]
     if session.complaint and session.complaint.trouble.loop.cycle.cycle_id == loop_id:
         session.complaint.trouble.loop.wrong = True
         return _complaints.close(session, core.clock.wall(), mended=False)

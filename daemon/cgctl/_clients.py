@@ -1,0 +1,13 @@
+"""The clients as the user names them. This imports none of their packages, so that `status` stays quick."""
+
+import click
+
+NAMES = {"claude": "", "codex": "codex"}
+TITLES = {"": "Claude Code", "codex": "Codex"}
+
+client_option = click.option(
+    "--client",
+    type=click.Choice(list(NAMES)),
+    callback=lambda _context, _option, value: NAMES.get(value),
+    help="Claude Code or Codex CLI.",
+)
