@@ -23,6 +23,10 @@ _FLAG = re.compile(
     rf"always (?:use|pass|add|include) (?:the )?{Q}(?: flag| option)?"
     rf"(?: (?:to|with|for|on|when (?:running|using|calling)) {Q}(?: commands)?)?$"
 )
+_DEMANDED_FLAG = re.compile(
+    rf"(?:^always (?:use|pass|add|include)|^all .{{1,30}} (?:must|should) (?:always )?(?:be run with|use)) (?:the )?{Q}"
+    r"(?: flag| option)?(?: for [\w ]+(?<!ing)(?<!s))?$"
+)
 _ON_A_BRANCH = re.compile(
     r"always (?:create|use|work (?:on|in|from)) (?:a )?(?:new |separate )?(?:feature |topic )?branch(?:es)?"
     r"(?: first| for (?:all |any |your )?(?:changes|work))?$"
@@ -36,13 +40,16 @@ _IMPLIED = {
 
 
 def checks_of_order(clause: str, setting: Setting) -> Iterator[Check]:
+    clause = re.sub(r" (?:so|because|since|to ensure) .*", "", clause)
     if is_hedged(clause) or re.search(r"\b(?:not|never|don't)\b", clause):
         return
     advised = {each.words[0] for each in setting.advised if each.words and "--global" not in each.flags}
     yield from _of_runner(clause, setting, advised)
     yield from _of_manager(clause, setting, advised)
-    if _FLAG.match(clause):
-        yield from _of_flag(setting.quotes.within(clause))
+    if _FLAG.match(clause) and (whole := list(_of_flag(setting.quotes.within(clause)))):
+        yield from whole
+    elif _DEMANDED_FLAG.search(clause):
+        yield from _of_shown_flag(setting.quotes.within(clause), setting)
     if _ON_A_BRANCH.match(clause):
         yield Command((Pattern(("git", "commit"), branches=TRUNKS),))
     for name, phrase in _IMPLIED.items():
@@ -76,3 +83,11 @@ def _of_flag(quoted: list[str]) -> Iterator[Command]:
     whole = pattern_of(command) if quoted[0].startswith("-") == (len(quoted) == 2) and is_command(command) else None
     if whole and len(whole.flags) == 1:
         yield Command((Pattern(whole.words, lacks=whole.flags),))
+
+
+def _of_shown_flag(quoted: list[str], setting: Setting) -> Iterator[Command]:
+    """A flag that is demanded of no command belongs to the one that the passage shows it with."""
+    flag = quoted[-1].split()[0].partition("=")[0] if quoted[-1].startswith("--") else ""
+    shown = {each.words[:2] for each in setting.nearby if flag in each.flags}
+    if len(shown) == 1:
+        yield Command((Pattern(shown.pop(), lacks=(flag,)),))

@@ -8,12 +8,15 @@ from msgspec.structs import replace
 
 from context_graph.daemon.rules._acts import NAMED_PROGRAMS, PROGRAMS, RUNNERS, deeds_in
 from context_graph.daemon.rules._constructs import OF_ANY_TEXT, OF_MESSAGES, PRINTING, construct_named, is_token
+from context_graph.daemon.rules._duties import serves_only
 from context_graph.daemon.rules._forms import narrows, pattern_of
 from context_graph.daemon.rules._globs import OUTPUTS, SIDE_CODE, TESTS, globs_of, is_path
 from context_graph.daemon.rules._limits import Limits, limits_of
 from context_graph.daemon.rules._objects import SENSES, Sense, Things, things_in, verb_phrases
 from context_graph.daemon.rules._prose import Ban, Q, Quotes
 from context_graph.daemon.rules._rule import Act, Check, Command, Content, Files, Medium, Pattern
+
+MIN_USES = 3
 
 _LOCKS = ("*.lock", "package-lock.json", "pnpm-lock.yaml", "bun.lockb", "go.sum")
 _GENERATED = ("generated/", "__generated__/", "*.pb.go", "*_pb2.py", "*.generated.*", "*.gen.*", "*_gen.go", "*.g.dart")
@@ -58,7 +61,7 @@ def is_command(text: str, setting: Setting | None = None) -> bool:
 
 
 def checks_of(ban: Ban, setting: Setting) -> Iterator[Check]:
-    for verb, words in verb_phrases(ban.what):
+    for verb, words in verb_phrases(re.sub(r",? etc\b\.?", "", ban.what)):
         phrase = f"{verb} {words}".strip()
         things = things_in(words, setting.quotes)
         for patterns, tail in deeds_in(phrase):
@@ -143,8 +146,9 @@ def _narrowed(pattern: Pattern, setting: Setting) -> Pattern | None:
 
 
 def _commands(patterns: tuple[Pattern, ...], limits: Limits, ban: Ban, setting: Setting) -> Iterator[Command]:
-    if limits.globs or (ban.wanted and not _is_general(ban.wanted, setting)):
+    if limits.globs or (ban.wanted and not _is_general(ban.wanted, patterns, setting)):
         return
+    patterns = tuple(pattern for pattern in patterns if not _is_in_use(pattern, setting))
     spared = [pattern for text in limits.spared + setting.permitted.spared if (pattern := pattern_of(text))]
     lacks = tuple(flag for pattern in spared if not pattern.words for flag in pattern.flags)
     if limits.added:
@@ -175,10 +179,18 @@ def _commands(patterns: tuple[Pattern, ...], limits: Limits, ban: Ban, setting: 
         yield Command(barred, tuple(dict.fromkeys(allowed)), wanted[0] if wanted else "")
 
 
-def _is_general(wanted: str, setting: Setting) -> bool:
-    """Whether "use X …" holds for every use of the other thing, and not for one purpose."""
+def _is_general(wanted: str, barred: tuple[Pattern, ...], setting: Setting) -> bool:
+    """Whether "use X …" holds for every use of the other thing: it names no purpose, or all that the thing is for."""
     purpose = re.search(r"\b(?:for|when|if|in) .*", wanted)
-    return not purpose or limits_of([purpose[0]], setting.quotes) is not None
+    if not purpose or limits_of([purpose[0]], setting.quotes) is not None:
+        return True
+    return all(serves_only(pattern.words, purpose[0]) for pattern in barred)
+
+
+def _is_in_use(barred: Pattern, setting: Setting) -> bool:
+    """A file that bars a program outright, and elsewhere gives commands of it, means only a part of the project."""
+    others = {each.words[:2] for each in setting.advised if each.words[:1] == barred.words and each.words[1:]}
+    return not barred.flags and len(others) >= MIN_USES
 
 
 def _joined(pattern: Pattern, text: str) -> Pattern | None:

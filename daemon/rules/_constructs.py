@@ -164,7 +164,7 @@ def token_search(token: str) -> Search:
         return Search(re.compile(literal), (), View.ALL)
     stem = re.sub(r"(?<=[\w!][(\[])(?:[A-Z]|[a-z]{1,4}|\.\.\.|…)?(?:, ?\w+)?[)\]]$", "", token).removesuffix("*")
     name = re.escape(stem)
-    if re.fullmatch(r"@?[a-z][a-z\d/-]*", token) and (token[0] != "@" or "/" in token):
+    if re.fullmatch(r"(?:@|node:)?[a-z][a-z\d/-]*", token) and (token[0] != "@" or "/" in token):
         # A plain word is also many a variable's name, so only its import and its call count.
         imported = rf"^[ \t]*+(?:import|from|use) {name}\b(?!-)|(?:from |import |require\()[\"']{name}[\"'/]"
         return Search(re.compile(rf"{imported}|^[^\"'\n]*?(?<![.\w]){name}!?\(", re.MULTILINE), (), View.LIVE, stem)

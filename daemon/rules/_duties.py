@@ -28,7 +28,7 @@ _NOT_OURS = re.compile(
 )
 _CONDITIONAL = re.compile(
     r"\b(?:if|when|whenever|unless|only|as needed|(?:after|for) (?!(?:making |any |all |every |code )*(?:changes?"
-    r"|edits?)\b(?! to)))"
+    r"|edits?)\b(?! to)|(?:changing|modifying|editing|writing) (?:any |the )?(?:source )?(?:code|files)\b(?! in)))"
 )
 _KINDS = {
     "test": "test tests pytest vitest jest rspec tox nox nextest unittest mocha phpunit ctest spec",
@@ -38,9 +38,9 @@ _KINDS = {
     "build": "build compile",
 }
 _IN_WORDS = {
-    "test": r"\btests\b|\btest suite",
-    "lint": r"\blint(?:ers?|ing|s)?\b",
-    "format": r"\bformat(?:ters?|ting)?\b",
+    "test": r"\btest(?:s|ed)\b|\btest suite",
+    "lint": r"\blint(?:ers?|ing|ed|s)?\b",
+    "format": r"\bformat(?:ters?|ting|ted)?\b",
     "types": r"\btype[- ]?check",
 }
 # A task with such a name commonly runs all the others.
@@ -73,9 +73,18 @@ def opens_with_a_step(item: str) -> bool:
 
 def kinds_in(sentence: str) -> list[frozenset[str]]:
     """The duties that a sentence names in words, as in "run the tests"."""
-    if not re.search(r"\b(?:run|running|pass(?:es|ing)?)\b|^(?:always )?(?:format|lint) ", sentence):
+    if not re.search(
+        r"\b(?:run|running|pass(?:es|ing)?)\b|^(?:always )?(?:format|lint) |\b(?:always|be) \w+ed\b", sentence
+    ):
         return []
     return [frozenset({kind}) for kind, words in _IN_WORDS.items() if re.search(words, sentence)]
+
+
+def serves_only(words: Sequence[str], purpose: str) -> bool:
+    """Whether "for testing" is all that this command is for."""
+    named = re.fullmatch(r"for (?:running |all )*(\w+)", purpose)
+    kinds = set(_kinds(named[1].removesuffix("ing") if named[1] == "testing" else named[1])) if named else set()
+    return bool(words) and any(kinds & names for names in names_of(words))
 
 
 def names_of(words: Sequence[str]) -> list[frozenset[str]]:
@@ -86,6 +95,7 @@ def names_of(words: Sequence[str]) -> list[frozenset[str]]:
         if tuple(parts[: len(wrapper)]) == wrapper and parts[len(wrapper) :]:
             parts = parts[len(wrapper) :]
     program, *operands = (re.sub(r"\.(?:sh|py|js)$", "", part.rpartition("/")[2]).lower() for part in parts)
+    operands = [word for listed in operands for word in listed.split(",")]
     operands = [word for word in operands if re.fullmatch(r":?[a-z][\w:-]{0,30}", word) and word not in ("run", "exec")]
     if program in _NO_DUTY or not _NO_CHECK.isdisjoint(operands[:1]):
         return []
@@ -94,7 +104,7 @@ def names_of(words: Sequence[str]) -> list[frozenset[str]]:
     if _kinds(program) or program in UMBRELLAS or not operands:
         tasks = [operands[0] if operands[:1] in (["format"], ["fmt"]) else program]
     else:
-        tasks = operands[: 4 if program in ("make", "just", "gradlew", "gradle", "mvn", "mvnw") else 1]
+        tasks = operands[: 4 if program in ("make", "just", "gradlew", "gradle", "mvn", "mvnw", "tox", "nox") else 1]
     return [frozenset({task, *_kinds(task)}) for task in tasks if len(task) <= 32]
 
 

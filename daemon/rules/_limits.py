@@ -61,7 +61,8 @@ _PIECES = {
     rf"|source control|(?:the )?remote|origin)|(?:in|from) (?:any |new |your )?code|on {Q}$|when {_OWN_WORK}"
     rf"|for {_PURPOSES}"
     r"|ever|at all|again|any ?more|anywhere|everywhere|here|please|pls|automatically|proactively|locally|first|only"
-    r"|exclusively|instead|under any circumstances|at any (?:time|point)|whatsoever|allowed|for (?:you|me)|etc\.?|and"
+    r"|exclusively|instead|under any circumstances|in any (?:context|form)|including (?:in )?tests?(?: code)?"
+    r"|at any (?:time|point)|whatsoever|allowed|for (?:you|me)|etc\.?|and"
     r"|or)",
     "part": r"(?:in|inside|within) (?:the )?(?P<name>[a-z][\w-]{2,})(?: (?:package|module|crate|app|code|layer))?$",
 }

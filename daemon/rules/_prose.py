@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from context_graph.daemon.rules._acts import NAMED_PROGRAMS
+
 MAX_SENTENCE = 600
 
 Q = "[\ue000-\ue3ff]"
@@ -25,6 +27,8 @@ _QUOTABLE = re.compile(
     r"|\b(git (?:push|add|commit|reset|stash|rebase|checkout|clean|merge|pull|restore)(?: --?[\w-]+| \.(?= |$))*"
     r"(?! (?:origin|message))|rm -\w+|(?:npm|pnpm|yarn|bun|pip|uv|cargo|go|make|terraform) "
     r"(?:run [\w:-]+(?<=[\w])|install|test|build|publish|lint|check|apply|pip)\b(?: --?[\w-]+)*)"
+    r"|(?<=[Rr]un )((?:make|just|rake|docker|kubectl|helm|terraform|prisma|alembic|mvn|gradle) "
+    r"(?!(?:in|on|or|and|for|with|without|unless|again|here|yourself|directly|locally|commands?)\b)[a-z][\w:-]*)"
     r"|(?<![\w*/.@-])(?!e\.g|i\.e|and/or)(--[a-z][\w-]+|@?[\w.*-]*\w/(?![\w*])|[\w.-]+(?:/[\w.*-]+){2,}(?<!\.)/?"
     r"|(?:src|lib|tests?|docs|app|packages)/[\w.*-]*[\w*]"
     r"|(?:[\w./-]*\w|\*)?\.[A-Za-z][\w.]*\w(?:\(\))?|\w+\(\)|@ts-[\w-]+)"
@@ -84,7 +88,7 @@ _JOINT = re.compile(
     rf" ?[;|] ?|: | ?[—–→] ?| --?>? | ?\((?!(?:e\.g\.,? |like |such as |including )?{Q}(?:(?:,|/| or| and|, or"
     rf"|, and) ?{Q})*"
     rf"(?:,? etc\.?|, \.\.\.)?\))|(?<!{Q})(?<!etc\.)(?<!etc)(?<!\.\.\.)\),? ?"
-    rf"|(?:,| and| but|, and|, but) (?=(?:please |also )?{_NOT} |always |use |no |it'?s |it |they |so )"
+    rf"|(?:,| and| but|, and|, but) (?=(?:please |also |we )?{_NOT} |always |use |no |it'?s |it |they |so )"
     rf"|(?:,| and|, and|(?<={Q})|(?<=pnpm)|(?<=\buv)|(?<=\bbun)|(?<=yarn)) (?=not |never )"
     r"|, (?=except|unless|but |which |regenerate |run |edit |instead\b(?! of))"
 )
@@ -98,6 +102,7 @@ _NEGATIVE_LEAD = re.compile(
     r"|(?:absolute )?prohibitions|(?P<ask>ask (?:first|before)|requires? (?:explicit )?(?:approval|permission))"
     r"|(?P<files>(?:generated|protected|read-only)[\w ]*\(?(?:do not|don't|never) (?:edit|modify)\w*\)?))"
 )
+_POINTS = re.compile(r"\b(?:these|the following)\b")
 _ASK_FIRST = re.compile(
     rf"{_OPENING}(?:always )?(?:ask|check with|confirm with|get)(?: me| the user)?(?: first| for)?"
     r"(?: (?:explicit )?(?:permission|approval|confirmation))? before (?:you )?(?P<what>.+)"
@@ -161,7 +166,9 @@ def chooses(clause: str) -> bool:
 
 def negative_lead(lead: str) -> str | None:
     """For a heading such as "Never run:", a phrase in which `{}` stands for each item below it."""
-    match = _NEGATIVE_LEAD.fullmatch(lead)
+    # One that points at its list may go on to give a reason, or what to do instead.
+    pointing = (part for clause in re.split(r"\. ", lead) for part in clauses_of(clause) if _POINTS.search(part))
+    match = next(filter(None, map(_NEGATIVE_LEAD.fullmatch, (lead, *pointing))), None)
     if not match:
         return None
     verb = "edit" if match["files"] else (match["verb"] or "")
@@ -213,6 +220,8 @@ def _ban(clause: str, before: str) -> Ban | None:
     if match := _ASK_FIRST.match(clause):
         return Ban(match["what"] or match["only"])
     if match := _CONTRAST.match(clause):
+        tools = {*re.split(r"/|,? or |, ", match["what"])} <= NAMED_PROGRAMS and len(before.split()) <= 4
+        wanted = wanted or ("use" if tools and before and not is_hedged(before) else "")  # "Linter: A (not B)".
         return _inherited(match["what"], before) or (Ban(match["what"], wanted=wanted) if wanted else None)
     if match := _SUBSTITUTE.match(clause):
         what, _, after = match["what"].partition(", ")

@@ -23,8 +23,8 @@ from typing import NamedTuple
 import msgspec
 
 from context_graph.daemon import dream
+from context_graph.daemon.clients._recordings import read_payloads
 from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.clients.claude._transcripts import read_payloads
 from context_graph.daemon.dream import _conversation as reader
 from context_graph.daemon.dream._prompt_model import WEIGHTS_FILE, Model, Odds, shipped_model
 from context_graph.daemon.dream._prompt_training import Example, fit, train

@@ -1,4 +1,4 @@
-"""Calls in a short notation, held against rules. The notation is at the top of daemon/rules/examples.txt."""
+"""Calls in a short notation, held against rules. The notation is at the top of tests/daemon/rules/examples.txt."""
 
 from context_graph.daemon.clients._fields import Place
 from context_graph.daemon.clients.claude._calls import proposal_of, read_call

@@ -22,7 +22,7 @@ def test_the_first_call_is_stopped_and_the_same_again_goes_through(rig):
     assert first.notice == '[context-graph] Stopped a call that breaks "Never edit vendor/." (AGENTS.md:3).'
     assert (second.reason, "went through" in second.notice) == ("", True)
     assert put(rig, p.edit("vendor/fx.py", "c", "d")).reason
-    assert {loop["cycle"]["outcome"] for loop in stop_loops(rig)} == {"abandoned", "in_progress"}
+    assert {loop["cycle"]["outcome"] for loop in stop_loops(rig)} == {"abandoned", "open"}
 
 
 def test_a_call_that_breaks_nothing_leaves_no_record(rig):
