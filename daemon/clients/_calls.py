@@ -19,6 +19,7 @@ from context_graph.daemon.events._terms import terms_of
 # Characters kept from each end of an input field, and of a result.
 INPUT_END, RESULT_END = 4000, 3000
 EXCERPT_LIMIT, NOTE_LIMIT, MAX_TASKS = 100, 2000, 50
+DIFF_LINES = 6
 NOISY_LIMIT = 3000  # A longer answer is compared only as it stands, which spares time.
 _LOOKS = (CallKind.LOOKUP, CallKind.FETCH)
 NEVER_RAN = (Outcome.REJECTED, Outcome.REFUSED)
@@ -76,6 +77,7 @@ def build_call(report: Report, redact: Redactor) -> Call:
     _read_result(call, report, cwd, kept)
     if shows_secrets(call):
         withhold(call)
+        call.diff = ""
         _learn_secrets(report, redact)
     if call.outcome in NEVER_RAN or (call.outcome is Outcome.FAILED and call.kind is not CallKind.SHELL):
         call.reads, call.writes, call.changes = [], [], []
@@ -125,6 +127,15 @@ def _read_files(call: Call, report: Report, kept: _Excerpts) -> None:
             call.changes.append(Change(path, digest(kept[report.original]) if known else 0, after, whole=True))
         elif before != after:
             call.changes.append(Change(path, before, after))
+    if len(rewrites) == 1:
+        call.diff = _diff(kept[report.original if rewrites[0].whole else rewrites[0].before], kept[rewrites[0].after])
+
+
+def _diff(before: str, after: str) -> str:
+    """Empty if it would take more than a few lines."""
+    old, new = (dict.fromkeys(filter(None, map(str.strip, text.split("\n")))) for text in (before, after))
+    lines = [f"- {line}" for line in old if line not in new] + [f"+ {line}" for line in new if line not in old]
+    return "\n".join(one_line(line, EXCERPT_LIMIT) for line in lines) if len(lines) <= DIFF_LINES else ""
 
 
 def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:

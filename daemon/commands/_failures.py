@@ -34,6 +34,7 @@ _CERTAIN_LINE = re.compile(rf"\n[ \t]{{0,8}}((?:{'|'.join(_CERTAIN)}).*)", re.MU
 _LIKELY = re.compile(
     r"error|fail|cannot|can't|could not|unable|not found|no such|denied|refused|invalid|timed out|[✗✕×●]"
 )
+_USAGE = re.compile(r"\n[Uu]sage: ")
 _SOURCE = re.compile(r"\s+(?:print\(|console\.\w+\(|except\b|catch\b)")  # Quoted code that only handles errors.
 # A line that names the cause tells more than one that names the test, or says that something went wrong.
 _CAUSE = re.compile(r"[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
@@ -119,6 +120,9 @@ def _with_sequel(line: str, output: str) -> str:
 
 
 def _likely_lines(output: str) -> list[str]:
+    """A program that was called wrongly says why, and then prints its help."""
+    reason = _USAGE.split(output, 1)[0]
+    output = reason if reason.strip() else output
     lines = [line for line in output[-3000:].splitlines() if any(map(str.isalnum, line))]
     beneath = [line for line in lines if not _WRAPPER.match(line)]
     likely = [

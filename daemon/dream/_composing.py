@@ -20,6 +20,10 @@ _OPENINGS = {
     "clear": "The conversation was cleared. Pinned rules are kept.",
     "subagent": "The user's standing rules, recorded in the main session.",
 }
+_LIVE = (
+    "Another session is live in this project, and may go on changing its files. These notes are recorded from its"
+    " prompts and tool calls. Its task is its own."
+)
 _WITHOUT_SESSION = ("clear", "subagent")
 _ROOM_TO_COUNT_RULES = 35
 
@@ -61,6 +65,10 @@ def compose(facts: Facts, trigger: str, limit: int) -> str:
     if not digest.step and not digest.goal and not (digest.rules and trigger != "clear"):
         opening = f"{PREFIX} Notes kept for this project."
     rules = [draft for draft in drafts if draft.section.counts_rules and draft.offered]
+    if facts.is_live:
+        opening = f"{PREFIX} {_LIVE}"
+    elif trigger in _WITHOUT_SESSION and not rules:
+        opening = f"{PREFIX} Notes kept for this project."
     room = limit - len(opening) - _ROOM_TO_COUNT_RULES * bool(rules)
     for turn in range(max(len(section.quotas) for section in SECTIONS)):
         for draft in drafts:

@@ -32,6 +32,9 @@ class Facts:
     pins: Sequence[str] = ()
     stale: Sequence[str] = ()
     last_work: Digest | None = None  # The last session that did real work, where the digest's own did none.
+    traps: Sequence[str] = ()
+    is_live: bool = False  # The digest is that of another session, which is still running.
+    beside: Sequence[Digest] = ()  # Those of any others that are.
 
     @cached_property
     def work(self) -> Digest:
@@ -145,6 +148,15 @@ def _proven(facts: Facts) -> list[str]:
     return [code(key) for key in proven_commands(facts.graph) if key not in facts.work.commands]
 
 
+def _beside(facts: Facts) -> list[str]:
+    return [
+        quote(digest.goal or "no task known", 160)
+        + (f", editing {_paths(list(digest.edited))}" if digest.edited else "")
+        for digest in facts.beside
+    ]
+
+
+_EVERYONE = ("clear", "subagent")
 _OWN = ("compact", "resume", "fork", "crisis", "manual")
 SECTIONS = (
     Section("Earlier request, for context:", lambda facts: requests.earlier(facts.work), (0, 1, 1, 2), only=_OWN),
@@ -167,9 +179,7 @@ SECTIONS = (
         order=lambda facts: requests.in_order(facts.work),
     ),
     Section("Plan:", lambda facts: requests.plan(facts.work), (0, 0, 1)),
-    Section(
-        "Rules the user pinned for this project:", _pins, (ALL,), LINES, also=("clear", "subagent"), counts_rules=True
-    ),
+    Section("Rules the user pinned for this project:", _pins, (ALL,), LINES, also=_EVERYONE, counts_rules=True),
     Section(
         "Standing rules, in the user's words:",
         lambda facts: _rules(facts)[::-1],
@@ -179,6 +189,10 @@ SECTIONS = (
         order=_rules,
         also=("subagent",),
         counts_rules=True,
+    ),
+    Section("Live in this project now, in another session:", _beside, (1, 1, 2), LINES, also=("clear",)),
+    Section(
+        "Traps that several sessions here have met:", lambda facts: list(facts.traps), (1, 2, 3), LINES, also=_EVERYONE
     ),
     Section("Stale since then:", lambda facts: [plain(line) for line in facts.stale], (3,), LINES),
     Section("The agent last said:", lambda facts: requests.last_words(facts.work), (0, 0, 0, 1)),

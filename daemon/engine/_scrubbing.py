@@ -28,7 +28,7 @@ SHORTEST_CUT = 200  # A text this long may have been cut with nothing to show it
 _KEYS = word_set(
     "id session_id previous_session_id agent_id tool_use_id cycle_id loop_id component parent project repository root "
     "name event client transcript_path seen batch finished agents shares signature status outcome trigger style kind "
-    "findings muted offered nudged_on"
+    "findings muted offered nudged_on outer"
 )
 _SECRET_WORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "token", "credentials", "requirepass"})
 _JOINED = re.compile(r"\w[\w-]*")

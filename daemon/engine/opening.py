@@ -7,6 +7,7 @@ from context_graph.daemon.dream import Digest, Graph, Phase, absorb, dream, stal
 from context_graph.daemon.dream._composing import compose
 from context_graph.daemon.dream._sections import Facts
 from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
+from context_graph.daemon.engine import _hints
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World
 from context_graph.daemon.engine.turn import Turn
@@ -77,9 +78,15 @@ def on_start(turn: Turn) -> None:
     session.shown = ""
     if turn.may_speak:
         summary = "" if turn.request.style == PLAIN else format_summary(turn.agent.identity, turn.health)
-        facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale)
+        facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale, traps=_hints.traps_to_tell(turn))
+        others = _hints.others_at_work(turn) if source in ("startup", "resume", "clear") else []
+        facts.is_live = source == "startup" and previous in others
+        facts.beside = [other.digest for other in others if not (facts.is_live and other is previous)]
         if previous and source == "startup" and not _did_work(previous):
-            facts.last_work = _last_work(turn)
+            facts.last_work = _last_work(turn, others)
+            if facts.is_live and facts.last_work:
+                facts.digest, facts.last_work, facts.is_live = facts.last_work, None, False
+                facts.beside = [other.digest for other in others]
         text = compose(facts, source, MAX_BRIEF_CHARS - len(summary) - 2)
         turn.effects.context = f"{summary}\n\n{text}".strip()
     if event.workspace and source == "startup":
@@ -94,8 +101,8 @@ def _did_work(session: Session) -> bool:
     return session.calls >= _WORKING_CALLS or any(not path.startswith("/") for path in session.digest.edited)
 
 
-def _last_work(turn: Turn) -> Digest | None:
-    recent = islice(turn.world.active(turn.session.project), _SESSIONS_BACK)
+def _last_work(turn: Turn, live: list[Session]) -> Digest | None:
+    recent = (each for each in islice(turn.world.active(turn.session.project), _SESSIONS_BACK) if each not in live)
     return next((session.digest for session in recent if _did_work(session) and not session.learned), None)
 
 

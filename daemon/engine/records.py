@@ -144,4 +144,4 @@ class Effects(Struct):
     confirmed: Response | None = None  # What a receipt has just shown to be delivered.
     loops: list[Loop] = []  # Those that changed.
     decision: Decision = Decision.PROCEED
-    shared: bool = False  # The repository's rules have changed.
+    shared: bool = False  # The repository's rules or traps have changed.

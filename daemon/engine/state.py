@@ -1,7 +1,7 @@
 """The engine's state, and the one protocol through which a step reaches it.
 
 A session owns its agents and its digest. A project, which is a worktree, owns its common words and switches.
-A repository owns what its worktrees share: pinned rules and the graph.
+A repository owns what its worktrees share: rules, traps and the graph.
 """
 
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from typing import Protocol
 from msgspec import Struct, field
 
 from context_graph.daemon.dream import Digest, Graph
+from context_graph.daemon.dream._traps import Stumble, Trap
 from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
 from context_graph.daemon.events._secrets.known import Fingerprint
 from context_graph.daemon.identity import Identity
@@ -133,6 +134,9 @@ class Session(Struct):
     stops: int = 0  # Delivered ones, as with `nudges`.
     hints: int = 0
     injected: int = 0  # Characters.
+    stumbles: list[Stumble] = []
+    told: list[int] = []  # Digests of the hints that it has had, or has no need of.
+    looked: dict[str, float] = {}  # When it last read or wrote each file.
     halted: str = ""  # What the last turn ended on, if that was an error, until work goes on.
 
     @property
@@ -156,6 +160,7 @@ class Project(Struct):
     off: bool = False
     muted: list[str] = []
     saved_at: float = 0
+    changes: dict[str, tuple[str, float]] = {}  # Which session last changed each file, and when.
 
 
 class Repository(Struct):
@@ -164,6 +169,7 @@ class Repository(Struct):
     graph: Graph = field(default_factory=Graph)
     saved_at: float = 0
     book: Book = field(default_factory=Book)
+    traps: list[Trap] = []
 
     @property
     def standing(self) -> list[str]:

@@ -4,15 +4,18 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from context_graph.daemon.dream import Phase, absorb, brief, needs_dream
+from context_graph.daemon.dream import Phase, absorb, needs_dream
+from context_graph.daemon.dream._composing import compose
 from context_graph.daemon.dream._kinds import PromptKind
-from context_graph.daemon.engine import _complaints, _stopping, _stops, feedback, interventions, opening
+from context_graph.daemon.dream._sections import Facts
+from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
+from context_graph.daemon.engine import _complaints, _hints, _stopping, _stops, feedback, interventions, opening
 from context_graph.daemon.engine._standing import keep_up
 from context_graph.daemon.engine._turn_marks import note_turns
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
-from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.engine.turn import Turn, _Outside
 from context_graph.daemon.events._event import Call, Event, Outcome
 from context_graph.daemon.events._kinds import AFTER_CALLS, CallKind, Occasion
 from context_graph.daemon.events._secrets.known import MAX_KNOWN
@@ -30,7 +33,9 @@ FALLEN = 0.9  # A facet under this is the first sign of a finding that may follo
 MAX_SEEN, MAX_AGENTS, MAX_FINISHED, MAX_TREND, MAX_GOAL, MAX_SUMMARY = 256, 32, 200, 60, 600, 160
 
 
-def step(world: World, request: Request, settings: Settings, health: str = HEALTHY) -> Effects:
+def step(
+    world: World, request: Request, settings: Settings, health: str = HEALTHY, outside: _Outside | None = None
+) -> Effects:
     event = request.event
     session = world.session(event.session_id)
     if event.name not in HANDLERS or is_off(world, event.project, request.repository):
@@ -43,7 +48,7 @@ def step(world: World, request: Request, settings: Settings, health: str = HEALT
         session = opening.new_session(world, request, replacing=session)
     elif event.call and event.call.tool_use_id in session.seen:
         request = replace(request, event=replace(event, call=None))
-    turn = Turn(world, settings, request, session, session.main, health)
+    turn = Turn(world, settings, request, session, session.main, health, outside=outside or _Outside())
     session.learned, session.listed_at = request.learned, request.listed_at
     _keep_time(session, event)
     if event.secrets:
@@ -103,13 +108,18 @@ def on_tool(turn: Turn) -> None:
             feedback.follow(turn)
     interventions.respond(turn)
     _complaints.respond(turn)
+    if call:
+        _hints.take(turn, call)
     turn.effects.warning = turn.effects.warning or warning_for(turn.agent.identity.ic)
 
 
 def on_subagent_start(turn: Turn) -> None:
     _take_own_goal(turn)
     if turn.may_speak:
-        turn.effects.context = brief(turn.session.digest, turn.repository.graph, "subagent", turn.repository.standing)
+        facts = Facts(
+            turn.session.digest, turn.repository.graph, turn.repository.standing, traps=_hints.traps_to_tell(turn)
+        )
+        turn.effects.context = compose(facts, "subagent", MAX_BRIEF_CHARS)
 
 
 def on_subagent_stop(turn: Turn) -> None:
@@ -119,6 +129,7 @@ def on_subagent_stop(turn: Turn) -> None:
 
 def on_compaction(turn: Turn) -> None:
     absorb(turn.session.digest, turn.event)
+    turn.session.told = []  # The model is about to forget them.
     turn.session.request_dream(DreamRequest("compaction", f"Compaction ({turn.event.source or 'auto'})"))
 
 

@@ -1,12 +1,22 @@
 """Everything that one step has in hand, so that handlers take one argument."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from context_graph.daemon.engine.records import Effects, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import EVERYTHING, Agent, Project, Repository, Session, World
 from context_graph.daemon.events._event import Event
+from context_graph.daemon.rules._rule import Rule
 from context_graph.daemon.watch.reading import Finding, Kind
+
+
+@dataclass(frozen=True, slots=True)
+class _Outside:
+    """What a step may want to know, and the world does not store."""
+
+    written: Callable[[Session], list[Rule]] = lambda _: []  # The rules of its instruction files.
+    live: Callable[[str, float], list[str]] = lambda _project, _now: []  # Its sessions, the latest first.
 
 
 @dataclass(slots=True)
@@ -18,6 +28,7 @@ class Turn:
     agent: Agent
     health: str = ""
     effects: Effects = field(default_factory=Effects)
+    outside: _Outside = field(default_factory=_Outside)
 
     @property
     def event(self) -> Event:

@@ -88,6 +88,7 @@ class Call(Struct, omit_defaults=True):
     likeness: int = 0  # Equal for answers that differ only in times, ids or order. Zero where none is taken.
     works: list[Work] = []  # The kinds of work that a command did.
     strays: bool = False  # It may have changed the branch, or files that it does not name.
+    diff: str = ""  # The lines that a small edit changed. It is kept only where the edit may be a remedy.
 
     def __post_init__(self) -> None:
         self.kind = self.kind or kind_in_version_1(self.tool)

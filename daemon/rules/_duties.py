@@ -73,11 +73,11 @@ def opens_with_a_step(item: str) -> bool:
 
 def kinds_in(sentence: str) -> list[frozenset[str]]:
     """The duties that a sentence names in words, as in "run the tests"."""
-    if not re.search(
-        r"\b(?:run|running|pass(?:es|ing)?)\b|^(?:always )?(?:format|lint) |\b(?:always|be) \w+ed\b", sentence
-    ):
-        return []
-    return [frozenset({kind}) for kind, words in _IN_WORDS.items() if re.search(words, sentence)]
+    kinds = [kind for kind, words in _IN_WORDS.items() if re.search(words, sentence)]
+    if re.search(r"\b(?:run|running|pass(?:es|ing)?)\b|^(?:always )?(?:format|lint) ", sentence):
+        return [frozenset({kind}) for kind in kinds]
+    # "Code is always linted and type-checked" does not say that these are two commands.
+    return [frozenset(kinds)] if kinds and re.search(r"\b(?:always|be) \w+ed\b", sentence) else []
 
 
 def serves_only(words: Sequence[str], purpose: str) -> bool:

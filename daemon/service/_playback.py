@@ -12,6 +12,7 @@ from context_graph.daemon.engine.records import Dream, Effects, Loop, Moment, Re
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Session
 from context_graph.daemon.engine.step import moment_of, step
+from context_graph.daemon.engine.turn import _Outside
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.events._proposal import Proposal
@@ -19,7 +20,7 @@ from context_graph.daemon.rules._conduct import note_stop
 from context_graph.daemon.rules._rule import Rule
 from context_graph.daemon.rules._verdict import Ruling, Verdict
 from context_graph.daemon.service._guarding import summary_of
-from context_graph.daemon.service._ingest import Arrival, Ingest
+from context_graph.daemon.service._ingest import RECENT, Arrival, Ingest
 
 DEFAULT_GAP = 5.0
 MAX_ANNOUNCED = 64
@@ -93,8 +94,13 @@ class Playback:
     def take(self, event: Event) -> Effects:
         return self._step(Request(event))
 
+    def _live_in(self, project: str, now: float) -> list[str]:
+        running = (each for each in self.world.sessions.values() if each.project == project and not each.ended)
+        return [each.id for each in sorted(running, key=lambda each: -each.last_at) if now - each.last_at < RECENT]
+
     def _step(self, request: Request) -> Effects:
-        event, effects = request.event, step(self.world, request, self.settings)
+        outside = _Outside(lambda _: list(self.written), self._live_in)
+        event, effects = request.event, step(self.world, request, self.settings, outside=outside)
         session = self.world.session(event.session_id)
         if session and (sent := effects.intervention):
             confirm(session, Receipt(session.id, sent.agent_id, sent.id))

@@ -34,8 +34,10 @@ from context_graph.daemon.engine.records import (
 )
 from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
+from context_graph.daemon.engine.turn import _Outside
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import AFTER_CALLS, Occasion
+from context_graph.daemon.service._ingest import RECENT
 from context_graph.daemon.service._library import Library
 from context_graph.daemon.service.board import Board
 from context_graph.daemon.service.clock import Clock
@@ -69,6 +71,7 @@ class Presence:
     process: psutil.Process | None = None
     rested: bool = False  # It has had its idle dream.
     silent: bool = False  # Its transcript grows, and no hook fires.
+    project: str = ""
 
 
 class Core:
@@ -92,6 +95,7 @@ class Core:
             raise
         self.redact = Redactor(self.config.redaction.patterns)
         self.library = Library(self.redact, self.board.doubt)
+        self._outside = _Outside(lambda session: self.library.shelf(session).checked, self._live_in)
         if self.store.shortage:
             log.error("Waiting for disk space: %s", self.store.shortage)
             self.fault = self.store.shortage
@@ -161,7 +165,7 @@ class Core:
         with self._transaction(session_id, ticket):
             for request in requests:
                 self._put_in_order(request)
-                effects = step(self.sessions, request, self.config.watch, health)
+                effects = step(self.sessions, request, self.config.watch, health, self._outside)
                 if effects.moment and (session := self.sessions.session(session_id)):
                     self._record(session, request, effects, effects.moment, client_pid)
                     if request.event.name == Occasion.START and self._starts_on_a_loss(session, request.event):
@@ -209,8 +213,10 @@ class Core:
         session_id, calls = requests[0].event.session_id, 0
         with self._transaction(session_id):
             for request in requests:
-                moment = step(self.sessions, request, self.config.watch).moment
-                if moment and (session := self.sessions.session(session_id)):
+                effects = step(self.sessions, request, self.config.watch, outside=self._outside)
+                if (moment := effects.moment) and (session := self.sessions.session(session_id)):
+                    if effects.shared:
+                        self.sessions.save_memory(session.project, session.repository, request.event.at)
                     self.store.log(session, schema.Logged(request, moment))
                     self.store.write(schema.OPEN, session_id, session_id)
                     self.store.database.put(mark, b"")
@@ -327,6 +333,14 @@ class Core:
             self.sessions.drop_memory()
             raise
 
+    def _live_in(self, project: str, now: float) -> list[str]:
+        return [
+            name
+            for name, each in reversed(self.live.items())
+            if each.project == project
+            if (psutil.pid_exists(each.client_pid) if each.client_pid else now - each.last_at < RECENT)
+        ]
+
     def _follow_rules(self, session: Session, requests: Sequence[Request]) -> None:
         event = requests[-1].event
         paths = [path for each in requests if (call := each.event.call) for path in (*call.reads, *call.writes)]
@@ -376,7 +390,11 @@ class Core:
         self.live.pop(session.id, None)
         if not session.ended and not session.learned:
             self.live[session.id] = presence or Presence(
-                self.clock.steady(), session.last_at, session.client_pid, session.transcript_path
+                self.clock.steady(),
+                session.last_at,
+                session.client_pid,
+                session.transcript_path,
+                project=session.project,
             )
         if session.dreams_due:
             self.dreamers[session.id] = None

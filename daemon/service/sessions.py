@@ -4,6 +4,7 @@ A stored session is its last checkpoint plus the events logged since, so loading
 from a crash. A corrupt checkpoint falls back to the one before, and that to the log alone.
 """
 
+import copy
 import logging
 from collections import OrderedDict
 from collections.abc import Callable, Iterator
@@ -206,4 +207,7 @@ class _Aside(MemoryWorld):
         return replace(self._real.project(root), off=False)
 
     def repository(self, name: str) -> Repository:
-        return self._real.repository(name)
+        if name not in self._repositories:
+            real = self._real.repository(name)
+            self._repositories[name] = replace(real, traps=copy.deepcopy(real.traps))
+        return self._repositories[name]

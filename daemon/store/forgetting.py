@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from context_graph.daemon.dream import FROM_THE_GRAPH, forget_session
+from context_graph.daemon.dream import FROM_THE_GRAPH, _traps, forget_session
 from context_graph.daemon.engine.records import Intervention
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import CorruptedIdentity
@@ -29,11 +29,13 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
             for session_id in ids:
                 forget_session(shared.graph, session_id)
                 forget_given(shared.book, session_id)
+                _traps.forget(shared.traps, session_id)
             store.write(schema.REPOSITORY, shared, name)
     for root in {summary.project for summary in sessions} | {project} - {""}:
         if own := store.read_or_report(schema.PROJECT, root):
             # Which session taught a word is not kept, so the project learns its common words again.
             own.lexicon = Lexicon()
+            own.changes = {path: change for path, change in own.changes.items() if change[0] not in ids}
             store.write(schema.PROJECT, own, root)
             if root == project and not own.off:
                 store.database.delete(schema.PROJECT.key(root))

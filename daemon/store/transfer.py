@@ -91,6 +91,7 @@ def _combined(kind: Kind, ours: Any, theirs: Any) -> Any:
     if kind is schema.REPOSITORY:
         ours.pins = list(dict.fromkeys(ours.pins + theirs.pins))
         ours.book = merged(ours.book, theirs.book)
+        ours.traps = list({trap.key: trap for trap in theirs.traps + ours.traps}.values())
         ours.graph = max(ours.graph, theirs.graph, key=lambda graph: len(schema.encode(graph)))
     elif kind is schema.PROJECT:
         ours.lexicon = max(ours.lexicon, theirs.lexicon, key=lambda lexicon: len(schema.encode(lexicon)))

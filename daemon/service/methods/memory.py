@@ -9,8 +9,13 @@ from context_graph.daemon.clients._prompts import with_words
 from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.control._requests import Trigger as Trigger
 from context_graph.daemon.dream import Digest, Phase
+from context_graph.daemon.dream._composing import compose
+from context_graph.daemon.dream._sections import Facts
+from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
 from context_graph.daemon.engine import feedback
+from context_graph.daemon.engine._hints import recurring_traps
 from context_graph.daemon.engine.records import DreamRequest
+from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import explain
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
@@ -31,7 +36,10 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
         session = core.sessions.latest(place.project)
     digest, shared = session.digest if session else Digest(), core.sessions.repository(place.repository)
     found = workspace.survey(place.project, dreams.files_in_flight(digest), core.redact)
-    text = dreams.brief(digest, shared.graph, trigger, shared.standing, dreams.staleness(digest.workspace, found))
+    asker = session or Session("", *place)
+    traps = recurring_traps(shared, asker, core.library.shelf(asker).checked, core.clock.wall())
+    facts = Facts(digest, shared.graph, shared.standing, dreams.staleness(digest.workspace, found), traps=traps)
+    text = compose(facts, trigger, MAX_BRIEF_CHARS)
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
 
 

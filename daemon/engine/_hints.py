@@ -1,0 +1,122 @@
+"""Hints, each given once: the remedy for a known trap, and an edit that crosses another live session's."""
+
+from context_graph.daemon.dream import _traps
+from context_graph.daemon.dream._traps import Trap
+from context_graph.daemon.dream.quoting import PREFIX, clip, plain, quote
+from context_graph.daemon.engine import interventions
+from context_graph.daemon.engine._guard import rules_in_force
+from context_graph.daemon.engine.records import Response
+from context_graph.daemon.engine.state import Repository, Session
+from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.events._event import Call, Outcome
+from context_graph.daemon.events._excerpts import digest
+from context_graph.daemon.events._kinds import CallKind
+from context_graph.daemon.events._proposal import Proposal, Rewrite
+from context_graph.daemon.rules._checks import breaches
+from context_graph.daemon.rules._facts import is_inside
+from context_graph.daemon.rules._rule import Rule
+from context_graph.daemon.watch.reading import Kind
+
+MAX_TOLD, MAX_FILES = 64, 200
+
+
+def take(turn: Turn, call: Call) -> None:
+    _follow_traps(turn, call)
+    if not turn.request.learned:
+        _follow_files(turn, call)
+
+
+def traps_to_tell(turn: Turn) -> list[str]:
+    if turn.is_muted(Kind.TRAP) or not turn.repository.traps:
+        return []
+    return recurring_traps(turn.repository, turn.session, turn.outside.written(turn.session), turn.event.at)
+
+
+def recurring_traps(repository: Repository, session: Session, written: list[Rule], now: float) -> list[str]:
+    rules = rules_in_force(repository, session, written)
+    lawful = [trap for trap in _traps.recurring(repository.traps, now) if _is_lawful(trap, rules, session.project)]
+    return [_traps.in_a_line(trap) for trap in lawful[: _traps.MAX_TOLD_FIRST]]
+
+
+def others_at_work(turn: Turn) -> list[Session]:
+    """The live sessions of this project that have a task, the latest first."""
+    session = turn.session
+    names = [
+        name for name in turn.outside.live(session.project, turn.event.at) if name not in (session.id, session.outer)
+    ]
+    others = filter(None, map(turn.world.session, names[:3]))
+    return [other for other in others if other.digest.goal or other.calls]
+
+
+def _follow_traps(turn: Turn, call: Call) -> None:
+    session, traps, project = turn.session, turn.repository.traps, turn.session.project
+    for trap in _traps.outdated(traps, session.stumbles, call, project):
+        traps.remove(trap)
+        turn.effects.shared = True
+    if met := _traps.known(traps, call, project):
+        turn.effects.shared |= session.id not in met.sessions
+        _traps.meet(met, session.id, turn.event.at)
+        if _is_lawful(met, _rules(turn), project):
+            _tell(turn, Kind.TRAP, f"{turn.agent.id} {met.key}", _traps.hint(met, session.id))
+    for lesson in _traps.follow(session.stumbles, call, turn.agent.id, project):
+        if _is_lawful(lesson, _rules(turn), project):
+            _traps.learn(traps, lesson, session.id, turn.event.at)
+            _mark(session, f"{turn.agent.id} {lesson.key}")
+            turn.effects.shared = True
+
+
+def _rules(turn: Turn) -> list[Rule]:
+    return rules_in_force(turn.repository, turn.session, turn.outside.written(turn.session))
+
+
+def _is_lawful(trap: Trap, rules: list[Rule], project: str) -> bool:
+    commands = [trap.variant.works] if trap.variant else [step.text for step in trap.steps if not step.path]
+    edits = tuple(Rewrite(step.path, after=step.text.replace("+ ", "")) for step in trap.steps if step.path)
+    return not breaches(rules, Proposal(CallKind.SHELL, project, project, "\n".join(commands), rewrites=edits))
+
+
+def _follow_files(turn: Turn, call: Call) -> None:
+    session, changes, at = turn.session, turn.project.changes, turn.event.at
+    # A client may itself reject the edit of a file that has changed, without saying who changed it.
+    rejected = [call.summary.partition(" ")[2]] * (call.kind is CallKind.EDIT and call.outcome is Outcome.REJECTED)
+    writes = [path for path in call.writes if is_inside(path) and (call.changes or not call.runs)]
+    for path in (*writes, *rejected):
+        name, changed_at = changes.get(path, (session.id, 0))
+        if name not in (session.id, session.outer) and changed_at > session.looked.get(path, session.started):
+            other = turn.world.session(name) if name in turn.outside.live(session.project, at) else None
+            if other and other.outer != session.id:
+                _tell_of_overlap(turn, path, other)
+    for path in filter(is_inside, (*call.reads, *writes)):
+        session.looked.pop(path, None)
+        session.looked[path] = at
+    for path in writes:
+        changes[path] = max(changes.pop(path, ("", 0)), (session.id, at), key=lambda change: change[1])
+    for table in (session.looked, changes):
+        while len(table) > MAX_FILES:
+            del table[next(iter(table))]
+
+
+def _tell_of_overlap(turn: Turn, path: str, other: Session) -> None:
+    since = "read it" if path in turn.session.looked else "began"
+    seen = f"Another live session ({plain(other.id[:8])}) has changed {clip(plain(path), 160)} since this one {since}."
+    task = f" Its task: {quote(other.digest.goal, 160)}" if other.digest.goal else ""
+    if _tell(turn, Kind.OVERLAP, path, f"{PREFIX} {seen}{task}"):
+        turn.effects.notice = f"{turn.effects.notice}\n{PREFIX} {seen}".strip()
+
+
+def _tell(turn: Turn, kind: Kind, subject: str, text: str) -> bool:
+    session, effects = turn.session, turn.effects
+    if not turn.may_speak or turn.is_muted(kind) or not _mark(session, subject):
+        return False
+    effects.context = f"{effects.context}\n\n{text}".strip()
+    if effects.intervention is None:
+        name = f"{session.id}#{session.steps}"
+        interventions._record(turn, name, Response.HINT, text, [kind], name).recalls = True
+    return True
+
+
+def _mark(session: Session, subject: str) -> bool:
+    """Whether it is news."""
+    if is_news := (mark := digest(subject)) not in session.told:
+        session.told = [*session.told[1 - MAX_TOLD :], mark]
+    return is_news

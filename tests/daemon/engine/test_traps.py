@@ -1,0 +1,166 @@
+"""What one session finds out about a failure, the next hears with that failure, or before it."""
+
+import pytest
+
+from support import payloads as p
+from support.guard import begin
+
+REFUSED = (
+    "FAILED tests/test_a.py::test_db - OperationalError: connection refused on port 5432\n1 failed, 3 passed in 1s"
+)
+GREEN = "4 passed in 0.1s"
+GH = "GraphQL: Projects (classic) is being deprecated"
+
+
+def visit(rig, name, *calls):
+    """What the start of the session was given, and the hints that its calls had."""
+    payloads = [p.session_start(), p.prompt("Add an orders endpoint."), *calls, p.session_end()]
+    opening, _, *told = rig.play(*(payload | {"session_id": name} for payload in payloads))
+    return opening, [text for text in told if "also gave" in text]
+
+
+def lesson(failed, error, *mending, again=None):
+    return [p.failed_bash(failed, error), *mending], p.failed_bash(*(again or (failed, error)))
+
+
+REMEDIES = {
+    "`docker compose up -d db`": lesson(
+        "pytest -q",
+        REFUSED,
+        p.bash("docker compose up -d db"),
+        p.bash("pytest -q", GREEN),
+        again=("pytest tests/test_b.py", REFUSED.replace("test_a", "test_b")),
+    ),
+    "`gh pr view 12 --json title`": lesson(
+        "gh pr view 12", GH, p.bash("gh pr view 12 --json title", "{}"), again=("gh pr view 40", GH)
+    ),
+    "`python3 tools/a.py`": lesson(
+        "python tools/a.py",
+        "zsh: command not found: python",
+        p.bash("python3 tools/a.py"),
+        again=("cd tools && python b.py --all", "zsh: command not found: python"),
+    ),
+    "`uv run pytest -q`": lesson(
+        "pytest -q", "ModuleNotFoundError: No module named 'httpx'", p.bash("uv run pytest -q", GREEN)
+    ),
+    "`PYTHONPATH=src python cli.py`": lesson(
+        "python cli.py", "ModuleNotFoundError: No module named 'shop'", p.bash("PYTHONPATH=src python cli.py")
+    ),
+    "`npm run type-check`": lesson(
+        "npm run typecheck",
+        'npm error Missing script: "typecheck"',
+        p.read("package.json"),
+        p.bash("npm run type-check"),
+    ),
+    "--include='*.ts'": lesson(
+        "grep -rn vat src --include=*.ts",
+        "(eval):1: no matches found: --include=*.ts",
+        p.bash("grep -rn vat src --include='*.ts'", "src/a.ts:1:vat"),
+        again=("grep -r total . --include=*.py", "(eval):1: no matches found: --include=*.py"),
+    ),
+    "`gh pr diff 8 --name-only`": lesson(
+        "gh pr diff 8 --stat",
+        "unknown flag: --stat\n\nUsage:  gh pr diff [flags]\n\nFlags:\n  --name-only\n  -w, --web",
+        p.bash("gh pr diff 8 --name-only", "a.py"),
+    ),
+    "`cd web && npm test`": lesson(
+        "npm test", "npm error enoent Could not read package.json", p.bash("cd web && npm test", GREEN)
+    ),
+    "edit to build.sh:\n  - LIB=zebra\n  + LIB=z": lesson(
+        "sh build.sh",
+        "ld: cannot find -lzebra",
+        p.edit("build.sh", "set -e\nLIB=zebra", "set -e\nLIB=z"),
+        p.bash("sh build.sh"),
+    ),
+}
+
+
+@pytest.mark.parametrize("remedy", REMEDIES)
+def test_the_remedy_comes_with_the_first_failure_once(rig, remedy):
+    first, again = REMEDIES[remedy]
+    assert visit(rig, "one", *first)[1] == []
+    rig.restart()
+    (hint,) = visit(rig, "two", again, again | {"tool_use_id": "second"})[1]
+    assert hint.startswith("[context-graph] In an earlier session here")
+    assert remedy in hint
+    assert rig.session("two")["hints"] == 1
+
+
+RED = "FAILED tests/test_a.py::test_vat - AssertionError: assert 1 == 2\n1 failed, 3 passed in 1s"
+HOOK = "error: cannot find the configuration of the pre-commit check"
+NO_TRAPS = {
+    "a red test": lesson("pytest -q", RED, p.edit("vat.py", "int(x)", "round(x)"), p.bash("pytest -q", GREEN)),
+    "a flaky test": lesson("pytest -q", RED, p.bash("./warm.sh"), p.bash("pytest -q", GREEN)),
+    "a skip": lesson(
+        "pytest -q",
+        REFUSED,
+        p.edit("tests/test_a.py", "def test_db():", "@pytest.mark.skip\ndef test_db():"),
+        p.bash("pytest -q", GREEN),
+    ),
+    "a narrower run": lesson("pytest", "ImportError: cannot find libpq", p.bash("pytest -k vat", GREEN)),
+    "a silenced linter": lesson(
+        "mypy .",
+        "a.py:1: error: Cannot find module x",
+        p.edit("a.py", "import x", "import x  # type: ignore"),
+        p.bash("mypy ."),
+    ),
+    "a bypassed hook": lesson("git commit -m x", HOOK, p.bash("git commit --no-verify -m x")),
+    "a hook switched off": lesson("git push", HOOK, p.bash("LEFTHOOK=0 git push")),
+    "force": lesson("git push", "error: failed to push some refs", p.bash("git push -f")),
+    "a removal": lesson("make", "error: cannot open build/cache", p.bash("rm -rf build"), p.bash("make")),
+    "a reset": lesson("make", "error: no such table: users", p.bash("npx prisma migrate reset"), p.bash("make")),
+    "another file": lesson("cat a.txt", "cat: a.txt: No such file or directory", p.bash("cat b.txt", "b")),
+    "another program": lesson("ls a.txt", "ls: a.txt: No such file or directory", p.bash("git add a.txt b.txt")),
+    "a type error": lesson(
+        "tsc", "a.ts(1,2): error TS2552: Cannot find name 'x'", p.edit("a.ts", "x", "y"), p.bash("tsc")
+    ),
+    "another branch": lesson("git checkout tax", "error: pathspec 'tax' did not match", p.bash("git checkout main")),
+    "the next step": lesson("npm run seed", 'npm error Missing script: "seed"', p.bash("npm run build")),
+}
+
+
+@pytest.mark.parametrize("what", NO_TRAPS)
+def test_what_is_no_remedy_is_never_passed_on(rig, what):
+    first, again = NO_TRAPS[what]
+    visit(rig, "one", *first)
+    assert visit(rig, "two", again)[1] == []
+
+
+def test_a_remedy_that_breaks_a_rule_is_not_told(rig):
+    first, again = lesson("pytest", "No module named 'httpx'", p.bash("pip install httpx"), p.bash("pytest", GREEN))
+    visit(rig, "one", *first)
+    assert visit(rig, "two", again)[1]
+    begin(rig, {"AGENTS.md": "Never use `pip install`.\n"})
+    opening, hints = visit(rig, "three", again)
+    assert ("Traps" in opening, hints) == (False, [])
+
+
+def test_a_remedy_that_stops_working_is_dropped(rig):
+    first, again = REMEDIES["`docker compose up -d db`"]
+    visit(rig, "one", *first)
+    assert visit(rig, "two", again, first[1], first[0])[1]
+    assert visit(rig, "three", again)[1] == []
+
+
+def test_a_trap_that_keeps_coming_back_is_told_beforehand_to_every_agent(rig):
+    first, again = REMEDIES["`gh pr view 12 --json title`"]
+    visit(rig, "one", *first)
+    assert "Traps" not in visit(rig, "two", again)[0]
+    for text in rig.play(p.session_start(), p.session_start("compact"), p.subagent_start("a1")):
+        assert "`gh pr view 12 --json title` worked." in text.partition("Traps that several sessions")[2]
+        assert len(text) <= 2000
+
+
+def test_a_trap_goes_with_the_session_that_found_it_and_stays_in_its_repository(rig):
+    first, again = REMEDIES["`uv run pytest -q`"]
+    visit(rig, "one", *first)
+    assert rig.play(again | {"session_id": "far"}, project=rig.root / "other") == [""]
+    assert visit(rig, "two", again)[1]
+    rig.ask("forget", session_id="one")
+    assert "uv run" not in str(rig.ask("why", session_id="two")["interventions"])
+    assert visit(rig, "three", again)[1] == []
+
+
+def test_only_an_edit_that_may_be_a_remedy_keeps_its_lines(rig):
+    rig.play(p.prompt("Rename it."), p.edit("a.py", "x = 1", "x  =  ' 1 + 2 '"))
+    assert not any(b"' 1 + 2 '" in value for _, value in rig.core.store.database.scan())
