@@ -12,7 +12,7 @@ OPTIONS: dict[str, dict[str, bool]] = {
     "session restore-identity": {"--plain": False},
     "session persist-identity": {},
     "session observe": {},
-    "consciousness brief": {"--guard": False},
+    "consciousness brief": {"--guard": False, "--always": True},
     "consciousness check-identity": {"--auto-dream": False},
     "consciousness inject-context": {"--format": True, "--on-change": False, "--plain": False},
     "consciousness status": {},
@@ -32,6 +32,7 @@ The commands that Claude Code runs as hooks, with the event on stdin. `cgctl ins
   session observe                Stop, PreCompact, SubagentStart, SubagentStop
   consciousness brief            PreToolUse: print the brief line, from shared memory
       --guard                    and stop a call that breaks a rule
+      --always TOOL              ask the daemon about this tool even where there is no rule
   consciousness check-identity   After a tool call: score it, and print a nudge if it earned one
       --auto-dream               dream when IC falls under 0.5
   consciousness inject-context   UserPromptSubmit: print the state
@@ -70,14 +71,15 @@ def brief() -> int:
 
 def _guard(options: dict[str, str]) -> int:
     """Only where the session has a rule to check does the call go to the daemon."""
-    home, payload, other_client = Home(), None, "--from" in options
+    home, payload, other_client, always = Home(), None, "--from" in options, False
     session = "" if other_client else setting(b"CLAUDE_CODE_SESSION_ID")
     if not session:
         from context_graph.hooks.stdin import _read_call, string_field
 
         session = string_field(payload := _read_call(), b"session_id")
+        always = string_field(payload, b"tool_name") == options.get("--always")
     line, flags, note = _look(home, session)
-    if not note.startswith(layout._FREE):
+    if always or not note.startswith(layout._FREE):
         from context_graph.hooks.relay import _put_to_guard
 
         if _put_to_guard(home, options, payload):

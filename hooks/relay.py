@@ -69,14 +69,16 @@ def _deliver(home: Home, reply: Reply) -> None:
 
 
 def _ask(home: Home, command: str, options: dict[str, str], payload: bytes, deadline: int) -> Reply:
-    fields = {name[2:]: value for name, value in options.items()} | {
-        "command": command,
-        "project": setting(b"CLAUDE_PROJECT_DIR"),
-        "client": setting(b"CLAUDE_PID"),
-        "session": setting(b"CLAUDE_CODE_SESSION_ID"),
-        "cwd": _cwd(),
-        "attended": "1" * _is_attended(),
-    }
+    fields = {name[2:]: value for name, value in options.items()} | {"command": command, "cwd": _cwd()}
+    if "--from" in options:  # Claude Code's variables would be those of a session that has started this client.
+        fields["client"] = str(posix.getppid())
+    else:
+        fields |= {
+            "project": setting(b"CLAUDE_PROJECT_DIR"),
+            "client": setting(b"CLAUDE_PID"),
+            "session": setting(b"CLAUDE_CODE_SESSION_ID"),
+            "attended": "1" * _is_attended(),
+        }
     reader = None
     try:
         try:

@@ -13,7 +13,8 @@ from typing import Any
 import click
 
 from context_graph.daemon.cgctl.output import count
-from context_graph.daemon.clients.claude._archive import Archived, archived_sessions
+from context_graph.daemon.clients._archive import Archived
+from context_graph.daemon.clients.claude._archive import is_filed_under
 from context_graph.daemon.control import _requests as requests
 from context_graph.daemon.control._client import send
 
@@ -22,6 +23,7 @@ BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20
 
 def transcripts_of(folder: str) -> list[Path]:
     """Those of the sessions that were started anywhere in this folder's repository, or outside git under it."""
+    from context_graph.daemon.clients._known import CLIENTS
     from context_graph.daemon.service.workspace import locate
 
     ours, place_of = locate(folder), cache(locate)
@@ -32,9 +34,12 @@ def transcripts_of(folder: str) -> list[Path]:
         if root == ours.repository or (Path(root).is_relative_to(ours.project) and not os.path.exists(f"{root}/.git")):
             return True
         # A project that has moved is known only by where its transcripts were put.
-        return not os.path.isdir(start) and any(map(session.is_filed_under, (ours.project, os.path.realpath(folder))))
+        return not os.path.isdir(start) and any(
+            is_filed_under(session, each) for each in (ours.project, os.path.realpath(folder))
+        )
 
-    return [file for session in filter(belongs, archived_sessions()) for file in session.files]
+    archived = (session for client in CLIENTS.values() for session in client.archived())
+    return [file for session in filter(belongs, archived) for file in session.files]
 
 
 def oldest_first(paths: list[Path]) -> list[Path]:

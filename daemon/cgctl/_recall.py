@@ -9,6 +9,7 @@ from typing import Any
 import click
 import msgspec
 
+from context_graph.daemon.cgctl._clients import TITLES
 from context_graph.daemon.cgctl.output import ago, count, paint, plain
 from context_graph.daemon.control._replies import Recalled
 from context_graph.daemon.control._search import Excerpt, Found, Turns
@@ -50,7 +51,7 @@ def show_turns(report: dict[str, Any]) -> None:
 
 def _heading(at: float, ref: str, client: str) -> None:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
-    click.echo(f"{paint(when, bold=True)}  {plain(client or 'Claude Code')}  {plain(ref)}")
+    click.echo(f"{paint(when, bold=True)}  {plain(TITLES.get(client, client))}  {plain(ref)}")
 
 
 def _passage(excerpt: Excerpt) -> None:

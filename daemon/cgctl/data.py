@@ -28,8 +28,8 @@ BATCH_PAYLOADS, BATCH_CHARACTERS = _learning.BATCH_PAYLOADS, _learning.BATCH_CHA
 def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
     """Fill a project's memory from existing transcripts.
 
-    With no argument it reads Claude Code's transcripts of this repository, its subfolders and worktrees included.
-    Nothing is counted twice.
+    With no argument it reads Claude Code's and Codex's transcripts of this repository, its subfolders and worktrees
+    included. Nothing is counted twice.
 
     \b
     Examples:

@@ -10,7 +10,8 @@ from click.shell_completion import get_completion_class
 
 import context_graph.hooks
 import context_graph.shm
-from context_graph.daemon.cgctl.install import _first_day, places, plan, purge, record, supervisor
+from context_graph.daemon.cgctl._clients import client_option
+from context_graph.daemon.cgctl.install import _codex, _first_day, places, plan, purge, record, supervisor
 from context_graph.daemon.cgctl.install.console import confirm, reporting, say, warn
 from context_graph.daemon.cgctl.install.edits import Edit
 from context_graph.daemon.cgctl.install.launcher import Launcher
@@ -23,7 +24,7 @@ settings_option = click.option(
     "--settings",
     "file",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="This Claude Code settings file, in place of a scope's.",
+    help="This file of settings or hooks, in place of a scope's.",
 )
 scope_option = click.option(
     "--scope", type=click.Choice(["user", "project"]), help="Every project of this user, or only the current one."
@@ -33,6 +34,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 
 
 @click.command()
+@client_option
 @scope_option
 @settings_option
 @click.option("--no-service", is_flag=True, help="Leave the daemon and its service as they are.")
@@ -54,9 +56,10 @@ def install(
     yes: bool,
     learn: bool | None = None,
     offer_learning: bool = False,
+    client: str | None = None,
     **choices: bool | None,
 ) -> None:
-    """Add the hooks, status line and MCP server to Claude Code, and start the daemon.
+    """Add the hooks, status line and MCP server to Claude Code or Codex, and start the daemon.
 
     Run it again to upgrade or repair. It remembers your choices for each settings file.
 
@@ -64,17 +67,20 @@ def install(
     Examples:
       cgctl install                     for every project, after a preview
       cgctl install --scope project     for this project alone
+      cgctl install --client codex      for Codex CLI
       cgctl install --dry-run           see each line that would change
       cgctl install --no-status-line -y
       cgctl install --yes --learn       and learn the existing transcripts
     """
     home = Home()
-    path = _chosen(scope, file) or places.user_settings()
+    path = _chosen(scope, file, client) or places.user_settings()
     with reporting(UNTOUCHED):
         installs = record.load(home)
         earlier = plan.find(path, installs)
         others = [one for one in installs if one is not earlier]
-        wanted = plan.describe(path, earlier, {name: value for name, value in choices.items() if value is not None})
+        wanted = plan.describe(
+            path, earlier, {name: value for name, value in choices.items() if value is not None}, client or ""
+        )
         edits = [edit for edit in plan.installing(home, wanted, earlier, others) if edit.pending()]
         manager = None if no_service else supervisor.best_manager(home)
         if manager and supervisor.is_current(home, manager):
@@ -102,20 +108,28 @@ def install(
                 say("Nothing here restarts it: after a reboot, run `cgctl start`.")
     _warm_cache(home)
     warn(record.problems_of(home, wanted))
-    if edits:
+    if edits and wanted.options.client:
+        say(f"Installed. Codex skips new or changed hooks in silence until you approve them. {_codex.APPROVE}")
+        say("`cgctl doctor` then checks the approval and the whole path.")
+    elif edits:
         say("Installed. New Claude Code sessions are watched, and `cgctl doctor` checks the whole path.")
+    if _codex.is_present() and not any(one.options.client for one in (wanted, *others)):
+        say("Codex is here too. `cgctl install --client codex` gives it the same memory and rules.")
     if edits or learn:
         with reporting():
-            _first_day.offer_learning(wanted.project, learn, may_ask=offer_learning or not yes)
+            _first_day.offer_learning(wanted.project, learn, offer_learning or not yes, wanted.options.client)
 
 
 @click.command()
+@client_option
 @scope_option
 @settings_option
 @click.option("--purge", "purging", is_flag=True, help="Also delete the stored sessions, the config and the logs.")
 @dry_run_option
 @yes_option
-def uninstall(scope: str | None, file: Path | None, purging: bool, dry_run: bool, yes: bool) -> None:
+def uninstall(
+    scope: str | None, file: Path | None, purging: bool, dry_run: bool, yes: bool, client: str | None = None
+) -> None:
     """Take out all that `install` put in. The data stays unless you pass --purge.
 
     The daemon and its service go with the last settings file.
@@ -124,12 +138,16 @@ def uninstall(scope: str | None, file: Path | None, purging: bool, dry_run: bool
     Examples:
       cgctl uninstall                   from every settings file
       cgctl uninstall --scope project   from this project alone
+      cgctl uninstall --client codex    from Codex alone
       cgctl uninstall --purge --yes     and delete the data too
     """
     home = Home()
-    path = _chosen(scope, file)
+    path = _chosen(scope, file, client)
     with reporting(UNTOUCHED):
         leaving, staying = plan.split(home, path)
+        if client == "":
+            staying += [one for one in leaving if one.options.client]
+            leaving = [one for one in leaving if not one.options.client]
         if purging and staying:
             raise click.UsageError(f"{staying[0].settings} still uses the data. Run `cgctl uninstall --purge`.")
         edits = [edit for one in leaving for edit in plan.uninstalling(home, one, staying)]
@@ -186,9 +204,13 @@ def completion(context: click.Context, shell: str | None) -> None:
     click.echo(completer(context.find_root().command, {}, "cgctl", "_CGCTL_COMPLETE").source())
 
 
-def _chosen(scope: str | None, file: Path | None) -> Path | None:
+def _chosen(scope: str | None, file: Path | None, client: str | None) -> Path | None:
     if scope and file:
         raise click.UsageError("Give --scope or --settings, not both.")
+    if client and scope == "project":
+        raise click.UsageError("Codex has no private file of hooks in a project. `cgctl off` leaves a project out.")
+    if client and not file:
+        return _codex.hooks_file()
     if scope:
         return places.user_settings() if scope == "user" else places.project_settings()
     return file.expanduser() if file else None

@@ -33,6 +33,7 @@ class Result:
     outcome: Outcome = Outcome.OK
     code: int | None = None  # The exit code, where the client tells it.
     finished: bool = False  # It asked after a job, and this is the job's output.
+    code_hidden: bool = False  # The client did not say whether the command failed.
 
 
 @dataclass(slots=True)
@@ -145,6 +146,7 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     if result.outcome in (Outcome.OK, Outcome.FAILED):
         if result.finished and call.polls:  # The job is judged as if it had run here.
             call.polls, call.runs, call.masks = False, True, True
+        call.masks |= result.code_hidden
         failed = result.outcome is Outcome.FAILED
         judge_output(call, output, failed, kept[proposal.command], cwd, proposal.project, result.code)
     else:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
+from context_graph.daemon.clients._archive import Archived
 from context_graph.daemon.clients._fields import Json
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
@@ -37,6 +39,7 @@ class Heading:
     automatic: bool = False  # The client itself marks this prompt as not typed.
     prompt_digest: int = 0  # To be found in `Event.scheduled`.
     idle: float | None = None  # For a fork, the seconds since its parent last answered.
+    call: str = ""  # The id of the call, for a client with `hooks_omit`.
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,6 +91,11 @@ class Client:
     may_be_prompt: Callable[[bytes], bool]  # Spares decoding most lines of a live transcript.
     calls_run: Callable[[Iterable[Json]], set[str]]  # The ids of those calls in these records that fire a hook.
     subagent_file: Callable[[str, str], str]  # From a transcript's path and an agent's id, which may be a `*`.
+    archive_folder: Callable[[], Path]
+    archived: Callable[[], Iterator[Archived]]
+    is_payload: Callable[[Json], bool] = lambda _: False  # Whether a recorded payload that names no client is its.
+    # If its hooks leave calls out or cut them short: whether the transcript is the better account of this one.
+    hooks_omit: Callable[[Json], bool] | None = None
     # From a payload that reports several calls and the id of one: that call as a payload of its own.
     entry: Callable[[Json, str], Json] = lambda payload, _: payload
 

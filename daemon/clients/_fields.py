@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
 
@@ -55,3 +56,11 @@ def _leaves(value: object, skip: frozenset[str]) -> Iterator[tuple[str, str]]:
             pending += [(key, item) for item in reversed(value[:MAX_FIELDS])]
         elif value is not None and value is not False:
             yield key if len(key) <= NAME_LIMIT else "", str(value)
+
+
+def milliseconds(timestamp: str) -> int | None:
+    try:
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return None
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)

@@ -3,8 +3,9 @@
 from context_graph.daemon.clients._client import Client
 from context_graph.daemon.clients._json import PayloadError
 from context_graph.daemon.clients.claude._client import CLAUDE
+from context_graph.daemon.clients.codex._client import CODEX
 
-CLIENTS = {client.name: client for client in (CLAUDE,)}
+CLIENTS = {client.name: client for client in (CLAUDE, CODEX)}
 
 
 def client_named(name: object = "") -> Client:

@@ -28,7 +28,10 @@ def read_payloads(lines: Iterable[bytes], warn: Warn) -> Iterator[Json]:
     transcripts: dict[str, Transcript] = {}
     for client, record in _records(lines, warn):
         if client is None:
-            yield record
+            sender = "client" not in record and next(
+                (each for each in CLIENTS.values() if each.is_payload(record)), None
+            )
+            yield record | {"client": sender.name} if sender else record
             continue
         if client.name not in transcripts:
             transcripts[client.name] = client.transcript()

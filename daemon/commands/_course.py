@@ -28,7 +28,8 @@ def only_said_no(line: Line, output: str, code: int | None) -> bool:
     if code not in SILENT_NO or not line.programs or Work.UNKNOWN in line.works:
         return False
     if not output.strip():
-        return line.programs[-1].name in ASKERS or not any(map(runs, line.programs))
+        last = line.programs[-1].name
+        return last in ASKERS or not (last == "false" or any(map(runs, line.programs)))
     suspects = [line.programs[index] for index in _suspects(line)]
     asked = any(program.name in ASKERS for program in suspects) and not complaints(output)
     return asked and all(program.name in ASKERS or program.name in _SURE for program in suspects)

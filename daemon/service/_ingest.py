@@ -18,6 +18,7 @@ from context_graph.daemon.engine.step import lacks_goal
 from context_graph.daemon.events._kinds import Occasion
 from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.service import _secrets, workspace
+from context_graph.daemon.service._recorded_calls import Recordings
 from context_graph.daemon.service._turns import Turns
 from context_graph.daemon.service.sessions import Sessions
 
@@ -62,6 +63,7 @@ def place_of(session: Session | None, heading: Heading, arrival: Arrival) -> wor
 class Ingest:
     def __init__(self) -> None:
         self._turns = Turns()
+        self._recordings = Recordings()
 
     def requests(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
         """At least one. The last is of the payload's own event."""
@@ -70,10 +72,9 @@ class Ingest:
             arrival, heading = replace(arrival, outer=heading.session_id), replace(heading, session_id=name)
         session = world.session(heading.session_id)
         redact = _secrets.redactor_for(world, session, redact)
+        arrivals = (*self._corrections(heading, arrival), *self._as_recorded(session, heading, arrival))
         requests = [
-            request
-            for told, its_heading in (*self._corrections(heading, arrival), (arrival, heading))
-            for request in self._requests(world, told, its_heading, redact)
+            request for told, its_heading in arrivals for request in self._requests(world, told, its_heading, redact)
         ]
         if redact.learned:
             requests[-1].event.secrets = list(redact.learned.values())
@@ -90,6 +91,20 @@ class Ingest:
             payload, recorded = found
             told = replace(arrival, payload=payload, late=True, live=False)
             yield told, replace(recorded, session_id=heading.session_id, rewinds=recorded.rewinds or recorded.turn)
+
+    def _as_recorded(
+        self, session: Session | None, heading: Heading, arrival: Arrival
+    ) -> Iterator[tuple[Arrival, Heading]]:
+        """The payload itself comes last, after any calls that only the transcript tells of."""
+        if arrival.live and arrival.client.hooks_omit:
+            since = session.last_at if session else arrival.at
+            found = self._recordings.up_to(arrival.client, heading, arrival.payload, arrival.at, since)
+            arrival = replace(arrival, payload=found.own, attended=found.attended)
+            late = arrival.late or heading.name not in (Occasion.CALL, Occasion.PROPOSAL)
+            for payload in found.missed if session and heading.name != Occasion.START else ():
+                if session and (missed := arrival.client.heading(payload)).call not in session.seen:
+                    yield replace(arrival, payload=payload, late=late), replace(missed, session_id=heading.session_id)
+        yield arrival, heading
 
     def _requests(self, world: World, arrival: Arrival, heading: Heading, redact: Redactor) -> Iterator[Request]:
         client, session = arrival.client, world.session(heading.session_id)

@@ -54,7 +54,7 @@ class Turns:
         if history is None or not history.doubted:
             return None
         history.transcript = history.transcript or client.transcript()
-        lines, history.read_to = _lines_after(heading.transcript_path, history.read_to)
+        lines, history.read_to = lines_after(heading.transcript_path, history.read_to)
         found = None
         for record in records_in(filter(client.may_be_prompt, lines)):
             for payload in history.transcript.read(record):
@@ -69,7 +69,7 @@ class Turns:
         self._sessions.pop(session_id, None)
 
 
-def _lines_after(path: str, offset: int) -> tuple[list[bytes], int]:
+def lines_after(path: str, offset: int) -> tuple[list[bytes], int]:
     """The whole lines that a file has gained, and where they end."""
     try:
         if not os.path.isfile(path):

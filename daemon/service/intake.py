@@ -101,9 +101,7 @@ class Intake:
         """Nothing is recorded of a call that goes through untold, or of one whose hook has given up."""
         core, arrival = self._core, _arrival(payload, entry.at, entry.fields, awaited=True)
         *corrections, request = self.ingest.requests(core.sessions, arrival, core.redact)
-        if corrections:
-            core.take(corrections)
-        event = request.event
+        event, results = request.event, core.take(corrections) if corrections else []
         proposal = arrival.client.proposal(payload, event.project) if event.name == Occasion.PROPOSAL else None
         if proposal is None or is_off(core.sessions, event.project, request.repository):
             return Reply()
@@ -114,10 +112,10 @@ class Intake:
         if verdict and verdict.is_told and self.inbox.is_awaited(entry):
             event.source = _guarding.summary_of(proposal, redactor_for(core.sessions, known, core.redact))
             event.prompt, request.verdict = "", verdict
-            return replies.to_hook(core, event, core.take([request], ticket=entry.ticket))
-        if known and core.post_note(known) and _guarding.is_in_doubt(proposal):
+            results += core.take([request], ticket=entry.ticket)
+        elif known and core.post_note(known) and _guarding.is_in_doubt(proposal):
             spool._count(core.home, core.home.unchecked)
-        return Reply()
+        return replies.to_hook(core, event, results)
 
     def _list(self) -> None:
         tickets, newer, taken = self.inbox.tickets(), self._core.newer_entries, self._core.has_taken

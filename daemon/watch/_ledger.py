@@ -111,7 +111,7 @@ def edits_of(call: Call) -> list[str]:
 
 def run_of(call: Call, at: float, step: int) -> Run:
     error = one_line(call.failure.line or "failed", 160) if call.failure else ""
-    works = sorted(CHECKS.intersection(call.works))
+    works = sorted(CHECKS.intersection(call.works)) or [Work.TEST]  # A script that printed counts.
     return Run(call.summary, at, step, error, call.check, works, call.input_digest)
 
 

@@ -105,7 +105,7 @@ class Client:
     """
 
     def __init__(self, root, env=None):
-        self._command = _binary()
+        self._command = self._binary()
         self._unshare = _unshare()
         root = Path(root).resolve()
         self.project = root / "project"
@@ -130,6 +130,8 @@ class Client:
         self.registry = Path(self.env.get("CLAUDE_CONFIG_DIR", self.home), ".claude.json")
         for folder in (self.project, self.home, self.settings.parent, Path(self.env["TMPDIR"])):
             folder.mkdir(parents=True, exist_ok=True)
+
+    _binary = staticmethod(_binary)
 
     def install(self, *arguments, cwd=None):
         """Hooks, status line and MCP server, by the real installer. At user scope unless `arguments` say otherwise."""

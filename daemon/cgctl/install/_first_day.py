@@ -12,7 +12,7 @@ from context_graph.daemon.cgctl._learning import learn_files, oldest_first, show
 from context_graph.daemon.cgctl.install import supervisor
 from context_graph.daemon.cgctl.install.console import say
 from context_graph.daemon.cgctl.output import clip, count, plain, short_path
-from context_graph.daemon.clients.claude._archive import archive_folder
+from context_graph.daemon.clients._known import client_named
 from context_graph.daemon.control import _requests as requests
 from context_graph.daemon.control._client import send
 from context_graph.daemon.control._replies import SessionRow
@@ -20,16 +20,18 @@ from context_graph.daemon.control._replies import SessionRow
 REPOSITORIES_SHOWN = 5
 
 
-def offer_learning(project: str, chosen: bool | None, may_ask: bool) -> None:
+def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name: str = "") -> None:
     """Of one project, or of all. Nothing is learned unless the user says so, by the flag or by an answer."""
     if chosen is False:
         return
+    client = client_named(client_name)
+    archive_folder = client.archive_folder
     files = oldest_first(transcripts_of(project) if project else [archive_folder()] * archive_folder().is_dir())
     if not files:
         if chosen:
             say(f"There are no transcripts to learn in {archive_folder()}.")
         return
-    there = f"Claude Code has {_extent(files)} of earlier sessions"
+    there = f"{client.title} has {_extent(files)} of earlier sessions"
     later = "`cgctl learn`" if project else f"`cgctl learn {shlex.quote(str(archive_folder()))}`"
     if not supervisor.daemon_status():
         say(f"{there}. Once the daemon runs, {later} makes them searchable.")

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from context_graph.daemon.cgctl.install import jsonfile, places, record, registration, settings, supervisor
+from context_graph.daemon.cgctl.install import _codex, jsonfile, places, record, registration, settings, supervisor
 from context_graph.daemon.cgctl.install.jsonfile import InstallError
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.record import Install
@@ -113,7 +113,7 @@ def check_client(patient: Patient) -> Iterator[Verdict]:
         yield Verdict("skipped", "No `claude` on PATH shows its version.")
         return
     name, old = f"Claude Code {'.'.join(map(str, version))}", version < places.CURRENT_CLIENT
-    misfits = [install for install in patient.installs() if install.options.old_client != old]
+    misfits = [one for one in patient.installs() if one.options.old_client != old and not one.options.client]
     for install in misfits:
         if old:
             yield Verdict("failed", f"{name} may reject every hook in {install.settings}.", install.remedy)
@@ -128,13 +128,32 @@ def check_mcp(patient: Patient) -> Iterator[Verdict]:
     for install in patient.installs():
         if not install.options.mcp:
             continue
-        entry = registration.registered(jsonfile.load(Path(install.registry)), install.project)
-        if not entry:
+        if install.options.client:
+            entry, legacy = _codex.registered(_codex.load_config(install.registry)), None
+        else:
+            entry = registration.registered(jsonfile.load(Path(install.registry)), install.project)
+            legacy = Path(install.registry).parent / ".claude" / ".config.json"
+            legacy = next(filter(Path.exists, (legacy, Path(install.registry).with_name(".config.json"))), None)
+        if legacy and str(legacy) != install.registry:
+            yield Verdict("failed", f"Claude Code reads {legacy}, and not {install.registry}.", install.remedy)
+        elif not entry:
             yield Verdict("failed", f"The server is not registered in {install.registry}.", install.remedy)
         elif not os.access(str(entry.get("command")), os.X_OK):
             yield Verdict("failed", f"The server runs {entry.get('command')}, which is missing.", install.remedy)
         else:
             yield Verdict("ok", f"registered for {install.project or 'every project'} in {install.registry}")
+
+
+def _check_approval(patient: Patient) -> Iterator[Verdict]:
+    for install in (one for one in patient.installs() if one.options.client):
+        skipped = _codex.unapproved(install.settings)
+        if skipped or (skipped is None and not _codex.has_approvals(install.settings, install.registry)):
+            yield Verdict("failed", f"Codex skips our hooks for {', '.join(skipped or ['any event'])}.", _codex.APPROVE)
+        elif skipped is None:
+            detail = "Hooks have been approved, but no `codex` on PATH could say whether that still holds for ours."
+            yield Verdict("warning", detail, "Look at /hooks in Codex.")
+        else:
+            yield Verdict("ok", "Codex runs every hook of ours")
 
 
 def check_service(patient: Patient) -> Iterator[Verdict]:
@@ -228,6 +247,7 @@ CHECKS: dict[str, Callable[[Patient], Iterator[Verdict]]] = {
     "home": check_home,
     "settings": check_settings,
     "client": check_client,
+    "approval": _check_approval,
     "mcp": check_mcp,
     "service": check_service,
     "daemon": check_daemon,

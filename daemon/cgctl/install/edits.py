@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from context_graph.daemon.cgctl.install import jsonfile, record
+from context_graph.daemon.cgctl.install import _tomlfile, jsonfile, record
 from context_graph.daemon.cgctl.install.jsonfile import InstallError, Json
 from context_graph.shm.home import Home
 
@@ -48,7 +48,7 @@ class Edit:
         """Changed lines only, since their neighbours may hold keys."""
         before = jsonfile.read(self.path)
         old, new = (
-            jsonfile.render(jsonfile.parse(data, self.path)).decode().splitlines() if data else []
+            self._render(self._parse(data, self.path)).decode().splitlines() if data else []
             for data in (before, self._outcome(before))
         )
         return [line for line in list(difflib.unified_diff(old, new, n=0))[2:] if not line.startswith("@@")]
@@ -59,17 +59,17 @@ class Edit:
             before = jsonfile.read(self.path)
             after = self._outcome(before)
             if after != before:
-                if not self.is_original and not self.holds_ours(jsonfile.parse(before, self.path)):
+                if not self.is_original and not self.holds_ours(self._parse(before, self.path)):
                     self._keep(before)
                 if after is None:
                     self.path.resolve().unlink()
                 else:
                     jsonfile.write(self.path, after)
-        if self.is_original and not self.holds_ours(jsonfile.parse(after, self.path)):
+        if self.is_original and not self.holds_ours(self._parse(after, self.path)):
             self._forget()
 
     def _outcome(self, before: bytes | None) -> bytes | None:
-        document = jsonfile.parse(before, self.path)
+        document = self._parse(before, self.path)
         try:
             changed = self.change(document)
         except InstallError as error:
@@ -79,9 +79,15 @@ class Edit:
         if self.is_original and (self.backup.exists() or self._was_absent.exists()):
             original = jsonfile.read(self.backup)
             with contextlib.suppress(InstallError):  # A damaged backup only costs the original layout.
-                if self.is_original(jsonfile.parse(original, self.backup), changed):
+                if self.is_original(self._parse(original, self.backup), changed):
                     return original
-        return jsonfile.render(changed, like=before)
+        return self._render(changed, like=before)
+
+    def _parse(self, data: bytes | None, path: Path) -> Json:
+        return (_tomlfile.parse if self.path.suffix == ".toml" else jsonfile.parse)(data, path)
+
+    def _render(self, document: Json, like: bytes | None = None) -> bytes:
+        return (_tomlfile.render if self.path.suffix == ".toml" else jsonfile.render)(document, like)
 
     def _keep(self, original: bytes | None) -> None:
         record.make_folder(self.home)

@@ -40,12 +40,13 @@ def place_of(settings: Path) -> SettingsFiles:
     """A project's file gets the MCP server for that project alone. Any other file gets it for the user."""
     settings = Path(os.path.abspath(settings))
     registry = Path(os.path.abspath(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home()), ".claude.json")
+    registry = _legacy_or(registry, user_settings().parent)
     folder = settings.parent
     if folder.name != ".claude" or folder.resolve() == user_settings().parent.resolve():
         return SettingsFiles(settings, registry)
     project = folder.parent.resolve()
     if project == Path.home().resolve():
-        return SettingsFiles(settings, Path.home() / ".claude.json")
+        return SettingsFiles(settings, _legacy_or(Path.home() / ".claude.json", folder))
     # The client files every folder and worktree of a repository under its main checkout.
     common = (project / _git(project, "--git-common-dir")).resolve()
     root = common.parent if common.name == ".git" else _git(project, "--show-toplevel") or project
@@ -68,6 +69,11 @@ def client_version() -> tuple[int, ...] | None:
             names.insert(0, str(package.get("version")))
     version = next((name for name in names if re.fullmatch(r"\d+\.\d+\.\d+", name)), None)
     return tuple(map(int, version.split("."))) if version else None
+
+
+def _legacy_or(registry: Path, folder: Path) -> Path:
+    """Where an early release has left this file, the client reads no other."""
+    return folder / ".config.json" if (folder / ".config.json").exists() else registry
 
 
 def _git(folder: Path, question: str) -> str:

@@ -5,7 +5,7 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from context_graph.daemon.cgctl.install import _permissions, jsonfile, places, record, registration, settings
+from context_graph.daemon.cgctl.install import _codex, _permissions, jsonfile, places, record, registration, settings
 from context_graph.daemon.cgctl.install.edits import Edit
 from context_graph.daemon.cgctl.install.jsonfile import InstallError, Json
 from context_graph.daemon.cgctl.install.launcher import Launcher
@@ -18,8 +18,12 @@ def find(path: Path, installs: list[Install]) -> Install | None:
     return next((one for one in installs if os.path.realpath(one.settings) == os.path.realpath(path)), None)
 
 
-def describe(path: Path, earlier: Install | None, choices: dict[str, bool]) -> Install:
+def describe(path: Path, earlier: Install | None, choices: dict[str, bool], client: str = "") -> Install:
     """The install that `choices` ask for. What they leave open stays as it was."""
+    if client or (earlier and earlier.options.client) or path == _codex.hooks_file():
+        path, given = Path(os.path.abspath(path)), earlier.options if earlier else Options()
+        chosen = replace(replace(given, **choices), client="codex", status_line=False, allow_tools=False)
+        return Install(str(path), str(path.with_name("config.toml")), "", chosen)
     place = places.place_of(path)
     options = earlier.options if earlier else Options()
     # Never switched off unasked: an editor may bring an older client than the one on PATH.
@@ -28,7 +32,13 @@ def describe(path: Path, earlier: Install | None, choices: dict[str, bool]) -> I
     options = replace(options, **choices)
     allowed = _allowed(place, earlier) if options.mcp and options.allow_tools else ()
     if earlier:
-        return replace(earlier, options=options, inherited=_inherited(place, earlier.inherited), allowed=allowed)
+        return replace(
+            earlier,
+            registry=str(place.registry),
+            options=options,
+            inherited=_inherited(place, earlier.inherited),
+            allowed=allowed,
+        )
     return Install(str(place.settings), str(place.registry), place.project, options, _inherited(place, ""), allowed)
 
 
@@ -58,7 +68,7 @@ def installing(home: Home, install: Install, earlier: Install | None, others: li
         return _with_all(document, launcher, install)
 
     def register(document: Json) -> Json:
-        return registration.with_server(document, install.project, launcher)
+        return _with_server(document, install, launcher)
 
     summary = f"hooks for {len(options.events())} events" + (", and the status line" if options.status_line else "")
     if not settings._is_guarded(jsonfile.load(Path(install.settings))):
@@ -67,9 +77,11 @@ def installing(home: Home, install: Install, earlier: Install | None, others: li
         tools = ", ".join(rule.rpartition("__")[2] for rule in install.allowed)
         summary += f"\n  and allow these read-only MCP tools without a prompt: {tools}"
     edits = [Edit(home, Path(install.settings), summary, merge, _holds_hooks)]
+    if earlier and earlier.registry != install.registry:
+        edits += _unregistering(home, earlier, others)
     if options.mcp:
         edits.append(Edit(home, Path(install.registry), _server(install), register, _holds_server))
-    elif earlier:
+    elif earlier and earlier.registry == install.registry:
         edits += _unregistering(home, earlier, others)
     return edits
 
@@ -105,12 +117,22 @@ def _unregistering(home: Home, install: Install, others: list[Install]) -> list[
         return []
 
     def strip(document: Json) -> Json:
-        return registration.without_server(document, install.project)
+        return (
+            _codex.without_server(document)
+            if install.options.client
+            else registration.without_server(document, install.project)
+        )
 
     def is_original(original: Json, stripped: Json) -> bool:
-        return strip(registration.with_server(original, install.project, Launcher.current(home))) == stripped
+        return strip(_with_server(original, install, Launcher.current(home))) == stripped
 
     return [Edit(home, Path(install.registry), _server(install), strip, _holds_server, is_original)]
+
+
+def _with_server(document: Json, install: Install, launcher: Launcher) -> Json:
+    if install.options.client:
+        return _codex.with_server(document, launcher)
+    return registration.with_server(document, install.project, launcher)
 
 
 def _server(install: Install) -> str:
@@ -126,8 +148,8 @@ def _holds_hooks(document: Json) -> bool:
 def _holds_server(document: Json) -> bool:
     projects = document.get("projects")
     keys = ["", *projects] if isinstance(projects, dict) else [""]
-    entries = (registration.registered(document, key) or {} for key in keys)
-    return any("context_graph.daemon.cgctl" in str(entry.get("args")) for entry in entries)
+    entries = [_codex.registered(document), *(registration.registered(document, key) for key in keys)]
+    return any("context_graph.daemon.cgctl" in str(entry.get("args")) for entry in entries if entry)
 
 
 def _inherited(place: places.SettingsFiles, earlier: str) -> str:

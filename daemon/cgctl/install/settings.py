@@ -1,4 +1,4 @@
-"""What Context Graph puts in a Claude Code settings file, as pure changes to the parsed document."""
+"""What Context Graph puts in a client's file of hooks, as pure changes to the parsed document."""
 
 import copy
 import shlex
@@ -11,8 +11,10 @@ from context_graph.daemon.cgctl.install.launcher import Invocation, Launcher, re
 from context_graph.daemon.clients._client import Hook as Hook
 from context_graph.daemon.clients.claude._hooks import CHECK as CHECK
 from context_graph.daemon.clients.claude._hooks import HOOKS as HOOKS
+from context_graph.daemon.clients.codex import _hooks as codex
 from context_graph.daemon.events._kinds import Occasion
 
+_TABLES = {"": HOOKS, codex.NAME: codex.HOOKS}
 STATUS_LINE = ("consciousness", "status-line")
 
 
@@ -26,16 +28,17 @@ class Options:
     mcp: bool = True
     allow_tools: bool = True
     plain: bool = False
+    client: str = ""  # Empty for Claude Code.
 
     def events(self) -> list[str]:
-        return [event for event, hook in HOOKS.items() if not (hook.recent and self.old_client)]
+        return [event for event, hook in _TABLES[self.client].items() if not (hook.recent and self.old_client)]
 
 
 def hook_groups(command: Callable[..., str], options: Options) -> dict[str, Json]:
     """Our entry for each event. `command` turns a hook's arguments into a shell line."""
     groups = {}
     for event in options.events():
-        hook = HOOKS[event]
+        hook = _TABLES[options.client][event]
         arguments = [word for word in hook.arguments.split() if not (word == "--on-change" and options.every_prompt)]
         arguments += ["--plain"] * (options.plain and hook.occasion in (Occasion.START, Occasion.PROMPT))
         entry = {"type": "command", "command": command(*arguments), "timeout": hook.timeout}

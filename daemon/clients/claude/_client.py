@@ -1,7 +1,7 @@
 """Claude Code, as one table."""
 
 from context_graph.daemon.clients._client import Client
-from context_graph.daemon.clients.claude import _hooks, _payloads, _places, _records
+from context_graph.daemon.clients.claude import _archive, _hooks, _payloads, _places, _records
 from context_graph.daemon.clients.claude._transcripts import ClaudeTranscript
 
 CLAUDE = Client(
@@ -19,4 +19,6 @@ CLAUDE = Client(
     may_be_prompt=_records.may_be_prompt,
     calls_run=_records.calls_run,
     subagent_file=_records.subagent_file,
+    archive_folder=_archive.archive_folder,
+    archived=_archive.archived_sessions,
 )

@@ -2,7 +2,6 @@
 
 from collections import OrderedDict
 from collections.abc import Iterable
-from datetime import UTC, datetime
 from typing import TypeVar
 
 from context_graph.daemon.clients._fields import Json, object_at, objects_at, text_at
@@ -102,14 +101,6 @@ def text_of(message: Json) -> str:
 
 def blocks(message: object, kind: str) -> list[Json]:
     return [block for block in objects_at(message, "content") if block.get("type") == kind]
-
-
-def milliseconds(timestamp: str) -> int | None:
-    try:
-        moment = datetime.fromisoformat(timestamp)
-    except ValueError:
-        return None
-    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
 
 
 def remember(table: OrderedDict[str, _Value], key: str, value: _Value, limit: int) -> None:

@@ -11,7 +11,7 @@ from hashlib import blake2b
 
 import msgspec
 
-from context_graph.daemon.clients._fields import Json, object_at, text_at
+from context_graph.daemon.clients._fields import Json, milliseconds, object_at, text_at
 from context_graph.daemon.clients._prompts import unwrapped
 from context_graph.daemon.clients.claude._records import (
     CONVERSATION,
@@ -20,7 +20,6 @@ from context_graph.daemon.clients.claude._records import (
     Branches,
     between,
     blocks,
-    milliseconds,
     remember,
     result_payload,
     text_of,

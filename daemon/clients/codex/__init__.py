@@ -1,1 +1,1 @@
-"""Codex CLI: its hooks, payloads and transcripts."""
+"""Codex CLI."""

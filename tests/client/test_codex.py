@@ -1,0 +1,144 @@
+"""The real Codex CLI, alone and beside Claude Code."""
+
+import json
+import os
+import shutil
+
+import pytest
+
+from support.client import say
+from support.codex import Codex, filling_the_context, free_form, patch, shell, tool, tool_search, words
+from support.coding import BUILD, BUILD_ERROR, REQUEST
+
+pytestmark = pytest.mark.client
+
+ROUNDING = ("*** Update File: invoice.py", "@@", "-    return int(cents)", "+    return round(cents)")
+
+
+@pytest.fixture
+def codex(desk):
+    made = Codex(desk.daemon.root)
+    made.install("--client", "codex")
+    made.approve_hooks()
+    return made
+
+
+def calls(desk):
+    return [(each["summary"], each["outcome"]) for each in desk.daemon.ask("timeline")["moments"] if each["outcome"]]
+
+
+def test_a_loop_is_nudged_by_exit_codes_that_only_the_transcript_has(desk, codex):
+    script = codex.run([shell("false"), *[shell(BUILD)] * 5, words("stuck")], REQUEST)
+    assert "[context-graph] Seen in recent tool calls" in script.shown()
+    assert BUILD_ERROR in script.shown().rpartition("[context-graph]")[2]
+    assert calls(desk) == [("false", "failed"), *[(BUILD, "failed")] * 5]
+    session = desk.daemon.ask("why")["session"]
+    assert (session["client"], session["nudges"] > 0, session["live"]) == ("codex", True, False)
+    assert "codex" in desk.daemon.cgctl("status").stdout
+    assert " Failed" not in script.output
+
+
+def test_patches_that_keep_failing_are_nudged(desk, codex):
+    script = codex.run([*[patch("*** Update File: invoice.py", "@@", "-absent", "+x")] * 6, words("stuck")], REQUEST)
+    assert "[context-graph] Seen in recent tool calls" in script.shown()
+    assert calls(desk) == [("apply_patch invoice.py", "rejected")] * 6
+
+
+@pytest.mark.parametrize("way", ["patch", "shell", "code mode"])
+def test_a_patch_is_stopped_by_a_rule_and_its_repeat_goes_through(desk, codex, way):
+    (codex.project / "AGENTS.md").write_text("# Shop\n\n- Never edit vendor/.\n")
+    vendored, item = codex.project / "vendor/fx.py", patch(*ROUNDING, "*** Add File: vendor/fx.py", "+x = 1")
+    if way == "shell":
+        item = shell(f"apply_patch <<'EOF'\n{item['input']}EOF")
+    elif way == "code mode":
+        item = free_form("exec", f"text(await tools.apply_patch({json.dumps(item['input'])}))")
+
+    def again(request):
+        assert "AGENTS.md:3: Never edit vendor/." in json.dumps(request)
+        assert not vendored.exists()
+        return dict(item)
+
+    codex.run([item, again, words("done")], REQUEST, args=["-m", "gpt-6.3-astra"] * (way == "code mode"))
+    assert vendored.read_text() == "x = 1\n"
+    assert [call for call in calls(desk) if call[1] == "ok"] == [("apply_patch invoice.py vendor/fx.py", "ok")]
+
+
+def test_the_brief_follows_a_compaction_and_replay_agrees(desk, codex):
+    slow = shell("sleep 1; echo late; exit 4", yield_time_ms=250)
+    items = [slow, shell("sleep 1.5"), patch(*ROUNDING), filling_the_context(shell("sh check.sh")), words("done")]
+    brief = codex.run(items, REQUEST).shown().rpartition("[context-graph]")[2]
+    assert f'Current goal, in the user\'s words: "{REQUEST}"' in brief
+    assert "`sh check.sh`" in brief
+    done = desk.daemon.cgctl("replay", "--json", codex.transcripts[0])
+    rows = [json.loads(line) for line in done.stdout.splitlines()]
+    assert [(row["summary"], row["outcome"]) for row in rows if row["outcome"]] == calls(desk)
+    assert (calls(desk)[0][1], done.stderr) == ("failed", "")
+
+
+def test_a_task_goes_from_claude_code_to_codex_and_back(desk, codex):
+    desk.run([*desk.looking(), desk.edit("invoice.py", "net * 1.2", "net * 1.21"), say("Begun.")])
+    first = desk.daemon.ask("why")["session"]["session_id"]
+    request = "Rule: never run `make deploy`. Finish the rounding of refunds."
+    recall = tool("recall", "mcp__context_graph", query="rounding of VAT")
+    mending = [patch(*ROUNDING), shell("sh check.sh"), words("Refunds round now.")]
+    script = codex.run([tool_search("recall"), recall, *mending], request)
+    assert REQUEST in script.shown(0)
+    assert first in script.shown(2)
+    second = desk.daemon.ask("why")["session"]
+    assert (second["previous_session_id"], second["cross_session_ic"] > 0.9) == (first, True)
+    back = desk.run([say("Yes.")], prompts=["Is it finished?"])
+    assert all(
+        back.model_saw(text) for text in ("Finish the rounding of refunds.", "never run `make deploy`", "check.sh")
+    )
+    assert "Codex" in desk.daemon.cgctl("recall", "refunds round now").stdout
+
+
+def test_a_false_claim_extends_the_turn_once_and_headless_only_on_request(desk, codex):
+    (codex.project / "check.sh").write_text("echo '1 failed, 2 passed in 0.1s'; exit 1")
+    claim = [shell("sh check.sh"), words("All tests pass.")]
+    assert len(codex.run(claim, REQUEST).requests) == 2
+    desk.daemon.configure('[watch]\nextend_turns = "always"')
+    desk.daemon.ask("status")
+    script = codex.run([*claim, words("All tests pass.")], REQUEST)
+    assert len(script.requests) == 3
+    assert "The last message says" in script.shown()
+
+
+def test_codex_works_on_with_the_daemon_down_or_the_package_gone(desk, codex):
+    desk.daemon.stop()
+    codex.run([shell("touch down"), words("done")])
+    hooks = codex.folder / "hooks.json"
+    hooks.write_text(hooks.read_text().replace("/hooks/launch.py", "/gone/hooks/launch.py"))
+    codex.config.write_text(codex.config.read_text().partition("\n[hooks.state")[0].replace("/bin/python", "/bin/gone"))
+    codex.approve_hooks()
+    script = codex.run([shell("touch gone"), words("done")])
+    assert {"down", "gone"} <= set(os.listdir(codex.project))
+    assert "PreToolUse Completed" in script.output
+
+
+def test_doctor_asks_codex_whether_the_hooks_are_approved(desk, tmp_path):
+    codex = Codex(desk.daemon.root)
+    codex.install("--client", "codex")
+    (tmp_path / "bin").mkdir()
+    shim = tmp_path / "bin/codex"  # So that it too is kept off the network.
+    shim.write_text(f'#!/bin/sh\nexec {" ".join(codex._unshare)} {codex._command} "$@"\n')
+    shim.chmod(0o755)
+
+    def approval():
+        done = desk.daemon.cgctl("doctor", "--json", HOME=str(codex.home), PATH=f"{shim.parent}:/usr/bin:/bin")
+        return next(check for check in json.loads(done.stdout)["checks"] if check["name"] == "approval")
+
+    assert "trusted_hash" not in codex.config.read_text()
+    assert (approval()["outcome"], "/hooks" in approval()["remedy"]) == ("failed", True)
+    codex.approve_hooks()
+    assert approval()["outcome"] == "ok"
+    codex.install("--client", "codex", "--plain")
+    assert "sessionStart" in approval()["detail"]
+
+
+def test_learn_finds_codexs_transcripts(desk):
+    codex = Codex(desk.daemon.root)
+    codex.run([shell("sh check.sh"), words("Half-even rounding it is.")], REQUEST)
+    shutil.copytree(codex.folder / "sessions", desk.daemon.root / "home/.codex/sessions")
+    assert "Learned 1 call from 1 file" in desk.daemon.cgctl("learn").stdout
+    assert "Codex" in desk.daemon.cgctl("recall", "half-even").stdout

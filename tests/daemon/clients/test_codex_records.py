@@ -1,0 +1,71 @@
+"""Codex's patches and transcripts, in the shapes of older releases and of odd moments too."""
+
+import json
+
+from context_graph.daemon.clients._recordings import read_payloads
+from context_graph.daemon.clients.codex._client import CODEX
+from context_graph.daemon.events._proposal import Rewrite
+from context_graph.daemon.service._playback import Playback
+from support import payloads as p
+
+
+def record(kind, **body):
+    return {"timestamp": "2026-03-01T10:00:00Z", "type": kind, "payload": body}
+
+
+def call(name, number, output, **arguments):
+    asked = record("response_item", type="function_call", name=name, call_id=number, arguments=json.dumps(arguments))
+    return [asked, record("response_item", type="function_call_output", call_id=number, output=output)]
+
+
+def played(records):
+    playback, lines, warnings = Playback(), [json.dumps(each).encode() for each in records], []
+    payloads = read_payloads(lines, lambda *warning: warnings.append(warning))
+    events = [event for payload in payloads for event, _ in playback.play(payload)]
+    assert warnings == []
+    return events
+
+
+def test_a_patch_gives_each_file_that_it_adds_changes_moves_or_removes():
+    text = (
+        "*** Begin Patch\n*** Add File: new.py\n+a\n+b\n*** Update File: ../cart.py\n*** Move to: cart.py\n"
+        "@@ def total():\n keep\n-old\n+new\n*** Delete File: /etc/motd\n*** End Patch"
+    )
+    payload = p.hook("PreToolUse", cwd=f"{p.PROJECT}/sub", tool_name="apply_patch", tool_input={"command": text})
+    assert CODEX.proposal(payload, p.PROJECT).rewrites == (
+        Rewrite("sub/new.py", "", "a\nb", whole=True),
+        Rewrite("cart.py", removes=True),
+        Rewrite("sub/cart.py", "keep\nold", "keep\nnew"),
+        Rewrite("/etc/motd", removes=True),
+    )
+
+
+def test_a_transcript_without_items_is_read_from_what_the_model_was_told():
+    events = played(
+        [
+            record("session_meta", id="s", cwd=p.PROJECT, source="cli"),
+            record("event_msg", type="user_message", message="# Open tabs\n## My request for Codex:\nFix the cart."),
+            *call("shell", "1", json.dumps({"output": "no", "metadata": {"exit_code": 2}}), command=["make", "a b"]),
+            *call("shell_command", "2", "Exit code: 0\nWall time: 1 seconds\nOutput:\nok", command="make"),
+            *call("exec_command", "3", "Command blocked by PreToolUse hook: no", cmd="make deploy"),
+            *call("exec_command", "4", "Chunk ID: 1\nProcess running with session ID 7\nOutput:\n", cmd="make dev"),
+            *call("update_plan", "5", "Plan updated", plan=[{"step": "Test it", "status": "pending"}]),
+            record("a_later_kind", anything=1),
+            record("event_msg", type="task_complete", last_agent_message="Done."),
+        ]
+    )
+    calls = [(event.call.summary, event.call.outcome) for event in events if event.call]
+    assert calls[:3] == [("make 'a b'", "failed"), ("make", "ok"), ("make deploy", "refused")]
+    assert [task.subject for task in events[-2].call.tasks] == ["Test it"]
+    assert (events[1].prompt, events[-1].message, {event.client for event in events}) == (
+        "Fix the cart.",
+        "Done.",
+        {"codex"},
+    )
+
+
+def test_with_no_transcript_a_command_is_judged_by_its_output():
+    shell = {"tool_name": "Bash", "tool_input": {"command": "./build"}, "transcript_path": "/gone/rollout-1.jsonl"}
+    outputs = ("built", "./build: line 2: cc: command not found")
+    events = played([p.hook("PostToolUse", tool_response=output) | shell for output in outputs])
+    assert [(event.client, event.call.outcome) for event in events] == [("codex", "ok"), ("codex", "failed")]
