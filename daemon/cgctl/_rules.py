@@ -11,6 +11,7 @@ from context_graph.daemon.control import _replies as replies
 from context_graph.daemon.control import _requests as requests
 from context_graph.daemon.control._client import here, send
 
+AS_TYPED = {"ignore_unknown_options": True}  # A rule or a command may come unquoted, with flags of its own.
 CHANGES = {
     "add": ("Added", "Add a rule for this repository, in words.", '"Never edit vendor/"'),
     "drop": ("Dropped", "Stop checking and remembering a rule. A file that holds it is not changed.", "AGENTS.md:3"),
@@ -57,7 +58,7 @@ def rules(context: click.Context, checked: bool, client: str | None, session_id:
         click.echo(paint(f"! {plain(problem)}", "yellow"))
 
 
-@rules.command("try")
+@rules.command("try", context_settings=AS_TYPED)
 @click.argument("command", nargs=-1)
 @click.option("--edit", default="", metavar="PATH", help="An edit of this file, in place of a command.")
 @click.option("--text", default="", help="What that edit adds.")
@@ -91,7 +92,9 @@ def _state(rule: replies.Rule) -> str:
 
 
 def _add_change(action: Any, done: str, summary: str, example: str) -> None:
-    @rules.command(action, help=f"{summary}\n\n\b\nExample:\n  cgctl rules {action} {example}")
+    @rules.command(
+        action, help=f"{summary}\n\n\b\nExample:\n  cgctl rules {action} {example}", context_settings=AS_TYPED
+    )
     @click.argument("rule", nargs=-1, required=True)
     @json_option
     @click.pass_obj

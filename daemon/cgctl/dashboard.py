@@ -23,6 +23,13 @@ SHOWN_PROBLEMS = 3
 UNKNOWN: Row = {"ic": None, "r": None, "status": "Unknown", "trend": [], "health": None, "stale": True}
 
 
+def _lead(row: Row) -> Text:
+    name = plain(f"{row['session_id'][:8]} in {os.path.basename(row['project'])}: ")
+    return Text.assemble(
+        name, (plain(row["headline"]), "bold" if row["headline"].endswith("unchecked") else "bold yellow")
+    )
+
+
 def _project(row: Row, width: int) -> Text:
     return Text(plain(os.path.basename(row["project"]) or row["project"]), "bold")
 
@@ -94,7 +101,9 @@ class Dashboard:
     def lines(self, width: int, height: int | None = None) -> list[Text]:
         """The whole picture. With a height it fills a screen, and leaves out the calmest sessions if it must."""
         problems = [Text(f"! {plain(each)}", "yellow") for each in self._problems[: height and SHOWN_PROBLEMS]]
-        head = [self._title(), self._closure(), self._health(), *problems, Text()]
+        urgent = [row for row in self._sessions if row["live"] and row.get("headline") and not row.get("stale")]
+        leads = [_lead(row) for row in sorted(urgent, key=lambda row: row["headline"].endswith("unchecked"))]
+        head = [*leads[: height and SHOWN_PROBLEMS], self._title(), self._closure(), self._health(), *problems, Text()]
         lines = head + self._table(width, height and height - len(head) - 1)
         if height:
             lines += [Text() for _ in range(height - len(lines) - 1)]

@@ -40,8 +40,15 @@ def events(follow: bool, lines: int, session_id: str | None, as_json: bool) -> N
         for item in _live(session_id) if follow else _past(session_id, lines):
             if as_json:
                 click.echo(json.dumps(item))
-            elif describe := DESCRIBERS.get(item["type"]):
+            elif not _is_empty(item) and (describe := DESCRIBERS.get(item["type"])):
                 click.echo(describe(item))
+
+
+def _is_empty(item: dict[str, Any]) -> bool:
+    """The end of a batch, a notification, a dream that changed nothing."""
+    if item["type"] == "moment":
+        return item["event"] in (Occasion.BATCH, Occasion.PROMPT) and not (item["summary"] or item["intervention"])
+    return item["type"] == "dream" and not item["changes"] and item["trigger"] != "crisis"
 
 
 def _past(session_id: str | None, limit: int) -> list[dict[str, Any]]:

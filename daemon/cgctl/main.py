@@ -8,19 +8,22 @@ from context_graph.shm import VERSION
 
 # Heading, then module, then the commands in it. `name` is the function `name` or, failing that, `name_`.
 SECTIONS = {
-    "Look": {"status": "status", "why": "why", "top": "top", "events": "events", "report": "report"},
-    "Steer": {"_rules": "rules", "steering": "mute wrong off on"},
+    "Every day": {"status": "status", "why": "why", "_rules": "rules", "memory": "recall", "report": "report"},
+    "When it is wrong": {"steering": "wrong mute off on"},
+    "Set up": {"demo": "demo", "setup": "install uninstall", "doctor": "doctor", "config": "config"},
+    "Look": {"top": "top", "events": "events", "replay": "replay"},
     "Memory": {
-        "memory": "brief dream pin unpin goal sessions recall",
+        "memory": "brief dream pin unpin goal sessions",
         "data": "learn forget export import",
         "_redact": "redact",
     },
     "Feedback loops": {"loops": "loops slo", "metrics": "metrics", "experiment": "experiment"},
-    "Try": {"demo": "demo", "replay": "replay"},
-    "Set up": {"setup": "install uninstall completion", "doctor": "doctor", "config": "config", "mcp": "mcp"},
     "Daemon": {"daemon": "daemon", "lifecycle": "start stop restart logs", "upkeep": "backup repair"},
+    "Plumbing": {"mcp": "mcp", "setup": "completion"},
 }
 MODULES = {name: module for modules in SECTIONS.values() for module, names in modules.items() for name in names.split()}
+_FIRST_SECTIONS = 3  # The others are listed by --help-all.
+_ALL = "all commands"
 
 
 class Commands(click.Group):
@@ -35,25 +38,37 @@ class Commands(click.Group):
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, modules in SECTIONS.items():
-            commands = {name: self.get_command(ctx, name) for name in " ".join(modules.values()).split()}
+        sections = [(heading, " ".join(modules.values()).split()) for heading, modules in SECTIONS.items()]
+        shown = len(sections) if ctx.meta.get(_ALL) else _FIRST_SECTIONS
+        for heading, names in sections[:shown]:
+            commands = {name: self.get_command(ctx, name) for name in names}
             with formatter.section(heading):
                 formatter.write_dl(
                     [(f"{name:10}", cmd.get_short_help_str(90)) for name, cmd in commands.items() if cmd]
                 )
+        if rest := [name for _, names in sections[shown:] for name in names]:
+            with formatter.section("More, described by --help-all"):
+                formatter.write_text(", ".join(rest))
+
+
+def _help_all(ctx: click.Context, _option: click.Parameter, wanted: bool) -> None:
+    if wanted and not ctx.resilient_parsing:
+        ctx.meta[_ALL] = True
+        click.echo(ctx.get_help())
+        ctx.exit()
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(VERSION, prog_name="cgctl")
+@click.option(
+    "--help-all", is_flag=True, is_eager=True, expose_value=False, callback=_help_all, help="List every command."
+)
 def cgctl() -> None:
-    """Context Graph keeps Claude Code on its purpose.
+    """Context Graph keeps a coding agent to your rules and on your task.
 
     \b
-    Examples:
-      cgctl demo        see a loop caught, without Claude Code
-      cgctl install     add the hooks and start the daemon
-      cgctl status      how every session is doing
-      cgctl why         the evidence behind this project's latest numbers
+    Example:
+      cgctl why --help
     """
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import jinja2
 
+from context_graph.daemon.cgctl._clients import TITLES
 from context_graph.daemon.cgctl.chart import Chart
 from context_graph.daemon.cgctl.fates import clock, dream_line, duration, fate, phase_times
 from context_graph.daemon.cgctl.output import count, plain
@@ -16,6 +17,16 @@ from context_graph.shm import VERSION
 Record = dict[str, Any]
 
 LEADING_CALLS = 5
+_FOLLOWING_CALLS = 3
+_COUNTED = {"Stops": ("stop",), "Hints": ("hint",), "Nudges": ("nudge", "extension")}
+_KINDS = {
+    "rule": "a rule stopped a call",
+    "trap": "a known trap",
+    "overlap": "another session changed the file",
+    "drift": "off the task",
+    "unfounded_claim": "a claim that no check bears out",
+    "not_rerun": "your failing command was not run again",
+}
 DATED_AFTER = 10**8  # A recording with no times is replayed from the epoch, which is no date to show.
 
 
@@ -31,7 +42,9 @@ def render(timelines: list[Record]) -> str:
         "dream_line": dream_line,
     }
     template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
-    return template.render(sessions=[_session(each) for each in timelines], version=VERSION, now=time.time())
+    sessions = [_session(each) for each in timelines]
+    totals = {name: sum(each["totals"][name] for each in sessions) for name in sessions[0]["totals"]}
+    return template.render(sessions=sessions, totals=totals, version=VERSION, now=time.time())
 
 
 def _session(timeline: Record) -> Record:
@@ -39,7 +52,9 @@ def _session(timeline: Record) -> Record:
     calls = [moment for moment in moments if moment["outcome"]]
     chart = Chart(calls) if calls else None
     # One that found no hook waiting is offered again under its id. The last offer is the one that counts.
-    offers = {sent["id"]: sent for moment in moments if (sent := moment["intervention"])}
+    offers = {
+        sent["id"]: sent | {"summary": moment["summary"]} for moment in moments if (sent := moment["intervention"])
+    }
     sent = sorted(offers.values(), key=lambda each: each["call"])
     labels = chart.spread([each["call"] for each in sent]) if chart else [None] * len(sent)
     marks = [
@@ -55,33 +70,62 @@ def _session(timeline: Record) -> Record:
         "facets": timeline["facets"],
         "first_call": calls[0]["call"] if calls else 1,
         "lowest": min(calls, key=lambda moment: moment["ic"], default=None),
-        "nudges": sum(each["response"] == "nudge" and each.get("delivered", False) for each in sent),
+        "client": TITLES.get(summary.get("client", ""), summary.get("client")),
+        "totals": {
+            "Requests": sum(each["event"] == Occasion.PROMPT and bool(each["summary"]) for each in moments),
+            "Calls": summary["calls"],
+            "Checks run": sum(bool(each.get("check")) and each["outcome"] in ("ok", "failed") for each in calls),
+            **{
+                title: sum(each["response"] in kinds and each.get("delivered", False) for each in sent)
+                for title, kinds in _COUNTED.items()
+            },
+            "Characters injected": summary.get("injected", 0),
+        },
         "marks": marks,
-        "loops": [_loop(loop, marks, calls, bool(file)) for loop in loops],
-        "cleared": sum(loop.get("recovered", False) for loop in loops),
-        "prompts": [each for each in moments if each["event"] == Occasion.PROMPT and each["summary"]],
-        "dreams": timeline["dreams"],
+        "episodes": _episodes(loops, marks, calls, bool(file)),
+        "unspoken": [
+            {"kind": loop["kind"], "fate": (_replayed_fate if file else fate)(loop), "at": phase_times(loop)["observe"]}
+            for loop in loops
+            if all(mark["loop_id"] != loop["cycle"]["cycle_id"] for mark in marks)
+        ],
+        "prompts": _requests(moments),
+        "dreams": [dream for dream in timeline["dreams"] if dream["changes"]],
     }
 
 
-def _loop(loop: Record, marks: list[Record], calls: list[Record], replayed: bool) -> Record:
-    cycle = loop["cycle"]
-    own = [mark for mark in marks if mark["loop_id"] == cycle["cycle_id"]]
-    before = (
-        [each for each in calls if each["agent_id"] == own[0]["agent_id"] and each["call"] <= own[0]["call"]]
-        if own
-        else []
-    )
-    return {
-        "kind": loop["kind"],
-        "subagent": cycle["component"] != loop["session_id"],
-        "outcome": cycle["outcome"],
-        "fate": _replayed_fate(loop) if replayed else fate(loop),
-        "times": phase_times(loop),
-        "rationale": cycle["rationale"],
-        "marks": own,
-        "before": before[-LEADING_CALLS:],
-    }
+def _requests(moments: list[Record]) -> list[Record]:
+    """Each of the user's prompts, with the work that followed it."""
+    requests: list[Record] = []
+    for moment in moments:
+        if moment["event"] == Occasion.PROMPT and moment["summary"]:
+            requests.append(moment | {"calls": 0, "checks": 0, "last_check": None})
+        elif requests and moment["outcome"]:
+            requests[-1]["calls"] += 1
+            if moment.get("check") and moment["outcome"] in ("ok", "failed"):
+                requests[-1] |= {"checks": requests[-1]["checks"] + 1, "last_check": moment}
+    return requests
+
+
+def _episodes(loops: list[Record], marks: list[Record], calls: list[Record], replayed: bool) -> list[Record]:
+    """Each finding that something was said about, and each hint or notice that stands alone, in order."""
+    by_id = {loop["cycle"]["cycle_id"]: loop for loop in loops}
+    episodes = []
+    for name in dict.fromkeys(mark["loop_id"] for mark in marks):
+        own, loop = [mark for mark in marks if mark["loop_id"] == name], by_id.get(name)
+        agents = [each for each in calls if each["agent_id"] == own[0]["agent_id"]]
+        episodes.append(
+            {
+                "kind": _KINDS.get(kind := loop["kind"] if loop else "".join(own[0]["findings"][:1]), kind),
+                "subagent": bool(own[0]["agent_id"]),
+                "outcome": loop["cycle"]["outcome"] if loop else "",
+                "fate": (_replayed_fate if replayed else fate)(loop) if loop else "",
+                "times": phase_times(loop) if loop else None,
+                "marks": own,
+                "before": [each for each in agents if each["call"] <= own[0]["call"]][-LEADING_CALLS:],
+                "after": [each for each in agents if each["call"] > own[-1]["call"]][:_FOLLOWING_CALLS],
+            }
+        )
+    return episodes
 
 
 def _replayed_fate(loop: Record) -> str:

@@ -4,6 +4,7 @@ import json
 import os
 import stat
 import sys
+import time
 from collections import defaultdict
 from typing import Any
 
@@ -15,30 +16,45 @@ from context_graph.daemon.control._client import here, send
 
 DEFAULT_NAME = "context-graph-report.html"
 PATIENCE = 60.0
+_WEEK, _MOST_SESSIONS = 7 * 86400, 200
 
 
 @click.command()
 @click.argument("files", nargs=-1, metavar="[FILE]...")
 @click.option("--session", "-s", "sessions", multiple=True, metavar="ID", help="A stored session. May be repeated.")
+@click.option("--project", "of_project", is_flag=True, help="Every session of this project.")
+@click.option("--week", is_flag=True, help="Every session of the last seven days: in all projects, or with --project.")
 @click.option("--output", "-o", metavar="FILE", help=f"Where to write, or - for stdout. Default: {DEFAULT_NAME}")
 @click.option("--json", "as_json", is_flag=True, help="Give the page's data as JSON, by default on stdout.")
-def report(files: tuple[str, ...], sessions: tuple[str, ...], output: str | None, as_json: bool) -> None:
-    """Write an HTML page: IC over time, the facets, each nudge and its outcome.
+def report(
+    files: tuple[str, ...],
+    sessions: tuple[str, ...],
+    output: str | None,
+    as_json: bool,
+    of_project: bool = False,
+    week: bool = False,
+) -> None:
+    """Write a page on what it did for you in a session, a project or a week.
 
+    The page has the requests, the checks, each stop, hint and nudge with what followed, and the text injected.
     It shows stored sessions, by default this project's latest. Given transcripts or hook payloads, it replays them
     and needs no daemon. The page quotes prompts and commands, so only you can read the file.
 
     \b
     Examples:
       cgctl report
-      cgctl report -s 05d6bccf -s 9a41e7 -o week.html
+      cgctl report --week
+      cgctl report -s 05d6bccf -s 9a41e7 -o two.html
       cgctl report ~/.claude/projects/myapp/*.jsonl
     """
     output = output or ("-" if as_json else DEFAULT_NAME)
     if os.path.exists(output) and any(os.path.exists(path) and os.path.samefile(path, output) for path in files):
         raise click.UsageError(plain(f"{output} is one of the files to read. Give another --output."))
+    if of_project or week:
+        sessions += _recent(everywhere=not of_project, since=time.time() - _WEEK if week else 0)
     timelines: list[dict[str, Any]] = [
-        dict(send(requests.Timeline(**here(name)), PATIENCE)) for name in sessions or ([] if files else [""])
+        dict(send(requests.Timeline(**here(name)), PATIENCE))
+        for name in dict.fromkeys(sessions) or ([] if files else [""])
     ]
     replayed, refused = _replay(files) if files else ([], False)
     timelines += replayed
@@ -56,6 +72,19 @@ def report(files: tuple[str, ...], sessions: tuple[str, ...], output: str | None
         _write_privately(output, text)
         click.echo(f"Wrote {plain(output)}: {count(len(timelines), 'session')}.")
     sys.exit(refused)
+
+
+def _recent(everywhere: bool, since: float) -> tuple[str, ...]:
+    """Those that were watched and did something, the latest first."""
+    listed = send(requests.Sessions(everywhere=everywhere, limit=sys.maxsize, folder=here()["folder"]), PATIENCE)
+    busy = (each for each in listed if not each["learned"] and (each["calls"] or each["goal"]))
+    names = tuple(each["session_id"] for each in busy if each["last_at"] >= since)
+    if not names:
+        when = " in the last seven days" * bool(since)
+        raise click.ClickException(f"No session was watched{' here' * (not everywhere)}{when}, so nothing was written.")
+    if len(names) > _MOST_SESSIONS:
+        click.echo(f"warning: of {len(names):,} sessions, the page shows the latest {_MOST_SESSIONS}", err=True)
+    return names[:_MOST_SESSIONS]
 
 
 def _replay(files: tuple[str, ...]) -> tuple[list[dict[str, Any]], bool]:

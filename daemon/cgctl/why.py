@@ -23,7 +23,7 @@ _SHOWN_FILES = 20
 @session_option
 @json_option
 def why(session: str | None, session_id: str | None, as_json: bool) -> None:
-    """Show the facets, the evidence, and the exact text that was injected.
+    """Show what was said to the agent, and the evidence for it.
 
     \b
     Examples:
@@ -49,14 +49,15 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
     if summary["muted"]:
         click.echo(f"Muted: {', '.join(summary['muted'])}")
     click.echo(checks_line(summary, files=_SHOWN_FILES))
-    for agent in report["agents"]:
-        _agent(agent)
     _heading("Interventions" if report["interventions"] else "No intervention so far.")
     for sent in report["interventions"][-SHOWN_INTERVENTIONS:]:
         _intervention(sent)
-    if report["dreams"]:
+    for agent in report["agents"]:
+        if agent["calls"] or not agent["agent_id"]:
+            _agent(agent)
+    if dreams := [dream for dream in report["dreams"] if dream["changes"] or dream["trigger"] == "crisis"]:
         _heading("Dreams")
-    for dream in report["dreams"]:
+    for dream in dreams:
         click.echo(plain(f"  {clock(dream['at'])}  {dream_line(dream)}"))
 
 

@@ -93,8 +93,8 @@ def _records(lines: Iterable[bytes], warn: Warn) -> Iterator[tuple[Client | None
         elif len(held) >= MAX_STRANGE_LINES:
             break
     if held:
-        (number, reason), titles = held[0], " or ".join(client.title for client in CLIENTS.values())
-        raise FormatError(f"neither a {titles} transcript nor a file of hook payloads (line {number}: {reason})")
+        (number, reason), kinds = held[0], " nor ".join(f"a {client.title} transcript" for client in CLIENTS.values())
+        raise FormatError(f"neither {kinds} nor a file of hook payloads (line {number}: {reason})")
 
 
 def _parse(line: bytes) -> Json | str:

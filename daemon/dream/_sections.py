@@ -190,7 +190,7 @@ SECTIONS = (
         also=("subagent",),
         counts_rules=True,
     ),
-    Section("Live in this project now, in another session:", _beside, (1, 1, 2), LINES, also=("clear",)),
+    Section("Live in this project now, in another session:", _beside, (1, 1, 2), LINES),
     Section(
         "Traps that several sessions here have met:", lambda facts: list(facts.traps), (1, 2, 3), LINES, also=_EVERYONE
     ),

@@ -1,5 +1,7 @@
 """Hints, each given once: the remedy for a known trap, and an edit that crosses another live session's."""
 
+from typing import TypeVar
+
 from context_graph.daemon.dream import _traps
 from context_graph.daemon.dream._traps import Trap
 from context_graph.daemon.dream.quoting import PREFIX, clip, plain, quote
@@ -17,7 +19,9 @@ from context_graph.daemon.rules._facts import is_inside
 from context_graph.daemon.rules._rule import Rule
 from context_graph.daemon.watch.reading import Kind
 
-MAX_TOLD, MAX_FILES = 64, 200
+MAX_TOLD, MAX_FILES, MAX_WRITTEN = 64, 60, 5_000
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 def take(turn: Turn, call: Call) -> None:
@@ -54,7 +58,7 @@ def _follow_traps(turn: Turn, call: Call) -> None:
         traps.remove(trap)
         turn.effects.shared = True
     if met := _traps.known(traps, call, project):
-        turn.effects.shared |= session.id not in met.sessions
+        turn.effects.shared = True
         _traps.meet(met, session.id, turn.event.at)
         if _is_lawful(met, _rules(turn), project):
             _tell(turn, Kind.TRAP, f"{turn.agent.id} {met.key}", _traps.hint(met, session.id))
@@ -76,24 +80,31 @@ def _is_lawful(trap: Trap, rules: list[Rule], project: str) -> bool:
 
 
 def _follow_files(turn: Turn, call: Call) -> None:
-    session, changes, at = turn.session, turn.project.changes, turn.event.at
+    session, writers, at = turn.session, turn.outside.writers, turn.event.at
     # A client may itself reject the edit of a file that has changed, without saying who changed it.
     rejected = [call.summary.partition(" ")[2]] * (call.kind is CallKind.EDIT and call.outcome is Outcome.REJECTED)
     writes = [path for path in call.writes if is_inside(path) and (call.changes or not call.runs)]
     for path in (*writes, *rejected):
-        name, changed_at = changes.get(path, (session.id, 0))
-        if name not in (session.id, session.outer) and changed_at > session.looked.get(path, session.started):
-            other = turn.world.session(name) if name in turn.outside.live(session.project, at) else None
-            if other and other.outer != session.id:
+        name = writers.get((session.project, path), session.id)
+        if name not in (session.id, session.outer) and name in turn.outside.live(session.project, at):
+            other = turn.world.session(name)
+            if (
+                other
+                and other.outer != session.id
+                and other.wrote.get(path, 0) > session.looked.get(path, session.started)
+            ):
                 _tell_of_overlap(turn, path, other)
-    for path in filter(is_inside, (*call.reads, *writes)):
-        session.looked.pop(path, None)
-        session.looked[path] = at
-    for path in writes:
-        changes[path] = max(changes.pop(path, ("", 0)), (session.id, at), key=lambda change: change[1])
-    for table in (session.looked, changes):
-        while len(table) > MAX_FILES:
-            del table[next(iter(table))]
+    _note(session.looked, dict.fromkeys(filter(is_inside, (*call.reads, *writes)), at), MAX_FILES)
+    _note(session.wrote, dict.fromkeys(writes, at), MAX_FILES)
+    _note(writers, {(session.project, path): session.id for path in writes}, MAX_WRITTEN)
+
+
+def _note(table: dict[K, V], news: dict[K, V], most: int) -> None:
+    for key, value in news.items():
+        table.pop(key, None)
+        table[key] = value
+    while len(table) > most:
+        del table[next(iter(table))]
 
 
 def _tell_of_overlap(turn: Turn, path: str, other: Session) -> None:

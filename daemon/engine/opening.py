@@ -79,7 +79,7 @@ def on_start(turn: Turn) -> None:
     if turn.may_speak:
         summary = "" if turn.request.style == PLAIN else format_summary(turn.agent.identity, turn.health)
         facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale, traps=_hints.traps_to_tell(turn))
-        others = _hints.others_at_work(turn) if source in ("startup", "resume", "clear") else []
+        others = _hints.others_at_work(turn) if source in ("startup", "resume") else []
         facts.is_live = source == "startup" and previous in others
         facts.beside = [other.digest for other in others if not (facts.is_live and other is previous)]
         if previous and source == "startup" and not _did_work(previous):

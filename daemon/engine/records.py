@@ -124,6 +124,7 @@ class Moment(Struct):
     findings: list[str] = []
     intervention: Intervention | None = None
     injected: int = 0  # The characters that the model was given at this event.
+    check: bool = False  # The call ran tests, a linter or a compiler.
 
 
 class Decision(StrEnum):

@@ -136,7 +136,8 @@ class Session(Struct):
     injected: int = 0  # Characters.
     stumbles: list[Stumble] = []
     told: list[int] = []  # Digests of the hints that it has had, or has no need of.
-    looked: dict[str, float] = {}  # When it last read or wrote each file.
+    looked: dict[str, float] = {}  # When it last read or wrote each file,
+    wrote: dict[str, float] = {}  # and when it last wrote it.
     halted: str = ""  # What the last turn ended on, if that was an error, until work goes on.
 
     @property
@@ -160,7 +161,6 @@ class Project(Struct):
     off: bool = False
     muted: list[str] = []
     saved_at: float = 0
-    changes: dict[str, tuple[str, float]] = {}  # Which session last changed each file, and when.
 
 
 class Repository(Struct):

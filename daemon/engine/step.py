@@ -49,7 +49,7 @@ def step(
     elif event.call and event.call.tool_use_id in session.seen:
         request = replace(request, event=replace(event, call=None))
     turn = Turn(world, settings, request, session, session.main, health, outside=outside or _Outside())
-    session.learned, session.listed_at = request.learned, request.listed_at
+    session.learned, session.listed_at = request.learned, float(request.listed_at)
     _keep_time(session, event)
     if event.secrets:
         session.secrets = [*session.secrets, *event.secrets][-MAX_KNOWN:]
@@ -276,4 +276,5 @@ def moment_of(session: Session, agent: Agent, event: Event, intervention: Interv
         facets=identity.vector if event.call else [],
         findings=agent.kinds,
         intervention=intervention,
+        check=bool(event.call and event.call.verifies),
     )

@@ -17,6 +17,8 @@ class _Outside:
 
     written: Callable[[Session], list[Rule]] = lambda _: []  # The rules of its instruction files.
     live: Callable[[str, float], list[str]] = lambda _project, _now: []  # Its sessions, the latest first.
+    # By project and path, the session that last wrote the file. It spares looking through all that are live.
+    writers: dict[tuple[str, str], str] = field(default_factory=dict)
 
 
 @dataclass(slots=True)

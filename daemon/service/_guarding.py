@@ -38,6 +38,6 @@ def is_in_doubt(proposal: Proposal) -> bool:
 
 def summary_of(proposal: Proposal, redact: Redactor) -> str:
     paths = [rewrite.path for rewrite in proposal.rewrites]
-    named = f"{'Edit' if paths else 'Read'} {' '.join(dict.fromkeys(paths or proposal.reads))}"
+    named = f"{'an edit' if paths else 'a read'} of {' '.join(dict.fromkeys(paths or proposal.reads))}"
     text = excerpt(proposal.command or named, redact, COMMAND_END, COMMAND_END)
     return one_line(headline(text) if proposal.command else text, SUMMARY_LIMIT)

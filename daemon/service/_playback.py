@@ -49,6 +49,7 @@ class Playback:
         self._redact = redact or Redactor()
         self._at = 0.0
         self._ingest = Ingest()
+        self._outside = _Outside(lambda _: list(self.written), self._live_in)
 
     def afresh(self) -> "Playback":
         fresh = Playback(self.settings, self._redact)
@@ -99,8 +100,7 @@ class Playback:
         return [each.id for each in sorted(running, key=lambda each: -each.last_at) if now - each.last_at < RECENT]
 
     def _step(self, request: Request) -> Effects:
-        outside = _Outside(lambda _: list(self.written), self._live_in)
-        event, effects = request.event, step(self.world, request, self.settings, outside=outside)
+        event, effects = request.event, step(self.world, request, self.settings, outside=self._outside)
         session = self.world.session(event.session_id)
         if session and (sent := effects.intervention):
             confirm(session, Receipt(session.id, sent.agent_id, sent.id))

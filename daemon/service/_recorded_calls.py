@@ -42,7 +42,7 @@ class Recordings:
             if found["hook_event_name"] == Occasion.CALL and client.hooks_omit and client.hooks_omit(found):
                 reading.waiting[found["tool_use_id"]] = found
         # The hook's own payload says whose call it is.
-        whose = {key: payload[key] for key in ("session_id", "agent_id", "transcript_path") if key in payload}
+        whose: Json = {key: payload[key] for key in ("session_id", "agent_id", "transcript_path") if key in payload}
         own = reading.waiting.pop(heading.call, None) if heading.name == Occasion.CALL else None
         timed = [((call["ts_ms"] or 0) / 1000, call) for call in reading.waiting.values()]
         reading.waiting = {call["tool_use_id"]: call for ended, call in timed[:MAX_WAITING] if ended > at}

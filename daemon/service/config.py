@@ -64,7 +64,11 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     slo: ConsciousnessSLO = field(default_factory=ConsciousnessSLO)
 
 
-CHOICES = {"log_level": "debug, info, warning", "watch.mode": "nudge, observe"}
+CHOICES = {
+    "log_level": "debug, info, warning",
+    "watch.mode": "nudge, observe",
+    "watch.extend_turns": "attended, always, never",
+}
 
 
 class ConfigError(ValueError):
@@ -73,13 +77,17 @@ class ConfigError(ValueError):
 
 def load(path: str) -> Config:
     try:
-        data = Path(path).read_bytes()
-        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-        return msgspec.convert(tomllib.loads(text), Config)
+        return _parse(Path(path).read_bytes(), path)
     except FileNotFoundError:
         return Config()
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from error
+
+
+def _parse(data: bytes, path: str) -> Config:
+    try:
+        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+        return msgspec.convert(tomllib.loads(text), Config)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         cause = str(error).replace("`$.", "`")
         choices = next((f"; it is one of {CHOICES[key]}" for key in CHOICES if f"`{key}`" in cause), "")

@@ -117,9 +117,11 @@ class Core:
         self.busy = not _redacting.catch_up_if_small(self.store, Redactor())
         before = self.live
         self._start_empty()
+        written: list[tuple[float, str, str, str]] = []
         for session_id in list(self.store.records(schema.OPEN)):
             if session := self.sessions.session(session_id):
                 self._note(session, before.get(session_id))
+                written += [(at, session.project, path, session_id) for path, at in session.wrote.items()]
                 for agent_id in session.agents:
                     self.components.follow(session, agent_id, looked=False)
                 session.ended = session.ended or ("learned" if session.learned else "")
@@ -128,6 +130,7 @@ class Core:
             else:
                 self.store.database.delete(schema.OPEN.key(session_id))
             self.tidy()
+        self._outside.writers.update(((project, path), name) for _, project, path, name in sorted(written))
         self.components.record(self.store.records(schema.LOOP))
         self._newest = next((each.listed_at for each in self.store.summaries() if not each.learned), 0.0)
         self.fault = ""
@@ -380,9 +383,10 @@ class Core:
         if effects.shared:
             self.sessions.save_memory(session.project, session.repository, request.event.at)
             self.board.doubt()
-        # Recovery replays a log only for a session marked open, and a start cannot be replayed: it reads others.
+        # Recovery replays a log only for a session marked open, and what draws on other sessions cannot be replayed.
         moved = client_pid not in (0, session.client_pid)
-        if moved or session.id not in self.live or name in (Occasion.START, Occasion.END):
+        hinted = effects.intervention and effects.intervention.response is Response.HINT
+        if moved or effects.shared or hinted or session.id not in self.live or name in (Occasion.START, Occasion.END):
             session.client_pid = client_pid or session.client_pid
             self.sessions.checkpoint(session)
 

@@ -154,7 +154,7 @@ class Sessions:
                     session = session or self.store.read(kind, session_id)
             except CorruptedIdentity:
                 damaged = True
-        stored = (session.steps, session.nudges) if session else None
+        stored = _progress(session) if session else None
         session = self._catch_up(session_id, session)
         how = "It was rebuilt from its earlier state and its event log."
         if session is None and snapshot and (summary := self.store.summary(session_id)):
@@ -171,9 +171,7 @@ class Sessions:
             where = f"The corrupt record is in {self.store.aside}."
             text = f"The stored identity of session {session_id[:8]} was corrupt. {how} {where}"
             self.store.notify(text, session_id, lost=session is None)
-        if session and (
-            damaged or not snapshot or (session.steps, session.nudges) != stored or not self.store.summary(session_id)
-        ):
+        if session and (damaged or not snapshot or _progress(session) != stored or not self.store.summary(session_id)):
             self.checkpoint(session)
         return session
 
@@ -194,6 +192,10 @@ class Sessions:
                 for receipt in entry.receipts:
                     confirm(session, receipt)
         return session
+
+
+def _progress(session: Session) -> tuple[int, int]:
+    return session.steps, sum(sent.delivered for sent in session.interventions)
 
 
 class _Aside(MemoryWorld):

@@ -35,7 +35,6 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
         if own := store.read_or_report(schema.PROJECT, root):
             # Which session taught a word is not kept, so the project learns its common words again.
             own.lexicon = Lexicon()
-            own.changes = {path: change for path, change in own.changes.items() if change[0] not in ids}
             store.write(schema.PROJECT, own, root)
             if root == project and not own.off:
                 store.database.delete(schema.PROJECT.key(root))

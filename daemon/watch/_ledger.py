@@ -111,7 +111,8 @@ def edits_of(call: Call) -> list[str]:
 
 def run_of(call: Call, at: float, step: int) -> Run:
     error = one_line(call.failure.line or "failed", 160) if call.failure else ""
-    works = sorted(CHECKS.intersection(call.works)) or [Work.TEST]  # A script that printed counts.
+    counted = [Work.TEST] if call.check and call.check.passed else []  # Whatever the script is called.
+    works = sorted(CHECKS.intersection([*call.works, *counted]))
     return Run(call.summary, at, step, error, call.check, works, call.input_digest)
 
 

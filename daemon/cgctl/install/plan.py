@@ -4,6 +4,7 @@ import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from context_graph.daemon.cgctl.install import _codex, _permissions, jsonfile, places, record, registration, settings
 from context_graph.daemon.cgctl.install.edits import Edit
@@ -18,7 +19,7 @@ def find(path: Path, installs: list[Install]) -> Install | None:
     return next((one for one in installs if os.path.realpath(one.settings) == os.path.realpath(path)), None)
 
 
-def describe(path: Path, earlier: Install | None, choices: dict[str, bool], client: str = "") -> Install:
+def describe(path: Path, earlier: Install | None, choices: dict[str, Any], client: str = "") -> Install:
     """The install that `choices` ask for. What they leave open stays as it was."""
     if client or (earlier and earlier.options.client) or path == _codex.hooks_file():
         path, given = Path(os.path.abspath(path)), earlier.options if earlier else Options()

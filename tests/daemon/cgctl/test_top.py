@@ -117,9 +117,9 @@ def test_a_small_screen_keeps_the_sessions_in_trouble(running, monkeypatch):
     dashboard = Dashboard()
     dashboard.refresh()
     for width in (20, 80, 160):
-        for height in range(8, 36):
+        for height in range(9, 36):
             lines = dashboard.lines(width, height)
             text = "\n".join(line.plain for line in lines)
             assert (len(lines), max(line.cell_len for line in lines) <= width) == (height, True)
-            assert lines[5].plain.startswith("stuck")
+            assert lines[0].plain.startswith("stuck in project: ") and lines[6].plain.startswith("stuck")
             assert ("13 sessions in all" in text) == (text.count("\ncalm") < 12)

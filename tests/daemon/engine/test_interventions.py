@@ -208,7 +208,7 @@ def test_a_share_of_nudges_is_withheld_at_random_and_recoveries_are_counted():
         fields = {"session_id": f"session-{number}"}
         _, results = play(*opening(calls=1, **fields), *stuck(6, **fields), *unstuck(2, **fields), playback=playback)
         loop = list(playback.loops.values())[-1]
-        assert bool(responses(results)) == (loop.arm is Arm.NUDGED)
+        assert (Response.NUDGE in responses(results)) == (loop.arm is Arm.NUDGED)
         assert loop.recovered
         assert loop.calls > 1
     assert 18 <= sum(loop.arm is Arm.WITHHELD for loop in playback.loops.values()) <= 42

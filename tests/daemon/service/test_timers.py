@@ -6,7 +6,7 @@ import sys
 from context_graph.daemon.store import schema
 from context_graph.shm.reader import UNKNOWN_BRIEF, format_brief
 from support import payloads as p
-from support.scenes import opening, stuck, unstuck
+from support.scenes import nudges, opening, stuck, unstuck
 from support.work import INVOICES
 
 
@@ -164,7 +164,7 @@ def test_the_effect_of_nudges_is_measured_from_withheld_ones(rig):
     assert rig.ask("loops")["effect"]["verdict"] == "too little data"
     for number in range(60):
         fields = {"session_id": f"session-{number}"}
-        heard = any(rig.play(p.prompt("Fix the build", **fields), *stuck(4, **fields))[1:])
+        heard = nudges(rig.play(p.prompt("Fix the build", **fields), *stuck(4, **fields)))
         rig.play(*stuck(number % 2 if heard else 4 + number % 3, **fields), *unstuck(0, **fields))
     effect = rig.ask("loops")["effect"]
     assert effect["verdict"] == "faster"

@@ -35,7 +35,7 @@ def test_every_hook_runs_and_the_server_connects_under_an_awkward_path(tmp_path)
         ]
         session = client_of(machine).run(script)
         responses = session.hook_responses()
-        assert {row["hook_event"] for row in responses} >= set(HOOKS) - {"PreCompact", "SessionEnd"}
+        assert {row["hook_event"] for row in responses} >= set(HOOKS) - {"PreCompact", "SessionEnd", "StopFailure"}
         assert {row["exit_code"] for row in responses} == {0}
         assert session.model_saw("## Consciousness State") and not session.model_saw("IC=?")
         assert servers(session) == {"context-graph": "connected"}

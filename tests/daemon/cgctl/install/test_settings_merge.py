@@ -56,8 +56,8 @@ def test_timeouts_are_in_seconds_and_only_pre_tool_use_is_narrowed():
     specified = {"SessionStart": 5, "PreToolUse": 1, "PostToolUse": 3, "UserPromptSubmit": 2, "SessionEnd": 30}
     assert {event: HOOKS[event].timeout for event in specified} == specified
     assert [event for event, hook in HOOKS.items() if hook.matcher] == ["PreToolUse"]
-    tools = ["Edit", "Write", "mcp__context-graph__recall", "NotebookEdit", "TodoWrite", "Read", "Bash", "mcp__x__Edit"]
-    assert [tool for tool in tools if re.search(HOOKS["PreToolUse"].matcher, tool)] == tools[:3]
+    tools = ["Edit", "Write", "mcp__context-graph__recall", "NotebookEdit", "Read", "Bash", "TodoWrite", "mcp__x__Edit"]
+    assert [tool for tool in tools if re.search(HOOKS["PreToolUse"].matcher, tool)] == tools[:6]
 
 
 @pytest.mark.parametrize("original", STYLES.values(), ids=STYLES)
@@ -179,7 +179,7 @@ def test_choices_are_remembered_until_they_are_reversed(machine):
     machine.install()
     chosen = machine.read_settings()
     assert arguments_of(chosen, "UserPromptSubmit") == "consciousness inject-context"
-    assert set(HOOKS) - set(chosen["hooks"]) == {"PostToolBatch"}
+    assert set(HOOKS) - set(chosen["hooks"]) == {"PostToolBatch", "StopFailure"}
     assert chosen["statusLine"] == THEIRS["statusLine"] and not machine.registry.exists()
 
     machine.install("--on-change", "--new-client")
