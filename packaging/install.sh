@@ -1,11 +1,13 @@
 #!/bin/sh
 # Install or upgrade Context Graph from this clone: a private environment, two commands in ~/.local/bin, and then
-# `cgctl install`, which gets this script's arguments. PYTHON names the interpreter to use.
+# `cgctl install`, which gets this script's arguments. PYTHON names the interpreter to use, and BUILD=1 lets pip
+# compile a dependency that has no wheel.
 set -eu
 
 source_dir=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd)
 venv=${XDG_DATA_HOME:-$HOME/.local/share}/context-graph/venv
 bin=$HOME/.local/bin
+[ -n "${BUILD:-}" ] && wheels=--prefer-binary || wheels=--only-binary=:all:
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -18,42 +20,54 @@ usable() {
   "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 }
 
-find_python() {
-  # Up to 3.13 every dependency has a wheel. Later releases need a C compiler, so they come last.
-  for candidate in python3.12 python3.13 python3.11 python3 python; do
-    if usable "$candidate"; then
-      command -v "$candidate"
-      return
-    fi
-  done
-  fail "Python 3.11 or later is needed, and none is on PATH. Install it, or name it in PYTHON."
+pip() {
+  environment=$1
+  shift
+  "$environment/bin/python" -I -m pip --quiet --disable-pip-version-check "$@"
 }
 
-make_environment() {
-  python=${PYTHON:-$(find_python)}
-  usable "$python" || fail "$python is not Python 3.11 or later."
-  if ! "$python" -m venv --clear "$venv"; then
-    rm -rf "$venv"
-    fail "$python cannot make an environment. On Debian and Ubuntu: sudo apt install python3-venv"
-  fi
-}
-
-install_wheel() {
-  "$venv/bin/python" -I -m pip install --quiet --disable-pip-version-check "$@" "$scratch"/wheel/*.whl
-}
-
-install_package() {
-  # Build from a copy: setuptools writes into the tree, and its leftovers would bring removed modules back.
+# Build from a copy: setuptools writes into the tree, and its leftovers would bring removed modules back.
+build_wheel() {
   mkdir "$scratch/source"
   for part in pyproject.toml README.md shm hooks daemon packaging; do
     cp -R "$source_dir/$part" "$scratch/source/"
   done
-  # And in an environment apart, since setuptools takes a "$" in its own path for a variable.
-  "$venv/bin/python" -I -m venv "$scratch/builder"
-  "$scratch/builder/bin/python" -I -m pip wheel --quiet --disable-pip-version-check --no-deps \
-    --wheel-dir "$scratch/wheel" "$scratch/source" || fail "pip could not build Context Graph; its message is above."
+  pip "$scratch/trial" wheel --no-deps --wheel-dir "$scratch/wheel" "$scratch/source" ||
+    fail "pip could not build Context Graph; its message is above."
+}
+
+# Sets `python` to the first interpreter for which every dependency has a wheel. It changes nothing outside $scratch.
+choose_python() {
+  lacking=
+  # Up to 3.13 every dependency has wheels on most systems, so a plain python3, which may be later, comes last.
+  [ -n "${PYTHON:-}" ] && set -- "$PYTHON" || set -- "$venv/bin/python" python3.12 python3.13 python3.11 python3 python
+  for python in "$@"; do
+    usable "$python" || continue
+    if ! "$python" -I -m venv --clear "$scratch/trial" >/dev/null 2>&1; then
+      lacking="$lacking
+  $python cannot make an environment. On Debian and Ubuntu: sudo apt install python3-venv"
+      continue
+    fi
+    [ -d "$scratch/wheel" ] || build_wheel
+    pip "$scratch/trial" install --dry-run "$wheels" "$scratch"/wheel/*.whl 2>"$scratch/said" && return
+    missing=$(sed -n 's/.*No matching distribution found for \([A-Za-z0-9_.-]*\).*/\1/p' "$scratch/said")
+    [ -n "$missing" ] || cat "$scratch/said" >&2
+    lacking="$lacking
+  $python has no wheel of ${missing:-a dependency}."
+  done
+  [ -n "$lacking" ] || fail "Python 3.11 or later is needed, and none was found. Install it, or name it in PYTHON."
+  fail "Nothing was installed.$lacking
+Install Python 3.13, or name it in PYTHON. With a C++ compiler and LevelDB's headers, BUILD=1 compiles what is missing."
+}
+
+# An environment is kept across upgrades, unless its interpreter no longer serves or another is asked for.
+install_package() {
+  if [ "$python" != "$venv/bin/python" ] || ! "$python" -I -c 'import pip' 2>/dev/null; then
+    "$scratch/trial/bin/python" -I -m venv --clear "$venv"
+  fi
   # The first brings the dependencies, and the second replaces an earlier build of the same version.
-  install_wheel && install_wheel --force-reinstall --no-deps ||
+  pip "$venv" install "$wheels" "$scratch"/wheel/*.whl &&
+    pip "$venv" install --force-reinstall --no-deps "$scratch"/wheel/*.whl ||
     fail "pip could not install Context Graph; its message is above."
 }
 
@@ -98,17 +112,14 @@ done
 if [ "$dry_run" = yes ]; then
   printf 'A real run installs in %s. This preview uses a temporary folder in its place.\n' "$venv"
   venv=$scratch/venv
-  make_environment
+  choose_python
   install_package
   cgctl install "$@"
   exit
 fi
 
 printf 'Installing Context Graph in %s\n' "$venv"
-# An environment is kept across upgrades, unless its interpreter has gone or another is asked for.
-if [ -n "${PYTHON:-}" ] || ! "$venv/bin/python" -I -c 'import pip' 2>/dev/null; then
-  make_environment
-fi
+choose_python
 install_package
 mkdir -p "$bin"
 write_command cgctl -I -m context_graph.daemon.cgctl

@@ -1,6 +1,6 @@
 """`cgctl demo`: a scripted session, played through the real hook commands to a daemon that lasts as long as it does.
 
-The script, demo.jsonl, holds only what the agent did. Every number and every text shown is the daemon's answer.
+The script, demo.jsonl, holds only what the agent did. Every text shown is the daemon's answer.
 """
 
 import json
@@ -22,12 +22,14 @@ import click
 from context_graph.daemon.cgctl.install.launcher import Launcher
 from context_graph.daemon.cgctl.install.purge import purge
 from context_graph.daemon.cgctl.install.settings import HOOKS
-from context_graph.daemon.cgctl.output import COLOURS, clip, count, paint
+from context_graph.daemon.cgctl.output import clip, paint
 from context_graph.daemon.control._client import DaemonDown, ask
 from context_graph.shm.home import Home
 
 SCRIPTED_PROJECT = "/demo/shop"
 WIDTH, MARGIN, BAR = 79, 8, 10
+_INSTRUCTIONS = "# Shop\n\n- Never edit vendor/.\n"
+_COLOURS = {"ok": "green", "failed": "red", "not run": "yellow"}
 CALL_PAUSE, TEXT_PAUSE = 0.5, 1.8  # Seconds.
 START_SECONDS, STOP_SECONDS = 60, 10
 STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -38,7 +40,7 @@ FOREIGN_VARIABLES = ("CLAUDE", "NOTIFY_SOCKET", "JOURNAL_STREAM")
 @click.command()
 @click.option("--fast", is_flag=True, help="Do not pause between lines.")
 def demo(fast: bool) -> None:
-    """See a loop caught and a compaction survived, without Claude Code.
+    """See a rule kept, a trap avoided and a failed fix noticed.
 
     Plays a scripted session through the real hooks and a temporary daemon. It needs no installation, touches none,
     and leaves nothing behind.
@@ -48,7 +50,7 @@ def demo(fast: bool) -> None:
       cgctl demo
       cgctl demo --fast
     """
-    click.echo("A scripted agent, the real hooks and a temporary daemon. IC 1.00 is on course.\n")
+    click.echo("A scripted agent, the real hooks and a temporary daemon.")
     try:
         with _stage() as stage:
             show = Show(stage, paced=sys.stdout.isatty() and not fast)
@@ -64,10 +66,12 @@ class Stage:
     def __init__(self, root: Path) -> None:
         self.home, self.project = Home(str(root / "state")), root / "shop"
         (self.project / ".git").mkdir(parents=True)  # Or a repository around the folder would be the project.
+        (self.project / "CLAUDE.md").write_text(_INSTRUCTIONS)
         self._errors = root / "errors"
         self._launcher = Launcher.current(self.home)
         self._env = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN_VARIABLES)}
         self._env |= {"CONTEXT_GRAPH_HOME": self.home.state, "CLAUDE_PROJECT_DIR": str(self.project)}
+        self._env["CLAUDE_CONFIG_DIR"] = str(root)  # The user's own rules stay out of it.
 
     def spawn(self) -> subprocess.Popen[bytes]:
         with self._errors.open("wb") as errors:
@@ -94,48 +98,35 @@ class Stage:
             ["/bin/sh", "-c", line], input=json.dumps(payload).encode(), env=self._env, capture_output=True
         )
         text = done.stdout.decode().strip()
-        return json.loads(text).get("hookSpecificOutput", {}).get("additionalContext", "") if text[:1] == "{" else text
+        output = json.loads(text).get("hookSpecificOutput", {}) if text[:1] == "{" else {"additionalContext": text}
+        return str(output.get("permissionDecisionReason") or output.get("additionalContext", ""))
 
 
 class Show:
     def __init__(self, stage: Stage, paced: bool) -> None:
         self._stage, self._paced = stage, paced
-        self._dreams = self._closed = 0  # Those told so far.
 
     def play(self, payload: dict[str, Any]) -> None:
         context = self._stage.hook(payload)
-        report = self._stage.ask("why")
+        # What follows the block of numbers, if there is one.
+        said = context.partition("[context-graph] ")[2]
         if "prompt" in payload:
             self._tell("user", payload["prompt"])
+            self._tell("nudge", said, "yellow")
         elif "tool_name" in payload:
-            self._call(report, context)
+            self._call(said)
         elif payload.get("source") == "compact":
-            self._tell("compact", "The conversation is summarised, and the agent is given back:")
-            self._brief(context)
+            self._tell("compact", "The conversation is summarised, and the agent is given back:", "magenta")
+            self._tell("brief", said.replace("\n- ", " ").partition("\n")[2], "cyan")
+        elif "source" in payload:
+            click.echo(f"\n{paint(payload['session_id'].capitalize(), bold=True)}")
 
-    def _call(self, report: dict[str, Any], context: str) -> None:
-        last = [moment for moment in self._stage.ask("timeline")["moments"] if moment["outcome"]][-1]
-        filled, colour = round(last["ic"] * BAR), COLOURS.get(last["status"])
-        gauge = paint(f"IC {last['ic']:.2f} {'█' * filled}{'·' * (BAR - filled)} {last['status']}", colour)
-        click.echo(f"{last['call']:>{MARGIN - 1}} {clip(last['summary'], 26):26} {last['outcome']:8} {gauge}")
+    def _call(self, said: str) -> None:
+        last = [moment for moment in self._stage.ask("timeline")["moments"] if moment["summary"]][-1]
+        outcome = last["outcome"] or "not run"
+        click.echo(f"{'agent':>{MARGIN - 1}} {clip(last['summary'], 34):34} {paint(outcome, _COLOURS[outcome])}")
         self._pause(CALL_PAUSE)
-        if context and report["interventions"][-1]["response"] == "brief":
-            self._brief(context)
-        elif context:
-            self._tell("nudge", context, "yellow")
-        crises = [dream for dream in report["dreams"] if dream["trigger"] == "crisis"]
-        for dream in crises[self._dreams :]:
-            self._tell("dream", f"{dream['rationale']}. The session is consolidated into a brief.", "magenta")
-        closed = [loop for loop in self._stage.ask("loops")["recent"][::-1] if loop["cycle"].get("adapt_time")]
-        for loop in closed[self._closed :]:
-            after = count(loop["calls"], "call")
-            self._tell("loop", f"Closed: the {loop['kind']} was gone {after} after the nudge.", "green")
-        self._dreams, self._closed = len(crises), len(closed)
-
-    def _brief(self, context: str) -> None:
-        """Its sections, a line each, without the sentence that opens it."""
-        sections = context.partition("[context-graph]")[2].replace("\n- ", " ").partition("\n")[2]
-        self._tell("brief", sections or "None came in time.", "cyan")
+        self._tell("hint" if last["outcome"] else "stop", said, "yellow")
 
     def _tell(self, label: str, text: str, colour: str | None = None) -> None:
         lines = [line for paragraph in text.splitlines() for line in textwrap.wrap(paragraph, WIDTH - MARGIN)]
@@ -143,7 +134,7 @@ class Show:
             click.echo(
                 f"{paint(('│' if number else label).rjust(MARGIN - 1), colour, bold=True)} {paint(line, colour)}"
             )
-        self._pause(TEXT_PAUSE)
+        self._pause(TEXT_PAUSE * bool(lines))
 
     def _pause(self, seconds: float) -> None:
         if self._paced:

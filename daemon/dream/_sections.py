@@ -114,6 +114,7 @@ def _dead_ends(facts: Facts) -> list[str]:
         if runs.instead or (runs.use >= Use.RUN and facts.work.step - runs.step <= STALE)
         if not (facts.failure and runs is facts.work.commands.get(facts.failure.key))
         if not _WARNING.match(runs.error)
+        if not any(trap.startswith(code(runs.text)) for trap in facts.traps)
     ]
 
 

@@ -41,7 +41,7 @@ def hooks(options):
             "Status line": lambda: s.time_hook(p.hook("statusLine"), line),
             "cgctl status": lambda: s.launch([BIN / "cgctl", "status"])()[0],
         }
-        targets = dict(zip(trials, (1.2, 1.5, 1.5, 1.5, 12), strict=True))
+        targets = dict(zip(trials, (1.15, 1.5, 1.5, 1.5, 12), strict=True))
         if snagline := shutil.which("snagline"):
             argv, name = ["/bin/sh", "-c", f"exec '{snagline}' hook --out '{s.root}/steps'"], "snagline's PostToolUse"
             trials[name], targets[name] = lambda: s.launch(argv, s.encode(next(calls)))()[0], None
@@ -49,6 +49,54 @@ def hooks(options):
         yield from ratios(times, targets)
         yield "PreToolUse, p95", p95(times["PreToolUse"]) * MS, "ms", 50
         yield "format_brief(), p95", p95([_time_brief(s) for _ in range(10_000)]) * 1e6, "µs", 100
+
+
+def guard(options):
+    """A project with 200 checked rules, and Codex there and in a project with none."""
+    kinds = (
+        "Never run `make deploy-{}`.",
+        "Do not edit `generated/part{}/`.",
+        "Use `just task{0}` instead of `make task{0}`.",
+        "Never use `legacyCall{}()` in new code.",
+    )
+    with stage() as s, stage() as free:
+        (s.project / "AGENTS.md").write_text("".join(f"- {kind.format(n)}\n" for kind in kinds for n in range(50)))
+        assert sum(rule["checked"] for rule in s.ask("rules")["rules"]) == 200
+        codex = {"session_id": "codex", "transcript_path": str(s.root / "rollout-1.jsonl")}
+        s.feed([p.session_start(), *islice(workload.work(0), 100)])
+        for each in (s, free):
+            each.install_codex()
+            each.time_hook(p.session_start(**codex), client="codex")
+            each.time_hook(p.prompt("Fix the parser.", **codex), client="codex")
+        count, calls = itertools.count(), (call for call in workload.calls(1) if call["tool_name"] == "Bash")
+
+        def command(**fields):
+            return p.proposed(p.bash(f"cd src && git add a{next(count)}.py && make test 2>&1 | tail -5", **fields))
+
+        def stopped():
+            s.sent += 1
+            return s.time_hook(p.proposed(p.bash(f"make deploy-7 N={next(count)}")), '"deny"')
+
+        trials = {
+            "200 rules: a command": lambda: s.time_hook(command(), "IC="),
+            "200 rules: an edit": lambda: s.time_hook(
+                p.proposed(p.edit("a.py", "a", f"f({next(count)})\n" * 30)), "IC="
+            ),
+            "200 rules: a stop": stopped,
+            "Codex, 200 rules: a command": lambda: s.time_hook(command(**codex), client="codex"),
+            "Codex, no rules: a command": lambda: free.time_hook(command(**codex), client="codex"),
+            "Codex: PostToolUse": lambda: s.time_hook(
+                next(calls) | codex | {"hook_event_name": "PostToolUse"}, client="codex"
+            ),
+        }
+        targets = dict(zip(trials, (1.5, 1.5, None, 1.5, 1.15, 1.5), strict=True))
+        if peer := shutil.which("cc-safety-net"):
+            argv, name = ["/bin/sh", "-c", f"exec '{peer}' hook --claude-code"], "cc-safety-net: a command"
+            trials[name], targets[name] = lambda: s.launch(argv, s.encode(command()))()[0], None
+        times = interleave(s, options.rounds, trials)
+        yield from ratios(times, targets)
+        yield "200 rules: a command, p95", p95(times["200 rules: a command"]) * MS, "ms", 50
+        assert not s.ask("status")["daemon"]["unchecked"]
 
 
 def stored(options):
@@ -231,7 +279,7 @@ def _since(began):
 
 PARTS = {
     part.__name__: part
-    for part in (hooks, stored, strain, events, memory, large, history.search, history.learning, kills.kills)
+    for part in (hooks, guard, stored, strain, events, memory, large, history.search, history.learning, kills.kills)
 }
 
 

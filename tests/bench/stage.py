@@ -30,6 +30,11 @@ class Stage(Instance):
         self.env |= {"CLAUDE_PROJECT_DIR": str(self.project), "CLAUDE_CODE_SESSION_ID": SESSION}
         self.sent = 0
 
+    def install_codex(self):
+        assert self.cgctl("install", "--client", "codex", "--no-service", "--yes").returncode == 0
+        hooks = json.loads((self.root / "home/.codex/hooks.json").read_text())["hooks"]
+        self.commands |= {f"codex{event}": groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
+
     def encode(self, payload):
         return json.dumps(payload).replace(PROJECT, str(self.project)).encode()
 
@@ -55,13 +60,13 @@ class Stage(Instance):
 
         return finish
 
-    def launch_hook(self, payload):
+    def launch_hook(self, payload, client=""):
         event = payload["hook_event_name"]
         self.sent += event not in ("PreToolUse", "statusLine")
-        return self.launch(["/bin/sh", "-c", self.commands[event]], self.encode(payload))
+        return self.launch(["/bin/sh", "-c", self.commands[client + event]], self.encode(payload))
 
-    def time_hook(self, payload, expected=""):
-        seconds, text = self.launch_hook(payload)()
+    def time_hook(self, payload, expected="", client=""):
+        seconds, text = self.launch_hook(payload, client)()
         assert expected in text and "=?" not in text, f"{payload['hook_event_name']} printed {text!r}"
         return seconds
 

@@ -29,7 +29,8 @@ def test_the_wheel_holds_every_file_and_works(machine, index, clone):
     [wheel] = (machine.root / "dist").glob("*.whl")
     with zipfile.ZipFile(wheel) as archive:
         packed = {name for name in archive.namelist() if ".dist-info/" not in name}
-    assert packed == {f"context_graph/{name}" for name in sources - {"packaging/install.sh"}}
+    apart = ("packaging/install.sh", "packaging/plugin/")
+    assert packed == {f"context_graph/{name}" for name in sources if not name.startswith(apart)}
     install_and_watch(machine, index, wheel, clone)
 
 

@@ -48,3 +48,12 @@ def test_without_a_recent_python_it_says_so_and_leaves_nothing(machine, clone):
     (machine.bin / "python3").chmod(0o755)
     assert "Python 3.11 or later is needed" in machine.run(clone / "packaging/install.sh", code=1).stderr
     assert list(machine.home.iterdir()) == []
+
+
+@pytest.mark.timeout(900)
+def test_a_dependency_without_a_wheel_is_named_before_anything_is_installed(machine, clone, index):
+    project = clone / "pyproject.toml"
+    project.write_text(project.read_text().replace('"click>=8.2",', '"docopt==0.6.2",'))  # It has only its source.
+    env = machine.env | index | {"PYTHON": sys.executable, "PIP_NO_CACHE_DIR": "1"}
+    assert "has no wheel of docopt" in machine.run(clone / "packaging/install.sh", env=env, code=1).stderr
+    assert list(machine.home.iterdir()) == []

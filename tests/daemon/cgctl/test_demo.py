@@ -1,6 +1,5 @@
 """`cgctl demo` shows what the daemon answers, and leaves nothing behind however it ends."""
 
-import json
 import os
 import pty
 import re
@@ -68,20 +67,18 @@ def leaving_nothing(process, temporary):
         remove_ipc(home)
 
 
-def test_it_tells_the_whole_story_on_one_screen_with_the_engines_numbers(running, temporary):
+def test_it_tells_the_whole_story_on_one_screen(running, temporary):
     done = running.cgctl("demo", CLAUDE_CODE_SESSION_ID="real", CLAUDE_PID=str(os.getpid()))
     assert (done.returncode, done.stderr) == (0, "")
     lines = done.stdout.splitlines()
-    assert len(lines) <= 34 and max(map(len, lines)) < 80 and "\x1b" not in done.stdout
-    labels = re.findall(r"^ *([a-z]+) ", done.stdout, re.MULTILINE)
-    assert labels == ["user", "nudge", "dream", "brief", "loop", "compact", "brief"]
+    assert len(lines) <= 40 and max(map(len, lines)) < 80 and "\x1b" not in done.stdout
+    labels = [
+        label for label in re.findall(r"^ *([a-z]+) ", done.stdout, re.MULTILINE) if label not in ("user", "agent")
+    ]
+    assert list(dict.fromkeys(labels)) == ["stop", "hint", "nudge", "compact", "brief"]
+    assert "CLAUDE.md:3: Never edit vendor/." in done.stdout
     restored = done.stdout.rpartition("compact ")[2]
-    assert "Never edit vendor/." in restored and "Commands that work: `make test`" in restored
-
-    shown = re.findall(r" IC (\d\.\d\d) [█·]", done.stdout)
-    replayed = running.cgctl("replay", "--json", Path(demo.__file__).with_name("demo.jsonl")).stdout.splitlines()
-    assert shown == [f"{row['ic']:.2f}" for row in map(json.loads, replayed) if row["outcome"]]
-    assert float(shown[0]) >= 0.9 and float(min(shown)) < 0.5 and float(shown[-1]) >= 0.9
+    assert "refunds lose a cent" in restored and "Commands that work: `uv run pytest`" in restored
 
     assert running.ask("status")["daemon"]["events"] == 0
     assert not list(temporary.iterdir()) and not list((running.root / "home").iterdir())
@@ -90,7 +87,7 @@ def test_it_tells_the_whole_story_on_one_screen_with_the_engines_numbers(running
 def test_on_a_terminal_it_pauses_and_paints(instance, temporary):
     with playing(instance) as (_, screen):
         began = time.monotonic()
-        assert "\x1b[32m" in read_to(screen, "Read cart.py")
+        assert "\x1b[32m" in read_to(screen, "uv run pytest")
         assert time.monotonic() - began >= demo.TEXT_PAUSE
 
 
