@@ -1,16 +1,20 @@
 """What the daemon needs of a client. Each client's package fills in one `Client`, and `_known.py` lists them."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from context_graph.daemon.clients._archive import Archived
-from context_graph.daemon.clients._fields import Json
-from context_graph.daemon.events._event import Event
 from context_graph.daemon.events._kinds import Occasion
-from context_graph.daemon.events._proposal import Proposal
-from context_graph.daemon.events._redact import Redactor
+
+if TYPE_CHECKING:  # `cgctl status` reads the tables of hooks, and these would double its time.
+    from context_graph.daemon.clients._archive import Archived
+    from context_graph.daemon.clients._fields import Json
+    from context_graph.daemon.events._event import Event
+    from context_graph.daemon.events._proposal import Proposal
+    from context_graph.daemon.events._redact import Redactor
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,9 @@ def breaches(rules: Iterable[Rule], proposal: Proposal, trail: Trail | None = No
 class _Judge:
     def __init__(self, facts: Facts, trail: Trail) -> None:
         self._facts, self._trail = facts, trail
-        self._programs = {form.name for run in facts.runs for form in (run.form, *run.wrapped)}
+        forms = [form for run in facts.runs for form in (run.form, *run.wrapped)]
+        self._programs = {form.name for form in forms}
+        self._operands = {operand for form in forms for operand in form.operands}
         self._views: dict[tuple[str, str, View], str] = {}
 
     def breaks(self, rule: Rule) -> Iterator[Wordings]:
@@ -50,15 +52,16 @@ class _Judge:
             if isinstance(check, Command):
                 yield from self._commands(rule, check)
             elif isinstance(check, Files):
-                yield from self._files(rule, check)
+                yield from self._files(rule, check) if self._facts.touches else ()
             elif isinstance(check, Content):
-                yield from self._content(rule, check)
+                yield from self._content(rule, check) if self._facts.texts else ()
             else:
                 yield from self._duty(rule, check)
 
     def _commands(self, rule: Rule, check: Command) -> Iterator[Wordings]:
         for pattern in check.barred:
-            if pattern.words and pattern.words[0].rpartition("/")[2] not in self._programs:
+            words = pattern.words
+            if words and not (self._operands.issuperset(words[1:]) and words[0].rpartition("/")[2] in self._programs):
                 continue
             for run in self._facts.runs:
                 form = _barred(pattern, check, run)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -64,7 +65,9 @@ class Facts:
     branch: str = ""  # After the call.
 
 
+@lru_cache(maxsize=2)
 def facts_of(proposal: Proposal, branch: str = "") -> Facts:
+    """Its callers share the result, and must not change it."""
     facts = Facts(touches=[Touch(path, Act.READ) for path in proposal.reads], branch=branch)
     for rewrite in proposal.rewrites:
         creates = rewrite.whole and not rewrite.before

@@ -26,7 +26,7 @@ def verdict_on(core: Core, session: Session, proposal: Proposal, agent_id: str =
     in_force = rules_in_force(core.sessions.repository(session.repository), session, shelf.checked)
     disarming = disarming_by(proposal, shelf, in_force, core.home.config)
     # A command may lead into another worktree, which has a branch of its own.
-    places = {run.folder for run in facts.runs if run.form.name == "git"}
+    places = {run.folder for run in facts.runs if run.gate or run.form.operands[:1] == ("merge",)}
     roots = {workspace.locate(os.path.join(session.project, folder or "")).project for folder in places}
     branch = workspace.survey(roots.pop(), (), core.redact).branch if len(roots) == 1 and None not in places else ""
     return judge(core.sessions, session, Case(proposal, agent_id, shelf.checked, branch, disarming), core.config.watch)

@@ -1,8 +1,9 @@
 """The rules of each project's instruction files, kept in memory and read again when a file changes."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
-from pathlib import PurePosixPath
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import accumulate, takewhile
 
 from context_graph.daemon.clients._client import Places
 from context_graph.daemon.clients._known import client_named
@@ -31,12 +32,10 @@ class Shelf:
 
     def refresh(self, paths: Iterable[str] = ()) -> bool:
         """Whether it had to be read again. `paths` are where the agent is at work."""
-        inside = [PurePosixPath(path) for path in paths if is_inside(path)]
-        if len(self._visited) > MAX_VISITED or any(path.name.endswith(".md") for path in inside):
+        inside = [path for path in paths if is_inside(path)]
+        if len(self._visited) > MAX_VISITED or any(path.endswith(".md") for path in inside):
             self._visited.clear()
-        folders = {
-            str(folder) for path in inside for folder in path.parents[:-1] if OTHERS_CODE.isdisjoint(folder.parts)
-        }
+        folders = {folder for path in inside for folder in _folders_above(path)}
         unknown = sorted(folders - self._visited - self._folders.keys())
         new = [folder for folder in unknown if has_instructions(f"{self.site.project}/{folder}", self.places)]
         self._visited.update(unknown)
@@ -58,23 +57,24 @@ class Library:
         self._redact, self._changed = redact, changed
         self._shelves: dict[tuple[Site, str], Shelf] = {}  # The longest unused first.
         self._wanted: dict[tuple[Site, str], None] = {}
+        self._site = lru_cache(maxsize=512)(_site)
         self.edition = 0  # It goes up whenever something is read.
 
     def shelf(self, session: Session, paths: Iterable[str] = ()) -> Shelf:
         """Up to date."""
-        key = _key(session)
+        key = self._key(session)
         shelf = self._shelves[key] = self._shelves.pop(key) if key in self._shelves else self._open(key)
         self._refresh(shelf, paths)
         return shelf
 
     def may_check(self, session: Session) -> bool:
         """From memory alone. Files that have not been read may hold anything."""
-        shelf = self._shelves.get(_key(session))
+        shelf = self._shelves.get(self._key(session))
         return shelf is None or bool(shelf.checked)
 
     def follow(self, session: Session, paths: Iterable[str] = (), afresh: bool = False) -> None:
         """Keep up with a session. What takes long is left to `work`."""
-        key = _key(session)
+        key = self._key(session)
         if afresh and key in self._shelves:
             del self._shelves[key]
             self._changed()
@@ -107,6 +107,9 @@ class Library:
             if stamp or path.startswith((f"{shelf.site.project}/", f"{shelf.site.user_folder}/"))
         }
 
+    def _key(self, session: Session) -> tuple[Site, str]:
+        return self._site(session.project, session.repository, session.client, session.transcript_path)
+
     def _open(self, key: tuple[Site, str]) -> Shelf:
         if len(self._shelves) >= MAX_SHELVES:
             del self._shelves[next(iter(self._shelves))]
@@ -120,6 +123,12 @@ class Library:
             self._changed()
 
 
-def _key(session: Session) -> tuple[Site, str]:
-    user_folder = client_named(session.client).places.user_folder(session.transcript_path)
-    return Site(session.project, session.repository, os.path.abspath(user_folder)), session.client
+def _folders_above(path: str) -> Iterator[str]:
+    """Down to the first that holds other people's code."""
+    own = takewhile(lambda name: name not in OTHERS_CODE and name != ".", path.split("/")[:-1])
+    return accumulate(own, "{}/{}".format)
+
+
+def _site(project: str, repository: str, client: str, transcript_path: str) -> tuple[Site, str]:
+    user_folder = client_named(client).places.user_folder(transcript_path)
+    return Site(project, repository, os.path.abspath(user_folder)), client

@@ -24,6 +24,7 @@ from context_graph.daemon.store import Store, schema
 log = logging.getLogger(__name__)
 
 RESIDENT_SESSIONS, RESIDENT_PROJECTS = 24, 12
+_MAX_ABSENT = 10_000
 FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of its own.
 
 
@@ -34,6 +35,7 @@ class Sessions:
         self._resident: OrderedDict[str, Session] = OrderedDict()
         self._projects: OrderedDict[str, Project] = OrderedDict()
         self._repositories: OrderedDict[str, Repository] = OrderedDict()
+        self._absent: set[str] = set()  # Every event asks whether its session has a nested run, and few have.
         self.changed: set[str] = set()  # Since their checkpoints.
 
     @property
@@ -42,11 +44,16 @@ class Sessions:
         return {notice.session_id for notice in self.store.notices if notice.lost and not notice.told}
 
     def session(self, session_id: str) -> Session | None:
+        if session_id in self._absent:
+            return None
         if session := self._resident.get(session_id) or self._load(session_id):
             self.add(session)
+        elif "+" in session_id and len(self._absent) < _MAX_ABSENT:
+            self._absent.add(session_id)
         return session
 
     def add(self, session: Session) -> None:
+        self._absent.discard(session.id)
         self._resident[session.id] = session
         self._resident.move_to_end(session.id)
 

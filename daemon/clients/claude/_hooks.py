@@ -3,7 +3,6 @@
 import json
 
 from context_graph.daemon.clients._client import Answer, Hook
-from context_graph.daemon.clients._fields import Json
 from context_graph.daemon.events._kinds import Occasion
 
 CHECK = "consciousness check-identity --auto-dream"
@@ -30,7 +29,7 @@ def reply(name: str, answer: Answer) -> str:
     """Context alone extends a turn at Stop, and is not shown to the user as a fault, as a `block` would be."""
     if name in HOOKS and HOOKS[name].plain and not answer.notice:
         return answer.context
-    output: Json = {"systemMessage": answer.notice} if answer.notice else {}
+    output: dict[str, object] = {"systemMessage": answer.notice} if answer.notice else {}
     if answer.stops:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": answer.context}
         output["hookSpecificOutput"] = {"hookEventName": name, **decision}

@@ -3,7 +3,6 @@
 import json
 
 from context_graph.daemon.clients._client import Answer, Hook
-from context_graph.daemon.clients._fields import Json
 from context_graph.daemon.events._kinds import Occasion
 
 NAME = "codex"
@@ -26,7 +25,7 @@ HOOKS = {
 
 def reply(name: str, answer: Answer) -> str:
     """Always JSON, since plain text that opens with a bracket counts as a fault. A key too many voids a denial."""
-    output: Json = {"systemMessage": answer.notice} if answer.notice else {}
+    output: dict[str, object] = {"systemMessage": answer.notice} if answer.notice else {}
     if answer.extends:
         output |= {"decision": "block", "reason": answer.context}
     elif answer.stops:
