@@ -122,7 +122,7 @@ def _wait(reader: Reader, ticket: str, deadline: int) -> Reply:
         if pause == LONGEST_PAUSE:
             _require_daemon(reader)
         time.sleep(pause)
-        pause = min(pause * 1.15, LONGEST_PAUSE)
+        pause = min(pause * 1.05, LONGEST_PAUSE)
     return Reply.decode(answer)
 
 

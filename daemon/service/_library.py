@@ -30,17 +30,17 @@ class Shelf:
         self._visited: set[str] = set()
         self._read()
 
-    def refresh(self, paths: Iterable[str] = ()) -> bool:
-        """Whether it had to be read again. `paths` are where the agent is at work."""
+    def refresh(self, paths: Iterable[str] = (), thorough: bool = True) -> bool:
+        """Whether it had to be read again. `paths` are where the agent is at work, and may be all that is looked at."""
         inside = [path for path in paths if is_inside(path)]
-        if len(self._visited) > MAX_VISITED or any(path.endswith(".md") for path in inside):
-            self._visited.clear()
+        if len(self._visited) > MAX_VISITED or any(path.endswith((".md", ".toml")) for path in inside):
+            self._visited, thorough = set(), True
         folders = {folder for path in inside for folder in _folders_above(path)}
         unknown = sorted(folders - self._visited - self._folders.keys())
         new = [folder for folder in unknown if has_instructions(f"{self.site.project}/{folder}", self.places)]
         self._visited.update(unknown)
         self._folders.update(dict.fromkeys(new))
-        if changed := bool(new) or self.reading.is_stale:
+        if changed := bool(new) or (thorough and self.reading.is_stale):
             self._read()
         return changed
 
@@ -79,7 +79,7 @@ class Library:
             del self._shelves[key]
             self._changed()
         if shelf := self._shelves.get(key):
-            self._refresh(shelf, paths)
+            self._refresh(shelf, paths, thorough=not paths)
         else:
             self._wanted[key] = None
 
@@ -117,8 +117,8 @@ class Library:
         self.edition += 1
         return Shelf(key[0], client_named(key[1]).places, self._redact)
 
-    def _refresh(self, shelf: Shelf, paths: Iterable[str] = ()) -> None:
-        if shelf.refresh(paths):
+    def _refresh(self, shelf: Shelf, paths: Iterable[str] = (), thorough: bool = True) -> None:
+        if shelf.refresh(paths, thorough):
             self.edition += 1
             self._changed()
 
