@@ -3,6 +3,7 @@
 A prompt is judged when it arrives. Whether it started a task is judged again from the work that followed it.
 """
 
+import re
 from collections.abc import Container, Sequence
 
 from msgspec import Struct, field
@@ -30,6 +31,8 @@ AGAIN_AFTER_REPORT_ODDS = -1.5
 PASTE_LINES = 3
 REPORT_WITHIN = 6  # Prompts.
 FADING = 0.15  # What a prompt's claim to a place in the brief loses with each later prompt.
+# It can only mean what is already in hand.
+_NAMES_NOTHING = re.compile(r"(?i)(?:\w+ ){1,2}(?:the|this|that) (?:bug|issue|problem|error|rest)s?\W*")
 
 
 class Prompt(Struct, omit_defaults=True):
@@ -100,7 +103,7 @@ def hear(conversation: Conversation, model: Model, text: str, written: str = "")
     prompt.odds = model.starts_task(odds.task, before)
     if not prompt.bare and (not conversation.tasks or (resent and resent.kind is PromptKind.TASK)):
         prompt.kind, prompt.odds = PromptKind.TASK, resent.odds if resent else prompt.odds
-    elif not prompt.bare and prompt.kind is not PromptKind.AGAIN:
+    elif not prompt.bare and prompt.kind is not PromptKind.AGAIN and not _NAMES_NOTHING.fullmatch(text):
         conversation.pending = Pending(odds.task, before, prompt.kind)
         prompt.kind = PromptKind.TASK if prompt.odds > TASK_ODDS else prompt.kind
     conversation.last_words = ""

@@ -5,6 +5,7 @@ A rule is always a stretch of the prompt itself, so it comes back word for word.
 
 import re
 
+from context_graph.daemon.rules._conventions import is_convention
 from context_graph.daemon.rules._sentences import Sentence, Voice
 
 MAX_RULE_CHARS = 400
@@ -149,6 +150,8 @@ _OTHER_LANGUAGES = (
 )
 _IS_DECLARED = re.compile(f"{LEAD_IN}(?:{'|'.join(_DECLARED)})")
 _IS_HABIT = re.compile(f"{LEAD_IN}(?:{'|'.join(_HABITS + _OTHER_LANGUAGES)})")
+_LEAD_IN = re.compile(LEAD_IN)
+_LEFT_ALONE = re.compile(rf"(?:please )?leave (?!it\b|that\b|them\b){_PART_OF_PROJECT} (?:alone|untouched)")
 _IS_PROHIBITION = re.compile(
     rf"{LEAD_IN}(?:(?:(?:you|we) (?:should|must|need to) )?(?:always|never) {_WORK}|{_DONT} {_BARRED}|{_UNWANTED}"
     rf"|(?:(?<=sure you )|(?<=please )){_ORDER_AHEAD})"
@@ -203,7 +206,7 @@ def find_rules(prompt: str, sentences: list[Sentence]) -> dict[Sentence, tuple[i
     free: Sentence | None = None  # The sentence before, unless it holds a rule.
     for sentence in sentences:
         text = normal(prompt[sentence.start : sentence.end])
-        at = _rule_start(text, sentence.voice)
+        at = _rule_start(prompt[sentence.start : sentence.end], sentence.voice)
         start = None if at is None else sentence.start + at
         if at is not None and _POINTS_BACK.match(text, at):
             # "Never edit it" is worth keeping only with the words that say what "it" is.
@@ -245,7 +248,8 @@ def clauses(rule: str) -> list[str]:
     return [*parts, rule[done:]]
 
 
-def _rule_start(text: str, voice: Voice) -> int | None:
+def _rule_start(written: str, voice: Voice) -> int | None:
+    text = normal(written)
     if voice is Voice.LISTED_RULE:
         return 0
     if len(text) > 3 * MAX_RULE_CHARS:
@@ -262,6 +266,10 @@ def _rule_start(text: str, voice: Voice) -> int | None:
             continue
         if at == 0 and _IS_HABIT.match(clause):
             return 0
+        if at == 0 and text and (lead := _LEAD_IN.match(text)) and is_convention(written, text, lead.end()):
+            return 0
+        if at and _LEFT_ALONE.match(clause):
+            return at
         if at and _IS_PROHIBITION.match(clause):
             before = text[:at]
             if re.match(r"(?:when|whenever|if|while|before|after) (?:you|\w+ing)\b|(?:in|for|under) ", before):

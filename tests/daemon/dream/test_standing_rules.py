@@ -289,3 +289,41 @@ def test_any_rule_is_a_stretch_of_the_prompt(prompt):
     for rule in after(prompt).rules:
         assert rule
         assert rule in " ".join(prompt.split())
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "could you please not force push",
+        "we use uv in this project",
+        "nope, we keep fixtures in conftest here",
+        "argh no mocks",
+        "migrations go in db/changes",
+        "keep in mind that the replica is shared",
+        "no default exports please",
+        "you keep forgetting to update the changelog",
+        "all timestamps must be UTC",
+        "i prefer short functions",
+        "no more print()",
+        "bitte nie wieder Tests löschen",
+        "никогда не удаляй миграции",
+    ],
+)
+def test_a_rule_that_is_mentioned_in_passing_is_kept_and_leaves_the_goal(rule):
+    digest = after("Fix the CSV export.", rule)
+    assert (digest.goal, digest.rules) == ("Fix the CSV export.", [rule])
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "no output at all",
+        "no luck",
+        "we use it in the footer",
+        "i prefer the second",
+        "the tests go red",
+        "no, not that",
+    ],
+)
+def test_a_remark_of_the_same_build_is_no_rule(remark):
+    assert after("Fix the CSV export.", remark).rules == []
