@@ -11,8 +11,7 @@ from contextlib import contextmanager
 
 import psutil
 
-from context_graph.shm import bell, layout, spool
-from context_graph.shm.reader import Reader
+from context_graph.shm import bell, spool
 from support.instance import COMMANDS, OBSERVE, Instance
 from support.payloads import PROJECT, SESSION
 
@@ -72,25 +71,22 @@ class Stage(Instance):
 
     def feed(self, payloads, at_once=1):
         """Do a hook's part from this process, for runs too long to start a process for each event."""
-        reader = Reader(self.home)
         for number, payload in enumerate(payloads, 1):
             arguments = COMMANDS.get(payload["hook_event_name"], OBSERVE)
-            self._send(reader, arguments, self.encode(payload), wait=number % at_once == 0)
-        reader.close()
+            self._send(arguments, self.encode(payload), wait=number % at_once == 0)
 
     def feed_bytes(self, data):
-        reader = Reader(self.home)
-        self._send(reader, COMMANDS["PostToolUse"], data)
-        reader.close()
+        self._send(COMMANDS["PostToolUse"], data)
 
-    def _send(self, reader, arguments, data, wait=True):
+    def _send(self, arguments, data, wait=True):
         _, command, *flags = arguments.split()
         fields = {"command": command, "project": str(self.project), "deadline": 2**62}
         ticket = spool.write(self.home, fields | {flag[2:]: "1" for flag in flags}, data)
         bell.ring(self.home, ticket)
         self.sent += 1
-        deadline = time.monotonic() + 60
-        while wait and reader.find(layout.REPLIES, ticket) is None:
+        deadline = time.monotonic() + 300
+        # Not by its reply: a daemon that writes its store anew makes a new segment too.
+        while wait and os.path.exists(f"{self.home.spool}/{ticket}"):
             assert time.monotonic() < deadline, "the daemon did not answer"
             time.sleep(0.0003)
 
