@@ -136,7 +136,7 @@ def _replayed_fate(loop: Record) -> str:
 
 
 def _as_text(value: object) -> object:
-    return plain(value, lines=True) if isinstance(value, str) else value
+    return plain(value, lines=True) if type(value) is str else value  # A macro's markup is a subclass.
 
 
 def _clock(at: float | None) -> str:

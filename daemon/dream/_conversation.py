@@ -31,6 +31,8 @@ AGAIN_AFTER_REPORT_ODDS = -1.5
 PASTE_LINES = 3
 REPORT_WITHIN = 6  # Prompts.
 FADING = 0.15  # What a prompt's claim to a place in the brief loses with each later prompt.
+# A screen that is pasted again to ask for the next thing is no complaint.
+_FAULT = re.compile(r"(?i)error|fail|exception|traceback|panic|fatal|could not|cannot|unable|denied|not found")
 # It can only mean what is already in hand.
 _NAMES_NOTHING = re.compile(r"(?i)(?:\w+ ){1,2}(?:the|this|that) (?:bug|issue|problem|error|rest)s?\W*")
 
@@ -180,7 +182,7 @@ def _kind(conversation: Conversation, odds: Odds, text: str, written: str) -> Pr
     wrong = odds.wrong > WRONG_ODDS
     says_so = wrong and odds.again > (AGAIN_AFTER_REPORT_ODDS if reported else AGAIN_ODDS)
     tried = any(prompt.edited for prompt in conversation.prompts[-1:])
-    pasted = wrong or len(written.splitlines()) >= PASTE_LINES
+    pasted = wrong or (len(written.splitlines()) >= PASTE_LINES and bool(_FAULT.search(text)))
     if says_so or (tried and pasted and repeats(conversation.around, text)):
         return PromptKind.AGAIN
     return PromptKind.COMPLAINT if wrong else PromptKind.FOLLOW_UP

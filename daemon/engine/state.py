@@ -80,8 +80,12 @@ class Agent(Struct):
 
     @property
     def kinds(self) -> list[str]:
-        stopped = any(stop.loop.cycle.end_time is None for stop in self.stops)
-        return [finding.kind.value for finding in self.findings] + [Kind.RULE.value] * stopped
+        return [finding.kind.value for finding in self.findings]
+
+    @property
+    def _kinds_and_stops(self) -> list[str]:
+        """A stop holds until its loop ends, but says nothing about the calls that follow it."""
+        return self.kinds + [Kind.RULE.value] * any(stop.loop.cycle.end_time is None for stop in self.stops)
 
     @property
     def entropy(self) -> float:

@@ -274,7 +274,7 @@ def moment_of(session: Session, agent: Agent, event: Event, intervention: Interv
         r=identity.r,
         status=identity.status.value,
         facets=identity.vector if event.call else [],
-        findings=agent.kinds,
+        findings=agent._kinds_and_stops if event.name == Occasion.PROPOSAL else agent.kinds,
         intervention=intervention,
         check=bool(event.call and event.call.verifies),
     )

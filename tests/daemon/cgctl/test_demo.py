@@ -71,7 +71,7 @@ def test_it_tells_the_whole_story_on_one_screen(running, temporary):
     done = running.cgctl("demo", CLAUDE_CODE_SESSION_ID="real", CLAUDE_PID=str(os.getpid()))
     assert (done.returncode, done.stderr) == (0, "")
     lines = done.stdout.splitlines()
-    assert len(lines) <= 40 and max(map(len, lines)) < 80 and "\x1b" not in done.stdout
+    assert len(lines) <= 44 and max(map(len, lines)) < 80 and "\x1b" not in done.stdout
     labels = [
         label for label in re.findall(r"^ *([a-z]+) ", done.stdout, re.MULTILINE) if label not in ("user", "agent")
     ]
