@@ -81,7 +81,8 @@ def test_a_task_goes_from_claude_code_to_codex_and_back(desk, codex):
     request = "Rule: never run `make deploy`. Finish the rounding of refunds."
     recall = tool("recall", "mcp__context_graph", query="rounding of VAT")
     mending = [patch(*ROUNDING), shell("sh check.sh"), words("Refunds round now.")]
-    script = codex.run([tool_search("recall"), recall, *mending], request)
+    waiting = ["-c", "mcp_servers.context-graph.required=true"]  # A script is quicker than the server's start.
+    script = codex.run([tool_search("recall"), recall, *mending], request, args=waiting)
     assert REQUEST in script.shown(0)
     assert first in script.shown(2)
     second = desk.daemon.ask("why")["session"]
