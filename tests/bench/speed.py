@@ -1,4 +1,4 @@
-"""Speed and memory against their targets. `tests/bench/run` runs this on an installed copy; see docs/performance.md."""
+"""Speed and memory against their targets. `tests/bench/run` runs this on an installed copy; see docs/figures.md."""
 
 import argparse
 import itertools
@@ -213,7 +213,11 @@ def memory(options):
             yield f"The same at {options.events:,} events", max(peaks) / first, "× that", 1.1
             yield "Of that, not mapped from files", max(own) / max(own[:10]), "× that", 1.2
         s.restart()
-        time.sleep(3)
+        for _ in range(60):  # A start may first rewrite the store and index it again. Endless work still shows below.
+            before = s.cpu()
+            time.sleep(3)
+            if s.cpu() - before < 0.1:
+                break
         commits = s.ask("status")["daemon"]["store"]["commits"]
         before, began = s.cpu(), time.monotonic()
         time.sleep(options.idle)
