@@ -20,7 +20,7 @@ from support.instance import remove_ipc
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = "it's 100% $HOME $x & café"
-PROGRAMS = ("sh", "bash", "git", "cat", "chmod", "cp", "dirname", "env", "mkdir", "mktemp", "rm")
+PROGRAMS = ("sh", "bash", "git", "cat", "chmod", "cp", "dirname", "env", "mkdir", "mktemp", "sed", "rm")
 PACKAGES = ("shm", "hooks", "daemon", "packaging")
 NAME_OF_HOME = "from context_graph.shm.home import Home; home = Home(); print(home.name, home.state, sep='\\n')"
 
