@@ -24,7 +24,7 @@ from context_graph.daemon.events._redact import Redactor
 MIN_PROJECTS = 3
 HEADER = """\
 # Terms that many projects share. A line gives a number of projects, then terms found in that many.
-# Written by `python -m context_graph.daemon.watch.word_table`. docs/detection.md credits the runs.
+# Written by `python -m context_graph.daemon.watch.word_table`. docs/figures.md credits the runs.
 """
 
 
