@@ -1,8 +1,7 @@
 """Claude Code's hook events, and the form in which it wants each answered."""
 
-import json
-
 from context_graph.daemon.clients._client import Answer, Hook
+from context_graph.daemon.clients._replies import json_reply
 from context_graph.daemon.events._kinds import Occasion
 
 CHECK = "consciousness check-identity --auto-dream"
@@ -29,10 +28,4 @@ def reply(name: str, answer: Answer) -> str:
     """Context alone extends a turn at Stop, and is not shown to the user as a fault, as a `block` would be."""
     if name in HOOKS and HOOKS[name].plain and not answer.notice:
         return answer.context
-    output: dict[str, object] = {"systemMessage": answer.notice} if answer.notice else {}
-    if answer.stops:
-        decision = {"permissionDecision": "deny", "permissionDecisionReason": answer.context}
-        output["hookSpecificOutput"] = {"hookEventName": name, **decision}
-    elif answer.context:
-        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": answer.context}
-    return json.dumps(output, ensure_ascii=False, separators=(",", ":")) if output else ""
+    return json_reply(name, answer)

@@ -1,8 +1,7 @@
 """Codex's hook events, and the form in which it wants each answered."""
 
-import json
-
 from context_graph.daemon.clients._client import Answer, Hook
+from context_graph.daemon.clients._replies import json_reply
 from context_graph.daemon.events._kinds import Occasion
 
 NAME = "codex"
@@ -25,12 +24,4 @@ HOOKS = {
 
 def reply(name: str, answer: Answer) -> str:
     """Always JSON, since plain text that opens with a bracket counts as a fault. A key too many voids a denial."""
-    output: dict[str, object] = {"systemMessage": answer.notice} if answer.notice else {}
-    if answer.extends:
-        output |= {"decision": "block", "reason": answer.context}
-    elif answer.stops:
-        decision = {"permissionDecision": "deny", "permissionDecisionReason": answer.context}
-        output["hookSpecificOutput"] = {"hookEventName": name, **decision}
-    elif answer.context:
-        output["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": answer.context}
-    return json.dumps(output, ensure_ascii=False, separators=(",", ":")) if output else ""
+    return json_reply(name, answer, block=answer.extends)
