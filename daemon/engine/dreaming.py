@@ -1,6 +1,7 @@
 """Running a dream that a step asked for. The caller picks the moment, so that no hook waits for one."""
 
-from context_graph.daemon.dream import Phase, brief, dream
+from context_graph.daemon.dream.briefs import brief
+from context_graph.daemon.dream.consolidation import Phase, dream
 from context_graph.daemon.engine.records import Dream, DreamRequest
 from context_graph.daemon.engine.state import MAIN, Session, World
 from context_graph.daemon.watch.lexicon import learn

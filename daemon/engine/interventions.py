@@ -5,8 +5,8 @@ An intervention counts only once a hook confirms that it printed it. Until then 
 
 import hashlib
 
-from context_graph.daemon.dream import Graph, nudge
-from context_graph.daemon.dream._nudges import escalation
+from context_graph.daemon.dream._nudges import escalation, nudge
+from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.engine._receipts import confirm
 from context_graph.daemon.engine.feedback import after, is_open
 from context_graph.daemon.engine.records import Arm, Intervention, Receipt, Response

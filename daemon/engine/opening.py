@@ -3,10 +3,12 @@
 import copy
 from itertools import islice
 
-from context_graph.daemon.dream import Digest, Graph, Phase, absorb, dream, staleness
 from context_graph.daemon.dream._composing import compose
 from context_graph.daemon.dream._sections import Facts
-from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
+from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS, staleness
+from context_graph.daemon.dream.consolidation import Phase, dream
+from context_graph.daemon.dream.digest import Digest, absorb
+from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.engine import _hints
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World

@@ -4,7 +4,8 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from context_graph.daemon.dream import Digest, Phase
+from context_graph.daemon.dream.consolidation import Phase
+from context_graph.daemon.dream.digest import Digest
 from context_graph.daemon.events._event import Event
 from context_graph.daemon.loops import FeedbackLoopCycle
 from context_graph.daemon.rules._verdict import Verdict

@@ -9,8 +9,9 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
-from context_graph.daemon.dream import Digest, Graph
 from context_graph.daemon.dream._traps import Stumble, Trap
+from context_graph.daemon.dream.digest import Digest
+from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
 from context_graph.daemon.events._secrets.known import Fingerprint
 from context_graph.daemon.identity import Identity

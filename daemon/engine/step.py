@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from context_graph.daemon.dream import Phase, absorb, needs_dream
 from context_graph.daemon.dream._composing import compose
 from context_graph.daemon.dream._kinds import PromptKind
 from context_graph.daemon.dream._sections import Facts
 from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
+from context_graph.daemon.dream.consolidation import Phase, needs_dream
+from context_graph.daemon.dream.digest import absorb
 from context_graph.daemon.engine import _complaints, _hints, _stopping, _stops, feedback, interventions, opening
 from context_graph.daemon.engine._standing import keep_up
 from context_graph.daemon.engine._turn_marks import note_turns

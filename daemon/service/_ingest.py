@@ -9,7 +9,7 @@ from context_graph.daemon.clients._client import Client, Heading
 from context_graph.daemon.clients._fields import Json
 from context_graph.daemon.clients._json import PayloadError
 from context_graph.daemon.clients._prompts import unwrapped, with_words
-from context_graph.daemon.dream import files_in_flight
+from context_graph.daemon.dream.digest import files_in_flight
 from context_graph.daemon.engine._scrubbing import Scrubber
 from context_graph.daemon.engine.opening import predecessor
 from context_graph.daemon.engine.records import Request

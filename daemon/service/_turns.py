@@ -9,7 +9,7 @@ import msgspec
 from context_graph.daemon.clients._client import Client, Heading, Transcript
 from context_graph.daemon.clients._fields import Json
 from context_graph.daemon.clients._recordings import records_in
-from context_graph.daemon.dream import Digest
+from context_graph.daemon.dream.digest import Digest
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.events._kinds import Occasion
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 import msgspec
 
-from context_graph.daemon.dream import FROM_THE_GRAPH, _traps, forget_session
+from context_graph.daemon.dream import _traps
+from context_graph.daemon.dream.graph import forget_session
+from context_graph.daemon.dream.recall import FROM_THE_GRAPH
 from context_graph.daemon.engine.records import Intervention
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import CorruptedIdentity

@@ -25,7 +25,11 @@ import msgspec
 
 from context_graph.daemon.clients._recordings import read_payloads
 from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.dream import Digest, Graph, Phase, absorb, brief, dream, needs_dream, recall_failure
+from context_graph.daemon.dream.briefs import brief
+from context_graph.daemon.dream.consolidation import Phase, dream, needs_dream
+from context_graph.daemon.dream.digest import Digest, absorb
+from context_graph.daemon.dream.graph import Graph
+from context_graph.daemon.dream.recall import recall_failure
 from context_graph.daemon.events._event import Outcome
 from context_graph.daemon.events._redact import Redactor
 

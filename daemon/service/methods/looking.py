@@ -10,7 +10,7 @@ import msgspec
 import psutil
 
 from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.dream import describe
+from context_graph.daemon.dream.graph import describe
 from context_graph.daemon.engine.records import RECEIPT, Moment
 from context_graph.daemon.engine.state import is_off
 from context_graph.daemon.engine.views import Summary, explain, facet_legend, summarise

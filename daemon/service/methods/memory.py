@@ -4,14 +4,16 @@ from typing import cast
 
 from msgspec import to_builtins
 
-from context_graph.daemon import dream as dreams
 from context_graph.daemon.clients._prompts import with_words
 from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.control._requests import Trigger as Trigger
-from context_graph.daemon.dream import Digest, Phase
+from context_graph.daemon.control._requests import Trigger
 from context_graph.daemon.dream._composing import compose
 from context_graph.daemon.dream._sections import Facts
-from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
+from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS, staleness
+from context_graph.daemon.dream.consolidation import Phase
+from context_graph.daemon.dream.digest import Digest, files_in_flight, set_goal
+from context_graph.daemon.dream.graph import describe
+from context_graph.daemon.dream.recall import search
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine._hints import recurring_traps
 from context_graph.daemon.engine.records import DreamRequest
@@ -35,10 +37,10 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
     if trigger == "startup" and not asking.where.session_id:
         session = core.sessions.latest(place.project)
     digest, shared = session.digest if session else Digest(), core.sessions.repository(place.repository)
-    found = workspace.survey(place.project, dreams.files_in_flight(digest), core.redact)
+    found = workspace.survey(place.project, files_in_flight(digest), core.redact)
     asker = session or Session("", *place)
     traps = recurring_traps(shared, asker, core.library.shelf(asker).checked, core.clock.wall())
-    facts = Facts(digest, shared.graph, shared.standing, dreams.staleness(digest.workspace, found), traps=traps)
+    facts = Facts(digest, shared.graph, shared.standing, staleness(digest.workspace, found), traps=traps)
     text = compose(facts, trigger, MAX_BRIEF_CHARS)
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
 
@@ -98,7 +100,7 @@ def goal(asking: Asking, text: str = "") -> replies.Goal:
         now, agent = core.clock.wall(), session.main
         redact = _secrets.redactor_for(core.sessions, session, core.redact)
         event = with_words(Event(Occasion.PROMPT, session.id, now, project=session.project), text, redact)
-        dreams.set_goal(session.digest, event.prompt)
+        set_goal(session.digest, event.prompt)
         agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)
         core.amend(session, feedback.give_up(agent, now, core.config.watch))
     return {"session_id": session.id, "goal": session.digest.goal}
@@ -115,5 +117,5 @@ def recall(asking: Asking, query: str) -> replies.Recalled:
             core.dream(session, DreamRequest("recall", "Before a recall", Phase.NREM))
             core.tidy()
     graph = core.sessions.repository(place.repository).graph
-    memories, size = to_builtins(dreams.search(graph, query)), cast(replies.GraphSize, dreams.describe(graph))
+    memories, size = to_builtins(search(graph, query)), cast(replies.GraphSize, describe(graph))
     return {"repository": place.repository, "memories": memories, "graph": size}

@@ -5,23 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.dream import (
-    Digest,
-    Graph,
-    Phase,
-    absorb,
-    brief,
-    describe,
-    dream,
-    files_in_flight,
-    forget_session,
-    needs_dream,
-    nudge,
-    recall_failure,
-    search,
-    set_goal,
-    staleness,
-)
+from context_graph.daemon.dream._nudges import nudge
+from context_graph.daemon.dream.briefs import brief, staleness
+from context_graph.daemon.dream.consolidation import Phase, dream, needs_dream
+from context_graph.daemon.dream.digest import Digest, absorb, files_in_flight, set_goal
+from context_graph.daemon.dream.graph import Graph, describe, forget_session
+from context_graph.daemon.dream.recall import recall_failure, search
 from context_graph.daemon.events._event import Call, Event, Failure, Outcome, Task, Workspace
 from context_graph.daemon.watch.reading import Finding, Kind
 from support import payloads as p

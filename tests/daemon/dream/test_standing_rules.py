@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.dream import Digest, absorb
-from context_graph.daemon.dream.goals import MAX_RULES
+from context_graph.daemon.dream.digest import Digest, absorb
 from context_graph.daemon.events._event import Event
+from context_graph.daemon.rules._hearing import MAX_RULES
 from support.payloads import events
 from support.scenes import turn
 

@@ -1,1 +1,0 @@
-from context_graph.daemon.control._client import *

@@ -1,1 +1,0 @@
-from context_graph.daemon.rules._sentences import *

@@ -1,1 +1,0 @@
-from context_graph.daemon.commands._counts import *
