@@ -107,7 +107,7 @@ def _send(home: Home, fields: dict[str, str], payload: bytes, attended: bool) ->
 
 def _is_news(home: Home, payload: bytes, refusal: Exception) -> bool:
     """A session hears of each cause once. The client would otherwise show it at every call."""
-    from context_graph.shm._told import is_news
+    from context_graph.shm.told import is_news
 
     session = string_field(payload, b"session_id")
     cause = str(refusal).partition(": '")[0]  # Without the name of the file, which is new each time.

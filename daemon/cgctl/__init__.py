@@ -1,1 +1,1 @@
-"""`cgctl`, the operator's command: one module for each group of commands."""
+"""`cgctl`, the operator's command."""

@@ -8,17 +8,17 @@ from context_graph.shm import VERSION
 
 # Heading, then module, then the commands in it. `name` is the function `name` or, failing that, `name_`.
 SECTIONS = {
-    "Every day": {"status": "status", "why": "why", "_rules": "rules", "memory": "recall", "report": "report"},
+    "Every day": {"status": "status", "why": "why", "rules": "rules", "memory": "recall", "report": "report"},
     "When it is wrong": {"steering": "wrong mute off on"},
     "Set up": {"demo": "demo", "setup": "install uninstall", "doctor": "doctor", "config": "config"},
     "Look": {"top": "top", "events": "events", "replay": "replay"},
     "Memory": {
         "memory": "brief dream pin unpin goal sessions",
         "data": "learn forget export import",
-        "_redact": "redact",
+        "redact": "redact",
     },
     "Feedback loops": {"loops": "loops slo", "metrics": "metrics", "experiment": "experiment"},
-    "Daemon": {"daemon": "daemon", "lifecycle": "start stop restart logs", "upkeep": "backup repair"},
+    "Daemon": {"daemon": "daemon", "lifecycle": "start stop restart logs", "backup": "backup repair"},
     "Plumbing": {"mcp": "mcp", "setup": "completion"},
 }
 MODULES = {name: module for modules in SECTIONS.values() for module, names in modules.items() for name in names.split()}
@@ -33,7 +33,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in MODULES:
             return None
-        module = importlib.import_module(f"{__package__}.{MODULES[cmd_name]}")
+        module = importlib.import_module(f"{__package__}.commands.{MODULES[cmd_name]}")
         command: click.Command = getattr(module, cmd_name, None) or getattr(module, f"{cmd_name}_")
         return command
 

@@ -12,14 +12,14 @@ from typing import Any, BinaryIO, TypeVar
 
 import click
 
-from context_graph.daemon.cgctl.output import plain
-from context_graph.daemon.clients._json import PayloadError
-from context_graph.daemon.clients._known import CLIENTS
-from context_graph.daemon.clients._recordings import MAX_LINE_BYTES, FormatError, interleaved, read_payloads
-from context_graph.daemon.commands._secret_arguments import Redactor
+from context_graph.daemon.cgctl.views.output import plain
+from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.known import CLIENTS
+from context_graph.daemon.clients.recordings import MAX_LINE_BYTES, FormatError, interleaved, read_payloads
 from context_graph.daemon.engine.records import Effects
-from context_graph.daemon.events._event import Event
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.ingest.playback import Playback
+from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.service.config import ConfigError, load
 from context_graph.shm.home import Home
 

@@ -1,10 +1,10 @@
 """Running a dream that a step asked for. The caller picks the moment, so that no hook waits for one."""
 
-from context_graph.daemon.dream.briefs import brief
-from context_graph.daemon.dream.consolidation import Phase, dream
 from context_graph.daemon.engine.records import Dream, DreamRequest
 from context_graph.daemon.engine.state import MAIN, Session, World
-from context_graph.daemon.watch.lexicon import learn
+from context_graph.daemon.findings.drift.lexicon import learn
+from context_graph.daemon.memory.dreams import Phase, dream
+from context_graph.daemon.messages.briefs import brief
 
 
 def run_dream(world: World, session: Session, request: DreamRequest, now: float) -> Dream:

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
+from context_graph.daemon.engine.context import Turn
 from context_graph.daemon.engine.records import Loop
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import Agent, Trouble
-from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.findings.reading import Finding, Kind
 from context_graph.daemon.loops import FeedbackLoopCycle, Outcome
-from context_graph.daemon.watch.reading import Finding, Kind
 
 # A finding that is back within this many calls was not really answered, so its nudges still count.
 RELAPSE_CALLS = 8

@@ -5,15 +5,15 @@ An intervention counts only once a hook confirms that it printed it. Until then 
 
 import hashlib
 
-from context_graph.daemon.dream._nudges import escalation, nudge
-from context_graph.daemon.dream.graph import Graph
-from context_graph.daemon.engine._receipts import confirm
+from context_graph.daemon.engine.context import Turn
 from context_graph.daemon.engine.feedback import after, is_open
+from context_graph.daemon.engine.receipts import confirm
 from context_graph.daemon.engine.records import Arm, Intervention, Receipt, Response
 from context_graph.daemon.engine.state import Trouble
-from context_graph.daemon.engine.turn import Turn
+from context_graph.daemon.findings.reading import Finding, Kind
 from context_graph.daemon.loops import RECOVERY, Recovery
-from context_graph.daemon.watch.reading import Finding, Kind
+from context_graph.daemon.memory.graph import Graph
+from context_graph.daemon.messages.nudges import escalation, nudge
 
 NUDGE_BELOW = 0.7
 MAX_NUDGES = 2

@@ -3,24 +3,24 @@
 import copy
 from itertools import islice
 
-from context_graph.daemon.dream._composing import compose
-from context_graph.daemon.dream._sections import Facts
-from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS, staleness
-from context_graph.daemon.dream.consolidation import Phase, dream
-from context_graph.daemon.dream.digest import Digest, absorb
-from context_graph.daemon.dream.graph import Graph
-from context_graph.daemon.engine import _hints
+from context_graph.daemon.engine import hints
+from context_graph.daemon.engine.context import Turn
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World
-from context_graph.daemon.engine.turn import Turn
-from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.kinds import Occasion
+from context_graph.daemon.findings.drift.lexicon import Lexicon, learn
+from context_graph.daemon.findings.facets import FACETS
+from context_graph.daemon.findings.reading import Measure, Reading
+from context_graph.daemon.findings.watcher import WORKSPACE, observe, workspace_measure
 from context_graph.daemon.identity import Identity, format_summary
 from context_graph.daemon.identity.manager import _ic_between
-from context_graph.daemon.watch.facets import FACETS
-from context_graph.daemon.watch.lexicon import Lexicon, learn
-from context_graph.daemon.watch.reading import Measure, Reading
-from context_graph.daemon.watch.watcher import WORKSPACE, observe, workspace_measure
+from context_graph.daemon.memory.digest import Digest, absorb
+from context_graph.daemon.memory.dreams import Phase, dream
+from context_graph.daemon.memory.graph import Graph
+from context_graph.daemon.messages.briefs import MAX_BRIEF_CHARS, staleness
+from context_graph.daemon.messages.composing import compose
+from context_graph.daemon.messages.sections import Facts
 
 PLAIN = "plain"  # The style in which the model gets briefs and nudges, and no block of numbers.
 CONTINUING = ("resume", "compact")
@@ -80,8 +80,8 @@ def on_start(turn: Turn) -> None:
     session.shown = ""
     if turn.may_speak:
         summary = "" if turn.request.style == PLAIN else format_summary(turn.agent.identity, turn.health)
-        facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale, traps=_hints.traps_to_tell(turn))
-        others = _hints.others_at_work(turn) if source in ("startup", "resume") else []
+        facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale, traps=hints.traps_to_tell(turn))
+        others = hints.others_at_work(turn) if source in ("startup", "resume") else []
         facts.is_live = source == "startup" and previous in others
         facts.beside = [other.digest for other in others if not (facts.is_live and other is previous)]
         if previous and source == "startup" and not _did_work(previous):

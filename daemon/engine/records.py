@@ -4,11 +4,11 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from context_graph.daemon.dream.consolidation import Phase
-from context_graph.daemon.dream.digest import Digest
-from context_graph.daemon.events._event import Event
+from context_graph.daemon.events.event import Event
 from context_graph.daemon.loops import FeedbackLoopCycle
-from context_graph.daemon.rules._verdict import Verdict
+from context_graph.daemon.memory.digest import Digest
+from context_graph.daemon.memory.dreams import Phase
+from context_graph.daemon.rules.verdict import Verdict
 
 # Logs written by the first release hold each receipt as an event of this name, with the intervention as its `source`.
 RECEIPT = "Receipt"

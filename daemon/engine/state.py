@@ -9,20 +9,20 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
-from context_graph.daemon.dream._traps import Stumble, Trap
-from context_graph.daemon.dream.digest import Digest
-from context_graph.daemon.dream.graph import Graph
 from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
-from context_graph.daemon.events._secrets.known import Fingerprint
+from context_graph.daemon.findings.attempts import Attempts
+from context_graph.daemon.findings.drift.lexicon import Lexicon
+from context_graph.daemon.findings.ledger import Ledger
+from context_graph.daemon.findings.reading import Finding, Kind, Reading
+from context_graph.daemon.findings.skipped_test import Skips
+from context_graph.daemon.findings.watcher import Watch
 from context_graph.daemon.identity import Identity
-from context_graph.daemon.rules._book import Book
-from context_graph.daemon.rules._conduct import Conduct
-from context_graph.daemon.watch._attempts import Attempts
-from context_graph.daemon.watch._ledger import Ledger
-from context_graph.daemon.watch._skipping import Skips
-from context_graph.daemon.watch.lexicon import Lexicon
-from context_graph.daemon.watch.reading import Finding, Kind, Reading
-from context_graph.daemon.watch.watcher import Watch
+from context_graph.daemon.memory.digest import Digest
+from context_graph.daemon.memory.graph import Graph
+from context_graph.daemon.memory.traps import Stumble, Trap
+from context_graph.daemon.rules.guard_state import Conduct
+from context_graph.daemon.rules.stored_rules import Book
+from context_graph.daemon.secrets.known import Fingerprint
 
 MAIN = ""
 EVERYTHING = "all"  # Among muted kinds.

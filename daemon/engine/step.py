@@ -4,26 +4,26 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from context_graph.daemon.dream._composing import compose
-from context_graph.daemon.dream._kinds import PromptKind
-from context_graph.daemon.dream._sections import Facts
-from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS
-from context_graph.daemon.dream.consolidation import Phase, needs_dream
-from context_graph.daemon.dream.digest import absorb
-from context_graph.daemon.engine import _complaints, _hints, _stopping, _stops, feedback, interventions, opening
-from context_graph.daemon.engine._standing import keep_up
-from context_graph.daemon.engine._turn_marks import note_turns
+from context_graph.daemon.engine import complaints, denials, feedback, hints, interventions, opening, turn_end
+from context_graph.daemon.engine.context import Turn, _Outside
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
+from context_graph.daemon.engine.rewinds import note_turns
+from context_graph.daemon.engine.rule_updates import keep_up
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
-from context_graph.daemon.engine.turn import Turn, _Outside
-from context_graph.daemon.events._event import Call, Event, Outcome
-from context_graph.daemon.events._kinds import AFTER_CALLS, CallKind, Occasion
-from context_graph.daemon.events._secrets.known import MAX_KNOWN
+from context_graph.daemon.events.event import Call, Event, Outcome
+from context_graph.daemon.events.kinds import AFTER_CALLS, CallKind, Occasion
+from context_graph.daemon.findings.facets import FINDING_FACETS
+from context_graph.daemon.findings.watcher import observe
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
 from context_graph.daemon.identity.triggers import HIGH_ENTROPY, _dream_notice
-from context_graph.daemon.watch.facets import FINDING_FACETS
-from context_graph.daemon.watch.watcher import observe
+from context_graph.daemon.memory.digest import absorb
+from context_graph.daemon.memory.dreams import Phase, needs_dream
+from context_graph.daemon.messages.briefs import MAX_BRIEF_CHARS
+from context_graph.daemon.messages.composing import compose
+from context_graph.daemon.messages.sections import Facts
+from context_graph.daemon.prompts.kinds import PromptKind
+from context_graph.daemon.secrets.known import MAX_KNOWN
 
 HEALTHY = "All subsystems operational"
 OWN_TOOLS = "mcp__context-graph__"
@@ -69,17 +69,17 @@ def on_prompt(turn: Turn) -> None:
     session, agent = turn.session, turn.agent
     if turn.event.prompt:
         turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings)
-        turn.effects.loops += _stops.settle(agent, turn.event.at)
+        turn.effects.loops += denials.settle(agent, turn.event.at)
         absorb(session.digest, turn.event)
         heard = session.digest.heard
         session.ledger.hear(turn.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
         session.skips.hear(turn.event.prompt, turn.event.prompt_terms)
-        _complaints.hear(turn)
+        complaints.hear(turn)
         agent.reading = observe(agent.watch, turn.event, turn.project.lexicon)
-        _complaints.weigh(turn, agent.reading)
+        complaints.weigh(turn, agent.reading)
         turn.world.mark_latest(session)
     interventions.respond(turn)
-    _complaints.respond(turn)
+    complaints.respond(turn)
     shown = f"{classify_ic(agent.identity.ic)} {classify_johari(agent.entropy, agent.coherence).quadrant}"
     if (
         turn.may_speak
@@ -102,15 +102,15 @@ def on_tool(turn: Turn) -> None:
     if call := turn.event.call:
         _count(turn.session, call)
         if call.outcome is not Outcome.REFUSED:
-            turn.effects.loops += _stops.count_call(turn.agent, turn.event.at)
+            turn.effects.loops += denials.count_call(turn.agent, turn.event.at)
         # Asking us for the score is not work, and must not raise it.
         if call.failure or call.kind is not CallKind.OWN:
             _score(turn)
             feedback.follow(turn)
     interventions.respond(turn)
-    _complaints.respond(turn)
+    complaints.respond(turn)
     if call:
-        _hints.take(turn, call)
+        hints.take(turn, call)
     turn.effects.warning = turn.effects.warning or warning_for(turn.agent.identity.ic)
 
 
@@ -118,7 +118,7 @@ def on_subagent_start(turn: Turn) -> None:
     _take_own_goal(turn)
     if turn.may_speak:
         facts = Facts(
-            turn.session.digest, turn.repository.graph, turn.repository.standing, traps=_hints.traps_to_tell(turn)
+            turn.session.digest, turn.repository.graph, turn.repository.standing, traps=hints.traps_to_tell(turn)
         )
         turn.effects.context = compose(facts, "subagent", MAX_BRIEF_CHARS)
 
@@ -138,15 +138,15 @@ def on_end(turn: Turn) -> None:
     session = turn.session
     for agent in list(session.agents.values()):
         _retire(turn, agent)
-    turn.effects.loops += _complaints.close(session, turn.event.at, mended=False)
+    turn.effects.loops += complaints.close(session, turn.event.at, mended=False)
     session.ended = turn.event.source or "other"
     session.request_dream(DreamRequest("session end", f"Session end ({session.ended})"))
 
 
 def on_stop(turn: Turn) -> None:
     absorb(turn.session.digest, turn.event)
-    turn.effects.loops += _stops.settle(turn.agent, turn.event.at)
-    _stopping.end_turn(turn)
+    turn.effects.loops += denials.settle(turn.agent, turn.event.at)
+    turn_end.end_turn(turn)
 
 
 def _on_halt(turn: Turn) -> None:
@@ -157,7 +157,7 @@ def _on_halt(turn: Turn) -> None:
 HANDLERS: dict[str, Callable[[Turn], None]] = {
     Occasion.START: opening.on_start,
     Occasion.PROMPT: on_prompt,
-    Occasion.PROPOSAL: _stops.on_proposal,
+    Occasion.PROPOSAL: denials.on_proposal,
     Occasion.CALL: on_tool,
     Occasion.FAILED_CALL: on_tool,
     Occasion.BATCH: on_tool,
@@ -210,7 +210,7 @@ def _agent(turn: Turn) -> Agent:
 
 
 def _retire(turn: Turn, agent: Agent) -> None:
-    turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings) + _stops.settle(agent, turn.event.at)
+    turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings) + denials.settle(agent, turn.event.at)
     if agent.id != MAIN:
         del turn.session.agents[agent.id]
         turn.session.finished = [*turn.session.finished[1 - MAX_FINISHED :], agent.id]
@@ -240,12 +240,12 @@ def _score(turn: Turn) -> None:
     if call := event.call:
         session.ledger.take(call, event.at)
         session.skips.take(call)
-        _complaints.take(turn, call)
+        complaints.take(turn, call)
     entropy_before = agent.entropy
     reading = agent.reading = observe(agent.watch, event, turn.project.lexicon)
     absorb(session.digest, event)
     agent.identity.step(reading.vector, reading.strain, reading.accuracy)
-    _complaints.weigh(turn, reading)
+    complaints.weigh(turn, reading)
     fallen = any(reading.measures[index].value < FALLEN for index in FINDING_FACETS)
     agent.fell_at = (agent.fell_at or event.at) if fallen else None
     ic = agent.identity.ic

@@ -4,12 +4,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from context_graph.daemon.engine._headline import headline
+from context_graph.daemon.engine.headline import headline
 from context_graph.daemon.engine.state import MAIN, Agent, Session
+from context_graph.daemon.findings.facets import FACETS
+from context_graph.daemon.findings.ledger import Run
+from context_graph.daemon.findings.reading import Measure
 from context_graph.daemon.identity import classify_ic, classify_johari, classify_sync, is_ic_crisis
-from context_graph.daemon.watch._ledger import Run
-from context_graph.daemon.watch.facets import FACETS
-from context_graph.daemon.watch.reading import Measure
 
 GOAL_LENGTH = 300
 

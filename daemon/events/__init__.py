@@ -1,1 +1,1 @@
-"""What happened, in no client's words, with its terms and without its secrets."""
+"""What happened, in no client's words and without its secrets."""

@@ -9,9 +9,8 @@ import psutil
 from mcp.server.mcpserver.exceptions import ToolError
 from msgspec.structs import replace
 
-from context_graph.daemon.control import _client as control
-from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.control import _requests as requests
+from context_graph.daemon.control import client as control
+from context_graph.daemon.control import replies, requests
 
 Report = replies.Why
 SEARCHED_SESSIONS = 1000

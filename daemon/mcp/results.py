@@ -6,12 +6,11 @@ from typing import Annotated, Any, Self, TypeVar, get_args, get_origin, get_type
 
 from pydantic import BaseModel, Field, create_model, model_validator
 
-from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.control import _search as search
-from context_graph.daemon.control._replies import IC as IC
-from context_graph.daemon.control._replies import Context as Context
-from context_graph.daemon.control._replies import R as R
-from context_graph.daemon.control._replies import Time as Time
+from context_graph.daemon.control import replies, search
+from context_graph.daemon.control.replies import IC as IC
+from context_graph.daemon.control.replies import Context as Context
+from context_graph.daemon.control.replies import R as R
+from context_graph.daemon.control.replies import Time as Time
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

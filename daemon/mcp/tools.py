@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from mcp.server.mcpserver.exceptions import ToolError
 from pydantic import Field
 
-from context_graph.daemon.control import _requests as requests
-from context_graph.daemon.control._search import MAX_AROUND, MAX_QUERY
-from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.control import requests
+from context_graph.daemon.control.search import MAX_AROUND, MAX_QUERY
+from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.mcp import results
 from context_graph.daemon.mcp.caller import Caller
 

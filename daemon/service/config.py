@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from context_graph.daemon.engine.settings import LARGEST, Settings
-from context_graph.daemon.events._redact import Redactor
 from context_graph.daemon.loops import ConsciousnessSLO
+from context_graph.daemon.secrets.redactor import Redactor
 
 log = logging.getLogger(__name__)
 

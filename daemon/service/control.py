@@ -11,12 +11,12 @@ from typing import Any
 
 import msgspec
 
-from context_graph.daemon.control._requests import BY_METHOD, Where
+from context_graph.daemon.control.requests import BY_METHOD, Where
 from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.intake import STORE_FAULTS
 from context_graph.daemon.service.methods import METHODS, WITHOUT_STORE
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
-from context_graph.daemon.store._unopened import remedy_for
+from context_graph.daemon.store.unopened import remedy_for
 from context_graph.shm import VERSION
 from context_graph.shm.control import PROTOCOL, address
 

@@ -15,12 +15,12 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from context_graph.daemon.commands._secret_arguments import Redactor
-from context_graph.daemon.engine._guard import is_armed, rules_in_force
-from context_graph.daemon.engine._headline import headline
-from context_graph.daemon.engine._receipts import confirm
+from context_graph.daemon.engine.context import _Outside
 from context_graph.daemon.engine.dreaming import run_dream
+from context_graph.daemon.engine.guard import is_armed, rules_in_force
+from context_graph.daemon.engine.headline import headline
 from context_graph.daemon.engine.opening import source_of
+from context_graph.daemon.engine.receipts import confirm
 from context_graph.daemon.engine.records import (
     Decision,
     Dream,
@@ -34,17 +34,17 @@ from context_graph.daemon.engine.records import (
 )
 from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
-from context_graph.daemon.engine.turn import _Outside
-from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._kinds import AFTER_CALLS, Occasion
-from context_graph.daemon.service._ingest import RECENT
-from context_graph.daemon.service._library import Library
-from context_graph.daemon.service.board import Board
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
+from context_graph.daemon.ingest.ingest import RECENT
+from context_graph.daemon.ingest.rule_cache import Library
+from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
 from context_graph.daemon.service.config import Config, ConfigFile
+from context_graph.daemon.service.publisher import Board
 from context_graph.daemon.service.sessions import Sessions
-from context_graph.daemon.store import Store, _redacting, schema
+from context_graph.daemon.store import Store, redacting, schema
 from context_graph.daemon.store.retention import remove_session
 from context_graph.shm import layout
 from context_graph.shm.home import Home
@@ -114,7 +114,7 @@ class Core:
 
     def load(self) -> None:
         """Build everything in memory from the store, as at a start."""
-        self.busy = not _redacting.catch_up_if_small(self.store, Redactor())
+        self.busy = not redacting.catch_up_if_small(self.store, Redactor())
         before = self.live
         self._start_empty()
         written: list[tuple[float, str, str, str]] = []

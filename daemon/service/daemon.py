@@ -6,14 +6,14 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
-from context_graph.daemon.commands._secret_arguments import Redactor
-from context_graph.daemon.service import housekeeping
+from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import STORE_FAULTS, Intake
-from context_graph.daemon.service.rounds import make_round
-from context_graph.daemon.service.upkeep import Upkeep
-from context_graph.daemon.store import NewerStoreError, _redacting
+from context_graph.daemon.service.timers import retention
+from context_graph.daemon.service.timers.liveness import make_round
+from context_graph.daemon.service.timers.persistence import Upkeep
+from context_graph.daemon.store import NewerStoreError, redacting
 from context_graph.shm.home import Home, ensure_private
 
 log = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ class Daemon:
             return True
         if not self.core.usable or self.maintenance.locked() or not self.core.config_file.is_chosen:
             return False
-        return self._is_due("housekeeping", HOUSEKEEPING_SECONDS) or housekeeping.is_due(self.core, self._written)
+        return self._is_due("housekeeping", HOUSEKEEPING_SECONDS) or retention.is_due(self.core, self._written)
 
     async def keep_house(self) -> None:
         if change := self._redacting:
@@ -106,7 +106,7 @@ class Daemon:
             with self.guarded():
                 self.intake.inbox.sweep(self.core.clock.wall())
                 self._written = self.core.store.written
-                await housekeeping.keep_house(self.core)
+                await retention.keep_house(self.core)
 
     async def rewriting(self, change: Callable[[], T]) -> T:
         """Run something that closes and reopens the store. Meanwhile hooks spool their events and do not wait."""
@@ -147,16 +147,16 @@ class Daemon:
 
     def _plan_redacting(self) -> bool:
         store = self.core.store
-        if _redacting.is_behind(store) and self._is_due("catch up", _CATCH_UP_SECONDS):
+        if redacting.is_behind(store) and self._is_due("catch up", _CATCH_UP_SECONDS):
             log.info("Redacting what an earlier release stored.")
-            self._redacting = lambda: _redacting.catch_up(store, Redactor())
+            self._redacting = lambda: redacting.catch_up(store, Redactor())
         elif store.tally.lingering and self._is_due("purge", _PURGE_SECONDS):
-            self._redacting = lambda: _redacting.purge(store)
+            self._redacting = lambda: redacting.purge(store)
         return self._redacting is not None
 
     def _write_metrics(self, running: bool) -> None:
         # Imported here, so that only those who ask for the file pay for the library.
-        from context_graph.daemon.service.textfile import refresh_textfile
+        from context_graph.daemon.service.timers.metrics import refresh_textfile
 
         refresh_textfile(self, running)
 

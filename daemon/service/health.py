@@ -6,7 +6,7 @@ import time
 from context_graph.daemon.engine.step import HEALTHY
 from context_graph.daemon.loops import SLOStatus
 from context_graph.daemon.service.core import Core
-from context_graph.daemon.store._unopened import remedy_for
+from context_graph.daemon.store.unopened import remedy_for
 from context_graph.shm import VERSION
 
 DAY = 86400

@@ -13,18 +13,19 @@ from typing import Any
 import msgspec
 import psutil
 
-from context_graph.daemon.clients._client import complete
-from context_graph.daemon.clients._json import PayloadError, decode_payload, unescaped
-from context_graph.daemon.clients._known import client_named
+from context_graph.daemon.clients.client import complete
+from context_graph.daemon.clients.decoding import PayloadError, decode_payload, unescaped
+from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.opening import PLAIN
 from context_graph.daemon.engine.records import Effects, Receipt
 from context_graph.daemon.engine.state import Session, is_off
-from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.identity import DatabaseCorruption
-from context_graph.daemon.service import _guarding, replies
-from context_graph.daemon.service._ingest import Arrival, Ingest
-from context_graph.daemon.service._secrets import redactor_for
+from context_graph.daemon.ingest import guarding
+from context_graph.daemon.ingest.ingest import Arrival, Ingest
+from context_graph.daemon.ingest.learned_secrets import redactor_for
+from context_graph.daemon.service import replies
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.daemon.store import StoreError
@@ -108,12 +109,12 @@ class Intake:
         known = core.sessions.session(event.session_id)
         session = known or Session(event.session_id, event.project, request.repository, client=event.client)
         session.transcript_path = session.transcript_path or event.transcript_path
-        verdict = _guarding.verdict_on(core, session, proposal, event.agent_id)
+        verdict = guarding.verdict_on(core, session, proposal, event.agent_id)
         if verdict and verdict.is_told and self.inbox.is_awaited(entry):
-            event.source = _guarding.summary_of(proposal, redactor_for(core.sessions, known, core.redact))
+            event.source = guarding.summary_of(proposal, redactor_for(core.sessions, known, core.redact))
             event.prompt, request.verdict = "", verdict
             results += core.take([request], ticket=entry.ticket)
-        elif known and core.post_note(known) and _guarding.is_in_doubt(proposal):
+        elif known and core.post_note(known) and guarding.is_in_doubt(proposal):
             spool._count(core.home, core.home.unchecked)
         return replies.to_hook(core, event, results)
 

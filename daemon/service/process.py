@@ -15,13 +15,13 @@ from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
-from context_graph.daemon.service._file_watch import FileWatch
 from context_graph.daemon.service.control import ControlServer
 from context_graph.daemon.service.daemon import Daemon
-from context_graph.shm import VERSION, _told
-from context_graph.shm._space import is_lack_of_space
+from context_graph.daemon.service.file_watch import FileWatch
+from context_graph.shm import VERSION, told
 from context_graph.shm.home import Home, ensure_private
 from context_graph.shm.listener import Listener
+from context_graph.shm.space import is_lack_of_space
 
 log = logging.getLogger(__name__)
 
@@ -142,7 +142,7 @@ class Process:
             if not self.displaced:
                 _notify("STOPPING=1")
                 self._mark_alive()
-                _told.clear(self._home)
+                told.clear(self._home)
             server.close()
             self._files.close()
             async with daemon.maintenance:

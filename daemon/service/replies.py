@@ -2,15 +2,15 @@
 
 import msgspec
 
-from context_graph.daemon.clients._client import Answer
-from context_graph.daemon.clients._known import client_named
+from context_graph.daemon.clients.client import Answer
+from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.records import Decision, Effects, Receipt
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import warning_for
-from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._kinds import AFTER_CALLS, Occasion
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.identity import CliExitCode, Identity, format_context, format_summary
-from context_graph.daemon.service import workspace
+from context_graph.daemon.ingest import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.shm.inbox import Entry

@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from context_graph.daemon.engine._receipts import confirm
+from context_graph.daemon.engine.receipts import confirm
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld, Project, Repository, Session
 from context_graph.daemon.engine.step import step

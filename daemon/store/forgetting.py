@@ -4,17 +4,17 @@ from collections.abc import Iterator
 
 import msgspec
 
-from context_graph.daemon.dream import _traps
-from context_graph.daemon.dream.graph import forget_session
-from context_graph.daemon.dream.recall import FROM_THE_GRAPH
 from context_graph.daemon.engine.records import Intervention
 from context_graph.daemon.engine.views import Summary
+from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.identity import CorruptedIdentity
-from context_graph.daemon.rules._book import forget_given
+from context_graph.daemon.memory import traps
+from context_graph.daemon.memory.graph import forget_session
+from context_graph.daemon.memory.recall import FROM_THE_GRAPH
+from context_graph.daemon.rules.stored_rules import forget_given
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.retention import clear_aside, counted_key
 from context_graph.daemon.store.store import Store
-from context_graph.daemon.watch.lexicon import Lexicon
 
 LINKING = (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS, schema.SUMMARY)
 ERASED = "[Erased, since it may have drawn on a session that was forgotten.]"
@@ -31,7 +31,7 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
             for session_id in ids:
                 forget_session(shared.graph, session_id)
                 forget_given(shared.book, session_id)
-                _traps.forget(shared.traps, session_id)
+                traps.forget(shared.traps, session_id)
             store.write(schema.REPOSITORY, shared, name)
     for root in {summary.project for summary in sessions} | {project} - {""}:
         if own := store.read_or_report(schema.PROJECT, root):

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 
 from context_graph.daemon.engine.state import Project, Repository
 from context_graph.daemon.engine.views import Summary
-from context_graph.daemon.rules._book import Book, kept_for_good
+from context_graph.daemon.rules.stored_rules import Book, kept_for_good
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
 

@@ -21,11 +21,11 @@ from context_graph.daemon.identity import (
     temporal_key,
 )
 from context_graph.daemon.store import folder, schema
-from context_graph.daemon.store._indexer import Indexer
-from context_graph.daemon.store._unopened import Unopened
 from context_graph.daemon.store.database import Database, StoreError
+from context_graph.daemon.store.indexer import Indexer
 from context_graph.daemon.store.schema import Kind, Logged, Notice, Tally
-from context_graph.shm._space import is_lack_of_space
+from context_graph.daemon.store.unopened import Unopened
+from context_graph.shm.space import is_lack_of_space
 
 MAX_NOTICES = 10
 

@@ -6,11 +6,11 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from context_graph.daemon.commands._secret_arguments import Redactor as _Redactor
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
-from context_graph.daemon.rules._book import merged
+from context_graph.daemon.rules.stored_rules import merged
+from context_graph.daemon.secrets.arguments import Redactor as _Redactor
 from context_graph.daemon.store import schema
-from context_graph.daemon.store._redacting import Arrivals as _Arrivals
+from context_graph.daemon.store.redacting import Arrivals as _Arrivals
 from context_graph.daemon.store.schema import Kind
 from context_graph.daemon.store.store import Store
 

@@ -23,15 +23,15 @@ from pathlib import Path
 
 import msgspec
 
-from context_graph.daemon.clients._recordings import read_payloads
-from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.dream.briefs import brief
-from context_graph.daemon.dream.consolidation import Phase, dream, needs_dream
-from context_graph.daemon.dream.digest import Digest, absorb
-from context_graph.daemon.dream.graph import Graph
-from context_graph.daemon.dream.recall import recall_failure
-from context_graph.daemon.events._event import Outcome
-from context_graph.daemon.events._redact import Redactor
+from context_graph.daemon.clients.claude.payloads import read_events
+from context_graph.daemon.clients.recordings import read_payloads
+from context_graph.daemon.events.event import Outcome
+from context_graph.daemon.memory.digest import Digest, absorb
+from context_graph.daemon.memory.dreams import Phase, dream, needs_dream
+from context_graph.daemon.memory.graph import Graph
+from context_graph.daemon.memory.recall import recall_failure
+from context_graph.daemon.messages.briefs import brief
+from context_graph.daemon.secrets.redactor import Redactor
 
 SPACE, EVERY = 2000, 10
 TARGETS = {"files": 0.9, "commands": 0.8}

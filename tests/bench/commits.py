@@ -14,15 +14,15 @@ from contextlib import closing
 from pathlib import Path
 
 from context_graph.daemon.cgctl.recordings import play
-from context_graph.daemon.commands._commits import commit_message
 from context_graph.daemon.engine.records import Moment, Request
 from context_graph.daemon.engine.state import Session
-from context_graph.daemon.events._event import Outcome
-from context_graph.daemon.events._kinds import Occasion
-from context_graph.daemon.service._excerpting import search
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.events.event import Outcome
+from context_graph.daemon.events.kinds import Occasion
+from context_graph.daemon.ingest.playback import Playback
+from context_graph.daemon.search.excerpts import search
+from context_graph.daemon.search.passages import passages_of
+from context_graph.daemon.shell.commits import commit_message
 from context_graph.daemon.store import Store, schema
-from context_graph.daemon.store._passages import passages_of
 
 TOP, TARGET = 3, 0.85
 COMMITS = re.compile(r"\bgit\b.{0,200}\bcommit\b")

@@ -18,13 +18,13 @@ from pathlib import Path
 
 import msgspec
 
-from context_graph.daemon.clients import _calls as calls
-from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.events._redact import Redactor
-from context_graph.daemon.events._terms import terms_of
-from context_graph.daemon.watch import word_table
-from context_graph.daemon.watch.goal import Goal, follow
-from context_graph.daemon.watch.lexicon import Lexicon, learn, parse_table
+from context_graph.daemon.clients import calls
+from context_graph.daemon.clients.claude.payloads import read_events
+from context_graph.daemon.findings import word_table
+from context_graph.daemon.findings.drift.goal import Goal, follow
+from context_graph.daemon.findings.drift.lexicon import Lexicon, learn, parse_table
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.text.terms import terms_of
 
 FACETS = ("terms", "symbols", "files", "area", "tasks")
 REDACT = Redactor()

@@ -16,8 +16,8 @@ from bench.stage import p95, stage
 from context_graph.daemon.engine.records import Moment, Request
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import summarise
-from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.store import Store, schema
 from context_graph.daemon.store.folder import size_of
 from support import payloads as p

@@ -22,9 +22,9 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
-from context_graph.daemon.control._client import DaemonDown
+from context_graph.daemon.control.client import DaemonDown
 from context_graph.daemon.service import process
-from context_graph.daemon.store import _redacting, folder
+from context_graph.daemon.store import folder, redacting
 from context_graph.daemon.store.database import Database
 from context_graph.shm import bell, spool
 from context_graph.shm.control import address
@@ -234,7 +234,7 @@ def _collect(options):
 def _figures(options):
     rng, sent = random.Random(options.seed), 0
     secret = "Zq" + "".join(rng.choices("23456789", k=3)) + "".join(rng.choices("kmwxv", k=3)) + "T7"
-    limits = itertools.cycle([_redacting.SMALL_STORE, 0])
+    limits = itertools.cycle([redacting.SMALL_STORE, 0])
     made, hits, faults = Counter(), Counter(), []
     with tempfile.TemporaryDirectory(prefix="cg-kills-") as scratch:
         old, root = Path(scratch, "old"), Path(scratch, "round")
@@ -244,7 +244,7 @@ def _figures(options):
         while made.total() < options.kills:
             shutil.rmtree(root)
             # Every other round is upgraded as a large store is: in a thread, while the daemon answers.
-            _redacting.SMALL_STORE = next(limits)
+            redacting.SMALL_STORE = next(limits)
             with closing(Round(root, old, rng, seconds)) as round_:
                 for phase in ROUND[: options.kills - made.total()]:
                     made[phase] += 1

@@ -1,7 +1,7 @@
 """Compare readers of prompts, and train the one that ships. Usage: python tests/bench/prompts.py FOLDER [--write]
 
 FOLDER has labels.tsv (file, record, label) and transcripts/REPOSITORY/. Every reader is fitted without the repository
-that it is judged on. --write then fits the model to all of them and replaces daemon/dream/prompt_model.msgpack.
+that it is judged on. --write then fits the model to all of them and replaces daemon/prompts/model.msgpack.
 
 The model also learns from prompts.tsv, which holds model-written and model-labelled prompts in 18 languages, and from
 splices: a session's first turn put into the middle of another session of its repository is a new task for certain.
@@ -21,20 +21,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
+from prompt_training import Example, fit, train
 
-from context_graph.daemon import dream
-from context_graph.daemon.clients._recordings import read_payloads
-from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.dream import _conversation as reader
-from context_graph.daemon.dream._prompt_model import WEIGHTS_FILE, Model, Odds, shipped_model
-from context_graph.daemon.dream._prompt_training import Example, fit, train
-from context_graph.daemon.dream._surroundings import aftermath, meet, note_reply
-from context_graph.daemon.dream._wording import wording
-from context_graph.daemon.dream.quoting import plain
-from context_graph.daemon.events._event import Call
-from context_graph.daemon.events._kinds import CallKind, Occasion
-from context_graph.daemon.events._redact import Redactor
-from context_graph.daemon.events._terms import terms_of
+from context_graph.daemon import prompts
+from context_graph.daemon.clients.claude.payloads import read_events
+from context_graph.daemon.clients.recordings import read_payloads
+from context_graph.daemon.events.event import Call
+from context_graph.daemon.events.kinds import CallKind, Occasion
+from context_graph.daemon.prompts import conversation as reader
+from context_graph.daemon.prompts.model import WEIGHTS_FILE, Model, Odds, shipped_model
+from context_graph.daemon.prompts.surroundings import aftermath, meet, note_reply
+from context_graph.daemon.prompts.wording import wording
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.text.quoting import plain
+from context_graph.daemon.text.terms import terms_of
 
 HERE = Path(__file__).parent
 # What each label of prompts.tsv says yes to.
@@ -259,7 +259,7 @@ def main():
     for name, tally in tallies.items():
         show(name, tally)
     if arguments.write:
-        Path(dream.__file__).with_name(WEIGHTS_FILE).write_bytes(msgspec.msgpack.encode(train(examples)))
+        Path(prompts.__file__).with_name(WEIGHTS_FILE).write_bytes(msgspec.msgpack.encode(train(examples)))
     sets = {"shipped, on its training": sessions}
     if arguments.unseen:
         sets["shipped, on unseen"] = load(HERE / "prompts-unseen.tsv", arguments.unseen)

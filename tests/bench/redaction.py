@@ -17,9 +17,9 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from context_graph.daemon.clients._recordings import read_payloads
-from context_graph.daemon.commands._secret_arguments import Redactor
-from context_graph.daemon.events._redact import MARK
+from context_graph.daemon.clients.recordings import read_payloads
+from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import MARK
 from support.shapes import SHAPES, leaks, read_shapes
 
 COMMIT = re.compile(r"(?<![\w+/-])(?=[a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w+/-])")

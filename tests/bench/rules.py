@@ -19,9 +19,9 @@ import sys
 from hashlib import sha256
 from pathlib import Path
 
-from context_graph.daemon.clients._recordings import read_payloads
-from context_graph.daemon.rules._sentences import own_sentences
-from context_graph.daemon.rules._typed import find_rules
+from context_graph.daemon.clients.recordings import read_payloads
+from context_graph.daemon.rules.english.sentences import own_sentences
+from context_graph.daemon.rules.english.typed import find_rules
 
 PRECISION, RECALL = 0.9, 0.7
 PARTS = ("sessions", "tuning", "held-out")

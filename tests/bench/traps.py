@@ -14,9 +14,9 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from context_graph.daemon.clients._recordings import read_payloads
-from context_graph.daemon.dream._traps import in_a_line
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.clients.recordings import read_payloads
+from context_graph.daemon.ingest.playback import Playback
+from context_graph.daemon.memory.traps import in_a_line
 
 
 def message(line):

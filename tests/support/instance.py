@@ -11,9 +11,9 @@ from pathlib import Path
 
 import posix_ipc
 
-from context_graph.daemon.control._client import DaemonDown, ask
+from context_graph.daemon.control.client import DaemonDown, ask
 from context_graph.hooks import launch
-from context_graph.shm import _told
+from context_graph.shm import told
 from context_graph.shm.home import Home
 from support.payloads import PROJECT as PAYLOAD_PROJECT
 
@@ -48,7 +48,7 @@ def context_of(stdout):
 
 
 def remove_ipc(home):
-    _told.clear(home)
+    told.clear(home)
     for unlink in (posix_ipc.unlink_shared_memory, posix_ipc.unlink_message_queue):
         with suppress(posix_ipc.ExistentialError):
             unlink(home.name)

@@ -7,8 +7,8 @@ Each call gets a fresh tool_use_id. Relative paths are taken to lie in the paylo
 import itertools
 import posixpath
 
-from context_graph.daemon.clients.claude._payloads import read_events
-from context_graph.daemon.commands._secret_arguments import Redactor
+from context_graph.daemon.clients.claude.payloads import read_events
+from context_graph.daemon.secrets.arguments import Redactor
 
 PROJECT = "/home/user/project"
 SESSION = "11111111-2222-4333-8444-555555555555"

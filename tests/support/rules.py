@@ -1,11 +1,11 @@
 """Calls in a short notation, held against rules. The notation is at the top of tests/daemon/rules/examples.txt."""
 
-from context_graph.daemon.clients._fields import Place
-from context_graph.daemon.clients.claude._calls import proposal_of, read_call
-from context_graph.daemon.events._redact import Redactor
-from context_graph.daemon.rules._checks import breaches
-from context_graph.daemon.rules._instructions import read_instructions
-from context_graph.daemon.rules._trail import Trail, follow
+from context_graph.daemon.clients.claude.calls import proposal_of, read_call
+from context_graph.daemon.clients.fields import Place
+from context_graph.daemon.rules.breaches import breaches
+from context_graph.daemon.rules.instructions import read_instructions
+from context_graph.daemon.rules.trail import Trail, follow
+from context_graph.daemon.secrets.redactor import Redactor
 
 PROJECT = "/home/user/shop"
 PLACE = Place(PROJECT, PROJECT)

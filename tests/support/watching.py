@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 
-from context_graph.daemon.watch.lexicon import Lexicon
-from context_graph.daemon.watch.watcher import Watch, observe
+from context_graph.daemon.findings.drift.lexicon import Lexicon
+from context_graph.daemon.findings.watcher import Watch, observe
 from support.payloads import events
 
 

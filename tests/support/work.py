@@ -3,8 +3,8 @@
 import itertools
 from dataclasses import dataclass, field
 
-from context_graph.daemon.watch.goal import Goal, follow
-from context_graph.daemon.watch.lexicon import Lexicon
+from context_graph.daemon.findings.drift.goal import Goal, follow
+from context_graph.daemon.findings.drift.lexicon import Lexicon
 from support import payloads as p
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from context_graph.daemon.service.methods import _rules, _search, data, feedback, learning, looking, memory, steering
+from context_graph.daemon.service.methods import data, feedback, learning, looking, memory, rules, search, steering
 
 METHODS: dict[str, Callable[..., Any]] = {
     "status": looking.status,
@@ -23,11 +23,11 @@ METHODS: dict[str, Callable[..., Any]] = {
     "mental_check": memory.mental_check,
     "pin": memory.pin,
     "unpin": memory.unpin,
-    "rules": _rules.rules,
-    "try": _rules.try_call,
+    "rules": rules.rules,
+    "try": rules.try_call,
     "goal": memory.goal,
-    "recall": _search.recall,
-    "turns": _search.turns,
+    "recall": search.recall,
+    "turns": search.turns,
     "learn": learning.learn,
     "forget": data.forget,
     "redact": data._redact,

@@ -9,12 +9,12 @@ from itertools import takewhile
 from pathlib import PurePath
 from typing import Protocol, TypeVar
 
-from context_graph.daemon.control._requests import Where as Where
+from context_graph.daemon.control.requests import Where as Where
 from context_graph.daemon.engine.state import Session
-from context_graph.daemon.service import workspace
+from context_graph.daemon.ingest import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import Intake
-from context_graph.daemon.service.upkeep import Upkeep
+from context_graph.daemon.service.timers.persistence import Upkeep
 from context_graph.daemon.store import schema
 
 _T = TypeVar("_T")

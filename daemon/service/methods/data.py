@@ -12,14 +12,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
 
-from context_graph.daemon.control import _replies as replies
+from context_graph.daemon.control import replies
 from context_graph.daemon.engine.views import summarise
-from context_graph.daemon.service import workspace
+from context_graph.daemon.ingest import workspace
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import Store, StoreError, folder, schema, transfer
-from context_graph.daemon.store._redacting import redact_all
 from context_graph.daemon.store.forgetting import forget_sessions
 from context_graph.daemon.store.mending import mend
+from context_graph.daemon.store.redacting import redact_all
 
 
 async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -> replies.Forgotten:

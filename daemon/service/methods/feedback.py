@@ -4,8 +4,8 @@ import heapq
 from datetime import timedelta
 from typing import cast
 
-from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.control._requests import Seconds as Seconds
+from context_graph.daemon.control import replies
+from context_graph.daemon.control.requests import Seconds as Seconds
 from context_graph.daemon.engine.records import Arm, Loop
 from context_graph.daemon.loops import DefaultLoopDetector, SLOStatus, compare_recovery
 from context_graph.daemon.service.methods.asking import Asking

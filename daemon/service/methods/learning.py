@@ -4,12 +4,12 @@ import asyncio
 from collections import Counter
 from typing import Any
 
-from context_graph.daemon.clients._json import PayloadError
-from context_graph.daemon.clients._known import client_named
+from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import Session
-from context_graph.daemon.service._ingest import Arrival, Ingest, heading_of, place_of
-from context_graph.daemon.service._playback import time_of
+from context_graph.daemon.ingest.ingest import Arrival, Ingest, heading_of, place_of
+from context_graph.daemon.ingest.playback import time_of
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.store.retention import DAY, counted_key

@@ -9,18 +9,18 @@ from typing import Any, cast
 import msgspec
 import psutil
 
-from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.dream.graph import describe
+from context_graph.daemon.control import replies
 from context_graph.daemon.engine.records import RECEIPT, Moment
 from context_graph.daemon.engine.state import is_off
 from context_graph.daemon.engine.views import Summary, explain, facet_legend, summarise
+from context_graph.daemon.memory.graph import describe
 from context_graph.daemon.service import health
 from context_graph.daemon.service.core import Core, News
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.store import STORE_VERSION, folder, schema
 from context_graph.shm import VERSION
-from context_graph.shm._space import is_lack_of_space
 from context_graph.shm.control import PROTOCOL
+from context_graph.shm.space import is_lack_of_space
 
 RECENT_SECONDS, RECENT_SESSIONS = 86400, 10  # Which ended sessions status still shows.
 RECENT_DREAMS = 5

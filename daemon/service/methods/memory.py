@@ -4,26 +4,26 @@ from typing import cast
 
 from msgspec import to_builtins
 
-from context_graph.daemon.clients._prompts import with_words
-from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.control._requests import Trigger
-from context_graph.daemon.dream._composing import compose
-from context_graph.daemon.dream._sections import Facts
-from context_graph.daemon.dream.briefs import MAX_BRIEF_CHARS, staleness
-from context_graph.daemon.dream.consolidation import Phase
-from context_graph.daemon.dream.digest import Digest, files_in_flight, set_goal
-from context_graph.daemon.dream.graph import describe
-from context_graph.daemon.dream.recall import search
+from context_graph.daemon.clients.prompts import with_words
+from context_graph.daemon.control import replies
+from context_graph.daemon.control.requests import Trigger
 from context_graph.daemon.engine import feedback
-from context_graph.daemon.engine._hints import recurring_traps
+from context_graph.daemon.engine.hints import recurring_traps
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import explain
-from context_graph.daemon.events._event import Event
-from context_graph.daemon.events._kinds import Occasion
-from context_graph.daemon.service import _secrets, workspace
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.kinds import Occasion
+from context_graph.daemon.findings.watcher import observe
+from context_graph.daemon.ingest import learned_secrets, workspace
+from context_graph.daemon.memory.digest import Digest, files_in_flight, set_goal
+from context_graph.daemon.memory.dreams import Phase
+from context_graph.daemon.memory.graph import describe
+from context_graph.daemon.memory.recall import search
+from context_graph.daemon.messages.briefs import MAX_BRIEF_CHARS, staleness
+from context_graph.daemon.messages.composing import compose
+from context_graph.daemon.messages.sections import Facts
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
-from context_graph.daemon.watch.watcher import observe
 
 # So that every pin fits in a brief, with room for the work.
 MAX_PIN, MAX_PINNED = 300, 1000
@@ -98,7 +98,7 @@ def goal(asking: Asking, text: str = "") -> replies.Goal:
     core, session = asking.core, asking.session()
     if text.strip():
         now, agent = core.clock.wall(), session.main
-        redact = _secrets.redactor_for(core.sessions, session, core.redact)
+        redact = learned_secrets.redactor_for(core.sessions, session, core.redact)
         event = with_words(Event(Occasion.PROMPT, session.id, now, project=session.project), text, redact)
         set_goal(session.digest, event.prompt)
         agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)

@@ -4,17 +4,17 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from context_graph.daemon.clients._json import PayloadError
-from context_graph.daemon.control import _replies as replies
-from context_graph.daemon.engine import _complaints, feedback
+from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.control import replies
+from context_graph.daemon.engine import complaints, feedback
 from context_graph.daemon.engine.records import Loop, Receipt, Response
 from context_graph.daemon.engine.state import EVERYTHING, Session
 from context_graph.daemon.engine.views import summarise
+from context_graph.daemon.findings.reading import Kind
 from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import schema
-from context_graph.daemon.watch.reading import Kind
 
 _DISOWNABLE = (Response.NUDGE, Response.EXTENSION, Response.NOTICE, Response.STOP, Response.HINT)
 
@@ -110,7 +110,7 @@ def _disowned(core: Core, session: Session, agent_id: str, loop_id: str) -> list
             return [stop.loop]
     if session.complaint and session.complaint.trouble.loop.cycle.cycle_id == loop_id:
         session.complaint.trouble.loop.wrong = True
-        return _complaints.close(session, core.clock.wall(), mended=False)
+        return complaints.close(session, core.clock.wall(), mended=False)
     try:
         loop: Loop | None = core.store.read(schema.LOOP, session.id, loop_id)
     except CorruptedIdentity:

@@ -13,7 +13,7 @@ import posix_ipc
 import psutil
 import pytest
 
-from context_graph.daemon.cgctl import demo
+from context_graph.daemon.cgctl.commands import demo
 from context_graph.shm.home import Home
 from support.instance import BIN, remove_ipc, wait_until
 

@@ -5,8 +5,8 @@ from html.parser import HTMLParser
 
 import pytest
 
-from context_graph.daemon.cgctl.chart import MAX_COLUMNS, Chart
-from context_graph.daemon.cgctl.page import render
+from context_graph.daemon.cgctl.views.chart import MAX_COLUMNS, Chart
+from context_graph.daemon.cgctl.views.page import render
 from support import payloads as p
 from support.scenes import nudges, opening, stuck, unstuck
 from support.transcripts import transcript

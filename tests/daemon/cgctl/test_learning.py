@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from context_graph.daemon.cgctl._learning import transcripts_of
-from context_graph.daemon.clients.claude._archive import archive_folder
+from context_graph.daemon.cgctl.learning import transcripts_of
+from context_graph.daemon.clients.claude.archive import archive_folder
 from support import payloads as p
 from support.machine import Machine
 from support.scenes import opening, stuck, unstuck

@@ -7,7 +7,7 @@ import sys
 import psutil
 import pytest
 
-from context_graph.daemon.cgctl.lifecycle import Tail
+from context_graph.daemon.cgctl.commands.lifecycle import Tail
 from support.machine import Machine, copied_installation
 
 

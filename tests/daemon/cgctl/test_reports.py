@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from context_graph.daemon.cgctl.main import MODULES, cgctl
-from context_graph.daemon.cgctl.output import clip, paint, plain
+from context_graph.daemon.cgctl.views.output import clip, paint, plain
 from context_graph.shm import VERSION
 from support import payloads as p
 from support.scenes import BUILD_ERROR, nudges, opening, stuck

@@ -6,7 +6,7 @@ import subprocess
 import psutil
 import pytest
 
-from context_graph.daemon.cgctl.dashboard import Dashboard
+from context_graph.daemon.cgctl.views.dashboard import Dashboard
 from support import payloads as p
 from support.instance import wait_until
 from support.programs import need

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from context_graph import daemon
-from context_graph.daemon.clients._client import Answer
-from context_graph.daemon.clients._known import CLIENTS
-from context_graph.daemon.clients.claude._calls import KINDS, POLLERS
-from context_graph.daemon.clients.claude._client import CLAUDE
+from context_graph.daemon.clients.claude.calls import KINDS, POLLERS
+from context_graph.daemon.clients.claude.client import CLAUDE
+from context_graph.daemon.clients.client import Answer
+from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.engine.step import HANDLERS
-from context_graph.daemon.events._kinds import Occasion
+from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.service.intake import DEFAULT_EVENTS
 from context_graph.hooks import main, relay
 from support import payloads as p

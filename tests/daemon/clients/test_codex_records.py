@@ -2,10 +2,10 @@
 
 import json
 
-from context_graph.daemon.clients._recordings import read_payloads
-from context_graph.daemon.clients.codex._client import CODEX
-from context_graph.daemon.events._proposal import Rewrite
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.clients.codex.client import CODEX
+from context_graph.daemon.clients.recordings import read_payloads
+from context_graph.daemon.events.proposal import Rewrite
+from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
 
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.clients._json import WHOLE, PayloadError, decode_payload, unescaped
+from context_graph.daemon.clients.decoding import WHOLE, PayloadError, decode_payload, unescaped
 from support import payloads as p
 
 ROWS = [{"id": number, "name": f"d\\{number}é"} for number in range(40_000)]

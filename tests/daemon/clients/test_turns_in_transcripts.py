@@ -2,7 +2,7 @@
 
 import pytest
 
-from context_graph.daemon.clients._recordings import read_payloads
+from context_graph.daemon.clients.recordings import read_payloads
 from support import payloads as p
 from support.records import Records
 

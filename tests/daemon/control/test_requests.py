@@ -7,7 +7,7 @@ from typing import get_args
 import msgspec
 import pytest
 
-from context_graph.daemon.control._requests import BY_METHOD, Where
+from context_graph.daemon.control.requests import BY_METHOD, Where
 from context_graph.daemon.service.methods import METHODS
 from context_graph.daemon.service.methods.asking import RefusalError
 from support import payloads as p

@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from context_graph.daemon.engine.settings import Settings
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
 
 ASK = p.prompt("Add a parser for the tide tables")

@@ -3,9 +3,9 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from context_graph.daemon.cgctl._trials import RECORDED, Experiment, Interval, Track, exact_loops
 from context_graph.daemon.cgctl.main import cgctl
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.cgctl.trials import RECORDED, Experiment, Interval, Track, exact_loops
+from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
 from support.scenes import opening, stuck, unstuck
 from support.work import INVOICES, SPRITES

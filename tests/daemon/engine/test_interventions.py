@@ -2,9 +2,9 @@ from context_graph.daemon.engine.records import RECEIPT, Arm, Request, Response
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld
 from context_graph.daemon.engine.step import step
-from context_graph.daemon.events._event import Event
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.ingest.playback import Playback
 from context_graph.daemon.loops import Outcome
-from context_graph.daemon.service._playback import Playback
 from support import payloads as p
 from support.scenes import BUILD_ERROR, opening, stuck, unstuck
 from support.work import INVOICES

@@ -5,8 +5,8 @@ import pytest
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.step import step
+from context_graph.daemon.ingest.playback import Playback
 from context_graph.daemon.loops import Outcome
-from context_graph.daemon.service._playback import Playback
 from support import payloads as p
 
 REPORT = p.prompt("The calendar shows the wrong week after New Year, please fix it")

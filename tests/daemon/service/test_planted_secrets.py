@@ -7,7 +7,7 @@ import string
 import posix_ipc
 import pytest
 
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
 from support.leaks import files_with, found_in, records_with
 from support.shapes import read_shapes

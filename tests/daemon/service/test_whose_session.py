@@ -5,10 +5,10 @@ import subprocess
 
 import pytest
 
-from context_graph.daemon.clients._recordings import read_payloads
-from context_graph.daemon.events._redact import Redactor
-from context_graph.daemon.service import workspace
-from context_graph.daemon.service._playback import Playback
+from context_graph.daemon.clients.recordings import read_payloads
+from context_graph.daemon.ingest import workspace
+from context_graph.daemon.ingest.playback import Playback
+from context_graph.daemon.secrets.redactor import Redactor
 from support import payloads as p
 from support.records import Records
 

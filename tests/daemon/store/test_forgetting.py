@@ -1,6 +1,6 @@
 """What a later session was told of a forgotten one goes too, however it was worded."""
 
-from context_graph.daemon.dream import _nudges as wording
+from context_graph.daemon.messages import nudges as wording
 from context_graph.daemon.store.forgetting import ERASED
 from support import payloads as p
 from support.scenes import nudges, opening, stuck, unstuck

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from context_graph.daemon.clients import _calls
-from context_graph.daemon.commands._secret_arguments import Redactor
-from context_graph.daemon.store import Store, _redacting, folder, schema
+from context_graph.daemon.clients import calls
+from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.store import Store, folder, redacting, schema
 from support import payloads as p
 from support.instance import wait_until
 from support.leaks import files_with, records_with
@@ -38,8 +38,8 @@ def old(rig, monkeypatch):
     """A stopped daemon whose store, set-aside files and export are those of a release that redacted nothing."""
     with monkeypatch.context() as patch:
         patch.setattr(Redactor, "finders", ())
-        patch.setattr(_calls, "shows_secrets", lambda call: False)
-        patch.setattr(_calls, "_size_of", str.strip)
+        patch.setattr(calls, "shows_secrets", lambda call: False)
+        patch.setattr(calls, "_size_of", str.strip)
         rig.core.redact = Redactor()
         for name in ("first", "second"):
             rig.play(*leaky_session(name))
@@ -85,7 +85,7 @@ class KilledError(BaseException):
 
 @pytest.mark.parametrize("step", ["_commit", "_redact_files", "_redact_copies", "purge"])
 def test_an_upgrade_that_is_cut_off_goes_on_at_the_next_start(old, monkeypatch, step):
-    real = getattr(_redacting, step)
+    real = getattr(redacting, step)
 
     def die(*arguments):
         if step == "_commit":
@@ -94,8 +94,8 @@ def test_an_upgrade_that_is_cut_off_goes_on_at_the_next_start(old, monkeypatch, 
 
     store = Store(old.home.store, old.home.aside)
     with monkeypatch.context() as patch, pytest.raises(KilledError):
-        patch.setattr(_redacting, step, die)
-        _redacting.catch_up(store, Redactor())
+        patch.setattr(redacting, step, die)
+        redacting.catch_up(store, Redactor())
     store.database.close()
     old.start()
     old.wait(1)
@@ -106,7 +106,7 @@ def test_an_upgrade_that_is_cut_off_goes_on_at_the_next_start(old, monkeypatch, 
 def test_a_large_store_serves_nothing_until_it_is_redacted_and_outlives_kills(old, instance):
     with closing(Store(old.home.store)) as store:
         entries = [data for _, data in store.database.scan(schema.EVENT.key("first", ""))]
-        for number in range(_redacting.SMALL_STORE):
+        for number in range(redacting.SMALL_STORE):
             store.database.put(schema.EVENT.key(f"s{number // 50}", f"{number:012x}"), entries[number % len(entries)])
     log = Path(instance.home.log)
     for starts in (1, 2):

@@ -1,0 +1,1 @@
+"""A module for each group of commands. `SECTIONS` in `cgctl/main.py` lists them."""

@@ -1,0 +1,134 @@
+"""`cgctl status`."""
+
+import os
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import click
+
+from context_graph.daemon.cgctl.views.headline import checks_line, lead
+from context_graph.daemon.cgctl.views.output import ago, count, emit_json, json_option, paint, plain, short_path, table
+from context_graph.daemon.control.client import DaemonDown, ask, here
+from context_graph.daemon.install.record import hook_problems
+from context_graph.shm import VERSION
+from context_graph.shm.home import Home
+
+PATIENCE = 4.0
+
+
+@click.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Show the daemon and its sessions.
+
+    Exits 0 if the daemon runs, and 3 if it does not.
+
+    \b
+    Examples:
+      cgctl status
+      cgctl status --json | jq '.sessions[] | select(.ic < 0.7)'
+    """
+    home = Home()
+    try:
+        report: dict[str, Any] = ask("status", PATIENCE, folder=here()["folder"])
+    except DaemonDown as down:
+        report = {"daemon": _absent(home, down.message), "sessions": [], "here": None}
+    daemon = report["daemon"]
+    daemon["problems"] += hook_problems(home)
+    if daemon["running"] and daemon["version"] != VERSION:
+        daemon["problems"].append(f"The daemon is {daemon['version']} and cgctl is {VERSION}. Run `cgctl restart`.")
+    if as_json:
+        emit_json(report)
+    else:
+        _show(report)
+    sys.exit(0 if daemon["running"] else DaemonDown.exit_code)
+
+
+def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
+    table(
+        ("SESSION", "PROJECT", "IC", "r", "STATUS", "CALLS", "SEEN", "NOTES", "GOAL"),
+        [
+            (
+                each["session_id"][:8],
+                short_path(each["project"], 28),
+                *("?" if each[name] is None else f"{each[name]:.2f}" for name in ("ic", "r")),
+                each["status"],
+                str(each["calls"]),
+                ago(each["last_at"]),
+                ", ".join([*notes(each), *_doings(each)]) or "-",
+                each["goal"] or "-",
+            )
+            for each in sessions
+        ],
+    )
+
+
+def _doings(session: Mapping[str, Any]) -> list[str]:
+    client = [session["client"]] if session.get("client") else []
+    return client + [count(session[f"{noun}s"], noun) for noun in ("stop", "hint") if session.get(f"{noun}s")]
+
+
+def notes(session: Mapping[str, Any]) -> list[str]:
+    if not session["live"]:
+        return ["learned" if session["learned"] else "ended"]
+    troubled = {kind for agent in session["subagents"] for kind in agent["findings"]}
+    return [
+        *(["NEEDS YOU"] if session["escalated"] else []),
+        *(["hooks silent"] if session["ic"] is None else session["findings"]),
+        *(f"subagent {kind}" for kind in sorted(troubled)),
+        *(["muted"] if session["muted"] else []),
+    ]
+
+
+def _absent(home: Home, reason: str) -> dict[str, Any]:
+    waiting = len(os.listdir(home.spool)) if os.access(home.spool, os.R_OK) else 0
+    dropped = os.path.getsize(home.dropped) if os.path.exists(home.dropped) else 0
+    since = os.path.getmtime(home.alive) if os.path.exists(home.alive) else None
+    return {
+        "running": False,
+        "pid": None,
+        "down_since": since,
+        "spool": {"waiting": waiting},
+        "dropped": dropped,
+        "unchecked": os.path.getsize(home.unchecked) if os.path.exists(home.unchecked) else 0,
+        "problems": [reason],
+    }
+
+
+def _show(report: dict[str, Any]) -> None:
+    daemon = report["daemon"]
+    for each in report["sessions"]:
+        if each["live"] and each.get("headline"):
+            click.echo(f"{plain(each['session_id'][:8])} in {plain(short_path(each['project'], 40))}: {lead(each)}")
+    if daemon["running"]:
+        totals = [count(daemon[f"{noun}s"], noun) for noun in ("call", "nudge", "dream")]
+        totals += [f"{daemon[name]:,} {name.replace('_', ' ')}" for name in ("dropped", "set_aside") if daemon[name]]
+        mode = ", observing only" if daemon["mode"] == "observe" else ""
+        click.echo(f"Daemon {paint('running', 'green')}{mode}: {daemon['version']}, pid {daemon['pid']}. ", nl=False)
+        click.echo(f"So far {', '.join(totals)}.")
+    else:
+        dropped = f", {daemon['dropped']:,} dropped" if daemon["dropped"] else ""
+        waiting = count(daemon["spool"]["waiting"], "event")
+        at = daemon["down_since"]
+        since = f" since {time.strftime('%Y-%m-%d %H:%M', time.localtime(at))} ({ago(at)})" if at else ""
+        click.echo(
+            f"Daemon {paint('not running', 'red')}{since}: every session is unknown. {waiting} waiting{dropped}."
+        )
+    if unchecked := daemon.get("unchecked"):
+        click.echo(f"{count(unchecked, 'call')} ran unchecked: the daemon was down or slow, or the command unclear.")
+    for problem in daemon["problems"]:
+        click.echo(paint(f"! {plain(problem)}", "yellow"))
+    if report.get("here") and report["here"]["off"]:
+        click.echo(plain(f"{report['here']['project']} is not watched. `cgctl on` changes that."))
+    if report["sessions"]:
+        click.echo()
+        session_table(report["sessions"])
+        worked = [
+            each for each in report["sessions"] if each["live"] and (each.get("unchecked") or each.get("last_check"))
+        ]
+        if worked:
+            click.echo("".join(f"\n{plain(each['session_id'][:8])}  {checks_line(each)}" for each in worked))
+    elif daemon["running"]:
+        click.echo("No recent session. One appears here when Claude Code or Codex starts.")

@@ -1,0 +1,95 @@
+"""Overruling the watcher: `mute`, `wrong`, `off` and `on`."""
+
+import os
+
+import click
+
+from context_graph.daemon.cgctl.views.output import emit_json, json_option, plain, session_option
+from context_graph.daemon.control import requests
+from context_graph.daemon.control.client import here, send
+
+KINDS = (
+    *("repeat", "cycle", "same_failure", "revert", "drift", "still_broken"),
+    *("unfounded_claim", "not_rerun", "skipped_test", "rule", "trap", "overlap"),
+)
+folder_argument = click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
+
+
+@click.command()
+@click.argument("target", required=False, metavar="[KIND | SESSION]")
+@session_option
+@click.option("--undo", is_flag=True, help="Let it speak again.")
+@json_option
+def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) -> None:
+    """Silence a session, or a kind of finding.
+
+    KIND is repeat, cycle, same_failure, revert, drift, still_broken, unfounded_claim, not_rerun, skipped_test, rule,
+    trap or overlap. What is muted is still scored and shown.
+
+    \b
+    Examples:
+      cgctl mute                  this project's latest session
+      cgctl mute drift            drift, in every session of this project
+      cgctl mute drift -s 05d6    drift, in one session
+      cgctl mute --undo drift
+    """
+    is_kind = target in KINDS or bool(target and session_id)
+    report = send(
+        requests.Mute(
+            kind=target if target and is_kind else "",
+            undo=undo,
+            **here(session_id if is_kind else target or session_id),
+        )
+    )
+    if as_json:
+        emit_json(report)
+        return
+    scope = f"session {report['session_id'][:8]}" if report["session_id"] else report["project"]
+    click.echo(plain(f"{'Unmuted' if undo else 'Muted'} {f'{target} in ' if is_kind else ''}{scope}."))
+
+
+@click.command()
+@session_option
+@json_option
+def wrong(session_id: str | None, as_json: bool) -> None:
+    """Mark the last nudge, hint or stop as false, and mute its kind in that session.
+
+    \b
+    Example:
+      cgctl wrong
+    """
+    report = send(requests.Wrong(**here(session_id)))
+    if as_json:
+        emit_json(report)
+        return
+    nudge = report["nudge"]
+    what = nudge["response"] if nudge["response"] in ("stop", "hint") else "nudge"
+    click.echo(f"Marked the {what} at call {nudge['call']} as wrong, and muted {', '.join(nudge['findings'])}.")
+    if "rule" in nudge["findings"]:
+        click.echo("No rule is checked in this session now. To be rid of one rule for good: cgctl rules drop")
+    click.echo(f"To undo the mute: cgctl mute --undo -s {plain(report['session_id'][:8])}")
+
+
+@click.command()
+@folder_argument
+def off(folder: str) -> None:
+    """Leave a project unwatched: its events are discarded, and nothing is injected.
+
+    \b
+    Example:
+      cgctl off ~/work/private
+    """
+    project = send(requests.Switch(off=True, folder=os.path.abspath(folder)))["project"]
+    click.echo(plain(f"{project} is not watched. What was stored stays until `cgctl forget --project`."))
+
+
+@click.command()
+@folder_argument
+def on(folder: str) -> None:
+    """Watch a project again.
+
+    \b
+    Example:
+      cgctl on
+    """
+    click.echo(plain(f"{send(requests.Switch(off=False, folder=os.path.abspath(folder)))['project']} is watched."))

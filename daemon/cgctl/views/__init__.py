@@ -1,0 +1,1 @@
+"""Output for the terminal and for HTML, which several commands share."""

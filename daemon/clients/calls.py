@@ -1,0 +1,183 @@
+"""From what any client reports of a call, whole and raw, to the small redacted record of it."""
+
+from dataclasses import dataclass, field
+
+from context_graph.daemon.calls.failures import reason_in
+from context_graph.daemon.calls.record import MAX_PATHS, SUMMARY_LIMIT, fill_command, judge_output
+from context_graph.daemon.calls.skipped_tests import switched
+from context_graph.daemon.calls.withholding import shows_secrets, withhold
+from context_graph.daemon.clients.fields import NAME_LIMIT, PATH_LIMIT
+from context_graph.daemon.events.event import Call, Change, Outcome, Task
+from context_graph.daemon.events.kinds import CallKind
+from context_graph.daemon.events.proposal import Proposal
+from context_graph.daemon.secrets.files import values_in
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.text.excerpts import digest, excerpt, one_line
+from context_graph.daemon.text.normalise import likeness, normalise
+from context_graph.daemon.text.terms import terms_of
+
+# Characters kept from each end of an input field, and of a result.
+INPUT_END, RESULT_END = 4000, 3000
+EXCERPT_LIMIT, NOTE_LIMIT, MAX_TASKS = 100, 2000, 50
+DIFF_LINES = 6
+NOISY_LIMIT = 3000  # A longer answer is compared only as it stands, which spares time.
+_LOOKS = (CallKind.LOOKUP, CallKind.FETCH)
+NEVER_RAN = (Outcome.REJECTED, Outcome.REFUSED)
+
+
+@dataclass(slots=True)
+class Result:
+    """How a call ended by the client's account. The output of one that ran may yet show otherwise."""
+
+    output: str = ""  # Without the client's own framing.
+    outcome: Outcome = Outcome.OK
+    code: int | None = None  # The exit code, where the client tells it.
+    finished: bool = False  # It asked after a job, and this is the job's output.
+    code_hidden: bool = False  # The client did not say whether the command failed.
+
+
+@dataclass(slots=True)
+class Report:
+    tool: str
+    id: str
+    proposal: Proposal
+    result: Result
+    fields: list[tuple[str, str]] = field(default_factory=list)  # The input, as `leaves` gives it.
+    incidental: frozenset[str] = frozenset()  # The fields that change nothing about what is asked.
+    subject: str = ""  # What it is about, if that is no file or command.
+    intent: str = ""  # The agent's own description of it.
+    original: str = ""  # The file that it wrote over.
+    note: str = ""
+    tasks: list[Task] = field(default_factory=list)
+    replaces_tasks: bool = False
+    polls: bool = False
+    advances: bool = False
+
+
+class _Excerpts(dict[str, str]):
+    """Each text of a call's input, redacted and cut once however often it is asked for."""
+
+    def __init__(self, redact: Redactor) -> None:
+        self.redact = redact
+
+    def __missing__(self, text: str) -> str:
+        self[text] = kept = text and excerpt(text, self.redact, INPUT_END, INPUT_END)
+        return kept
+
+
+def build_call(report: Report, redact: Redactor) -> Call:
+    proposal, kept = report.proposal, _Excerpts(redact)
+    tool = excerpt(report.tool, redact, NAME_LIMIT) or "unknown"
+    call = Call(tool, report.id[:NAME_LIMIT], kind=proposal.kind, polls=report.polls, advances=report.advances)
+    cwd = proposal.cwd if proposal.cwd == proposal.project else kept[proposal.cwd][:PATH_LIMIT]
+    _read_input(call, report, cwd, kept)
+    if proposal.command:
+        fill_command(call, kept[proposal.command], cwd, proposal.project)
+    else:
+        _read_files(call, report, kept)
+    _read_result(call, report, cwd, kept)
+    if shows_secrets(call):
+        withhold(call)
+        call.diff = ""
+        _learn_secrets(report, redact)
+    if call.outcome in NEVER_RAN or (call.outcome is Outcome.FAILED and call.kind is not CallKind.SHELL):
+        call.reads, call.writes, call.changes = [], [], []
+        call.alters = call.travels = False
+    else:
+        call.tasks = [_task(task, redact) for task in report.tasks[:MAX_TASKS]]
+        off, on = switched(proposal, report.original)
+        call.tests_off, call.tests_on = ([kept[test][:PATH_LIMIT] for test in tests] for tests in (off, on))
+        call.replaces_tasks = report.replaces_tasks
+        call.note = report.note and excerpt(report.note, redact, NOTE_LIMIT)
+    return call
+
+
+def _read_input(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
+    texts, identity, room = [], [call.tool], 8 * INPUT_END
+    for key, raw in report.fields:
+        text = _redacted_field(key, raw, kept) if room > 0 else ""
+        room -= len(text)
+        texts.append(text)
+        if key not in report.incidental:
+            # What was cut out still tells two long inputs apart.
+            identity.append(f"{key}={text}{digest(raw) if len(raw) > 2 * INPUT_END or not text else ''}")
+    if call.kind is CallKind.SHELL and cwd != report.proposal.project:
+        identity.append(cwd)  # In another folder it is another command.
+    call.input_digest = digest("\0".join(sorted(identity)))
+    call.input_terms = terms_of("\n".join(text for text in texts if not text.isdigit() and text != "True"))
+    call.intent_digest = digest(kept[report.intent]) if report.intent else 0
+
+
+def _redacted_field(key: str, text: str, kept: _Excerpts) -> str:
+    """A value under a name like `password` looks like a secret only beside that name."""
+    if len(text) < 200 and any(part in key.lower() for part in ("pass", "secret", "token", "key", "auth", "cred")):
+        return kept.redact(f'{key}="{text}"')
+    return kept[text]
+
+
+def _read_files(call: Call, report: Report, kept: _Excerpts) -> None:
+    rewrites = report.proposal.rewrites[:MAX_PATHS]
+    call.reads = [kept[path][:1000] for path in report.proposal.reads[:MAX_PATHS]]
+    call.writes = list(dict.fromkeys(kept[rewrite.path][:1000] for rewrite in rewrites))
+    subject = " ".join(call.writes or call.reads) or kept[report.subject]
+    call.summary = one_line(f"{call.tool} {subject}", SUMMARY_LIMIT)
+    for rewrite in rewrites:
+        path, before, after = kept[rewrite.path][:1000], digest(kept[rewrite.before]), digest(kept[rewrite.after])
+        if rewrite.whole and rewrite.after:
+            known = 0 < len(report.original) <= 2 * INPUT_END
+            call.changes.append(Change(path, digest(kept[report.original]) if known else 0, after, whole=True))
+        elif before != after:
+            call.changes.append(Change(path, before, after))
+    if len(rewrites) == 1:
+        call.diff = _diff(kept[report.original if rewrites[0].whole else rewrites[0].before], kept[rewrites[0].after])
+
+
+def _diff(before: str, after: str) -> str:
+    """Empty if it would take more than a few lines."""
+    old, new = (dict.fromkeys(filter(None, map(str.strip, text.split("\n")))) for text in (before, after))
+    lines = [f"- {line}" for line in old if line not in new] + [f"+ {line}" for line in new if line not in old]
+    return "\n".join(one_line(line, EXCERPT_LIMIT) for line in lines) if len(lines) <= DIFF_LINES else ""
+
+
+def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
+    result, proposal = report.result, report.proposal
+    output = excerpt(result.output, kept.redact, RESULT_END, RESULT_END)
+    call.result_terms = terms_of(output)
+    if result.outcome in (Outcome.OK, Outcome.FAILED):
+        if result.finished and call.polls:  # The job is judged as if it had run here.
+            call.polls, call.runs, call.masks = False, True, True
+        call.masks |= result.code_hidden
+        failed = result.outcome is Outcome.FAILED
+        judge_output(call, output, failed, kept[proposal.command], cwd, proposal.project, result.code)
+    else:
+        call.outcome = result.outcome
+        if call.outcome is Outcome.REJECTED:
+            call.failure = reason_in(output, "".join(call.writes))
+    if call.outcome is Outcome.OK and (call.kind in _LOOKS or (call.reads and not call.runs)):
+        call.excerpt = _size_of(result.output)  # How a file or a page starts is evidence of nothing.
+    else:
+        call.excerpt = one_line(output, EXCERPT_LIMIT) or (call.failure.line if call.failure else "")
+    if call.failure or call.check:
+        call.result_digest = digest(f"{result.code or ''}{normalise(output)}")
+    else:
+        # In a result that went well a time may be the very answer, so it stays.
+        call.result_digest = digest(output if len(result.output) <= 2 * RESULT_END else result.output)
+        if len(result.output) <= NOISY_LIMIT and not (call.writes or (call.reads and not call.command)):
+            call.likeness = digest(alike) if (alike := likeness(output)) else 0
+
+
+def _size_of(output: str) -> str:
+    lines = output.strip().count("\n") + 1
+    return output.strip() and f"({lines:,} line{'s' * (lines > 1)})"
+
+
+def _learn_secrets(report: Report, redact: Redactor) -> None:
+    texts = [rewrite.after for rewrite in report.proposal.rewrites[:MAX_PATHS]] or [report.result.output]
+    for text in texts:
+        for value in values_in(text[: 8 * INPUT_END]):
+            redact.learn(value)
+
+
+def _task(task: Task, redact: Redactor) -> Task:
+    number, subject = (one_line(excerpt(text, redact, NAME_LIMIT), NAME_LIMIT) for text in (task.id, task.subject))
+    return Task(number, subject, task.open)

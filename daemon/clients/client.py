@@ -1,0 +1,114 @@
+"""What the daemon needs of a client. Each client's package fills in one `Client`, and `_known.py` lists them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from context_graph.daemon.events.kinds import Occasion
+
+if TYPE_CHECKING:  # `cgctl status` reads the tables of hooks, and these would double its time.
+    from context_graph.daemon.clients.archive import Archived
+    from context_graph.daemon.clients.fields import Json
+    from context_graph.daemon.events.event import Event
+    from context_graph.daemon.events.proposal import Proposal
+    from context_graph.daemon.secrets.redactor import Redactor
+
+
+@dataclass(frozen=True)
+class Hook:
+    """One event of the client's that we take."""
+
+    arguments: str  # Of `context-graph-cli`.
+    timeout: int  # Seconds. The hooks keep far shorter budgets of their own.
+    matcher: str = ""
+    recent: bool = False  # An old client that meets an event it does not know drops every hook in the file.
+    occasion: Occasion | None = None
+    plain: bool = False  # Plain stdout reaches the model.
+
+
+@dataclass(frozen=True, slots=True)
+class Heading:
+    """What it takes to find a payload's session and project, before its events can be read."""
+
+    name: str  # As `Event.name`.
+    session_id: str
+    cwd: str = ""
+    source: str = ""
+    transcript_path: str = ""
+    turn: str = ""  # The id of the prompt that opened this turn.
+    rewinds: str = ""  # The first of the turns that the user took back before this prompt.
+    automatic: bool = False  # The client itself marks this prompt as not typed.
+    prompt_digest: int = 0  # To be found in `Event.scheduled`.
+    idle: float | None = None  # For a fork, the seconds since its parent last answered.
+    call: str = ""  # The id of the call, for a client with `hooks_omit`.
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    context: str = ""  # For the model. With `stops` or `extends` it is the reason.
+    notice: str = ""  # For the human.
+    stops: bool = False  # The proposed call must not run.
+    extends: bool = False  # The turn must go on.
+
+
+@dataclass(frozen=True)
+class Places:
+    """Where the client keeps instructions and hooks. A name that ends in a slash is a folder of Markdown files."""
+
+    user_folder: Callable[[str], str]  # From the path of a transcript, which may be empty.
+    # In that folder, and in each folder of a project: every name, with those beside which it is not read.
+    user_instructions: Mapping[str, tuple[str, ...]]
+    instructions: Mapping[str, tuple[str, ...]]
+    reads_above: bool  # Those of the folders above the project too.
+    user_settings: tuple[str, ...]
+    settings: tuple[str, ...]
+    hooks_off: str  # A regular expression for the setting that stops all hooks.
+
+
+class Transcript(Protocol):
+    """Turns the records of one transcript into the payloads that the client's hooks would have had."""
+
+    def read(self, record: Json) -> Iterator[Json]: ...
+
+    def end(self) -> Iterator[Json]: ...
+
+
+@dataclass(frozen=True)
+class Client:
+    name: str  # As in `Event.client`, a hook's `--from` and a recorded payload's `client`.
+    title: str
+    hooks: Mapping[str, Hook]
+    places: Places
+
+    heading: Callable[[Json], Heading]
+    # From a payload, its time, its project, the redactor and the ids of the calls that are already counted.
+    events: Callable[[Json, float, str, Redactor, Container[str]], list[Event]]
+    # From a payload and its project: the call that it asks leave for, or reports.
+    proposal: Callable[[Json, str], Proposal | None]
+    # What a hook prints, from the event's name.
+    reply: Callable[[str, Answer], str]
+    is_record: Callable[[Json], bool]  # Whether a line of a file is from one of its transcripts.
+    transcript: Callable[[], Transcript]
+    may_be_prompt: Callable[[bytes], bool]  # Spares decoding most lines of a live transcript.
+    calls_run: Callable[[Iterable[Json]], set[str]]  # The ids of those calls in these records that fire a hook.
+    subagent_file: Callable[[str, str], str]  # From a transcript's path and an agent's id, which may be a `*`.
+    archive_folder: Callable[[], Path]
+    archived: Callable[[], Iterator[Archived]]
+    is_payload: Callable[[Json], bool] = lambda _: False  # Whether a recorded payload that names no client is its.
+    # If its hooks leave calls out or cut them short: whether the transcript is the better account of this one.
+    hooks_omit: Callable[[Json], bool] | None = None
+    # From a payload that reports several calls and the id of one: that call as a payload of its own.
+    entry: Callable[[Json, str], Json] = lambda payload, _: payload
+
+
+def complete(payload: Json, session_id: str, name: str) -> bool:
+    """Every client gives these two under the same keys, and a person who runs a hook by hand may leave them out.
+
+    Says whether the payload now has a session.
+    """
+    payload["session_id"] = payload.get("session_id") or session_id
+    payload.setdefault("hook_event_name", name)
+    return bool(payload["session_id"])

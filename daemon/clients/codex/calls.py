@@ -1,0 +1,73 @@
+"""Codex's tools: the shell, patches of several files, plans, and those of MCP servers."""
+
+import re
+from collections.abc import Iterator
+
+from context_graph.daemon.clients.calls import MAX_TASKS, Report, Result, build_call
+from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves, object_at, objects_at, text_at
+from context_graph.daemon.events.event import Call, Outcome, Task
+from context_graph.daemon.events.kinds import CallKind
+from context_graph.daemon.events.proposal import Proposal, Rewrite
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.shell.line import locate
+
+SHELL, PATCH = "Bash", "apply_patch"
+KINDS = {SHELL: CallKind.SHELL, PATCH: CallKind.EDIT, "view_image": CallKind.LOOKUP, "spawn_agent": CallKind.DELEGATE}
+MAX_REWRITES = 400
+
+_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
+_OWN_TOOL = re.compile(r"mcp__context[-_]graph__")
+_REFUSED = re.compile(r"[^\n]{0,80}(?:blocked by PreToolUse hook|rejected by (?:the )?user|aborted by user)")
+
+
+def proposal_of(raw: Json, place: Place) -> Proposal:
+    tool, text = text_at(raw, "tool_name"), text_at(raw.get("tool_input"), "command")
+    other = CallKind.OWN if _OWN_TOOL.match(tool) else CallKind.EXTENSION if tool[:5] == "mcp__" else CallKind.OTHER
+    rewrites = tuple(_rewrites(text, place)) if tool == PATCH else ()
+    return Proposal(KINDS.get(tool, other), place.project, place.cwd, text * (tool == SHELL), rewrites=rewrites)
+
+
+def id_of(raw: Json) -> str:
+    """A patch that came through the shell is recorded under the id of that call."""
+    return text_at(raw, "parent_tool_use_id") or text_at(raw, "tool_use_id")
+
+
+def is_refusal(output: str) -> bool:
+    return bool(_REFUSED.match(output))
+
+
+def read_call(raw: Json, place: Place, redact: Redactor) -> Call:
+    """`exit_code` and `error` are not in a hook's payload. They come from the transcript."""
+    tool, given, proposal = text_at(raw, "tool_name"), object_at(raw, "tool_input"), proposal_of(raw, place)
+    report = Report(tool, id_of(raw), proposal, _result(raw, proposal.kind), leaves(given))
+    report.subject = next((text for _, text in report.fields[:1] if tool not in (SHELL, PATCH)), "")
+    if steps := objects_at(given, "plan")[:MAX_TASKS] * (tool == "update_plan"):
+        tasks = ((text_at(step, "step"), text_at(step, "status") != "completed") for step in steps)
+        report.tasks, report.replaces_tasks = [Task(str(at), *task) for at, task in enumerate(tasks, 1)], True
+    return build_call(report, redact)
+
+
+def _result(raw: Json, kind: CallKind) -> Result:
+    response, code = raw.get("tool_response"), raw.get("exit_code")
+    if error := text_at(raw, "error"):
+        failed = Outcome.REJECTED if kind in (CallKind.EDIT, CallKind.SHELL) else Outcome.FAILED
+        return Result(error, Outcome.REFUSED if is_refusal(error) else failed)
+    output = (
+        response if isinstance(response, str) else "\n".join(text for _, text in leaves(response, frozenset({"type"})))
+    )
+    if kind is CallKind.SHELL and isinstance(code, int):
+        return Result(output, Outcome.FAILED if code else Outcome.OK, code or None)
+    outcome = Outcome.FAILED if isinstance(response, dict) and response.get("isError") is True else Outcome.OK
+    return Result("" if kind is CallKind.EDIT else output, outcome, code_hidden=kind is CallKind.SHELL)
+
+
+def _rewrites(patch: str, place: Place) -> Iterator[Rewrite]:
+    parts = _FILE.split(patch.replace("\r\n", "\n"), MAX_REWRITES)
+    for verb, name, moved, body in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
+        path, target = (locate(each.strip()[:PATH_LIMIT], place.cwd, place.project) for each in (name, moved or name))
+        if verb == "Delete" or target != path:
+            yield Rewrite(path, removes=True)
+        if verb != "Delete":
+            lines = body.split("\n")
+            before, after = ("\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+")
+            yield Rewrite(target, before, after, whole=verb == "Add")

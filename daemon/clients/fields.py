@@ -1,0 +1,66 @@
+"""Reading what a client sent, in which any field may be missing or of the wrong type."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.text.excerpts import excerpt
+
+NAME_LIMIT, PATH_LIMIT, MAX_FIELDS = 200, 4096, 120
+
+Json = dict[str, Any]
+
+
+@dataclass(slots=True, frozen=True)
+class Place:
+    """Where a call was made."""
+
+    cwd: str
+    project: str
+
+
+def text_at(mapping: object, key: str) -> str:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, str) else ""
+
+
+def object_at(mapping: object, key: str) -> Json:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+def objects_at(mapping: object, key: str) -> list[Json]:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def name_at(mapping: object, key: str, redact: Redactor, limit: int = NAME_LIMIT) -> str:
+    return excerpt(text, redact, limit) if (text := text_at(mapping, key)) else ""
+
+
+def leaves(value: object, skip: frozenset[str] = frozenset()) -> list[tuple[str, str]]:
+    """The first strings, numbers and flags of a JSON value, each with the key that it stands under."""
+    return list(islice(_leaves(value, skip), MAX_FIELDS))
+
+
+def _leaves(value: object, skip: frozenset[str]) -> Iterator[tuple[str, str]]:
+    pending = [("", value)]
+    while pending:
+        key, value = pending.pop()
+        if isinstance(value, dict):
+            pending += reversed([item for item in islice(value.items(), MAX_FIELDS) if item[0] not in skip])
+        elif isinstance(value, list):
+            pending += [(key, item) for item in reversed(value[:MAX_FIELDS])]
+        elif value is not None and value is not False:
+            yield key if len(key) <= NAME_LIMIT else "", str(value)
+
+
+def milliseconds(timestamp: str) -> int | None:
+    try:
+        moment = datetime.fromisoformat(timestamp)
+    except ValueError:
+        return None
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)

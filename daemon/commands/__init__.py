@@ -1,1 +1,0 @@
-"""The one reader of shell commands and their output."""

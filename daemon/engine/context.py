@@ -1,0 +1,58 @@
+"""Everything that one step has in hand, so that handlers take one argument."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from context_graph.daemon.engine.records import Effects, Request
+from context_graph.daemon.engine.settings import Settings
+from context_graph.daemon.engine.state import EVERYTHING, Agent, Project, Repository, Session, World
+from context_graph.daemon.events.event import Event
+from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.rules.rule import Rule
+
+
+@dataclass(frozen=True, slots=True)
+class _Outside:
+    """What a step may want to know, and the world does not store."""
+
+    written: Callable[[Session], list[Rule]] = lambda _: []  # The rules of its instruction files.
+    live: Callable[[str, float], list[str]] = lambda _project, _now: []  # Its sessions, the latest first.
+    # By project and path, the session that last wrote the file. It spares looking through all that are live.
+    writers: dict[tuple[str, str], str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Turn:
+    world: World
+    settings: Settings
+    request: Request
+    session: Session
+    agent: Agent
+    health: str = ""
+    effects: Effects = field(default_factory=Effects)
+    outside: _Outside = field(default_factory=_Outside)
+
+    @property
+    def event(self) -> Event:
+        return self.request.event
+
+    @property
+    def project(self) -> Project:
+        return self.world.project(self.session.project)
+
+    @property
+    def repository(self) -> Repository:
+        return self.world.repository(self.session.repository)
+
+    @property
+    def may_speak(self) -> bool:
+        return not self.request.late and self.settings.mode != "observe"
+
+    @property
+    def troubles(self) -> list[Finding]:
+        """The findings of this turn to act on. Muted ones still move the numbers."""
+        findings = (finding for finding in self.agent.findings if finding.kind is not Kind.STILL_BROKEN)
+        return [finding for finding in findings if finding.is_trouble and not self.is_muted(finding.kind)]
+
+    def is_muted(self, kind: Kind) -> bool:
+        return not {EVERYTHING, kind}.isdisjoint((*self.session.muted, *self.project.muted))

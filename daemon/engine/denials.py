@@ -1,0 +1,75 @@
+"""A stop as a finding with a feedback loop. It closes when the agent goes on without making that call."""
+
+from msgspec.structs import replace
+
+from context_graph.daemon.engine import feedback, interventions
+from context_graph.daemon.engine.context import Turn
+from context_graph.daemon.engine.guard import notice_for, reason_for
+from context_graph.daemon.engine.records import Decision, Loop, Response
+from context_graph.daemon.engine.state import Agent, Stop
+from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.loops import Outcome
+from context_graph.daemon.rules.guard_state import note_stop
+from context_graph.daemon.rules.verdict import Ruling, Verdict
+
+MAX_STOPS = 8
+ANSWER_CALLS = 5
+
+
+def on_proposal(turn: Turn) -> None:
+    verdict, effects, name = turn.request.verdict, turn.effects, f"{turn.session.id}#{turn.session.steps}"
+    if verdict is None:
+        return
+    effects.notice = notice_for(verdict)
+    stop = next((stop for stop in turn.agent.stops if stop.call == verdict.call), None)
+    if verdict.ruling is Ruling.REPEATED:
+        if stop:
+            _overrule(turn, stop.loop)
+        loop_id = stop.loop.cycle.cycle_id if stop else name
+        interventions._record(turn, name, Response.NOTICE, effects.notice, [Kind.RULE], loop_id)
+        return
+    note_stop(turn.session.conduct, verdict.call)
+    if stop is None or not feedback.is_open(stop.loop):
+        stop = _open(turn, verdict)
+    effects.context, effects.decision = reason_for(verdict), Decision.STOP_CALL
+    interventions._record(turn, name, Response.STOP, effects.context, [Kind.RULE], stop.loop.cycle.cycle_id)
+
+
+def count_call(agent: Agent, at: float) -> list[Loop]:
+    waiting = [stop.loop for stop in agent.stops if feedback.is_open(stop.loop)]
+    for loop in waiting:
+        loop.calls += 1
+    return [_close(loop, at) for loop in waiting if loop.calls >= ANSWER_CALLS]
+
+
+def settle(agent: Agent, at: float) -> list[Loop]:
+    """The agent has stopped working, for now."""
+    return [_close(stop.loop, at) for stop in agent.stops if feedback.is_open(stop.loop)]
+
+
+def _open(turn: Turn, verdict: Verdict) -> Stop:
+    agent, at = turn.agent, turn.event.at
+    loop = feedback._new_loop(turn, Finding(Kind.RULE, ""), at)
+    sources = ", ".join(rule.source for rule in verdict.rules) or "It would switch the guard off"
+    loop.cycle = loop.cycle.decided("stop", f"{sources}: {turn.event.source}", feedback.after(loop, at))
+    others = [stop for stop in agent.stops if stop.call != verdict.call]
+    turn.effects.loops += [_close(old.loop, at) for old in others[: 1 - MAX_STOPS] if feedback.is_open(old.loop)]
+    turn.effects.loops.append(loop)
+    agent.stops = [*others[1 - MAX_STOPS :], Stop(loop, verdict.call)]
+    return agent.stops[-1]
+
+
+def _close(loop: Loop, at: float) -> Loop:
+    end, loop.recovered = feedback.after(loop, at), bool(loop.nudges)
+    loop.cycle = loop.cycle.adapted("kept the rule", end) if loop.nudges else loop.cycle.abandoned(end)
+    return loop
+
+
+def _overrule(turn: Turn, loop: Loop) -> None:
+    """To repeat the call is the agent's right, so the loop is void and has not timed out."""
+    if feedback.is_open(loop):
+        loop.cycle = loop.cycle.abandoned(feedback.after(loop, turn.event.at))
+    else:
+        loop.cycle = replace(loop.cycle, adapt_time=None, adaptation=None, outcome=Outcome.ABANDONED)
+    loop.recovered = False
+    turn.effects.loops.append(loop)

@@ -1,0 +1,26 @@
+"""A call as the agent asked for it, whole and unredacted. It is judged in memory, and never stored or shown."""
+
+from dataclasses import dataclass
+
+from context_graph.daemon.events.kinds import CallKind
+
+
+@dataclass(slots=True, frozen=True)
+class Rewrite:
+    """One edit of one file. The path is relative to the project where it lies inside it."""
+
+    path: str
+    before: str = ""
+    after: str = ""
+    whole: bool = False  # `after` is all of the file.
+    removes: bool = False  # The file goes.
+
+
+@dataclass(slots=True, frozen=True)
+class Proposal:
+    kind: CallKind
+    project: str = ""
+    cwd: str = ""
+    command: str = ""
+    reads: tuple[str, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()

@@ -1,0 +1,107 @@
+"""What was tried after each of the user's latest prompts. The history of calls starts afresh at each; this does not."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from context_graph.daemon.events.event import Call, Outcome
+from context_graph.daemon.findings.allowances import DOCUMENTS
+from context_graph.daemon.findings.ledger import Run, edits_of, run_of
+from context_graph.daemon.findings.reproduction import is_launch
+from context_graph.daemon.shell.line import read_line
+from context_graph.daemon.shell.work import CHECKS, Work
+from context_graph.daemon.text.excerpts import digest, one_line
+
+MAX_ATTEMPTS, MAX_FILES, MAX_CHANGES, MAX_FAILURES, PROMPT_CHARS = 6, 12, 12, 4, 60
+RECURRENCES = 3  # So many attempts that end in one failure, or that move one edit to and fro, are a loop.
+
+
+class Attempt(Struct, omit_defaults=True):
+    prompt: str = ""
+    opens: bool = False  # Its prompt set a task or reported a fault, so what came before is another matter.
+    complained: bool = False
+    files: list[str] = []
+    changes: list[tuple[int, int]] = []  # Digests of each edit's path with the text before, and with the text after.
+    undid: str = ""  # A file in which it took back an earlier attempt's edit.
+    reproduced: Run | None = None  # A run that failed before anything was edited.
+    after: Run | None = None  # The most telling run since the last edit.
+    failures: dict[str, int] = {}  # Those that came after an edit and still stand: the signature, and the call's input.
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.files or self.after)
+
+
+class Attempts(Struct, omit_defaults=True):
+    all: list[Attempt] = []
+
+    def hear(self, prompt: str, *, opens: bool, complained: bool) -> None:
+        """Talk in between is no attempt, and pushes none out."""
+        if self.all and self.all[-1].is_empty:
+            idle = self.all.pop()
+            opens, complained = opens or idle.opens, complained or idle.complained
+        self.all = [*self.all[1 - MAX_ATTEMPTS :], Attempt(one_line(prompt, PROMPT_CHARS), opens, complained)]
+
+    def take(self, call: Call, at: float) -> None:
+        if not self.all or call.outcome not in (Outcome.OK, Outcome.FAILED):
+            return
+        now = self.all[-1]
+        if files := [path for path in edits_of(call) if not path.endswith(DOCUMENTS)]:
+            now.files, now.after = list(dict.fromkeys(now.files + files))[:MAX_FILES], None
+            self._note_changes(now, call)
+        if call.verifies or (call.runs and Work.RUN in call.works):
+            self._note_run(now, call, replace(run_of(call, at, 0), command=_gist(call)))
+
+    def thread(self) -> list[Attempt]:
+        """The attempts at the present matter, oldest first. Several complaints running are taken for one matter."""
+        start = max((at for at, attempt in enumerate(self.all) if attempt.opens), default=0)
+        while start and self.all[start].complained and self.all[start - 1].complained:
+            start -= 1
+        return [attempt for attempt in self.all[start:] if not attempt.is_empty]
+
+    def is_stuck(self, call: Call) -> bool:
+        """Whether this call has brought back, once too often, the failure or the edit of earlier prompts."""
+        if not (self.all and self.all[-1].files and (call.failure or call.changes)):
+            return False
+        thread = self.thread()
+        if call.failure:
+            return sum(call.failure.signature in attempt.failures for attempt in thread[-RECURRENCES:]) == RECURRENCES
+        # To go back and forth is a matter of taste unless something is failing.
+        if not self.all[-1].undid or not any(attempt.complained or attempt.failures for attempt in thread):
+            return False
+        pair = set(self.all[-1].changes[-1])
+        return sum(pair in map(set, attempt.changes) for attempt in thread) >= RECURRENCES
+
+    def _note_changes(self, now: Attempt, call: Call) -> None:
+        for change in call.changes:
+            before, after = (digest(f"{change.path} {text}") for text in (change.before, change.after))
+            if change.after and any((after, before) in attempt.changes for attempt in self.all[:-1]):
+                now.undid = change.path
+            now.changes = [*now.changes[1 - MAX_CHANGES :], (before, after)]
+
+    def _note_run(self, now: Attempt, call: Call, run: Run) -> None:
+        if call.failure and not now.files:
+            now.reproduced = now.reproduced or (run if Work.TEST in call.works or is_launch(run.command) else None)
+        elif call.failure and len(now.failures) < MAX_FAILURES:
+            now.failures[call.failure.signature] = call.input_digest
+        elif not call.failure:
+            for attempt in self.all:
+                attempt.failures = {
+                    sign: asked for sign, asked in attempt.failures.items() if asked != call.input_digest
+                }
+        # A test says more than a linter, and any check more than a restart.
+        if now.after is None or _rank(run) >= _rank(now.after):
+            now.after = run
+
+
+def _gist(call: Call) -> str:
+    """The checks or else the program that a line is about, without its housekeeping and filters."""
+    programs = [each for each in read_line(call.command).programs if each.joint != "|" and not each.captured]
+    chosen = [each for each in programs if each.work in CHECKS] or [each for each in programs if each.work is Work.RUN][
+        -1:
+    ]
+    texts = [call.command[each.words[0].start : each.words[-1].end] for each in chosen if each.words]
+    return one_line(" && ".join(texts), 80) or call.summary
+
+
+def _rank(run: Run) -> int:
+    return (Work.TEST in run.works) + (not CHECKS.isdisjoint(run.works))

@@ -1,0 +1,1 @@
+"""An agent's goal, and how closely its calls hold to it."""

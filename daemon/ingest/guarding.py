@@ -1,0 +1,43 @@
+"""The live guard: a proposed call, the facts from disk that its rules need, and the verdict."""
+
+import os
+
+from context_graph.daemon.calls.footprint import headline
+from context_graph.daemon.calls.record import SUMMARY_LIMIT
+from context_graph.daemon.engine.guard import Case, judge, rules_in_force
+from context_graph.daemon.engine.state import Session
+from context_graph.daemon.events.proposal import Proposal
+from context_graph.daemon.ingest import workspace
+from context_graph.daemon.ingest.disarming import disarming_by
+from context_graph.daemon.rules.facts import facts_of
+from context_graph.daemon.rules.verdict import Verdict
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.service.core import Core
+from context_graph.daemon.shell.line import read_line
+from context_graph.daemon.text.excerpts import excerpt, one_line
+
+COMMAND_END = 4000
+
+
+def verdict_on(core: Core, session: Session, proposal: Proposal, agent_id: str = "") -> Verdict | None:
+    facts = facts_of(proposal)
+    folders = [f"{run.folder}/_" for run in facts.runs if run.folder]
+    shelf = core.library.shelf(session, [*(touch.path for touch in facts.touches), *folders])
+    in_force = rules_in_force(core.sessions.repository(session.repository), session, shelf.checked)
+    disarming = disarming_by(proposal, shelf, in_force, core.home.config)
+    # A command may lead into another worktree, which has a branch of its own.
+    places = {run.folder for run in facts.runs if run.gate or run.form.operands[:1] == ("merge",)}
+    roots = {workspace.locate(os.path.join(session.project, folder or "")).project for folder in places}
+    branch = workspace.survey(roots.pop(), (), core.redact).branch if len(roots) == 1 and None not in places else ""
+    return judge(core.sessions, session, Case(proposal, agent_id, shelf.checked, branch, disarming), core.config.watch)
+
+
+def is_in_doubt(proposal: Proposal) -> bool:
+    return bool(proposal.command) and read_line(proposal.command, proposal.cwd, proposal.project).unknown
+
+
+def summary_of(proposal: Proposal, redact: Redactor) -> str:
+    paths = [rewrite.path for rewrite in proposal.rewrites]
+    named = f"{'an edit' if paths else 'a read'} of {' '.join(dict.fromkeys(paths or proposal.reads))}"
+    text = excerpt(proposal.command or named, redact, COMMAND_END, COMMAND_END)
+    return one_line(headline(text) if proposal.command else text, SUMMARY_LIMIT)

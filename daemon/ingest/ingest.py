@@ -1,0 +1,167 @@
+"""The one way in. Hooks, `replay` and `learn` all turn a client's payload into requests for the engine here."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import psutil
+
+from context_graph.daemon.clients.client import Client, Heading
+from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.fields import Json
+from context_graph.daemon.clients.prompts import unwrapped, with_words
+from context_graph.daemon.engine.opening import predecessor
+from context_graph.daemon.engine.records import Request
+from context_graph.daemon.engine.scrubbing import Scrubber
+from context_graph.daemon.engine.state import Session, World
+from context_graph.daemon.engine.step import lacks_goal
+from context_graph.daemon.events.kinds import Occasion
+from context_graph.daemon.ingest import learned_secrets, workspace
+from context_graph.daemon.ingest.recorded_calls import Recordings
+from context_graph.daemon.ingest.turns import Turns
+from context_graph.daemon.memory.digest import files_in_flight
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.service.sessions import Sessions
+
+# Without pids to go by, a session that was heard this many seconds ago is taken to be running still.
+RECENT = 600
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A payload, and how it came."""
+
+    client: Client
+    payload: Json
+    at: float
+    folder: str = ""  # The project's, where that is known better than from the payload.
+    fallback_folder: str = ""
+    pid: int = 0  # The client's.
+    live: bool = False  # The files on disk are still those that the session sees.
+    attended: bool = False
+    late: bool = False
+    learned: bool = False
+    auto_dream: bool = True
+    on_change: bool = True
+    style: str = "standard"
+    outer: str = ""  # The live session whose client is among the ancestors of this one's.
+
+
+def heading_of(arrival: Arrival) -> Heading:
+    heading = arrival.client.heading(arrival.payload)
+    if not heading.session_id.isprintable():
+        raise PayloadError("the payload's session_id is not a line of text")
+    return heading
+
+
+def place_of(session: Session | None, heading: Heading, arrival: Arrival) -> workspace.Place:
+    """A session keeps its project until it starts again, wherever its agent goes."""
+    if session and (heading.name != Occasion.START or heading.source == "compact" or arrival.learned):
+        return workspace.Place(session.project, session.repository)
+    return workspace.locate(arrival.folder or heading.cwd or arrival.fallback_folder)
+
+
+class Ingest:
+    def __init__(self) -> None:
+        self._turns = Turns()
+        self._recordings = Recordings()
+
+    def requests(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
+        """At least one. The last is of the payload's own event."""
+        heading = heading_of(arrival)
+        if (name := _session_id(world, heading, arrival)) != heading.session_id:
+            arrival, heading = replace(arrival, outer=heading.session_id), replace(heading, session_id=name)
+        session = world.session(heading.session_id)
+        redact = learned_secrets.redactor_for(world, session, redact)
+        arrivals = (*self._corrections(heading, arrival), *self._as_recorded(session, heading, arrival))
+        requests = [
+            request for told, its_heading in arrivals for request in self._requests(world, told, its_heading, redact)
+        ]
+        if redact.learned:
+            requests[-1].event.secrets = list(redact.learned.values())
+            if session:
+                learned_secrets.take_out(world, session, redact, arrival.at)
+        for request in requests:
+            if request.restore and session and (session.secrets or redact.learned):
+                Scrubber(redact).clean(request.restore)  # It may be from before a secret was known.
+        return requests
+
+    def _corrections(self, heading: Heading, arrival: Arrival) -> Iterator[tuple[Arrival, Heading]]:
+        """No hook says that a prompt follows a rewind, or that nobody typed it. The transcript does, a moment later."""
+        if arrival.live and (found := self._turns.as_recorded(arrival.client, heading)):
+            payload, recorded = found
+            told = replace(arrival, payload=payload, late=True, live=False)
+            yield told, replace(recorded, session_id=heading.session_id, rewinds=recorded.rewinds or recorded.turn)
+
+    def _as_recorded(
+        self, session: Session | None, heading: Heading, arrival: Arrival
+    ) -> Iterator[tuple[Arrival, Heading]]:
+        """The payload itself comes last, after any calls that only the transcript tells of."""
+        if arrival.live and arrival.client.hooks_omit:
+            since = session.last_at if session else arrival.at
+            found = self._recordings.up_to(arrival.client, heading, arrival.payload, arrival.at, since)
+            arrival = replace(arrival, payload=found.own, attended=found.attended)
+            late = arrival.late or heading.name not in (Occasion.CALL, Occasion.PROPOSAL)
+            for payload in found.missed if session and heading.name != Occasion.START else ():
+                if session and (missed := arrival.client.heading(payload)).call not in session.seen:
+                    yield replace(arrival, payload=payload, late=late), replace(missed, session_id=heading.session_id)
+        yield arrival, heading
+
+    def _requests(self, world: World, arrival: Arrival, heading: Heading, redact: Redactor) -> Iterator[Request]:
+        client, session = arrival.client, world.session(heading.session_id)
+        place = root = place_of(session, heading, arrival)
+        if arrival.learned and arrival.folder and not f"{heading.cwd}/".startswith(f"{place.project}/"):
+            # In a project that has moved, paths are relative to where it was.
+            root = place._replace(project=heading.cwd)
+        flags = (arrival.late, arrival.auto_dream, arrival.on_change, arrival.style, arrival.learned)
+        reading = (arrival.payload, arrival.at, root.project, redact, session.seen if session else ())
+        events = client.events(*reading)
+        # A secret that one field gives away may also stand in a field that was read before it.
+        for event in client.events(*reading) if redact.learned else events:
+            event.session_id, event.project, event.client = heading.session_id, place.project, client.name
+            event.attended = arrival.attended
+            if event.name == Occasion.PROMPT and session and heading.prompt_digest in session.scheduled:
+                event = with_words(event, "", redact)
+            elif arrival.live and not event.prompt and lacks_goal(session, event.agent_id):
+                task = workspace.subagent_prompt(event.transcript_path, event.agent_id, client)
+                event = with_words(event, unwrapped(task), redact)
+            if event.call and not (session and session.stumbles):
+                event.call.diff = ""
+            request = Request(event, place.repository, *flags, outer=arrival.outer)
+            if event.name == Occasion.PROMPT and not event.agent_id:
+                request.restore = self._turns.begin(heading, session, doubted=arrival.live and bool(event.prompt))
+            elif event.name == Occasion.END:
+                self._turns.forget(heading.session_id)
+            elif arrival.learned and session and event.name == Occasion.START:
+                event.source = "compact"  # Any other would start the session again.
+            if arrival.live:
+                _survey(world, request, heading, redact)
+            yield request
+
+
+def _session_id(world: World, heading: Heading, arrival: Arrival) -> str:
+    """A run that starts under the id of a session that is still running is a session of its own."""
+    outer = world.session(heading.session_id)
+    if outer is None or outer.learned or arrival.learned:
+        return heading.session_id
+    apart = 0 != arrival.pid != outer.client_pid != 0
+    name = f"{outer.id}+{arrival.pid if apart else 'nested'}"
+    if (inner := world.session(name)) and not inner.ended:
+        return name
+    if heading.name != Occasion.START or outer.ended or heading.source not in ("startup", "resume"):
+        return outer.id
+    if apart and psutil.pid_exists(outer.client_pid):
+        # A person who resumes a session in a second terminal wants that session.
+        return outer.id if heading.source == "resume" and arrival.attended else name
+    at_work = bool(outer.digest.goal) and 0 <= arrival.at - outer.last_at < RECENT
+    return name if heading.source == "startup" and at_work and (arrival.late or not apart) else outer.id
+
+
+def _survey(world: World, request: Request, heading: Heading, redact: Redactor) -> None:
+    event = request.event
+    if event.call:
+        event.workspace = workspace.survey(event.project, event.call.writes + event.call.reads, redact)
+    elif event.name == Occasion.START:
+        if event.source == "fork" and heading.idle is not None and isinstance(world, Sessions):
+            request.parent = world.last_responding_at(event.project, event.at - heading.idle)
+        previous = predecessor(world, request)
+        event.workspace = workspace.survey(event.project, files_in_flight(previous.digest) if previous else [], redact)

@@ -1,0 +1,1 @@
+"""Putting Context Graph into the clients and the service manager, taking it out again, and examining it."""

@@ -1,0 +1,276 @@
+"""What `cgctl doctor` examines. A check is one function and one row of `CHECKS`, and it repairs nothing."""
+
+import contextlib
+import os
+import shlex
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from context_graph.daemon.cgctl.views.output import count
+from context_graph.daemon.control import client as control
+from context_graph.daemon.control import replies, requests
+from context_graph.daemon.install import codex, jsonfile, places, record, registration, settings, supervisor
+from context_graph.daemon.install.jsonfile import InstallError
+from context_graph.daemon.install.launcher import Launcher
+from context_graph.daemon.install.record import Install
+from context_graph.shm import VERSION
+from context_graph.shm.home import Home, UnsafeError, ensure_private
+from context_graph.shm.space import is_lack_of_space
+
+PING_SECONDS = 10
+_LOW_SPACE = 1 << 20
+_MAKE_ROOM = (
+    "Free some space on that disk, but delete nothing in the state folder. "
+    "A running daemon then carries on by itself, with no restart."
+)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    outcome: Literal["ok", "warning", "failed", "skipped"]
+    detail: str
+    remedy: str = ""
+
+
+@dataclass(frozen=True)
+class Patient:
+    home: Home
+    daemon: replies.Daemon | None  # The daemon's own account of itself.
+    silence: str  # Why there is none.
+
+    @classmethod
+    def admit(cls, home: Home) -> "Patient":
+        try:
+            return cls(home, control.send(requests.Status(), home=home)["daemon"], "")
+        except (control.DaemonDown, control.Refused) as error:
+            return cls(home, None, error.message)
+
+    def installs(self) -> list[Install]:
+        """Those whose file can be read. The settings check reports the others."""
+        readable = []
+        with contextlib.suppress(InstallError):
+            for install in record.load(self.home):
+                with contextlib.suppress(InstallError):
+                    jsonfile.load(Path(install.settings))
+                    readable.append(install)
+        return readable
+
+
+def check_home(patient: Patient) -> Iterator[Verdict]:
+    state = patient.home.state
+    if not os.path.lexists(state):
+        yield Verdict("warning", f"{state} does not exist yet.", "Run `cgctl install`.")
+        return
+    try:
+        ensure_private(state)
+    except UnsafeError as error:
+        detail, _, remedy = str(error).rpartition("; ")
+        yield Verdict("failed", f"{detail}.", f"{remedy[:1].upper()}{remedy[1:]}.")
+    else:
+        free = shutil.disk_usage(state).free
+        if free < _LOW_SPACE:
+            yield Verdict("warning", f"The disk that holds {state} has {free / 1e6:.1f} MB free.", _MAKE_ROOM)
+        else:
+            yield Verdict("ok", state)
+
+
+def check_settings(patient: Patient) -> Iterator[Verdict]:
+    installs = record.load(patient.home)
+    if not installs:
+        yield Verdict("failed", "No hooks are installed for this home.", "Run `cgctl install`.")
+    current = Launcher.current(patient.home)
+    for install in installs:
+        if problems := record.problems_of(patient.home, install):
+            yield from (Verdict("failed", problem.detail, problem.remedy) for problem in problems)
+            continue
+        document = jsonfile.load(Path(install.settings))
+        if others := [one for one in _launchers(install) if not _same_code(one, current)]:
+            yield Verdict(
+                "warning", f"The hooks in {install.settings} run another copy, {others[0].script}.", install.remedy
+            )
+        elif install.options.status_line and not settings.installed_status_line(document):
+            yield Verdict("warning", f"The status line in {install.settings} is no longer ours.", install.remedy)
+        else:
+            yield Verdict("ok", f"{len(install.options.events())} events in {install.settings}")
+    local = places.project_settings()
+    ours = {install.settings for install in installs}
+    for path in (local, local.with_name("settings.json"), places.user_settings()):
+        with contextlib.suppress(InstallError):
+            if str(path) not in ours and jsonfile.load(path).get("disableAllHooks") is True:
+                ours.add(str(path))
+                yield Verdict("failed", f'{path} sets "disableAllHooks", so no hook runs here.', "Remove that line.")
+
+
+def check_client(patient: Patient) -> Iterator[Verdict]:
+    version = places.client_version()
+    if not version:
+        yield Verdict("skipped", "No `claude` on PATH shows its version.")
+        return
+    name, old = f"Claude Code {'.'.join(map(str, version))}", version < places.CURRENT_CLIENT
+    misfits = [one for one in patient.installs() if one.options.old_client != old and not one.options.client]
+    for install in misfits:
+        if old:
+            yield Verdict("failed", f"{name} may reject every hook in {install.settings}.", install.remedy)
+        else:
+            remedy = f"Run `cgctl install --new-client --settings {shlex.quote(install.settings)}`."
+            yield Verdict("warning", f"{name} has events that {install.settings} leaves out.", remedy)
+    if not misfits:
+        yield Verdict("ok", name)
+
+
+def check_mcp(patient: Patient) -> Iterator[Verdict]:
+    for install in patient.installs():
+        if not install.options.mcp:
+            continue
+        if install.options.client:
+            entry, legacy = codex.registered(codex.load_config(install.registry)), None
+        else:
+            entry = registration.registered(jsonfile.load(Path(install.registry)), install.project)
+            legacy = Path(install.registry).parent / ".claude" / ".config.json"
+            legacy = next(filter(Path.exists, (legacy, Path(install.registry).with_name(".config.json"))), None)
+        if legacy and str(legacy) != install.registry:
+            yield Verdict("failed", f"Claude Code reads {legacy}, and not {install.registry}.", install.remedy)
+        elif not entry:
+            yield Verdict("failed", f"The server is not registered in {install.registry}.", install.remedy)
+        elif not os.access(str(entry.get("command")), os.X_OK):
+            yield Verdict("failed", f"The server runs {entry.get('command')}, which is missing.", install.remedy)
+        else:
+            yield Verdict("ok", f"registered for {install.project or 'every project'} in {install.registry}")
+
+
+def _check_approval(patient: Patient) -> Iterator[Verdict]:
+    for install in (one for one in patient.installs() if one.options.client):
+        skipped = codex.unapproved(install.settings)
+        if skipped or (skipped is None and not codex.has_approvals(install.settings, install.registry)):
+            yield Verdict("failed", f"Codex skips our hooks for {', '.join(skipped or ['any event'])}.", codex.APPROVE)
+        elif skipped is None:
+            detail = "Hooks have been approved, but no `codex` on PATH could say whether that still holds for ours."
+            yield Verdict("warning", detail, "Look at /hooks in Codex.")
+        else:
+            yield Verdict("ok", "Codex runs every hook of ours")
+
+
+def check_service(patient: Patient) -> Iterator[Verdict]:
+    manager, install = supervisor.best_manager(patient.home), "Run `cgctl install`."
+    files = list(manager.files())
+    if not files:
+        yield Verdict("skipped", "There is no service manager here: after a reboot, run `cgctl start`.")
+    elif not files[0].exists():
+        yield Verdict("warning", f"No {manager.name} service is installed, so nothing restarts the daemon.", install)
+    elif supervisor.stale_files(manager):
+        yield Verdict("warning", f"{files[0]} is not what this release would write.", install)
+    elif not manager.enabled():
+        yield Verdict("warning", f"The {manager.name} service will not start at login.", install)
+    elif patient.daemon and patient.daemon["pid"] != manager.pid():
+        yield Verdict("warning", f"The daemon was not started by {manager.name}.", "Run `cgctl restart`.")
+    else:
+        yield Verdict("ok", f"{manager.name}, {files[0]}")
+
+
+def check_daemon(patient: Patient) -> Iterator[Verdict]:
+    if not patient.daemon:
+        detail, _, remedy = patient.silence.partition(". ")
+        yield Verdict("failed", f"{detail.rstrip('.')}.", remedy or "Run `cgctl restart`.")
+        return
+    yield Verdict("ok", f"pid {patient.daemon['pid']}, woken through the {patient.daemon['bell']}")
+    for problem in patient.daemon["problems"]:
+        yield Verdict("warning", problem, "`cgctl logs` has more.")
+
+
+def check_versions(patient: Patient) -> Iterator[Verdict]:
+    restart = "Run `cgctl restart`."
+    if not patient.daemon:
+        yield Verdict("skipped", f"cgctl is {VERSION}, and no daemon answers.")
+    elif patient.daemon["version"] != VERSION:
+        yield Verdict("warning", f"cgctl is {VERSION}, but the daemon is {patient.daemon['version']}.", restart)
+    elif supervisor.runs_old_code(patient.home):
+        yield Verdict("warning", "The program has changed since the daemon started.", restart)
+    else:
+        yield Verdict("ok", f"{VERSION}, protocol {patient.daemon['protocol']}")
+
+
+def check_store(patient: Patient) -> Iterator[Verdict]:
+    if not patient.daemon:
+        yield Verdict("skipped", "Only the daemon may open it.")
+        return
+    store = patient.daemon["store"]
+    if store["ok"]:
+        size = f"{store['bytes'] / 1e6:.1f} MB"
+        yield Verdict("ok", f"version {store['version']}, {count(store['records'], 'record')}, {size}")
+    elif store.get("full"):
+        yield Verdict("failed", "The store cannot be written, because its disk is full.", _MAKE_ROOM)
+    else:
+        yield Verdict("failed", "The store cannot be written.", "If this lasts, run `cgctl repair`.")
+
+
+def check_round_trip(patient: Patient) -> Iterator[Verdict]:
+    """Through the very line that the client runs, in as bare an environment as the client might have."""
+    found = {launcher.hook("internal", "ping"): one for one in patient.installs() for launcher in _launchers(one)}
+    if not found:
+        yield Verdict("skipped", "There is no installed hook command to run.")
+    for command, install in found.items():
+        began = time.monotonic()
+        try:
+            done = subprocess.run(
+                ["/bin/sh", "-c", command],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                errors="replace",
+                env={"HOME": str(Path.home())},
+                timeout=PING_SECONDS,
+            )
+        except subprocess.TimeoutExpired:
+            yield Verdict("failed", f"The hook command ran for over {PING_SECONDS} s.", install.remedy)
+            continue
+        if done.stdout.strip() == "pong":
+            elapsed = (time.monotonic() - began) * 1000
+            yield Verdict("ok", f"hook, spool, queue, daemon and segment in {elapsed:.0f} ms")
+        elif done.stderr.startswith("context-graph: "):
+            if not patient.daemon:
+                remedy = "Mend the daemon first."
+            elif is_lack_of_space(done.stderr) or patient.daemon["store"].get("full"):
+                remedy = _MAKE_ROOM
+            else:
+                remedy = "Run `cgctl restart`." if patient.daemon["store"]["ok"] else "Mend the store first."
+            yield Verdict("failed", f"The hook says: {done.stderr.partition(': ')[2].strip()}.", remedy)
+        else:
+            yield Verdict("failed", f"The hook command did not run. {done.stderr.strip()}".strip(), install.remedy)
+
+
+CHECKS: dict[str, Callable[[Patient], Iterator[Verdict]]] = {
+    "home": check_home,
+    "settings": check_settings,
+    "client": check_client,
+    "approval": _check_approval,
+    "mcp": check_mcp,
+    "service": check_service,
+    "daemon": check_daemon,
+    "versions": check_versions,
+    "store": check_store,
+    "round trip": check_round_trip,
+}
+
+
+def examine(home: Home) -> Iterator[tuple[str, Verdict]]:
+    patient = Patient.admit(home)
+    for name, check in CHECKS.items():
+        try:
+            yield from ((name, verdict) for verdict in check(patient))
+        except InstallError as error:
+            yield name, Verdict("failed", error.detail, error.remedy)
+        except OSError as error:
+            yield name, Verdict("failed", str(error), "Check that this user can read it.")
+
+
+def _launchers(install: Install) -> list[Launcher]:
+    found = settings.installed_hooks(jsonfile.load(Path(install.settings)))
+    return [invocation.launcher for invocation in found.values() if invocation.launcher]
+
+
+def _same_code(one: Launcher, other: Launcher) -> bool:
+    return os.path.realpath(one.script) == os.path.realpath(other.script)

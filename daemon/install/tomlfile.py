@@ -1,0 +1,42 @@
+"""TOML files that belong to someone else, read and written with their comments and layout."""
+
+import codecs
+from pathlib import Path
+
+from context_graph.daemon.install.jsonfile import InstallError, Json
+
+
+def parse(data: bytes | None, path: Path) -> Json:
+    import tomlkit.exceptions  # `cgctl status` reaches this module.
+
+    try:
+        return tomlkit.parse((data or b"").decode("utf-8-sig").replace("\r\n", "\n"))
+    except (tomlkit.exceptions.TOMLKitError, UnicodeDecodeError) as error:
+        raise InstallError(f"{path}: not valid TOML ({error}).", "Correct the file.") from None
+
+
+def render(document: Json, like: bytes | None = None) -> bytes:
+    import tomlkit
+
+    like, data = like or b"", tomlkit.dumps(document).encode()
+    return codecs.BOM_UTF8 * like.startswith(codecs.BOM_UTF8) + (
+        data.replace(b"\n", b"\r\n") if b"\r\n" in like else data
+    )
+
+
+def survives(document: Json) -> bool:
+    """Whether it reads the same once it has been written."""
+    import tomllib
+
+    try:
+        return document == tomllib.loads(render(document).decode())
+    except tomllib.TOMLDecodeError:
+        return False
+
+
+def inline(values: Json) -> Json:
+    import tomlkit
+
+    table = tomlkit.inline_table()
+    table.update({key: inline(value) if isinstance(value, dict) else value for key, value in values.items()})
+    return table

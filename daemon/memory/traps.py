@@ -1,0 +1,198 @@
+"""Traps: failures that come of how a command is given or of the set-up here, each with what got past it.
+
+A session follows a failure for a few calls. If it finds the remedy, the repository keeps the two together.
+"""
+
+from msgspec import Struct
+
+from context_graph.daemon.calls import variants
+from context_graph.daemon.calls.commands import Use, covers, parse
+from context_graph.daemon.calls.variants import Variant
+from context_graph.daemon.events.event import Call, Outcome
+from context_graph.daemon.shell.line import read_line
+from context_graph.daemon.shell.programs.purposes import prepares
+from context_graph.daemon.shell.work import CHECKS, Work
+from context_graph.daemon.text.excerpts import digest
+from context_graph.daemon.text.quoting import PREFIX, clip, code, plain, quote
+
+MAX_TRAPS, MAX_STUMBLES, MAX_SESSIONS, MAX_TOLD_FIRST = 40, 4, 6, 3
+MAX_STEPS = 2  # Of a remedy. After more, nobody knows which one helped.
+VARIANT_WITHIN, REMEDY_WITHIN = 6, 15  # Calls.
+LIFETIME = 90 * 86_400.0
+
+_NO_REMEDY = frozenset({Work.FORMAT, Work.COMMIT, Work.PUSH})
+_GATEKEEPERS = ("lint", "husky", "hooks/", "pre-commit", "biome", "ruff", "flake8", "rubocop", "clippy", "mypy")
+
+
+class Step(Struct, frozen=True, omit_defaults=True):
+    """A command that was run, or a few changed lines of a file."""
+
+    text: str
+    path: str = ""
+
+
+class Trap(Struct, omit_defaults=True):
+    gist: int
+    line: str
+    failed: str
+    variant: Variant | None = None  # The form that works,
+    steps: list[Step] = []  # or what was done before the same command passed.
+    source: str = ""  # The session that found the remedy.
+    sessions: list[str] = []  # The latest that met it.
+    at: float = 0
+
+    @property
+    def key(self) -> int:
+        variant = self.variant
+        return digest(repr((self.gist, variant and (variant.kept, variant.gone or variant.added, variant.quoted))))
+
+
+class Stumble(Struct, omit_defaults=True):
+    """A failure whose remedy is not yet in sight."""
+
+    command: str
+    line: str
+    gist: int
+    agent_id: str = ""
+    calls: int = 0  # Since.
+    counted: bool = False  # Its checks ran, so the form of the command is sound.
+    steps: list[Step] = []
+    muddled: bool = False  # Too much was done since, or something that must not be passed on.
+
+
+def known(traps: list[Trap], call: Call, project: str) -> Trap | None:
+    """The trap that this call has failed in."""
+    if not (traps and call.failure and call.command and call.outcome is Outcome.FAILED):
+        return None
+    gist = digest(variants.gist(call.failure.line, call.command, project))
+    alike = (trap for trap in reversed(traps) if trap.gist == gist)
+    return next(
+        (t for t in alike if not t.variant or variants.has_failing_form(t.variant, call.command, project)), None
+    )
+
+
+def meet(trap: Trap, session_id: str, at: float) -> None:
+    trap.sessions, trap.at = list(dict.fromkeys([*trap.sessions, session_id]))[-MAX_SESSIONS:], max(trap.at, at)
+
+
+def outdated(traps: list[Trap], stumbles: list[Stumble], call: Call, project: str) -> list[Trap]:
+    """Those whose remedy this call shows not to work, or whose failing command has just passed."""
+    if not (traps and call.command):
+        return []
+    if call.outcome is Outcome.OK:
+        key = parse(call.command, project).key
+        return [trap for trap in traps if trap.variant and key == trap.variant.failed and not call.masks]
+    if not call.failure or call.outcome is not Outcome.FAILED:
+        return []
+    line, found = call.failure.line, []
+    gist = digest(variants.gist(line, call.command, project))
+    for trap in traps:
+        if variant := trap.variant:
+            refused = variants.blames_usage(line) and any(word in line for word in variant.added)
+            followed = variants.has_working_form(variant, call.command, project)
+            fails = followed and (gist == trap.gist or refused)
+            fails = fails and not variants.has_failing_form(variant, call.command, project)
+        else:
+            tried = any(each.gist == gist == trap.gist and {*trap.steps} <= {*each.steps} for each in stumbles)
+            fails = tried or (Step(parse(call.command, project).key) in trap.steps and variants.blames_usage(line))
+        found += [trap] * fails
+    return found
+
+
+def follow(stumbles: list[Stumble], call: Call, agent_id: str, project: str) -> list[Trap]:
+    """Take a call in, and return what it teaches."""
+    if call.outcome in (Outcome.REFUSED, Outcome.REJECTED):
+        return []
+    lessons = []
+    for stumble in [each for each in stumbles if each.agent_id == agent_id]:
+        stumble.calls += 1
+        lesson, over = _advance(stumble, call, project)
+        lessons += [lesson] if lesson else []
+        if over or stumble.calls >= REMEDY_WITHIN:
+            stumbles.remove(stumble)
+    line = call.failure.line if call.failure and call.command else ""
+    if variants.is_telling(line) and (not call.check or variants.blames_surroundings(line)):
+        gist, counted = digest(variants.gist(line, call.command, project)), bool(call.check and call.check.passed)
+        others = [each for each in stumbles if (each.gist, each.agent_id) != (gist, agent_id)]
+        stumbles[:] = [*others[1 - MAX_STUMBLES :], Stumble(call.command, line, gist, agent_id, counted=counted)]
+    return lessons
+
+
+def learn(traps: list[Trap], lesson: Trap, session_id: str, at: float) -> None:
+    """A remedy that is found again stays as it was worded, and one that differs takes its place."""
+    old = next((trap for trap in traps if trap.key == lesson.key), None)
+    lesson.source, lesson.sessions, lesson.at = session_id, old.sessions if old else [], old.at if old else 0
+    trap = old if old and old.variant and lesson.variant and old.variant.added == lesson.variant.added else lesson
+    meet(trap, session_id, at)
+    fresh = [each for each in traps if each is not old and at - each.at < LIFETIME]
+    traps[:] = [*sorted(fresh, key=lambda each: (len(each.sessions) > 1, each.at))[1 - MAX_TRAPS :], trap]
+
+
+def forget(traps: list[Trap], session_id: str) -> None:
+    traps[:] = [trap for trap in traps if trap.source != session_id]
+    for trap in traps:
+        trap.sessions = [name for name in trap.sessions if name != session_id]
+
+
+def recurring(traps: list[Trap], now: float) -> list[Trap]:
+    """Those worth telling beforehand, the commonest first. An edit has been made, and needs no telling."""
+    often = [trap for trap in traps if len(trap.sessions) > 1 and now - trap.at < LIFETIME / 3]
+    commands = [trap for trap in often if not any(step.path for step in trap.steps)]
+    return sorted(commands, key=lambda trap: (len(trap.sessions), trap.at), reverse=True)
+
+
+def in_a_line(trap: Trap) -> str:
+    return f"{code(trap.failed, 80)} gave {quote(trap.line, 80)}; {_remedy(trap, 80)}"
+
+
+def hint(trap: Trap, session_id: str) -> str:
+    when = "Earlier in this session" if trap.source == session_id else "In an earlier session here"
+    return f"{PREFIX} {when}, {code(trap.failed, 110)} also gave {quote(trap.line, 120)}; {_remedy(trap, 110)}"
+
+
+def _remedy(trap: Trap, limit: int) -> str:
+    if trap.variant:
+        return f"{code(trap.variant.works, limit)} worked."
+    said = [f"this edit to {plain(step.path)}" if step.path else code(step.text, limit) for step in trap.steps]
+    lines = [f"\n  {line[:2]}{plain(line[2:])}" for step in trap.steps if step.path for line in step.text.split("\n")]
+    return f"it passed after {' and '.join(said)}{':' if lines else '.'}{''.join(lines)}"
+
+
+def _advance(stumble: Stumble, call: Call, project: str) -> tuple[Trap | None, bool]:
+    """The lesson, if there is one, and whether the failure is behind us."""
+    failed, ran = parse(stumble.command, project), parse(call.command, project) if call.command else None
+    line, passed = clip(stumble.line, 160), call.outcome is Outcome.OK
+    if ran and passed and covers(ran.key, failed.key):
+        sure = variants.blames_surroundings(line) or any(map(_prepares, stumble.steps))
+        worth = stumble.steps and sure and not stumble.muddled and failed.use >= Use.CHORE
+        return Trap(stumble.gist, line, failed.key, steps=stumble.steps) if worth else None, True
+    untouched = not (stumble.counted or stumble.steps or stumble.muddled) and stumble.calls <= VARIANT_WITHIN
+    through = ran and untouched and (passed or (call.check and call.check.passed))
+    if through and (variant := variants.variant_of(stumble.command, stumble.line, call.command, project)):
+        return Trap(stumble.gist, line, variant.failed, variant), True
+    if not ran and call.writes and passed:
+        # A failure that names the file is an ordinary one, in the code that was being written.
+        gate = any(name in call.writes[0] for name in _GATEKEEPERS) or f"/{call.writes[0]}".rpartition("/")[2] in line
+        added = "\n".join(line for line in call.diff.split("\n") if line.startswith("+"))
+        fit = bool(added) and not (gate or call.tests_off or variants.evades(added))
+        _note(stumble, Step(call.diff, call.writes[0]), fit)
+    elif ran and not call.failure and ran.use is not Use.LOOK and not _only_checks(call):
+        harmless = variants.is_harmless(call.command) and not variants.evades(call.command) and not call.tests_off
+        _note(stumble, Step(ran.key), harmless and ran.use is not Use.SCRIPT and _NO_REMEDY.isdisjoint(call.works))
+    return None, False
+
+
+def _note(stumble: Stumble, step: Step, fit: bool) -> None:
+    if fit and len(stumble.steps) < MAX_STEPS:
+        stumble.steps = list(dict.fromkeys([*stumble.steps, step]))
+    elif step not in stumble.steps:
+        stumble.muddled = True
+
+
+def _only_checks(call: Call) -> bool:
+    """A build may be what was missing. A test, a linter or a look changes nothing."""
+    return {*call.works} <= (CHECKS - {Work.BUILD}) | {Work.LOOK}
+
+
+def _prepares(step: Step) -> bool:
+    return not step.path and any(map(prepares, read_line(step.text).programs))

@@ -1,0 +1,176 @@
+"""All that is said about a finding, to the agent or to the user. It states facts and their source, and gives no orders.
+
+The agent gets at most 600 characters.
+"""
+
+from collections.abc import Sequence
+
+from context_graph.daemon.calls.skipped_tests import UNNAMED, WHOLE_FILE
+from context_graph.daemon.events.event import Call
+from context_graph.daemon.findings.attempts import Attempt
+from context_graph.daemon.findings.ending import Unfounded
+from context_graph.daemon.findings.ledger import Ledger
+from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.reproduction import Reproduction
+from context_graph.daemon.memory.digest import Digest
+from context_graph.daemon.memory.graph import Graph
+from context_graph.daemon.memory.recall import recall_failure
+from context_graph.daemon.messages.briefs import dead_ends
+from context_graph.daemon.shell.work import Work
+from context_graph.daemon.text.quoting import PREFIX, clip, code, plain, quote
+
+MAX_NUDGE_CHARS = 600
+EVIDENCE_CHARS = 280
+GOAL_CHARS = 160
+DRIFT_GOAL_CHARS = 300  # With drift the goal is the whole point.
+MAX_ATTEMPTS_SHOWN, MAX_NAMED = 4, 3
+RECENT = 30  # Calls. An older dead end has probably nothing to do with the present trouble.
+
+
+def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, again: bool = False) -> str:
+    """What was seen, what helped before, the goal and what has already failed.
+
+    `findings` come most telling first, and `goal` is that of the agent that gets the text.
+    """
+    if not findings:
+        return ""
+    first = findings[0]
+    evidence = clip(plain(first.evidence), EVIDENCE_CHARS)
+    text = f"{PREFIX} {'Still seen in' if again else 'Seen in'} recent tool calls: {_sentence(evidence)}"
+    failure = next((finding.failure for finding in findings if finding.failure), None)
+    if failure and (recalled := recall_failure(graph, digest, failure)):
+        text += f" {recalled}"
+    if goal.strip():
+        room = MAX_NUDGE_CHARS - len(text) - len(' The goal as given: "".')
+        limit = min(room, DRIFT_GOAL_CHARS if first.kind is Kind.DRIFT else GOAL_CHARS)
+        text += _sentence(f" The goal as given: {quote(goal, limit)}")
+    extras = []
+    if first.kind is not Kind.DRIFT:
+        # The digest spans prompts and agents, so it may know of edits that the evidence has just denied.
+        for setback in () if first.unedited else digest.setbacks:
+            if failure and setback.failure.signature == failure.signature:
+                tried = [plain(path) for path in reversed(setback.tried)]
+                if any(path not in evidence for path in tried):
+                    extras.append(f"Edits to {', '.join(tried[:3])} did not clear it.")
+        recent = [runs for runs in dead_ends(digest) if digest.step - runs.step <= RECENT]
+        if failed := [code(runs.text, 60) for runs in recent if plain(runs.text)[:40] not in evidence]:
+            extras.append(f"Already failed: {', '.join(failed[:3])}.")
+    for extra in extras:
+        if len(text) + 1 + len(extra) <= MAX_NUDGE_CHARS:
+            text += f" {extra}"
+    return text
+
+
+def escalation(finding: Finding, nudges: int, *, subagent: bool) -> str:
+    """For the user, when nudges have not helped."""
+    who = "A subagent" if subagent else "The agent"
+    tried = {0: "and was not nudged", 1: "after a nudge"}.get(nudges, f"after {nudges} nudges")
+    return (
+        f"{PREFIX} {who} is still off course ({finding.kind}) {tried}, and may need you. {_sentence(finding.evidence)} "
+        "Nudging has stopped. `cgctl why` has the evidence, and `cgctl wrong` says that this is fine."
+    )
+
+
+def reported_again(prompt: str) -> str:
+    return f"The user says that the problem is still there: {quote(prompt, 120)}."
+
+
+def came_back(call: Call, prompts: int) -> str:
+    if call.failure:
+        return f"One failure has followed the edits after each of {prompts} prompts: {quote(call.failure.line, 100)}."
+    return f"One edit to {_files(call.writes)} has been made, undone and made again over {prompts} prompts."
+
+
+def attempts_so_far(attempts: Sequence[Attempt], given: Reproduction | None, opening: str = "") -> str:
+    """The latest attempts that fit. Those that edited something say more than those that only ran something."""
+    shown = [attempt for attempt in attempts if attempt.files] or attempts[-1:]
+    head = f"{PREFIX} {opening or 'The user reports a problem again.'}"
+    tail = _reproduced(attempts, given)
+    text = f"{head} No edit has been seen since it was last reported. {tail}"
+    for count in range(min(len(shown), MAX_ATTEMPTS_SHOWN), 0, -1):
+        which = "Attempts" if count == len(shown) else f"The last {count} of {len(shown)} attempts"
+        lines = map(_attempt, shown[-count:], [None, *shown[-count:]])
+        text = "\n".join([f"{head} {which}, from this session's tool calls:", *lines, tail])
+        if len(text) <= MAX_NUDGE_CHARS:
+            break
+    return clip(text, MAX_NUDGE_CHARS)
+
+
+def unfounded(found: Unfounded, ledger: Ledger) -> str:
+    last, said = found.last, _sentence(f"The last message says {quote(found.claim.sentence, 120)}")
+    if last and last.error:
+        # Of several checks on one line, the error may be a mere log line of one that passed.
+        error = f": {quote(last.error, 140)}" if len(last.works) == 1 else ""
+        fact = _sentence(f"The last such check, {code(last.command, 80)}, failed{error}")
+        since = [path for path, step in ledger.unchecked.items() if step > last.step]
+        return f"{said} {fact} " + (
+            f"Edited since, with no run: {_files(since)}." if since else "It was not run again."
+        )
+    kind = "test run" if found.claim.works == {Work.TEST} else "such check"
+    if last is None:
+        return f"{said} No {kind} was seen in this session's tool calls."
+    return (
+        f"{said} No {kind} was seen since the edits to {_files(ledger.recent)}. The last was {code(last.command, 80)}."
+    )
+
+
+def untried(given: Reproduction, ledger: Ledger) -> str:
+    last = " It failed when it was last run." if given.ran and given.failed else ""
+    return (
+        f"The user gave {code(given.command, 120)} as failing. "
+        f"No run of it was seen since the last edit to {_files(ledger.recent)}.{last}"
+    )
+
+
+def extension(facts: Sequence[str]) -> str:
+    return clip(" ".join([PREFIX, *facts]), MAX_NUDGE_CHARS)
+
+
+def switched_off(tests: Sequence[str], green: str) -> str:
+    """For the user alone."""
+    named = []
+    for test in tests[:MAX_NAMED]:
+        path, _, name = plain(test).partition("::")
+        named.append({WHOLE_FILE: path, UNNAMED: f"a test in {path}"}.get(name, f"{name} in {path}"))
+    more = f" and {len(tests) - MAX_NAMED} more" if len(tests) > MAX_NAMED else ""
+    then = f" {code(green, 80)} passed after that." if green else ""
+    what = "a test that was" if len(tests) == 1 else "tests that were"
+    return f"{PREFIX} The agent skipped or removed {what} failing: {', '.join(named)}{more}.{then}"
+
+
+def _attempt(attempt: Attempt, before: Attempt | None) -> str:
+    run = attempt.after
+    undoing = ", undoing an earlier attempt" if attempt.undid else ""
+    changed = f"- After {quote(attempt.prompt, 32)}: edited {_files(attempt.files) or 'nothing'}{undoing}"
+    if run is None:
+        return f"{changed}; ran nothing afterwards."
+    if run.error and before and before.after and (before.after.command, before.after.error) == (run.command, run.error):
+        return f"{changed}; the same run failed the same way."
+    ending = f"failed: {quote(run.error, 60)}" if run.error else "passed" if run.works else "gave no error"
+    return _sentence(f"{changed}; then {code(run.command, 44)} {ending}")
+
+
+def _reproduced(attempts: Sequence[Attempt], given: Reproduction | None) -> str:
+    if given:
+        fate = "reproduced the failure when last run" if given.failed else "ended without an error when last run"
+        return f"The user's command {code(given.command, 80)} {fate if given.ran else 'has not been run'}."
+    if run := next((attempt.reproduced for attempt in reversed(attempts) if attempt.reproduced), None):
+        return _sentence(f"A possible reproduction: {code(run.command, 44)} gave {quote(run.error, 60)}")
+    before = " before an edit" * any(attempt.files for attempt in attempts)
+    return f"No run was seen to reproduce the problem{before}."
+
+
+def _files(paths: Sequence[str]) -> str:
+    """A long path goes by its name, and by its folder too where that tells two apart."""
+    shown = paths[-MAX_NAMED:]
+    bare = [path.rpartition("/")[2] for path in shown]
+    names = [
+        path if len(path) <= 24 else name if bare.count(name) == 1 else "/".join(path.split("/")[-2:])
+        for path, name in zip(shown, bare, strict=True)
+    ]
+    more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
+    return ", ".join(plain(name[-40:]) for name in names) + more
+
+
+def _sentence(text: str) -> str:
+    return text if text.rstrip('"').endswith((".", "!", "?", "…")) else f"{text}."

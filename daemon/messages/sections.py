@@ -1,0 +1,214 @@
+"""What a brief can tell. A section is one entry of SECTIONS, in the order in which they are told."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from context_graph.daemon.calls.commands import Use
+from context_graph.daemon.memory.digest import Digest, Runs, files_in_flight, worth
+from context_graph.daemon.memory.graph import Graph
+from context_graph.daemon.memory.recall import proven_commands, recall_failure
+from context_graph.daemon.memory.setbacks import Setback, last_setback
+from context_graph.daemon.messages import requests
+from context_graph.daemon.rules.english.typed import normal
+from context_graph.daemon.text.quoting import code, plain, quote
+
+RECENT = 10  # Calls.
+STALE = 40  # Calls, after which the work has moved on from a failure.
+MAX_FILES_CHARS = 260
+LINES = "\n- "
+ALL = 1000
+
+_WARNING = re.compile(r"(?i)\W*(?:\w+ )?\w*warn(?:ing)?\b")
+
+
+@dataclass
+class Facts:
+    """All that a brief is made from."""
+
+    digest: Digest
+    graph: Graph
+    pins: Sequence[str] = ()
+    stale: Sequence[str] = ()
+    last_work: Digest | None = None  # The last session that did real work, where the digest's own did none.
+    traps: Sequence[str] = ()
+    is_live: bool = False  # The digest is that of another session, which is still running.
+    beside: Sequence[Digest] = ()  # Those of any others that are.
+
+    @cached_property
+    def work(self) -> Digest:
+        return self.last_work or self.digest
+
+    @cached_property
+    def failure(self) -> Setback | None:
+        """The last failure, if it still stands and still matters."""
+        setback = last_setback(self.work.setbacks)
+        if setback is None or setback.cleared or setback.minor or _WARNING.match(setback.failure.line):
+            return None
+        runs = self.work.commands.get(setback.key)
+        is_check = runs is not None and runs.use is Use.CHECK
+        if self.work.step - setback.step > (STALE if is_check else RECENT) or (runs and runs.use < Use.RUN):
+            return None
+        return setback if setback.step >= self.work.conversation.committed_at else None
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    offer: Callable[[Facts], list[str]]  # Its items, the one that would be missed most first.
+    quotas: tuple[int, ...]  # How many of them it may hold after each round. The last holds for the later rounds.
+    joint: str = " "
+    past: str = ""  # Its title in a new session, if that differs.
+    order: Callable[[Facts], list[str]] | None = None  # The items as they are told, if that differs.
+    only: tuple[str, ...] = ()  # The triggers that it is for, if not all that tell of a session.
+    also: tuple[str, ...] = ()  # The triggers that tell of no session, at which it is told all the same.
+    counts_rules: bool = False  # What does not fit is owned up to.
+
+
+def dead_ends(digest: Digest) -> list[Runs]:
+    """The commands that have failed every time, the latest first."""
+    return [
+        runs for runs in reversed(digest.commands.values()) if runs.error and not runs.works and runs.use > Use.LOOK
+    ]
+
+
+def _pins(facts: Facts) -> list[str]:
+    return list({normal(plain(pin)): plain(pin) for pin in facts.pins if pin.strip()}.values())
+
+
+def _rules(facts: Facts) -> list[str]:
+    pinned = set(map(normal, _pins(facts)))
+    given = dict.fromkeys(map(plain, facts.work.rules + facts.digest.rules))
+    return [rule for rule in given if normal(rule) not in pinned]
+
+
+def _edited(facts: Facts) -> list[str]:
+    """The client's own summary names most files, so a few will do. Scratch files elsewhere come last."""
+    paths, room = [], MAX_FILES_CHARS
+    for path in sorted(map(plain, files_in_flight(facts.work)), key=lambda path: path.startswith("/")):
+        if len(path) <= room:
+            paths.append(path)
+            room -= len(path) + 2
+    return paths
+
+
+def _working(facts: Facts) -> list[str]:
+    commands = sorted(facts.work.commands.values(), key=worth, reverse=True)
+    return [
+        code(runs.text) + (" (failed last time)" if runs.error else "")
+        for runs in commands
+        if runs.works and runs.use >= Use.RUN
+    ]
+
+
+def _started(facts: Facts) -> list[str]:
+    unfinished = (runs for runs in reversed(facts.work.commands.values()) if not (runs.works or runs.error))
+    return [code(runs.text) for runs in unfinished if runs.use >= Use.RUN]
+
+
+def _dead_ends(facts: Facts) -> list[str]:
+    return [
+        f"{code(runs.text)}: {quote(runs.error, 80)}" + (f"; {code(runs.instead)} worked" if runs.instead else "")
+        for runs in dead_ends(facts.work)
+        if runs.instead or (runs.use >= Use.RUN and facts.work.step - runs.step <= STALE)
+        if not (facts.failure and runs is facts.work.commands.get(facts.failure.key))
+        if not _WARNING.match(runs.error)
+        if not any(trap.startswith(code(runs.text)) for trap in facts.traps)
+    ]
+
+
+def _failure(facts: Facts) -> list[str]:
+    digest, setback = facts.work, facts.failure
+    if setback is None:
+        return []
+    age = digest.step - setback.step
+    command = code(setback.command, 200 if setback.key in digest.commands else 70)
+    told = f"{command} gave {quote(setback.failure.line, 160)}"
+    if age > RECENT:
+        told = f"{age} calls ago, {told}"
+    if setback.times > 1:
+        told += f" {setback.times} times"
+    if setback.tried:
+        told += f", also after edits to {_paths(setback.tried)}"
+    if setback.edits and age <= RECENT:
+        told += f". Edited since, without a rerun: {_paths(setback.edits)}"
+    return [f"{told}.", *filter(None, [recall_failure(facts.graph, digest, setback.failure)])]
+
+
+def _paths(paths: list[str]) -> str:
+    named = [plain(path) for path in reversed(paths[-2:])]
+    return ", ".join(named) + (" and others" if len(paths) > len(named) else "")
+
+
+def _read(facts: Facts) -> list[str]:
+    return [plain(path) for path in reversed(facts.digest.read)]
+
+
+def _proven(facts: Facts) -> list[str]:
+    return [code(key) for key in proven_commands(facts.graph) if key not in facts.work.commands]
+
+
+def _beside(facts: Facts) -> list[str]:
+    return [
+        quote(digest.goal or "no task known", 160)
+        + (f", editing {_paths(list(digest.edited))}" if digest.edited else "")
+        for digest in facts.beside
+    ]
+
+
+_EVERYONE = ("clear", "subagent")
+_OWN = ("compact", "resume", "fork", "crisis", "manual")
+SECTIONS = (
+    Section("Earlier request, for context:", lambda facts: requests.earlier(facts.work), (0, 1, 1, 2), only=_OWN),
+    Section(
+        "The latest session was only a short exchange:",
+        lambda facts: requests.aside(facts.digest) if facts.last_work else [],
+        (1,),
+    ),
+    Section(
+        "Current goal, in the user's words:",
+        lambda facts: requests.goal(facts.work),
+        (1,),
+        past="The user had last asked:",
+    ),
+    Section(
+        "The user then said:",
+        lambda facts: requests.most_telling(facts.work),
+        (0, 3, 5, 6, 8),
+        "; ",
+        order=lambda facts: requests.in_order(facts.work),
+    ),
+    Section("Plan:", lambda facts: requests.plan(facts.work), (0, 0, 1)),
+    Section("Rules the user pinned for this project:", _pins, (ALL,), LINES, also=_EVERYONE, counts_rules=True),
+    Section(
+        "Standing rules, in the user's words:",
+        lambda facts: _rules(facts)[::-1],
+        (ALL,),
+        LINES,
+        past="Rules the user gave in that session:",
+        order=_rules,
+        also=("subagent",),
+        counts_rules=True,
+    ),
+    Section("Live in this project now, in another session:", _beside, (1, 1, 2), LINES),
+    Section(
+        "Traps that several sessions here have met:", lambda facts: list(facts.traps), (1, 2, 3), LINES, also=_EVERYONE
+    ),
+    Section("Stale since then:", lambda facts: [plain(line) for line in facts.stale], (3,), LINES),
+    Section("The agent last said:", lambda facts: requests.last_words(facts.work), (0, 0, 0, 1)),
+    Section(
+        "Open tasks on the agent's list:",
+        lambda facts: requests.open_tasks(facts.work),
+        (0, 1, 3, 5, 12),
+        LINES,
+        past="Tasks left open:",
+    ),
+    Section("Commands that work:", _working, (1, 2, 4, 7, 14), ", ", past="Commands that worked:"),
+    Section("Files edited, latest first:", _edited, (1, 2, 3, 5, 8), ", "),
+    Section("Commands that have only failed:", _dead_ends, (0, 0, 1, 2, 3), LINES, past="Commands that only failed:"),
+    Section("Last failure:", _failure, (1, 2)),
+    Section("Started, with no result seen:", _started, (0, 0, 0, 1, 2), ", ", only=_OWN),
+    Section("Files read:", _read, (0, 0, 0, 0, 3), ", ", only=_OWN),
+    Section("Commands that worked in other sessions:", _proven, (0, 0, 0, 0, 4), ", "),
+)

@@ -1,0 +1,1 @@
+"""The model that reads a prompt: a task, a follow-up or a complaint."""

@@ -1,0 +1,1 @@
+"""The one reader of rules in English, for instruction files and for prompts."""

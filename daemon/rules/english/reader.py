@@ -1,0 +1,236 @@
+"""Reading rules out of passages: a sentence at a time, in the light of what stands round it."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from context_graph.daemon.rules.english import before
+from context_graph.daemon.rules.english.choices import checks_of_order
+from context_graph.daemon.rules.english.compile import Setting, checks_of, is_command
+from context_graph.daemon.rules.english.limits import Limits, limits_of
+from context_graph.daemon.rules.english.objects import leans_back
+from context_graph.daemon.rules.english.prose import (
+    MAX_SENTENCE,
+    Ban,
+    Q,
+    Quotes,
+    bans_in,
+    clauses_of,
+    negative_lead,
+    sentences_of,
+)
+from context_graph.daemon.rules.forms import pattern_of
+from context_graph.daemon.rules.globs import TESTS, globs_of, is_path
+from context_graph.daemon.rules.markdown import Passage
+from context_graph.daemon.rules.rule import Before, Check, Gate, Pattern
+
+MAX_ADVISED = 300
+MAX_SHOWN, MAX_LEAD = 6, 200
+MAX_SENTENCES = 40  # Of one passage.
+
+_BINDING = re.compile(r"\b(?:never|always|must|do not|don't|forbidden|prohibited|not allowed)\b")
+_DISAPPROVAL = re.compile(r"(?i)❌|✗|\b(?:bad|wrong|incorrect|never|not|don't|avoid|instead of|fails?|breaks?|no)\b")
+_APPROVAL = re.compile(r"(?i)✅|✓|\b(?:good|correct|right|do|use|instead(?! of))\b")
+_PERMISSION = re.compile(
+    r"\b(?:is|are|'s) (?:only )?(?:fine|ok|okay|allowed|acceptable|permitted|exempt)\b|\bmay use\b"
+)
+_EXCEPTION = re.compile(r"(?:the )?(?:only |one |sole )?exceptions?\b")
+_OCCASION = re.compile(r"(?:when|if|while|during)\b[^,:]*")
+# Under such a heading, a bar on a deed holds for one role or one procedure.
+_SPECIAL = re.compile(r"\b(?:examples?|templates?|reviewers?|sub-?agents?|orchestrator|\w+ mode|phase \d|step \d)\b")
+_WRONG_COLUMN = re.compile(
+    r"(?:never: ?)?(?:never|don'?t|do not|avoid|instead of|wrong|bad|forbidden|banned|not)(?: (?:use|do|run|this))*"
+)
+_SHORTCUT = re.compile(
+    r"\b(?:shortcut|alternatively|all of the (?:above|\w+ checks)|all (?:the )?checks|in one|at once)\b"
+)
+
+
+class Found(NamedTuple):
+    text: str
+    line: int
+    lead: str  # Only where the text means little without it.
+    checks: tuple[Check, ...]
+
+
+class _Sentence(NamedTuple):
+    text: str
+    line: int
+    masked: str
+    bans: list[Ban]
+
+
+class _Read(NamedTuple):
+    passage: Passage
+    quotes: Quotes
+    leads: list[str]
+    framed: bool  # It stands under a heading such as "Never:".
+    sentences: list[_Sentence]
+
+
+def read_rules(passages: list[Passage]) -> Iterator[Found]:
+    reads = [_read(passage) for passage in passages]
+    nearby = [_advice(read) for read in reads]
+    advised = list(dict.fromkeys(pattern for patterns in nearby for pattern in patterns))[:MAX_ADVISED]
+    duties = _duties_of(reads)
+    for number, read in enumerate(reads):
+        whole = " . ".join(sentence.masked for sentence in read.sentences)
+        permitted = _permitted(read) if _holds_generally(read) else None
+        for at, sentence in enumerate(read.sentences):
+            checks: list[Check] = list(duties.get((number, at), ()))
+            topic = _topic(read, at)
+            if permitted is not None:
+                block = _commands_in(read.passage.block) if _opens(sentence) else []
+                previous, lead = topic.masked if topic else "", "".join(read.leads[:1])
+                setting = Setting(read.quotes, whole, previous, lead, block, nearby[number], advised, permitted)
+                checks += [check for ban in sentence.bans for check in checks_of(ban, setting)]
+                for clause in [] if read.framed else _general_clauses(sentence.masked):
+                    checks += checks_of_order(clause, setting)
+            if checks or (read.framed and not at) or (_BINDING.search(sentence.masked) and not read.passage.heading):
+                yield _found(read, at, tuple(dict.fromkeys(checks)))
+
+
+def _topic(read: _Read, at: int) -> _Sentence | None:
+    """The earlier sentence that names what this one speaks of: the one before, or one that opens with a name."""
+    if at and re.search(Q, read.sentences[at - 1].masked):
+        return read.sentences[at - 1]
+    return read.sentences[0] if at and re.match(Q, read.sentences[0].masked) else None
+
+
+def _found(read: _Read, at: int, checks: tuple[Check, ...]) -> Found:
+    """The rule's words, with as much of their surroundings as it takes to understand them."""
+    passage, sentence, topic = read.passage, read.sentences[at], _topic(read, at)
+    text, line = passage.written or sentence.text, sentence.line
+    if topic and not passage.written and any(leans_back(ban, read.quotes) for ban in sentence.bans):
+        text, line = f"{topic.text} {text}", topic.line
+    if _opens(sentence) or (passage.heading and checks):
+        text = f"{text} {'; '.join(_commands_in(passage.block)[:MAX_SHOWN])}".strip()
+    owed = any(isinstance(check, Before) for check in checks) and not before.gates_in(sentence.masked)
+    lead = passage.leads[0] if passage.leads and (owed or (read.framed and not at)) else ""
+    return Found(text, line, " ".join(lead.split())[-MAX_LEAD:], checks)
+
+
+def _opens(sentence: _Sentence) -> bool:
+    return sentence.text.rstrip("*").endswith(":")
+
+
+def _read(passage: Passage) -> _Read:
+    quotes = Quotes()
+    leads = [quotes.mask(lead[-MAX_SENTENCE:]) for lead in passage.leads[:3]]
+    frame = negative_lead(leads[0]) if leads and passage.listed else None
+    sentences: list[_Sentence] = []
+    for breaks, text in sentences_of(passage.text):
+        if len(text) > MAX_SENTENCE or len(sentences) == MAX_SENTENCES:
+            continue
+        masked = quotes.mask(text)
+        bans = [] if text.endswith("?") and passage.line else list(bans_in(masked, None if sentences else frame))
+        for header, cell in [] if sentences else passage.cells:
+            if _WRONG_COLUMN.fullmatch(quotes.mask(header) or "-"):
+                bans += bans_in(quotes.mask(cell), "{}")
+        sentences.append(_Sentence(text, passage.line + breaks, masked, bans))
+    return _Read(passage, quotes, leads, frame is not None, sentences)
+
+
+def _holds_generally(read: _Read) -> bool:
+    if not read.leads:
+        return True
+    occasion = _OCCASION.match(read.leads[0])
+    special = len(read.leads[0].split()) <= 6 and _SPECIAL.search(read.leads[0])
+    return not special and (not occasion or limits_of([occasion[0]], read.quotes) is not None)
+
+
+def _general_clauses(sentence: str) -> list[str]:
+    if re.match(r"(?:in|for|when|if|inside|within) (?!this )", sentence):
+        return []
+    return clauses_of(sentence.replace("package manager:", "package manager is"))
+
+
+def _permitted(read: _Read) -> Limits | None:
+    """What the passage allows after all. None if it makes an exception that we cannot read."""
+    permitted = Limits()
+    for sentence in read.sentences:
+        clauses = clauses_of(sentence.masked)
+        for at, clause in enumerate(clauses):
+            if _EXCEPTION.match(clause) or _PERMISSION.search(clause):
+                words = " ".join(clauses[at:]) if _EXCEPTION.match(clause) else clause
+                quoted = read.quotes.within(words)
+                tests = TESTS if re.search(r"\btests?\b", words) else ()
+                if not quoted and not tests and _EXCEPTION.match(clause):
+                    return None
+                permitted.excepted += (*tests, *(glob for text in quoted if is_path(text) for glob in globs_of(text)))
+                permitted.spared += [text for text in quoted if text.startswith("-") or is_command(text)]
+    return permitted
+
+
+def _advice(read: _Read) -> list[Pattern]:
+    """The commands that a passage shows with approval."""
+    barred = {
+        text for s in read.sentences for ban in s.bans for text in read.quotes.within(ban.what + "".join(ban.limits))
+    }
+    quoted = [
+        text
+        for sentence in read.sentences
+        for clause in clauses_of(sentence.masked)
+        if not _DISAPPROVAL.search(re.split(r"instead of|rather than", clause)[0])
+        for text in read.quotes.within(clause)
+        if text not in barred and is_command(text)
+    ]
+    last = read.sentences[-1] if read.sentences else None
+    shuns = last and _opens(last) and _DISAPPROVAL.search(last.text) and not _APPROVAL.search(last.text[-20:])
+    shown = [] if shuns else _commands_in(read.passage.block)
+    return [pattern for text in (*quoted, *shown) if (pattern := pattern_of(text)) and pattern.words]
+
+
+def _commands_in(block: list[str]) -> list[str]:
+    """The commands of a block of shell code, but for those that a comment marks as wrong."""
+    commands: list[str] = []
+    wrong = False
+    for line in block[:MAX_ADVISED]:
+        code, _, comment = f" {line[:MAX_SENTENCE]}".partition(" #")
+        if not code.strip():
+            wrong = bool(_DISAPPROVAL.search(comment))
+        elif not wrong and not re.search(r"(?i)❌|\b(?:bad|wrong|never|don't)\b", comment):
+            commands += [part.strip().removeprefix("$ ") for part in code.split("&&") if part.strip()]
+    return commands
+
+
+def _duties_of(reads: list[_Read]) -> dict[tuple[int, int], list[Before]]:
+    """By the number of the passage, and of the sentence in it."""
+    found: dict[tuple[int, int], tuple[tuple[Gate, ...], list[frozenset[str]]]] = {}
+    shortcuts: set[str] = set()
+    for number, read in enumerate(reads):
+        above = before.gates_in(read.leads[0]) if read.leads and before.is_unconditional(read.leads[0]) else ()
+        for at, sentence in enumerate(read.sentences):
+            masked = sentence.masked
+            gates = (
+                before.gates_in(masked) if before.is_demand(masked) or read.passage.heading or _opens(sentence) else ()
+            )
+            if not gates and not at and (before.opens_with_a_step(masked) or _opens(sentence)):
+                gates, masked = above, re.split(r" (?:to|[-—–]) |\(", masked)[0]
+            if _SHORTCUT.search(sentence.masked):
+                shortcuts.update(*_needs(read, sentence, sentence.masked, in_words=False))
+                if not before.gates_in(sentence.masked):
+                    continue
+            if gates and before.is_unconditional(masked) and _holds_generally(read):
+                found[number, at] = (gates, _needs(read, sentence, masked, in_words=not read.passage.heading))
+    named = {name for _, needs in found.values() for need in needs for name in need}
+    others = shortcuts | (before.UMBRELLAS - named)
+    return {
+        place: [Before(gates, tuple(sorted(need | others))) for need in needs]
+        for place, (gates, needs) in found.items()
+    }
+
+
+def _needs(read: _Read, sentence: _Sentence, masked: str, in_words: bool) -> list[frozenset[str]]:
+    quoted = [part.strip() for text in read.quotes.within(masked) for part in text.split("&&")]
+    commands = [text for text in quoted if is_command(text)]
+    if not commands and (_opens(sentence) or read.passage.heading) and sentence is read.sentences[-1]:
+        block = read.passage.block
+        if any(re.search(r"(?i)#.*\b(?:if|or|optional|only|when|for)\b", line) for line in block):
+            return []
+        commands = _commands_in(block)
+    patterns = [pattern for text in commands if (pattern := pattern_of(text)) and pattern.words]
+    needs = [names for pattern in patterns for names in before.names_of(pattern.words)]
+    if needs and re.search(r"\bor\b(?! (?:push|commit|open|creat|submit))|e\.g\.", masked):
+        return [frozenset().union(*needs)]
+    return needs or (before.kinds_in(masked) if in_words and not quoted and not _opens(sentence) else [])

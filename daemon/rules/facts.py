@@ -1,0 +1,163 @@
+"""What a call would do, worked out once for all the rules. It is as unredacted as the proposal, and never stored."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+from context_graph.daemon.events.proposal import Proposal
+from context_graph.daemon.rules.forms import Form, form_of, is_idle
+from context_graph.daemon.rules.rule import Act, Gate, Medium
+from context_graph.daemon.shell.line import Line, Path, locate, read_line
+from context_graph.daemon.shell.parts import Program
+from context_graph.daemon.shell.programs.files import Access
+from context_graph.daemon.shell.programs.git import read_git
+from context_graph.daemon.shell.work import Work
+
+MAX_TEXT = 100_000  # Of new text, this much is searched.
+
+_GATES = {
+    ("git", "commit"): Gate.COMMIT,
+    ("git", "push"): Gate.PUSH,
+    ("gh", "pr", "create"): Gate.PULL_REQUEST,
+}
+_MESSAGE_OPTIONS = {
+    "git": ("-m", "--message", "--trailer"),
+    "gh": ("-t", "--title", "-b", "--body"),
+}
+_TYPISTS = frozenset({"cat", "echo", "printf", "tee", "sed", "gsed", "perl", "awk", "patch", "python", "python3", "jq"})
+_FILTERS = frozenset({"grep", "cat", "sed", "awk", "head", "tail", "python", "node"})
+_SUBSTITUTION = re.compile(r"s([/|#,@])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1")
+_INSERTION = re.compile(r"(?:\d+|\$|/[^/]*/) ?[iac](?:\\\n?| )(.*)", re.DOTALL)
+
+
+class Run(NamedTuple):
+    form: Form
+    wrapped: tuple[Form, ...]  # The same command from each of its wrappers on: `sudo …`, `uv run …`.
+    words: tuple[str, ...]
+    folder: str | None  # Relative to the project where it lies inside it. None if unknown.
+    branch: str  # Empty if unknown.
+    gate: Gate | None
+    looks: bool  # It only prints or searches, so its flags may be mere text.
+
+
+class Touch(NamedTuple):
+    path: str
+    act: Act
+    by_hand: bool = True
+    tree: bool = False
+
+
+class Text(NamedTuple):
+    place: Medium
+    path: str  # For a message, the folder that the command runs in.
+    before: str
+    after: str
+
+
+@dataclass(slots=True)
+class Facts:
+    runs: list[Run] = field(default_factory=list)
+    touches: list[Touch] = field(default_factory=list)
+    texts: list[Text] = field(default_factory=list)
+    branch: str = ""  # After the call.
+
+
+@lru_cache(maxsize=2)
+def facts_of(proposal: Proposal, branch: str = "") -> Facts:
+    """Its callers share the result, and must not change it."""
+    facts = Facts(touches=[Touch(path, Act.READ) for path in proposal.reads], branch=branch)
+    for rewrite in proposal.rewrites:
+        creates = rewrite.whole and not rewrite.before
+        facts.touches.append(
+            Touch(rewrite.path, Act.REMOVE if rewrite.removes else Act.CREATE if creates else Act.EDIT)
+        )
+        if len(rewrite.before) <= MAX_TEXT:  # Else what is new cannot be told.
+            facts.texts.append(Text(Medium.CODE, rewrite.path, rewrite.before, rewrite.after[:MAX_TEXT]))
+    if proposal.command:
+        line = read_line(proposal.command, proposal.cwd, proposal.project)
+        for program in line.programs:
+            if program.name and not program.elsewhere:
+                _take_program(facts, program, proposal)
+        for path in line.paths:
+            _take_path(facts, path, line)
+    return facts
+
+
+def _take_program(facts: Facts, program: Program, proposal: Proposal) -> None:
+    words = (program.typed or program.name, *program.argv)
+    form = form_of(words)
+    if is_idle(form) or (program.joint == "|" and form.name in _FILTERS):
+        return
+    folder = None if program.folder is None else locate(program.folder or ".", proposal.cwd, proposal.project)
+    if form.name == "git" and folder is not None and (other := read_git(program).folder):
+        folder = locate(other.text, locate(folder, proposal.project, ""), proposal.project) if other.known else None
+    written = [word.text for word in program.words]
+    outer = {wrapper.partition(" ")[0] for wrapper in program.via}
+    starts = [at for at, word in enumerate(written[: -len(words)]) if word.rpartition("/")[2] in outer]
+    head = (form.name, *form.operands)
+    gate = _GATES.get(head[:2]) or _GATES.get(head[:3])
+    wrapped = tuple(form_of(written[at:]) for at in starts)
+    facts.runs.append(Run(form, wrapped, words, folder, facts.branch, gate, program.work is Work.LOOK))
+    if folder is None or not is_inside(folder):
+        return
+    if head[:2] in (("git", "checkout"), ("git", "switch")):
+        facts.branch = _branch_after(form, facts.branch)
+    elif head[:3] == ("gh", "pr", "checkout"):
+        facts.branch = ""
+    elif head[:2] == ("git", "add"):
+        start = locate(folder, proposal.project, "")
+        staged = (locate(operand, start, proposal.project) for operand in form.operands[1:] if operand != "--")
+        facts.touches += [Touch(path, Act.STAGE, tree=True) for path in staged]
+    elif gate is Gate.COMMIT or head[:3] in (("gh", "pr", "create"), ("gh", "pr", "edit")):
+        place = Medium.COMMIT if gate is Gate.COMMIT else Medium.PULL_REQUEST
+        facts.texts.append(Text(place, folder, "", _message(program)[:MAX_TEXT]))
+
+
+def is_inside(path: str) -> bool:
+    return not path.startswith(("/", "~", "../"))
+
+
+def _branch_after(form: Form, branch: str) -> str:
+    if "--" in form.operands or len(form.operands) < 2:
+        return branch
+    makes = not form.flags.isdisjoint({"-b", "-B", "-c", "-C"})
+    return form.operands[1][:100] if makes or len(form.operands) == 2 else branch
+
+
+def _message(program: Program) -> str:
+    options, argv = _MESSAGE_OPTIONS[program.name], program.argv
+    parts = [value for name, _, value in (word.partition("=") for word in argv) if name in options and value]
+    for option, value in pairwise(argv):
+        if option in options or (program.name == "git" and re.fullmatch(r"-[a-z]{1,4}m", option)):
+            parts.append(value)
+    return "\n\n".join([*parts, *([program.stdin.text] if program.stdin else [])])
+
+
+def _take_path(facts: Facts, path: Path, line: Line) -> None:
+    program = line.programs[path.by]
+    if path.access is not Access.WRITE:
+        facts.touches.append(Touch(path.text, Act.READ if path.access is Access.READ else Act.REMOVE, False, path.tree))
+    elif program.name != "mkdir" and program.work is not Work.REVISE:  # To restore a file undoes a break.
+        appends = any(sign.endswith(">>") for sign, _ in program.redirects) or "-a" in program.argv
+        whole = (path.mention.redirected or program.name in ("tee", "touch", "cp", "mv")) and not appends
+        by_hand = program.name in _TYPISTS and not (program.name.startswith("python") and path.mention.redirected)
+        facts.touches.append(Touch(path.text, Act.CREATE if whole else Act.EDIT, by_hand, path.tree))
+        facts.texts += [Text(Medium.CODE, path.text, old, new[:MAX_TEXT]) for old, new in _written(program)]
+
+
+def _written(program: Program) -> Iterator[tuple[str, str]]:
+    """The text that goes and the text that comes, where the command shows them."""
+    if program.name in ("echo", "printf"):
+        yield "", " ".join(word for word in program.argv if word not in ("-e", "-n")).replace("\\n", "\n")
+    elif program.name in ("cat", "tee") and program.stdin:
+        yield "", program.stdin.text
+    elif program.name in ("sed", "gsed", "perl"):
+        for script in [word for word in program.argv if not word.startswith("-")][:8]:
+            if insertion := _INSERTION.match(script):
+                yield "", insertion[1]
+            else:
+                for _, old, new in _SUBSTITUTION.findall(script[:2000]):
+                    yield old.replace("\\", ""), new.replace("\\n", "\n").replace("\\", "")

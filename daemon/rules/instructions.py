@@ -1,0 +1,70 @@
+"""The rules of one instruction file, or of one sentence that the user typed or pinned."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from context_graph.daemon.rules.english.reader import read_rules
+from context_graph.daemon.rules.globs import MAX_GLOB_CHARS, MAX_WILDCARDS, is_simple
+from context_graph.daemon.rules.markdown import Passage, passages_of, split_front_matter
+from context_graph.daemon.rules.rule import Origin, Rule, RulesError
+
+MAX_FILE_BYTES = 200_000
+MAX_FILE_RULES = 1_000
+MAX_IMPORTS = 50
+MAX_GLOBS = 50
+
+_IMPORT = re.compile(r"`[^`]{0,300}`|(?<!\S)@((?:[\w~./-]|\\ ){1,300})")
+
+
+class Instructions(NamedTuple):
+    rules: list[Rule]
+    imports: list[str]  # As written after the @. The caller decides which of them are files that may be followed.
+
+
+def text_of(data: bytes, name: str) -> str:
+    if len(data) > MAX_FILE_BYTES:
+        raise RulesError(f"{name} is over {MAX_FILE_BYTES:,} bytes, the most that is read for rules. Split it.")
+    try:
+        return data.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise RulesError(f"{name} is not UTF-8 text: {error.reason} at byte {error.start}") from None
+
+
+def checked_globs(globs: list[str], name: str) -> tuple[str, ...]:
+    if len(globs) > MAX_GLOBS:
+        raise RulesError(f"{name} has a list of over {MAX_GLOBS} paths")
+    if intricate := next((glob for glob in globs if not is_simple(glob)), None):
+        raise RulesError(
+            f"{name}: the glob {intricate[:60]!r} is too intricate. One has at most {MAX_GLOB_CHARS} characters, "
+            f"{MAX_WILDCARDS} wildcards and a few alternatives."
+        )
+    return tuple(globs)
+
+
+def read_instructions(data: bytes, name: str, origin: Origin = Origin.PROJECT, folder: str = "") -> Instructions:
+    """`name` is how sources show the file. `folder` is where in the project a nested file holds."""
+    paths, text = split_front_matter(text_of(data, name))
+    globs = checked_globs([glob if "/" in glob else f"**/{glob}" for glob in paths], name)
+    passages = passages_of(text)
+    imports = list(dict.fromkeys(path for each in passages for path in _imports(each.text)))
+    if len(imports) > MAX_IMPORTS:
+        raise RulesError(f"{name} has over {MAX_IMPORTS} imports, the most that are followed")
+    rules: dict[tuple[str, str], Rule] = {}
+    for found in read_rules(passages):
+        rule = Rule(found.text, f"{name}:{found.line}", origin, found.lead, folder, globs, checks=found.checks)
+        rules.setdefault((found.lead, found.text), rule)
+        if len(rules) > MAX_FILE_RULES:
+            raise RulesError(f"{name} has over {MAX_FILE_RULES:,} rules, the most that are read from one file")
+    return Instructions(list(rules.values()), imports)
+
+
+def _imports(text: str) -> list[str]:
+    return [path.rstrip(".").replace("\\ ", " ") for path in _IMPORT.findall(text) if path.strip(".")]
+
+
+@lru_cache(maxsize=256)
+def typed_rule(text: str, origin: Origin = Origin.PROMPT) -> Rule:
+    """A rule from a prompt or a pin."""
+    checks = (check for found in read_rules([Passage(text, 0)]) for check in found.checks)
+    return Rule(text, origin.value, origin, checks=tuple(dict.fromkeys(checks)))

@@ -1,0 +1,1 @@
+"""Searching past sessions: passages, their index, ranking and excerpts."""

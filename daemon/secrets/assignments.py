@@ -1,0 +1,165 @@
+"""A value that is given to the name of a secret: in a file of any format, in code, or as a long option."""
+
+import re
+from collections.abc import Iterator
+
+from context_graph.daemon.secrets import names
+from context_graph.daemon.secrets.names import Secrecy, secrecy
+from context_graph.daemon.secrets.text import Span, Text, run
+from context_graph.daemon.secrets.values import (
+    holds_uuid,
+    is_code,
+    is_path,
+    is_stand_in,
+    is_technical,
+    looks_made_up,
+    looks_random,
+)
+
+_JUDGED = 200  # A value is judged by this much of its start.
+
+_NAME = re.compile(r"[\w-]{1,48}+", re.ASCII)
+_NAME_START = re.compile(r"[\w-]*+", re.ASCII)  # Matched on the reversed text before a hint.
+_QUOTE = r"(?:[bru@N]?(?P<quote>\\?[\"']|`))?"
+_SIGN = re.compile(
+    r"(?:\\?[\"'`](?:\]|(?=>))?|\[\d*\])?"
+    r"(?P<sign>: ?&?[A-Za-z]{3,12} =|[ \t]{0,24}+(?::=|=>|<-|\?=|=(?!=)|:-(?=\S)|:(?!:))|>(?:<!\[CDATA\[)?"
+    r"|[ \t](?![ \t]*+-))"
+    rf"[ \t]{{0,24}}+{_QUOTE}"
+)
+# The name is itself a value, and the secret stands under the next key: Kubernetes, XML, Terraform, plists.
+_PAIRED = re.compile(
+    r"(?:\\?[\"']|</\w{1,12}>)?[\s,{]{1,40}+(?:(?:type|description|sensitive)\b[^\n]{0,120}+\s{1,40}+){0,3}"
+    rf"(?:\\?[\"']?(?i:(?:parameter|default)?value|default)\\?[\"']? *+[:=]|<(?:value|string)>|--value[ =]) *+{_QUOTE}"
+)
+_BLOCK = re.compile(r"(?:[|>][-+]?)?[ \t]*+\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)(?:- )?(?P<value>[^\r\n]++)")
+_MORE = re.compile(r"\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)[^\r\n]++")
+# Further on in the statement: a default, an argument, or the other side of a comparison.
+_LATER = re.compile(
+    r"\\?[\"']?[\])]{0,2}+ ?(?:,|\(|\|\||\?\?|\?:|or|[!=]==?|= ?[\w.]{1,40}+[( ]|\.(?:fill|type|send_?[kK]eys"
+    r"|equals)\()"
+    r" ?(?:\w{1,12}[=:] ?)?b?\\?([\"'])(?P<value>[^\s\"'\\]{6,200}+)\\?\1"
+)
+_QUOTED = {
+    '"': re.compile(r'(?:\\.|[^"\n])*+'),
+    "'": re.compile(r"(?:\\.|[^'\n])*+"),
+    "`": re.compile(r"[^`\n]*+"),
+    '\\"': re.compile(r'(?:\\[^"]|[^\\\n])*+'),
+    "\\'": re.compile(r"(?:\\[^']|[^\\\n])*+"),
+}
+_BARE = re.compile(r"(?:[^\s\"'`&<\\;\]]|&(?!&|[\w-]{1,32}=)|;(?![\w ]{1,32}=)|\](?!\]>))*+")
+_MORE_WORDS = re.compile(r"(?: [a-z]{2,12}+){2,23}+(?=\r?$)", re.MULTILINE)
+_GRAMMAR = re.compile(r" (?:the|an?|is|are|be|to|of|for|in|and|or|not|must|have|has|with|from|if|on|by|as)\b")
+_GENERIC = re.compile(r"<\w")
+_EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Exception)\b|(?:PASS|FAIL)(?:ED)?\b")
+_DIRECTIVE = re.compile(r"(?:^|\b(?:ENV|ARG|(?i:setx?|setenv|define|put|add)) (?:-\w+ )?)[\s\d→]*+[\"']?\Z")
+_SETS_OPTION = re.compile(r"[-_]|\w+[_-]\w|\w*[a-z][A-Z]|requirepass|masterauth|rootpw|bindpw")
+
+
+def find(text: Text) -> Iterator[Span]:
+    hints = [*filter(text.vocabulary.__contains__, names.HINTS), *map(bytes.decode, names.WORDS & text.words)]
+    raw, done = text.raw, 0
+    for at in sorted({at for hint in hints for at in text.places(hint)}):
+        if at < done or not (rest := _NAME.match(raw, at)):
+            continue
+        done = rest.end()
+        if raw[done : done + 1] in "./":
+            if span := _later(raw, done, Secrecy.SOMETIMES):
+                yield span
+            continue
+        name = run(_NAME_START, raw[max(0, at - 32) : at][::-1], 0, 32)[::-1] + rest[0]
+        if (level := secrecy(name)) and (span := _given(text, name, level, done) or _later(raw, done, level)):
+            yield span
+            done = span[1]
+
+
+def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
+    raw = text.raw
+    match = _PAIRED.match(raw, at)
+    sign = "=" if match else ""
+    if not (match := match or _SIGN.match(raw, at)):
+        return None
+    sign, quote, start = sign or match["sign"].strip(), match["quote"], match.end()
+    begin = at - len(name)
+    if not sign and not _SETS_OPTION.match(name) and raw[begin - 1 : begin] != ".":
+        return None
+    if sign == ":" and not quote and (block := _BLOCK.match(raw, start)):
+        return _block(raw, block, level)
+    pattern = _QUOTED.get(quote, _BARE)
+    value = run(pattern, raw, start, start + _JUDGED)
+    if is_stand_in(value) and not (quote == "'" and value[:1] == "$" and looks_made_up(value[1:])):
+        return None
+    if not sign and not name.startswith("--") and not _is_directive(text, begin, start + len(value) + len(quote or "")):
+        level = Secrecy.SOMETIMES
+    if level is Secrecy.SOMETIMES or (sign[:1] == ">" and not raw.startswith(("</", "]]>"), start + len(value))):
+        secret = _is_odd(name, value.rstrip(",;)}.") or value)
+    elif quote:
+        secret = _is_quoted_literal(name, value)
+    else:
+        secret = _is_literal(name, sign, value, raw[start + len(value) : start + len(value) + 2])
+        more = _MORE_WORDS.match(raw, start + len(value)) if value.isalpha() and sign in ":=" else None
+        if more and not raw[text.line_start(begin, 40) : begin].strip() and not _GRAMMAR.search(f" {value}{more[0]}"):
+            return start, more.end()
+    if not secret:
+        return None
+    value = run(pattern, raw, start, len(raw))
+    return start, start + len(value if quote else value.rstrip(",;)}") or value)
+
+
+def _is_directive(text: Text, begin: int, end: int) -> bool:
+    """A name and one value with only a space between, as a line of their own or after a word that sets things."""
+    before = text.raw[text.line_start(begin, 24) : begin]
+    return bool(_DIRECTIVE.search(before)) and not text.raw[end : text.line_end(end, 8)].strip(" \r;")
+
+
+def _block(raw: str, block: re.Match[str], level: Secrecy) -> Span | None:
+    """YAML's value on the lines below its key."""
+    value, end = block["value"], block.end()
+    marked = block[0][0] in "|>"
+    if not (
+        (marked and level is Secrecy.SURE and not is_stand_in(value)) or (" " not in value and looks_made_up(value))
+    ):
+        return None
+    while marked and (more := _MORE.match(raw, end)) and len(more["lead"]) >= len(block["lead"]):
+        end = more.end()
+    return block.start("value"), end
+
+
+def _later(raw: str, at: int, level: Secrecy) -> Span | None:
+    match = _LATER.match(raw, at)
+    if not match:
+        return None
+    value = match["value"]
+    defined = level is Secrecy.SURE and raw[max(0, at - 48) : at].rpartition("(")[0].endswith("define")
+    return match.span("value") if defined or (looks_made_up(value) and (level > 1 or looks_random(value))) else None
+
+
+def _is_odd(name: str, value: str) -> bool:
+    if " " in value or not looks_made_up(value):
+        return name.lower() == "pin" and value.isdigit() and 4 <= len(value) <= 8
+    if name.lower().endswith(("key", "keys")) and not name.isupper():  # Most keys are those of maps.
+        return len(value) >= 16 and looks_random(value) and not (len(name) < 5 and holds_uuid(value))
+    return len(value) >= 8 or "p" in name.lower()
+
+
+def _is_quoted_literal(name: str, value: str) -> bool:
+    if value[0] in " ,)" or (is_path(value) and "/" in value):  # The quote closes a string, as in input("Password: ").
+        return False
+    return not (value.count(" ") > 1 and value[0].isupper() and _GRAMMAR.search(value))
+
+
+def _is_literal(name: str, sign: str, value: str, after: str) -> bool:
+    """Whether an unquoted value is data, and not code, prose, a path or a setting."""
+    bare = value.strip(",;:.)}]")
+    if not bare or _EXCEPTION.match(value) or (is_path(bare) and ("/" in bare or "\\" in bare or name == "PWD")):
+        return False
+    if bare.isdigit():
+        return len(bare) > (5 if "token" in name.lower() else 3)
+    if name.startswith("-") or (sign in ("=", "") and name.isupper()):
+        return True
+    if is_code(value) or is_technical(bare) or _GENERIC.match(after):
+        return False
+    if not re.fullmatch(r"[A-Za-z_]+", value):
+        return bare.isascii() or not bare.isalpha()
+    names_a_variable = "_" in value or value.lower() in name.lower() or secrecy(value)
+    return not names_a_variable and not (sign != "=" and re.match(r" [^\s#]", after))

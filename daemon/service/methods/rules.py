@@ -1,0 +1,141 @@
+"""Methods by which the user sees, changes and tries the rules."""
+
+import copy
+import os
+
+from msgspec.structs import replace
+
+from context_graph.daemon.clients.known import CLIENTS
+from context_graph.daemon.control import replies
+from context_graph.daemon.engine.guard import is_armed, reason_for, rules_in_force
+from context_graph.daemon.engine.scrubbing import Scrubber
+from context_graph.daemon.engine.state import Repository, Session
+from context_graph.daemon.events.kinds import CallKind
+from context_graph.daemon.events.proposal import Proposal, Rewrite
+from context_graph.daemon.ingest import guarding
+from context_graph.daemon.rules.instructions import typed_rule
+from context_graph.daemon.rules.rule import Origin, Rule
+from context_graph.daemon.rules.verdict import Ruling
+from context_graph.daemon.service.core import Core
+from context_graph.daemon.service.methods import memory
+from context_graph.daemon.service.methods.asking import Asking, RefusalError
+from context_graph.daemon.shell.line import locate
+
+MAX_HARD = 100
+
+
+def rules(asking: Asking, action: str = "list", rule: str = "", client: str | None = None) -> replies.Rules:
+    core, session, changed = asking.core, _stand_in(asking, client), None
+    core.library.follow(session, afresh=True)
+    reading = core.library.shelf(session).reading
+    if action == "add":
+        if not rule.strip():
+            raise RefusalError('Give the rule in words, such as "Never edit vendor/".')
+        memory.pin(asking, rule)
+        changed = typed_rule(core.redact(" ".join(rule.split())), Origin.PIN)
+    elif action != "list":
+        changed = _named(_all(core.sessions.repository(session.repository), session, reading.rules), rule)
+        core.persist()
+        with core.remembering(session.project, session.repository):
+            _change(core, core.sessions.repository(session.repository), changed, action, reading.rules)
+        if action == "drop":
+            _drop_from_sessions(core, session, changed.text)
+    repository = core.sessions.repository(session.repository)
+    rows = [_row(each, repository) for each in _all(repository, session, reading.rules)]
+    return {
+        "project": session.project,
+        "rules": rows,
+        "changed": next((row for row in rows if row["id"] == changed.key), _row(changed, repository))
+        if changed
+        else None,
+        "problems": [*reading.refusals, *dict.fromkeys(reading.remarks)],
+        "armed": is_armed(core.sessions, session, core.config.watch) and not core.sessions.project(session.project).off,
+    }
+
+
+def try_call(
+    asking: Asking, command: str = "", read: str = "", edit: str = "", text: str = "", client: str | None = None
+) -> replies.Trial:
+    """As the agent's first such call, with no leave from a prompt. It changes nothing."""
+    session = _stand_in(asking, client)
+    project, cwd = session.project, os.path.realpath(asking.where.folder or session.project)
+    if command:
+        proposal = Proposal(CallKind.SHELL, project, cwd, command)
+    elif read:
+        proposal = Proposal(CallKind.LOOKUP, project, cwd, reads=(locate(read, cwd, project),))
+    else:
+        proposal = Proposal(CallKind.EDIT, project, cwd, rewrites=(Rewrite(locate(edit, cwd, project), after=text),))
+    session.conduct = replace(session.conduct, request=[], lifts=[], stopped=[])
+    verdict = guarding.verdict_on(asking.core, session, proposal)
+    stops = verdict is not None and verdict.ruling is not Ruling.ASKED_FOR
+    reason = reason_for(verdict) if verdict and stops else ""
+    return {"stopped": stops, "reason": reason, "unknown": guarding.is_in_doubt(proposal)}
+
+
+def _stand_in(asking: Asking, client: str | None) -> Session:
+    """The asker's session as far as rules go. One that has ended has none of its own."""
+    found, stand_in = asking.find_session(), Session("", *asking.place())
+    if client is not None and client not in CLIENTS:
+        raise RefusalError(f"There is no client {client!r}.")
+    if found and found.project == stand_in.project and client in (None, found.client):
+        stand_in.client, stand_in.transcript_path = found.client, found.transcript_path
+        if not found.ended or asking.where.session_id:
+            stand_in.digest, stand_in.conduct, stand_in.muted = found.digest, found.conduct, found.muted
+    stand_in.client = stand_in.client if client is None else client
+    return stand_in
+
+
+def _all(repository: Repository, session: Session, written: list[Rule]) -> list[Rule]:
+    dropped = [rule for rule in written if rule.key in repository.book.dropped]
+    return rules_in_force(repository, session, written) + dropped
+
+
+def _named(known: list[Rule], name: str) -> Rule:
+    """By its id, its source, or words that only it has."""
+    words = " ".join(name.casefold().split())
+    found = [rule for rule in known if words in (rule.key, rule.source.casefold(), rule.text.casefold())]
+    found = found or [rule for rule in known if words and words in rule.quoted.casefold()]
+    if len(distinct := {rule.key: rule for rule in reversed(found)}) != 1:
+        raise RefusalError(f"{len(distinct) or 'No'} rules match {name[:80]!r}. Give the id that `cgctl rules` shows.")
+    return distinct.popitem()[1]
+
+
+def _change(core: Core, repository: Repository, rule: Rule, action: str, written: list[Rule]) -> None:
+    book = repository.book
+    if action != "restore":
+        book.hard = [each for each in book.hard if each.key != rule.key]
+    if action != "soften":
+        book.dropped = [key for key in book.dropped if key != rule.key]
+    if action == "harden":
+        if not rule.checks:
+            raise RefusalError("That rule is only remembered, so nothing can be stopped for it. Word it more exactly.")
+        if len(book.hard) >= MAX_HARD:
+            raise RefusalError(f"A repository has at most {MAX_HARD} hard rules.")
+        book.hard.append(kept := replace(copy.deepcopy(rule), hard=True))
+        Scrubber(core.redact.remembering()).clean(kept)
+    elif action == "drop":
+        repository.pins = [pin for pin in repository.pins if typed_rule(pin).key != rule.key]
+        book.given = [each for each in book.given if typed_rule(each.text).key != rule.key]
+        book.dropped += [rule.key] * any(each.key == rule.key for each in written)
+
+
+def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
+    latest = core.sessions.latest(asked.project)
+    for name in dict.fromkeys([*core.live, asked.digest.session_id, latest.id if latest else ""]):
+        session = core.sessions.session(name) if name else None
+        if session and session.repository == asked.repository and text in session.digest.rules:
+            session.digest.rules.remove(text)
+            core.amend(session)
+
+
+def _row(rule: Rule, repository: Repository) -> replies.Rule:
+    passing = rule.origin is Origin.PROMPT and not rule.hard and rule.text not in repository.book.lasting
+    return {
+        "id": rule.key,
+        "text": rule.quoted,
+        "source": rule.source,
+        "scope": "session" if passing else " ".join([f"{rule.folder}/"] * bool(rule.folder) + [*rule.globs]),
+        "checked": bool(rule.checks),
+        "hard": rule.hard,
+        "dropped": rule.key in repository.book.dropped,
+    }

@@ -1,0 +1,1 @@
+"""The one parser of shell commands. It knows nothing of events or secrets."""

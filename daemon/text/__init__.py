@@ -1,0 +1,1 @@
+"""Text as the rest of the daemon keeps, compares and quotes it."""
