@@ -5,7 +5,7 @@ import sys
 
 from context_graph.shm import VERSION, layout
 from context_graph.shm.home import Home, setting
-from context_graph.shm.reader import _look
+from context_graph.shm.reader import look
 
 # Command, to the options it takes and whether each has a value.
 OPTIONS: dict[str, dict[str, bool]] = {
@@ -66,7 +66,7 @@ def run(arguments: list[str]) -> int:
 
 def brief() -> int:
     """The hot path: no stdin, no spool, no store, and no module beyond the reader."""
-    return _print_brief(*_look(Home(), setting(b"CLAUDE_CODE_SESSION_ID"))[:2])
+    return _print_brief(*look(Home(), setting(b"CLAUDE_CODE_SESSION_ID"))[:2])
 
 
 def _guard(options: dict[str, str]) -> int:
@@ -74,15 +74,15 @@ def _guard(options: dict[str, str]) -> int:
     home, payload, other_client, always = Home(), None, "--from" in options, False
     session = "" if other_client else setting(b"CLAUDE_CODE_SESSION_ID")
     if not session:
-        from context_graph.hooks.stdin import _read_call, string_field
+        from context_graph.hooks.stdin import read_call, string_field
 
-        session = string_field(payload := _read_call(), b"session_id")
+        session = string_field(payload := read_call(), b"session_id")
         always = string_field(payload, b"tool_name") == options.get("--always")
-    line, flags, note = _look(home, session)
-    if always or not note.startswith(layout._FREE):
-        from context_graph.hooks.relay import _put_to_guard
+    line, flags, note = look(home, session)
+    if always or not note.startswith(layout.FREE):
+        from context_graph.hooks.relay import put_to_guard
 
-        if _put_to_guard(home, options, payload):
+        if put_to_guard(home, options, payload):
             return 0
     return 0 if other_client else _print_brief(line, flags)
 

@@ -3,7 +3,7 @@
 import posix
 import time
 
-from context_graph.hooks.stdin import _read_call, read_stdin, string_field
+from context_graph.hooks.stdin import read_call, read_stdin, string_field
 from context_graph.shm import bell, layout, spool
 from context_graph.shm.home import Home, setting
 from context_graph.shm.reader import Reader, UnavailableError
@@ -44,15 +44,15 @@ def relay(command: str, options: dict[str, str]) -> int:
     return reply.code if command == "restore-identity" else min(reply.code, 1)
 
 
-def _put_to_guard(home: Home, options: dict[str, str], payload: bytes | None) -> bool:
+def put_to_guard(home: Home, options: dict[str, str], payload: bytes | None) -> bool:
     """Whether the daemon had something to say of the call. On any fault the call runs, and is counted."""
     deadline = time.monotonic_ns() + BUDGETS["guard"] * MS
     try:
-        if not (payload := _read_call() if payload is None else payload):
+        if not (payload := read_call() if payload is None else payload):
             raise UnavailableError("there is no call to judge")
         reply = _ask(home, "guard", options, payload, deadline)
     except (UnavailableError, spool.RefusedError, OSError):
-        spool._count(home, home.unchecked)
+        spool.count(home, home.unchecked)
         return False
     _deliver(home, reply)
     return bool(reply.stdout)

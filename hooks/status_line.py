@@ -5,7 +5,7 @@ import time
 
 from context_graph.hooks.stdin import read_stdin, string_field
 from context_graph.shm.home import Home, setting
-from context_graph.shm.reader import _look
+from context_graph.shm.reader import look
 
 STDIN_PATIENCE_NS = 200_000_000
 # The least that any pipe holds, so handing the payload on cannot block. The client sends about 2 KB.
@@ -15,7 +15,7 @@ PIPE_CAPACITY = 16384
 def status_line(own_command: str) -> int:
     payload = read_stdin(time.monotonic_ns() + STDIN_PATIENCE_NS, PIPE_CAPACITY)
     own = _output_of(own_command, payload[:PIPE_CAPACITY]).rstrip(b"\n") if own_command else b""
-    line, _, note = _look(Home(), string_field(payload, b"session_id") or setting(b"CLAUDE_CODE_SESSION_ID"))
+    line, _, note = look(Home(), string_field(payload, b"session_id") or setting(b"CLAUDE_CODE_SESSION_ID"))
     posix.write(1, b" ".join(filter(None, (own, line.encode(), note[1:]))) + b"\n")
     return 0
 

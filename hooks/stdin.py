@@ -33,7 +33,7 @@ def read_stdin(deadline_ns: int, limit: int) -> bytes:
     return b"".join(chunks)
 
 
-def _read_call() -> bytes:
+def read_call() -> bytes:
     """A call that the client proposes. Empty if it is too large to be judged in time."""
     payload = read_stdin(time.monotonic_ns() + _CALL_PATIENCE_NS, _LARGEST_CALL)
     return payload if len(payload) <= _LARGEST_CALL else b""

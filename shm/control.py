@@ -7,7 +7,7 @@ from contextlib import chdir, contextmanager
 
 from context_graph.shm.home import Home
 
-PROTOCOL = 2  # The second lets a request confine itself to one project.
+PROTOCOL = 3  # A daemon refuses a request of a later one, and says to restart it.
 LONGEST_ADDRESS = 100
 _one_folder_for_all_threads = threading.Lock()
 

@@ -108,6 +108,3 @@ def _make(folder: str) -> None:
         posix.mkdir(folder, 0o700)
     except FileExistsError:
         pass
-
-
-digest = hash_of  # Its released name.

@@ -20,8 +20,8 @@ TAKING = 1  # The daemon is taking events from the spool.
 BRIEF_TO_MODEL = 2
 
 # A session's second slot is under its id and this. It holds one of two marks, and then the status line's plain words.
-_NOTE = "/note"
-_GUARDED, _FREE = b"!", b"-"
+NOTE = "/note"
+GUARDED, FREE = b"!", b"-"
 
 
 class Cell:

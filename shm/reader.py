@@ -103,20 +103,15 @@ class Reader:
         return posix.pread(self._fd, size, offset)
 
 
-def look(home: Home, session_id: str = "") -> tuple[str, int]:
-    """The brief line and the header's flags. Anything short of a working daemon gives the unknown line."""
-    return _look(home, session_id)[:2]
-
-
-def _look(home: Home, session_id: str) -> tuple[str, int, bytes]:
-    """With the session's note."""
+def look(home: Home, session_id: str = "") -> tuple[str, int, bytes]:
+    """The brief line, the header's flags and the session's note. Without a working daemon the line says unknown."""
     try:
         reader = Reader(home)
         try:
             flags = reader.flags()
             if not flags & layout.TAKING:
                 return UNKNOWN_BRIEF, flags, b""
-            return reader.brief(session_id), flags, reader.find(layout.SLOTS, session_id + layout._NOTE) or b""
+            return reader.brief(session_id), flags, reader.find(layout.SLOTS, session_id + layout.NOTE) or b""
         finally:
             reader.close()
     except (UnavailableError, OSError):

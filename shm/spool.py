@@ -72,10 +72,10 @@ def age_and_size(ticket: str, now: float) -> tuple[float, int]:
 
 
 def count_drop(home: Home) -> None:
-    _count(home, home.dropped)
+    count(home, home.dropped)
 
 
-def _count(home: Home, file: str) -> None:
+def count(home: Home, file: str) -> None:
     """The size of the file is the count, because a file can grow by a hole even on a full disk."""
     try:
         ensure_private(home.state)

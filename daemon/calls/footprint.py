@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from context_graph.daemon.events.event import Change
-from context_graph.daemon.shell.line import Line, Path, read_line
+from context_graph.daemon.shell.line import Line, Path
 from context_graph.daemon.shell.parts import Program, names
 from context_graph.daemon.shell.programs.files import Access
 from context_graph.daemon.shell.programs.git import git_paths, read_git
@@ -43,11 +43,6 @@ class Footprint:
     alters: bool = False
     travels: bool = False
     asks: bool = False  # Its last program answers by its exit code.
-
-
-def effects_of(command: str, cwd: str, project: str) -> Footprint:
-    line = read_line(command, cwd, project)
-    return effects_in(line, line.paths)
 
 
 def effects_in(line: Line, paths: Collection[Path], skipped: Collection[int] = ()) -> Footprint:

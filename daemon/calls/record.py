@@ -14,12 +14,15 @@ from context_graph.daemon.calls.exit_codes import (
 from context_graph.daemon.calls.footprint import Footprint, effects_in, headline, strays
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
+from context_graph.daemon.events.proposal import Proposal
+from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.shell.line import Line, Path, read_line
 from context_graph.daemon.shell.work import CHECKS, Work
-from context_graph.daemon.text.excerpts import one_line
+from context_graph.daemon.text.excerpts import excerpt, one_line
 
 COMMAND_LIMIT, SUMMARY_LIMIT, MAX_PATHS = 1000, 120, 40
 MAX_ERROR_LINES = 5
+COMMAND_END = 4000
 # The output of any other work holds no results of checks, though it may quote some.
 _MAY_CHECK = CHECKS | {Work.RUN, Work.FORMAT, Work.PUSH, Work.UNKNOWN}
 
@@ -102,3 +105,11 @@ def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bo
     if line.works == {Work.LOOK} and output.count("\n") > MAX_ERROR_LINES:
         return False  # A log that was fetched holds the errors of some other run.
     return failures.ends_badly(output, errors, call.masks)
+
+
+def summary_of(proposal: Proposal, redact: Redactor) -> str:
+    """A proposed call on one short line."""
+    paths = [rewrite.path for rewrite in proposal.rewrites]
+    named = f"{'an edit' if paths else 'a read'} of {' '.join(dict.fromkeys(paths or proposal.reads))}"
+    text = excerpt(proposal.command or named, redact, COMMAND_END, COMMAND_END)
+    return one_line(headline(text) if proposal.command else text, SUMMARY_LIMIT)

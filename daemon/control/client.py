@@ -46,9 +46,7 @@ def follow(
     method: str, /, patience: float | None = None, home: Home | None = None, **params: Any
 ) -> Generator[Any, None, None]:
     """Every answer to one request, until the daemon goes away."""
-    # An older daemon must refuse what it would not confine, and must still answer the `cgctl` that will restart it.
-    protocol = PROTOCOL if params.get("confined") else 1
-    request = json.dumps({"protocol": protocol, "method": method, "params": params}, ensure_ascii=False)
+    request = json.dumps({"protocol": PROTOCOL, "method": method, "params": params}, ensure_ascii=False)
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(patience)

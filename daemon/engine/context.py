@@ -12,7 +12,7 @@ from context_graph.daemon.rules.rule import Rule
 
 
 @dataclass(frozen=True, slots=True)
-class _Outside:
+class Outside:
     """What a step may want to know, and the world does not store."""
 
     written: Callable[[Session], list[Rule]] = lambda _: []  # The rules of its instruction files.
@@ -22,7 +22,7 @@ class _Outside:
 
 
 @dataclass(slots=True)
-class Turn:
+class StepContext:
     world: World
     settings: Settings
     request: Request
@@ -30,7 +30,7 @@ class Turn:
     agent: Agent
     health: str = ""
     effects: Effects = field(default_factory=Effects)
-    outside: _Outside = field(default_factory=_Outside)
+    outside: Outside = field(default_factory=Outside)
 
     @property
     def event(self) -> Event:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from context_graph.daemon.engine import feedback, interventions
-from context_graph.daemon.engine.context import Turn
+from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.guard import notice_for, reason_for
 from context_graph.daemon.engine.records import Decision, Loop, Response
 from context_graph.daemon.engine.state import Agent, Stop
@@ -16,23 +16,23 @@ MAX_STOPS = 8
 ANSWER_CALLS = 5
 
 
-def on_proposal(turn: Turn) -> None:
-    verdict, effects, name = turn.request.verdict, turn.effects, f"{turn.session.id}#{turn.session.steps}"
+def on_proposal(context: StepContext) -> None:
+    verdict, effects, name = context.request.verdict, context.effects, f"{context.session.id}#{context.session.steps}"
     if verdict is None:
         return
     effects.notice = notice_for(verdict)
-    stop = next((stop for stop in turn.agent.stops if stop.call == verdict.call), None)
+    stop = next((stop for stop in context.agent.stops if stop.call == verdict.call), None)
     if verdict.ruling is Ruling.REPEATED:
         if stop:
-            _overrule(turn, stop.loop)
+            _overrule(context, stop.loop)
         loop_id = stop.loop.cycle.cycle_id if stop else name
-        interventions._record(turn, name, Response.NOTICE, effects.notice, [Kind.RULE], loop_id)
+        interventions.record(context, name, Response.NOTICE, effects.notice, [Kind.RULE], loop_id)
         return
-    note_stop(turn.session.conduct, verdict.call)
+    note_stop(context.session.conduct, verdict.call)
     if stop is None or not feedback.is_open(stop.loop):
-        stop = _open(turn, verdict)
+        stop = _open(context, verdict)
     effects.context, effects.decision = reason_for(verdict), Decision.STOP_CALL
-    interventions._record(turn, name, Response.STOP, effects.context, [Kind.RULE], stop.loop.cycle.cycle_id)
+    interventions.record(context, name, Response.STOP, effects.context, [Kind.RULE], stop.loop.cycle.cycle_id)
 
 
 def count_call(agent: Agent, at: float) -> list[Loop]:
@@ -47,14 +47,14 @@ def settle(agent: Agent, at: float) -> list[Loop]:
     return [_close(stop.loop, at) for stop in agent.stops if feedback.is_open(stop.loop)]
 
 
-def _open(turn: Turn, verdict: Verdict) -> Stop:
-    agent, at = turn.agent, turn.event.at
-    loop = feedback._new_loop(turn, Finding(Kind.RULE, ""), at)
+def _open(context: StepContext, verdict: Verdict) -> Stop:
+    agent, at = context.agent, context.event.at
+    loop = feedback.new_loop(context, Finding(Kind.RULE, ""), at)
     sources = ", ".join(rule.source for rule in verdict.rules) or "It would switch the guard off"
-    loop.cycle = loop.cycle.decided("stop", f"{sources}: {turn.event.source}", feedback.after(loop, at))
+    loop.cycle = loop.cycle.decided("stop", f"{sources}: {context.event.source}", feedback.after(loop, at))
     others = [stop for stop in agent.stops if stop.call != verdict.call]
-    turn.effects.loops += [_close(old.loop, at) for old in others[: 1 - MAX_STOPS] if feedback.is_open(old.loop)]
-    turn.effects.loops.append(loop)
+    context.effects.loops += [_close(old.loop, at) for old in others[: 1 - MAX_STOPS] if feedback.is_open(old.loop)]
+    context.effects.loops.append(loop)
     agent.stops = [*others[1 - MAX_STOPS :], Stop(loop, verdict.call)]
     return agent.stops[-1]
 
@@ -65,11 +65,11 @@ def _close(loop: Loop, at: float) -> Loop:
     return loop
 
 
-def _overrule(turn: Turn, loop: Loop) -> None:
+def _overrule(context: StepContext, loop: Loop) -> None:
     """To repeat the call is the agent's right, so the loop is void and has not timed out."""
     if feedback.is_open(loop):
-        loop.cycle = loop.cycle.abandoned(feedback.after(loop, turn.event.at))
+        loop.cycle = loop.cycle.abandoned(feedback.after(loop, context.event.at))
     else:
         loop.cycle = replace(loop.cycle, adapt_time=None, adaptation=None, outcome=Outcome.ABANDONED)
     loop.recovered = False
-    turn.effects.loops.append(loop)
+    context.effects.loops.append(loop)

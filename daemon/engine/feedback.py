@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec.structs import replace
 
-from context_graph.daemon.engine.context import Turn
+from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.records import Loop
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import Agent, Trouble
@@ -15,29 +15,29 @@ from context_graph.daemon.loops import FeedbackLoopCycle, Outcome
 RELAPSE_CALLS = 8
 
 
-def follow(turn: Turn) -> None:
+def follow(context: StepContext) -> None:
     """Open or close the agent's loop by the findings that its latest call left."""
-    agent, troubles = turn.agent, turn.troubles
+    agent, troubles = context.agent, context.troubles
     if agent.trouble and not any(_is_same(agent.trouble, finding) for finding in troubles):
         if any(_is_same(agent.trouble, finding) for finding in agent.findings if finding.is_trouble):
-            turn.effects.loops += give_up(agent, turn.event.at, turn.settings)  # Muted, not cleared.
+            context.effects.loops += give_up(agent, context.event.at, context.settings)  # Muted, not cleared.
         else:
-            _clear(turn, agent.trouble)
+            _clear(context, agent.trouble)
     if troubles and not agent.trouble:
-        _open(turn, troubles[0])
+        _open(context, troubles[0])
 
 
-def end_batch(turn: Turn) -> None:
+def end_batch(context: StepContext) -> None:
     """The model reads a nudge only when all the calls of its message are done, so none of those was an answer."""
-    agent = turn.agent
+    agent = context.agent
     trouble = agent.trouble or agent.last_trouble
-    if trouble is None or trouble.nudged_on not in turn.event.batch:
+    if trouble is None or trouble.nudged_on not in context.event.batch:
         return
     trouble.nudged_on, trouble.answered_call, loop = "", agent.calls, trouble.loop
-    trouble.evidence = next((finding.evidence for finding in turn.troubles), "")
+    trouble.evidence = next((finding.evidence for finding in context.troubles), "")
     if loop.cycle.outcome is Outcome.CLOSED and loop.nudges == 1:
         loop.cycle = replace(loop.cycle, adapt_time=None, adaptation=None, outcome=Outcome.ABANDONED)
-        turn.effects.loops.append(loop)
+        context.effects.loops.append(loop)
 
 
 def give_up(agent: Agent, at: float, settings: Settings) -> list[Loop]:
@@ -53,7 +53,7 @@ def lapse(agent: Agent, at: float, settings: Settings) -> list[Loop]:
     if trouble is None:
         return []
     loop = trouble.loop
-    _count_calls(agent, trouble)
+    count_calls(agent, trouble)
     if is_open(loop):
         had_chance = loop.nudges > 1 or agent.calls - trouble.answered_call >= settings.answer_calls
         ignored = loop.nudges and had_chance and not loop.wrong
@@ -72,36 +72,36 @@ def after(loop: Loop, at: float) -> datetime:
     return max(time for time in (_time(at), cycle.observe_time, cycle.recognize_time, cycle.decide_time) if time)
 
 
-def _new_loop(turn: Turn, finding: Finding, began: float, suffix: str = "") -> Loop:
-    session, component = turn.session, turn.session.component(turn.agent)
+def new_loop(context: StepContext, finding: Finding, began: float, suffix: str = "") -> Loop:
+    session, component = context.session, context.session.component(context.agent)
     cycle = FeedbackLoopCycle.begin(f"{component}#{session.steps}{suffix}", component, "purpose", _time(began))
-    return Loop(cycle.recognized(finding.kind.value, _time(turn.event.at)), session.id, finding.kind.value)
+    return Loop(cycle.recognized(finding.kind.value, _time(context.event.at)), session.id, finding.kind.value)
 
 
-def _open(turn: Turn, finding: Finding) -> None:
-    session, agent, at = turn.session, turn.agent, turn.event.at
-    loop = _new_loop(turn, finding, min(agent.fell_at or at, at))
+def _open(context: StepContext, finding: Finding) -> None:
+    session, agent, at = context.session, context.agent, context.event.at
+    loop = new_loop(context, finding, min(agent.fell_at or at, at))
     agent.trouble = Trouble(loop, session.clock)
     last = agent.last_trouble
     if last and _is_same(last, finding) and agent.calls - last.cleared_call <= RELAPSE_CALLS:
         agent.trouble.nudges, agent.trouble.briefed, agent.trouble.escalated = last.nudges, last.briefed, last.escalated
         loop.arm = last.loop.arm
-    turn.effects.loops.append(loop)
+    context.effects.loops.append(loop)
 
 
-def _clear(turn: Turn, trouble: Trouble) -> None:
-    agent, loop = turn.agent, trouble.loop
-    _count_calls(agent, trouble)
+def _clear(context: StepContext, trouble: Trouble) -> None:
+    agent, loop = context.agent, trouble.loop
+    count_calls(agent, trouble)
     loop.recovered = True
     if is_open(loop):
-        at = after(loop, turn.event.at)
+        at = after(loop, context.event.at)
         loop.cycle = loop.cycle.adapted(f"cleared {loop.kind}", at) if loop.nudges else loop.cycle.abandoned(at)
     trouble.cleared_call = agent.calls
     agent.trouble, agent.last_trouble = None, trouble
-    turn.effects.loops.append(loop)
+    context.effects.loops.append(loop)
 
 
-def _count_calls(agent: Agent, trouble: Trouble) -> None:
+def count_calls(agent: Agent, trouble: Trouble) -> None:
     if trouble.decided_call is not None:
         trouble.loop.calls = agent.calls - trouble.decided_call
 

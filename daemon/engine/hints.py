@@ -3,7 +3,7 @@
 from typing import TypeVar
 
 from context_graph.daemon.engine import interventions
-from context_graph.daemon.engine.context import Turn
+from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.guard import rules_in_force
 from context_graph.daemon.engine.records import Response
 from context_graph.daemon.engine.state import Repository, Session
@@ -24,16 +24,18 @@ K = TypeVar("K")
 V = TypeVar("V")
 
 
-def take(turn: Turn, call: Call) -> None:
-    _follow_traps(turn, call)
-    if not turn.request.learned:
-        _follow_files(turn, call)
+def take(context: StepContext, call: Call) -> None:
+    _follow_traps(context, call)
+    if not context.request.learned:
+        _follow_files(context, call)
 
 
-def traps_to_tell(turn: Turn) -> list[str]:
-    if turn.is_muted(Kind.TRAP) or not turn.repository.traps:
+def traps_to_tell(context: StepContext) -> list[str]:
+    if context.is_muted(Kind.TRAP) or not context.repository.traps:
         return []
-    return recurring_traps(turn.repository, turn.session, turn.outside.written(turn.session), turn.event.at)
+    return recurring_traps(
+        context.repository, context.session, context.outside.written(context.session), context.event.at
+    )
 
 
 def recurring_traps(repository: Repository, session: Session, written: list[Rule], now: float) -> list[str]:
@@ -42,35 +44,37 @@ def recurring_traps(repository: Repository, session: Session, written: list[Rule
     return [traps.in_a_line(trap) for trap in lawful[: traps.MAX_TOLD_FIRST]]
 
 
-def others_at_work(turn: Turn) -> list[Session]:
+def others_at_work(context: StepContext) -> list[Session]:
     """The live sessions of this project that have a task, the latest first."""
-    session = turn.session
+    session = context.session
     names = [
-        name for name in turn.outside.live(session.project, turn.event.at) if name not in (session.id, session.outer)
+        name
+        for name in context.outside.live(session.project, context.event.at)
+        if name not in (session.id, session.outer)
     ]
-    others = filter(None, map(turn.world.session, names[:3]))
+    others = filter(None, map(context.world.session, names[:3]))
     return [other for other in others if other.digest.goal or other.calls]
 
 
-def _follow_traps(turn: Turn, call: Call) -> None:
-    session, known, project = turn.session, turn.repository.traps, turn.session.project
+def _follow_traps(context: StepContext, call: Call) -> None:
+    session, known, project = context.session, context.repository.traps, context.session.project
     for trap in traps.outdated(known, session.stumbles, call, project):
         known.remove(trap)
-        turn.effects.shared = True
+        context.effects.shared = True
     if met := traps.known(known, call, project):
-        turn.effects.shared = True
-        traps.meet(met, session.id, turn.event.at)
-        if _is_lawful(met, _rules(turn), project):
-            _tell(turn, Kind.TRAP, f"{turn.agent.id} {met.key}", traps.hint(met, session.id))
-    for lesson in traps.follow(session.stumbles, call, turn.agent.id, project):
-        if _is_lawful(lesson, _rules(turn), project):
-            traps.learn(known, lesson, session.id, turn.event.at)
-            _mark(session, f"{turn.agent.id} {lesson.key}")
-            turn.effects.shared = True
+        context.effects.shared = True
+        traps.meet(met, session.id, context.event.at)
+        if _is_lawful(met, _rules(context), project):
+            _tell(context, Kind.TRAP, f"{context.agent.id} {met.key}", traps.hint(met, session.id))
+    for lesson in traps.follow(session.stumbles, call, context.agent.id, project):
+        if _is_lawful(lesson, _rules(context), project):
+            traps.learn(known, lesson, session.id, context.event.at)
+            _mark(session, f"{context.agent.id} {lesson.key}")
+            context.effects.shared = True
 
 
-def _rules(turn: Turn) -> list[Rule]:
-    return rules_in_force(turn.repository, turn.session, turn.outside.written(turn.session))
+def _rules(context: StepContext) -> list[Rule]:
+    return rules_in_force(context.repository, context.session, context.outside.written(context.session))
 
 
 def _is_lawful(trap: Trap, rules: list[Rule], project: str) -> bool:
@@ -79,21 +83,21 @@ def _is_lawful(trap: Trap, rules: list[Rule], project: str) -> bool:
     return not breaches(rules, Proposal(CallKind.SHELL, project, project, "\n".join(commands), rewrites=edits))
 
 
-def _follow_files(turn: Turn, call: Call) -> None:
-    session, writers, at = turn.session, turn.outside.writers, turn.event.at
+def _follow_files(context: StepContext, call: Call) -> None:
+    session, writers, at = context.session, context.outside.writers, context.event.at
     # A client may itself reject the edit of a file that has changed, without saying who changed it.
     rejected = [call.summary.partition(" ")[2]] * (call.kind is CallKind.EDIT and call.outcome is Outcome.REJECTED)
     writes = [path for path in call.writes if is_inside(path) and (call.changes or not call.runs)]
     for path in (*writes, *rejected):
         name = writers.get((session.project, path), session.id)
-        if name not in (session.id, session.outer) and name in turn.outside.live(session.project, at):
-            other = turn.world.session(name)
+        if name not in (session.id, session.outer) and name in context.outside.live(session.project, at):
+            other = context.world.session(name)
             if (
                 other
                 and other.outer != session.id
                 and other.wrote.get(path, 0) > session.looked.get(path, session.started)
             ):
-                _tell_of_overlap(turn, path, other)
+                _tell_of_overlap(context, path, other)
     _note(session.looked, dict.fromkeys(filter(is_inside, (*call.reads, *writes)), at), MAX_FILES)
     _note(session.wrote, dict.fromkeys(writes, at), MAX_FILES)
     _note(writers, {(session.project, path): session.id for path in writes}, MAX_WRITTEN)
@@ -107,22 +111,22 @@ def _note(table: dict[K, V], news: dict[K, V], most: int) -> None:
         del table[next(iter(table))]
 
 
-def _tell_of_overlap(turn: Turn, path: str, other: Session) -> None:
-    since = "read it" if path in turn.session.looked else "began"
+def _tell_of_overlap(context: StepContext, path: str, other: Session) -> None:
+    since = "read it" if path in context.session.looked else "began"
     seen = f"Another live session ({plain(other.id[:8])}) has changed {clip(plain(path), 160)} since this one {since}."
     task = f" Its task: {quote(other.digest.goal, 160)}" if other.digest.goal else ""
-    if _tell(turn, Kind.OVERLAP, path, f"{PREFIX} {seen}{task}"):
-        turn.effects.notice = f"{turn.effects.notice}\n{PREFIX} {seen}".strip()
+    if _tell(context, Kind.OVERLAP, path, f"{PREFIX} {seen}{task}"):
+        context.effects.notice = f"{context.effects.notice}\n{PREFIX} {seen}".strip()
 
 
-def _tell(turn: Turn, kind: Kind, subject: str, text: str) -> bool:
-    session, effects = turn.session, turn.effects
-    if not turn.may_speak or turn.is_muted(kind) or not _mark(session, subject):
+def _tell(context: StepContext, kind: Kind, subject: str, text: str) -> bool:
+    session, effects = context.session, context.effects
+    if not context.may_speak or context.is_muted(kind) or not _mark(session, subject):
         return False
     effects.context = f"{effects.context}\n\n{text}".strip()
     if effects.intervention is None:
         name = f"{session.id}#{session.steps}"
-        interventions._record(turn, name, Response.HINT, text, [kind], name).recalls = True
+        interventions.record(context, name, Response.HINT, text, [kind], name).recalls = True
     return True
 
 

@@ -4,17 +4,18 @@ import copy
 from itertools import islice
 
 from context_graph.daemon.engine import hints
-from context_graph.daemon.engine.context import Turn
+from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.findings.drift.lexicon import Lexicon, learn
-from context_graph.daemon.findings.facets import FACETS
+from context_graph.daemon.findings.facets import FACETS, WORKSPACE
 from context_graph.daemon.findings.reading import Measure, Reading
-from context_graph.daemon.findings.watcher import WORKSPACE, observe, workspace_measure
+from context_graph.daemon.findings.watcher import observe
+from context_graph.daemon.findings.workspace import workspace_measure
 from context_graph.daemon.identity import Identity, format_summary
-from context_graph.daemon.identity.manager import _ic_between
+from context_graph.daemon.identity.manager import ic_between
 from context_graph.daemon.memory.digest import Digest, absorb
 from context_graph.daemon.memory.dreams import Phase, dream
 from context_graph.daemon.memory.graph import Graph
@@ -68,34 +69,36 @@ def predecessor(world: World, request: Request) -> Session | None:
     return other if other and other.project == event.project else None
 
 
-def on_start(turn: Turn) -> None:
-    session, event, source = turn.session, turn.event, source_of(turn.event)
+def on_start(context: StepContext) -> None:
+    session, event, source = context.session, context.event, source_of(context.event)
     previous = session if source in CONTINUING else None
     if session.previous_session_id and not previous:
-        previous = turn.world.session(session.previous_session_id)
+        previous = context.world.session(session.previous_session_id)
     digest = previous.digest if previous else Digest()
     stale = staleness(digest.workspace, event.workspace) if event.workspace else []
     if previous and source != "compact":
-        _bridge(turn, previous)
+        _bridge(context, previous)
     session.shown = ""
-    if turn.may_speak:
-        summary = "" if turn.request.style == PLAIN else format_summary(turn.agent.identity, turn.health)
-        facts = Facts(digest, turn.repository.graph, turn.repository.standing, stale, traps=hints.traps_to_tell(turn))
-        others = hints.others_at_work(turn) if source in ("startup", "resume") else []
+    if context.may_speak:
+        summary = "" if context.request.style == PLAIN else format_summary(context.agent.identity, context.health)
+        facts = Facts(
+            digest, context.repository.graph, context.repository.standing, stale, traps=hints.traps_to_tell(context)
+        )
+        others = hints.others_at_work(context) if source in ("startup", "resume") else []
         facts.is_live = source == "startup" and previous in others
         facts.beside = [other.digest for other in others if not (facts.is_live and other is previous)]
         if previous and source == "startup" and not _did_work(previous):
-            facts.last_work = _last_work(turn, others)
+            facts.last_work = _last_work(context, others)
             if facts.is_live and facts.last_work:
                 facts.digest, facts.last_work, facts.is_live = facts.last_work, None, False
                 facts.beside = [other.digest for other in others]
         text = compose(facts, source, MAX_BRIEF_CHARS - len(summary) - 2)
-        turn.effects.context = f"{summary}\n\n{text}".strip()
+        context.effects.context = f"{summary}\n\n{text}".strip()
     if event.workspace and source == "startup":
         # They are the last session's files, and must leave no trace in this one.
         event.workspace.files = {}
     absorb(session.digest, event)
-    observe(turn.agent.watch, event, turn.project.lexicon)
+    observe(context.agent.watch, event, context.project.lexicon)
 
 
 def _did_work(session: Session) -> bool:
@@ -103,16 +106,20 @@ def _did_work(session: Session) -> bool:
     return session.calls >= _WORKING_CALLS or any(not path.startswith("/") for path in session.digest.edited)
 
 
-def _last_work(turn: Turn, live: list[Session]) -> Digest | None:
-    recent = (each for each in islice(turn.world.active(turn.session.project), _SESSIONS_BACK) if each not in live)
+def _last_work(context: StepContext, live: list[Session]) -> Digest | None:
+    recent = (
+        each for each in islice(context.world.active(context.session.project), _SESSIONS_BACK) if each not in live
+    )
     return next((session.digest for session in recent if _did_work(session) and not session.learned), None)
 
 
-def _bridge(turn: Turn, previous: Session) -> None:
+def _bridge(context: StepContext, previous: Session) -> None:
     """IC across sessions: the saved vector against the present one, in which the workspace is as found now."""
-    agent, saved = turn.agent, previous.main.identity.snapshot(previous.id, 0)
-    before = previous.main.reading if previous is turn.session else None
-    found = workspace_measure(previous.digest.workspace, turn.event.workspace) if turn.event.workspace else Measure()
+    agent, saved = context.agent, previous.main.identity.snapshot(previous.id, 0)
+    before = previous.main.reading if previous is context.session else None
+    found = (
+        workspace_measure(previous.digest.workspace, context.event.workspace) if context.event.workspace else Measure()
+    )
     if before is None:
         # A new session starts in step, so trouble at the end of the last one shows in the cosine alone.
         agent.identity = Identity()
@@ -122,7 +129,7 @@ def _bridge(turn: Turn, previous: Session) -> None:
     before.strain = max(before.strain, STALE_STRAIN * (1 - found.value))
     agent.reading = before
     agent.identity.step(before.vector, before.strain, before.accuracy)
-    turn.session.cross_session_ic = _ic_between(agent.identity.snapshot(turn.session.id, 0), saved)
+    context.session.cross_session_ic = ic_between(agent.identity.snapshot(context.session.id, 0), saved)
 
 
 def _inherit(session: Session, parent: Session) -> None:

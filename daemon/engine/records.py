@@ -39,11 +39,6 @@ class Receipt(Struct, frozen=True, array_like=True):
     intervention_id: str
 
 
-def receipt(session_id: str, agent_id: str, intervention_id: str, at: float) -> Request:
-    """A receipt as the first release logged it."""
-    return Request(Event(RECEIPT, session_id, at, agent_id, source=intervention_id))
-
-
 class Response(StrEnum):
     NUDGE = "nudge"
     BRIEF = "brief"  # A crisis dream's brief.

@@ -1,6 +1,6 @@
 """What each event tells the guard: the rules that a prompt sets or ends, what the user asks for, what has run."""
 
-from context_graph.daemon.engine.context import Turn
+from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.state import MAIN
 from context_graph.daemon.events.event import Outcome
 from context_graph.daemon.events.kinds import CallKind, Occasion
@@ -15,12 +15,12 @@ from context_graph.daemon.text.quoting import PREFIX, quote
 MAX_SHOWN = 100
 
 
-def keep_up(turn: Turn) -> None:
+def keep_up(context: StepContext) -> None:
     """It follows the event's own handler, so the digest already holds the rules of this prompt."""
-    event, conduct = turn.event, turn.session.conduct
-    if turn.request.restore is not None:
-        turn.effects.shared = True
-        take_back(turn.repository.book, turn.session.id, turn.session.digest.rules)
+    event, conduct = context.event, context.session.conduct
+    if context.request.restore is not None:
+        context.effects.shared = True
+        take_back(context.repository.book, context.session.id, context.session.digest.rules)
     if call := event.call:
         follow(conduct.trail, call, event.project)
         if call.kind in (CallKind.PLAN, CallKind.QUESTION) and call.outcome is Outcome.OK:
@@ -32,14 +32,14 @@ def keep_up(turn: Turn) -> None:
     elif event.name == Occasion.PROMPT and event.prompt:
         heard = take_rules(event.prompt, [], event.pasted)
         hear_prompt(conduct, event.prompt, heard.rest, heard.lifts)
-        lasting = [] if turn.request.learned or turn.session.outer else _revise_book(turn, heard)
-        if heard.given and turn.may_speak:
-            turn.effects.notice = f"{turn.effects.notice}\n{_taken(heard.given, lasting)}".strip()
+        lasting = [] if context.request.learned or context.session.outer else _revise_book(context, heard)
+        if heard.given and context.may_speak:
+            context.effects.notice = f"{context.effects.notice}\n{_taken(heard.given, lasting)}".strip()
 
 
-def _revise_book(turn: Turn, heard: Heard) -> list[str]:
+def _revise_book(context: StepContext, heard: Heard) -> list[str]:
     """Returns the rules of this prompt that now last."""
-    book = turn.repository.book
+    book = context.repository.book
     hard = {rule.text for rule in book.hard}
 
     def is_over(text: str) -> bool:
@@ -47,9 +47,9 @@ def _revise_book(turn: Turn, heard: Heard) -> list[str]:
         return text not in hard and (lifted or any(opposes(new, text) for new in heard.given))
 
     if heard.lifts or heard.given:
-        turn.effects.shared = True
+        context.effects.shared = True
         book.given = [each for each in book.given if not is_over(each.text)]
-    return [text for text in heard.given if note_given(book, text, turn.session.id)]
+    return [text for text in heard.given if note_given(book, text, context.session.id)]
 
 
 def _taken(given: list[str], lasting: list[str]) -> str:

@@ -15,8 +15,8 @@ from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.drift.goal import Goal
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.secrets.files import values_in
-from context_graph.daemon.secrets.redactor import MARK, Redactor
-from context_graph.daemon.secrets.text import word_set
+from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.secrets.text import MARK, word_set
 from context_graph.daemon.secrets.values import looks_made_up
 from context_graph.daemon.text.terms import Terms, terms_of
 

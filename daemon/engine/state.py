@@ -10,6 +10,7 @@ from typing import Protocol
 from msgspec import Struct, field
 
 from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
+from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.findings.attempts import Attempts
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.findings.ledger import Ledger
@@ -20,9 +21,10 @@ from context_graph.daemon.identity import Identity
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.traps import Stumble, Trap
-from context_graph.daemon.rules.guard_state import Conduct
-from context_graph.daemon.rules.stored_rules import Book
+from context_graph.daemon.rules.guard_state import GuardState
+from context_graph.daemon.rules.stored_rules import StoredRules
 from context_graph.daemon.secrets.known import Fingerprint
+from context_graph.daemon.secrets.redactor import Redactor
 
 MAIN = ""
 EVERYTHING = "all"  # Among muted kinds.
@@ -84,7 +86,7 @@ class Agent(Struct):
         return [finding.kind.value for finding in self.findings]
 
     @property
-    def _kinds_and_stops(self) -> list[str]:
+    def kinds_and_stops(self) -> list[str]:
         """A stop holds until its loop ends, but says nothing about the calls that follow it."""
         return self.kinds + [Kind.RULE.value] * any(stop.loop.cycle.end_time is None for stop in self.stops)
 
@@ -128,7 +130,7 @@ class Session(Struct):
     learned: bool = False  # It comes from a transcript, not from hooks.
     scheduled: list[int] = []  # Digests of the prompts that the agent has scheduled, oldest first.
     listed_at: float = 0  # That of its last request.
-    conduct: Conduct = field(default_factory=Conduct)
+    conduct: GuardState = field(default_factory=GuardState)
     secrets: list[Fingerprint] = []  # By which to know its secrets again.
     ledger: Ledger = field(default_factory=Ledger)
     attempts: Attempts = field(default_factory=Attempts)
@@ -173,7 +175,7 @@ class Repository(Struct):
     pins: list[str] = []
     graph: Graph = field(default_factory=Graph)
     saved_at: float = 0
-    book: Book = field(default_factory=Book)
+    book: StoredRules = field(default_factory=StoredRules)
     traps: list[Trap] = []
 
     @property
@@ -183,6 +185,10 @@ class Repository(Struct):
 
 
 class World(Protocol):
+    @property
+    def fingerprint_key(self) -> bytes:
+        """The key under which secrets are fingerprinted."""
+
     def session(self, session_id: str) -> Session | None: ...
 
     def add(self, session: Session) -> None: ...
@@ -199,6 +205,22 @@ class World(Protocol):
     def active(self, project: str) -> Iterator[Session]:
         """The project's sessions that have made a call, the latest first."""
 
+    def last_responding_at(self, project: str, at: float) -> str | None:
+        """The parent of a fork, known by the time of its last response. "" if none fits, None if it cannot be told."""
+
+    def take_out(self, session: Session, scrubber: Scrubber, now: float) -> None:
+        """Remove the secrets that the scrubber has just learned from all that the session has left."""
+
+
+def redactor_for(world: World, session: Session | None, redact: Redactor) -> Redactor:
+    """A value that is once known as a secret is one in all of its session."""
+    return redact.remembering(session.secrets if session else (), world.fingerprint_key)
+
+
+def scrub(world: World, session: Session, scrubber: Scrubber) -> None:
+    for record in (session, world.repository(session.repository), world.project(session.project)):
+        scrubber.clean(record)
+
 
 def is_off(world: World, project: str, repository: str) -> bool:
     """The main worktree's switch holds for the others too."""
@@ -207,6 +229,8 @@ def is_off(world: World, project: str, repository: str) -> bool:
 
 class MemoryWorld:
     """A world that starts from nothing and stores nothing."""
+
+    fingerprint_key = b""
 
     def __init__(self) -> None:
         self.sessions: dict[str, Session] = {}
@@ -239,3 +263,9 @@ class MemoryWorld:
     def active(self, project: str) -> Iterator[Session]:
         own = (session for session in self.sessions.values() if session.project == project and session.calls)
         return iter(sorted(own, key=lambda session: -session.last_at))
+
+    def last_responding_at(self, project: str, at: float) -> None:
+        return None
+
+    def take_out(self, session: Session, scrubber: Scrubber, now: float) -> None:
+        scrub(self, session, scrubber)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from context_graph.daemon.engine import complaints, denials, feedback, hints, interventions, opening, turn_end
-from context_graph.daemon.engine.context import Turn, _Outside
+from context_graph.daemon.engine.context import Outside, StepContext
 from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
 from context_graph.daemon.engine.rewinds import note_turns
 from context_graph.daemon.engine.rule_updates import keep_up
@@ -16,7 +16,7 @@ from context_graph.daemon.events.kinds import AFTER_CALLS, CallKind, Occasion
 from context_graph.daemon.findings.facets import FINDING_FACETS
 from context_graph.daemon.findings.watcher import observe
 from context_graph.daemon.identity import classify_ic, classify_johari, format_context, is_ic_crisis, is_ic_warning
-from context_graph.daemon.identity.triggers import HIGH_ENTROPY, _dream_notice
+from context_graph.daemon.identity.triggers import HIGH_ENTROPY, dream_notice
 from context_graph.daemon.memory.digest import absorb
 from context_graph.daemon.memory.dreams import Phase, needs_dream
 from context_graph.daemon.messages.briefs import MAX_BRIEF_CHARS
@@ -26,7 +26,6 @@ from context_graph.daemon.prompts.kinds import PromptKind
 from context_graph.daemon.secrets.known import MAX_KNOWN
 
 HEALTHY = "All subsystems operational"
-OWN_TOOLS = "mcp__context-graph__"
 
 LONGEST_GAP = 60.0  # The most that one pause adds to a session's clock.
 MENTAL_CHECK_ENTROPY = HIGH_ENTROPY
@@ -35,7 +34,7 @@ MAX_SEEN, MAX_AGENTS, MAX_FINISHED, MAX_TREND, MAX_GOAL, MAX_SUMMARY = 256, 32, 
 
 
 def step(
-    world: World, request: Request, settings: Settings, health: str = HEALTHY, outside: _Outside | None = None
+    world: World, request: Request, settings: Settings, health: str = HEALTHY, outside: Outside | None = None
 ) -> Effects:
     event = request.event
     session = world.session(event.session_id)
@@ -49,112 +48,115 @@ def step(
         session = opening.new_session(world, request, replacing=session)
     elif event.call and event.call.tool_use_id in session.seen:
         request = replace(request, event=replace(event, call=None))
-    turn = Turn(world, settings, request, session, session.main, health, outside=outside or _Outside())
+    context = StepContext(world, settings, request, session, session.main, health, outside=outside or Outside())
     session.learned, session.listed_at = request.learned, float(request.listed_at)
     _keep_time(session, event)
     if event.secrets:
         session.secrets = [*session.secrets, *event.secrets][-MAX_KNOWN:]
     note_turns(session, request)
-    turn.agent = _agent(turn)
-    HANDLERS[event.name](turn)
-    keep_up(turn)
-    turn.effects.moment = moment_of(session, turn.agent, turn.event, turn.effects.intervention)
-    turn.effects.moment.injected = len(turn.effects.context)
-    session.injected += len(turn.effects.context)
-    return turn.effects
+    context.agent = _agent(context)
+    HANDLERS[event.name](context)
+    keep_up(context)
+    context.effects.moment = moment_of(session, context.agent, context.event, context.effects.intervention)
+    context.effects.moment.injected = len(context.effects.context)
+    session.injected += len(context.effects.context)
+    return context.effects
 
 
-def on_prompt(turn: Turn) -> None:
+def on_prompt(context: StepContext) -> None:
     """The user's latest prompt wins: it clears a turn's findings. IC then recovers with the work that follows."""
-    session, agent = turn.session, turn.agent
-    if turn.event.prompt:
-        turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings)
-        turn.effects.loops += denials.settle(agent, turn.event.at)
-        absorb(session.digest, turn.event)
+    session, agent = context.session, context.agent
+    if context.event.prompt:
+        context.effects.loops += feedback.give_up(agent, context.event.at, context.settings)
+        context.effects.loops += denials.settle(agent, context.event.at)
+        absorb(session.digest, context.event)
         heard = session.digest.heard
-        session.ledger.hear(turn.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
-        session.skips.hear(turn.event.prompt, turn.event.prompt_terms)
-        complaints.hear(turn)
-        agent.reading = observe(agent.watch, turn.event, turn.project.lexicon)
-        complaints.weigh(turn, agent.reading)
-        turn.world.mark_latest(session)
-    interventions.respond(turn)
-    complaints.respond(turn)
+        session.ledger.hear(context.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
+        session.skips.hear(context.event.prompt, context.event.prompt_terms)
+        complaints.hear(context)
+        agent.reading = observe(agent.watch, context.event, context.project.lexicon)
+        complaints.weigh(context, agent.reading)
+        context.world.mark_latest(session)
+    interventions.respond(context)
+    complaints.respond(context)
     shown = f"{classify_ic(agent.identity.ic)} {classify_johari(agent.entropy, agent.coherence).quadrant}"
     if (
-        turn.may_speak
-        and turn.request.style != opening.PLAIN
-        and (shown != session.shown or not turn.request.on_change)
+        context.may_speak
+        and context.request.style != opening.PLAIN
+        and (shown != session.shown or not context.request.on_change)
     ):
         session.shown = shown
-        block = format_context(agent.identity, agent.entropy, agent.coherence, turn.request.style)
-        turn.effects.context = f"{block}\n\n{turn.effects.context}".rstrip()
+        block = format_context(agent.identity, agent.entropy, agent.coherence, context.request.style)
+        context.effects.context = f"{block}\n\n{context.effects.context}".rstrip()
 
 
-def on_tool(turn: Turn) -> None:
+def on_tool(context: StepContext) -> None:
     """A batch with no new call is still a chance to deliver."""
-    _take_own_goal(turn)
-    feedback.end_batch(turn)
-    message = turn.agent.watch.message
-    message.bounded |= not turn.agent.calls and turn.session.main.watch.message.bounded
-    if not turn.event.call:
-        message.note(turn.event)
-    if call := turn.event.call:
-        _count(turn.session, call)
+    _take_own_goal(context)
+    feedback.end_batch(context)
+    message = context.agent.watch.message
+    message.bounded |= not context.agent.calls and context.session.main.watch.message.bounded
+    if not context.event.call:
+        message.note(context.event)
+    if call := context.event.call:
+        _count(context.session, call)
         if call.outcome is not Outcome.REFUSED:
-            turn.effects.loops += denials.count_call(turn.agent, turn.event.at)
+            context.effects.loops += denials.count_call(context.agent, context.event.at)
         # Asking us for the score is not work, and must not raise it.
         if call.failure or call.kind is not CallKind.OWN:
-            _score(turn)
-            feedback.follow(turn)
-    interventions.respond(turn)
-    complaints.respond(turn)
+            _score(context)
+            feedback.follow(context)
+    interventions.respond(context)
+    complaints.respond(context)
     if call:
-        hints.take(turn, call)
-    turn.effects.warning = turn.effects.warning or warning_for(turn.agent.identity.ic)
+        hints.take(context, call)
+    context.effects.warning = context.effects.warning or warning_for(context.agent.identity.ic)
 
 
-def on_subagent_start(turn: Turn) -> None:
-    _take_own_goal(turn)
-    if turn.may_speak:
+def on_subagent_start(context: StepContext) -> None:
+    _take_own_goal(context)
+    if context.may_speak:
         facts = Facts(
-            turn.session.digest, turn.repository.graph, turn.repository.standing, traps=hints.traps_to_tell(turn)
+            context.session.digest,
+            context.repository.graph,
+            context.repository.standing,
+            traps=hints.traps_to_tell(context),
         )
-        turn.effects.context = compose(facts, "subagent", MAX_BRIEF_CHARS)
+        context.effects.context = compose(facts, "subagent", MAX_BRIEF_CHARS)
 
 
-def on_subagent_stop(turn: Turn) -> None:
-    if turn.agent.id != MAIN:
-        _retire(turn, turn.agent)
+def on_subagent_stop(context: StepContext) -> None:
+    if context.agent.id != MAIN:
+        _retire(context, context.agent)
 
 
-def on_compaction(turn: Turn) -> None:
-    absorb(turn.session.digest, turn.event)
-    turn.session.told = []  # The model is about to forget them.
-    turn.session.request_dream(DreamRequest("compaction", f"Compaction ({turn.event.source or 'auto'})"))
+def on_compaction(context: StepContext) -> None:
+    absorb(context.session.digest, context.event)
+    context.session.told = []  # The model is about to forget them.
+    context.session.request_dream(DreamRequest("compaction", f"Compaction ({context.event.source or 'auto'})"))
 
 
-def on_end(turn: Turn) -> None:
-    session = turn.session
+def on_end(context: StepContext) -> None:
+    session = context.session
     for agent in list(session.agents.values()):
-        _retire(turn, agent)
-    turn.effects.loops += complaints.close(session, turn.event.at, mended=False)
-    session.ended = turn.event.source or "other"
+        _retire(context, agent)
+    context.effects.loops += complaints.close(session, context.event.at, mended=False)
+    session.ended = context.event.source or "other"
     session.request_dream(DreamRequest("session end", f"Session end ({session.ended})"))
 
 
-def on_stop(turn: Turn) -> None:
-    absorb(turn.session.digest, turn.event)
-    turn.effects.loops += denials.settle(turn.agent, turn.event.at)
-    turn_end.end_turn(turn)
+def on_stop(context: StepContext) -> None:
+    absorb(context.session.digest, context.event)
+    context.effects.loops += denials.settle(context.agent, context.event.at)
+    turn_end.end_turn(context)
 
 
-def _on_halt(turn: Turn) -> None:
-    if not turn.event.agent_id:
-        turn.session.halted = turn.event.source or "unknown"
+def _on_halt(context: StepContext) -> None:
+    if not context.event.agent_id:
+        context.session.halted = context.event.source or "unknown"
 
 
-HANDLERS: dict[str, Callable[[Turn], None]] = {
+HANDLERS: dict[str, Callable[[StepContext], None]] = {
     Occasion.START: opening.on_start,
     Occasion.PROMPT: on_prompt,
     Occasion.PROPOSAL: denials.on_proposal,
@@ -198,28 +200,30 @@ def _keep_time(session: Session, event: Event) -> None:
         session.halted = session.halted if event.agent_id else ""
 
 
-def _agent(turn: Turn) -> Agent:
-    agents, agent_id = turn.session.agents, turn.event.agent_id
-    if agent_id == MAIN or (agent_id not in agents and turn.event.name not in OPENERS):
-        return turn.session.main
+def _agent(context: StepContext) -> Agent:
+    agents, agent_id = context.session.agents, context.event.agent_id
+    if agent_id == MAIN or (agent_id not in agents and context.event.name not in OPENERS):
+        return context.session.main
     # Moving it to the end keeps the subagent that has been quiet longest in front.
     agents[agent_id] = agents.pop(agent_id) if agent_id in agents else Agent(agent_id)
     if len(agents) > MAX_AGENTS:
-        _retire(turn, next(agent for agent in agents.values() if agent.id != MAIN))
+        _retire(context, next(agent for agent in agents.values() if agent.id != MAIN))
     return agents[agent_id]
 
 
-def _retire(turn: Turn, agent: Agent) -> None:
-    turn.effects.loops += feedback.give_up(agent, turn.event.at, turn.settings) + denials.settle(agent, turn.event.at)
+def _retire(context: StepContext, agent: Agent) -> None:
+    context.effects.loops += feedback.give_up(agent, context.event.at, context.settings) + denials.settle(
+        agent, context.event.at
+    )
     if agent.id != MAIN:
-        del turn.session.agents[agent.id]
-        turn.session.finished = [*turn.session.finished[1 - MAX_FINISHED :], agent.id]
+        del context.session.agents[agent.id]
+        context.session.finished = [*context.session.finished[1 - MAX_FINISHED :], agent.id]
 
 
-def _take_own_goal(turn: Turn) -> None:
-    if turn.event.prompt and turn.agent.id != MAIN:
-        turn.agent.goal = turn.event.prompt[:MAX_GOAL]
-        observe(turn.agent.watch, replace(turn.event, call=None), turn.project.lexicon)
+def _take_own_goal(context: StepContext) -> None:
+    if context.event.prompt and context.agent.id != MAIN:
+        context.agent.goal = context.event.prompt[:MAX_GOAL]
+        observe(context.agent.watch, replace(context.event, call=None), context.project.lexicon)
 
 
 def _count(session: Session, call: Call) -> None:
@@ -230,31 +234,31 @@ def _count(session: Session, call: Call) -> None:
             del session.seen[next(iter(session.seen))]
 
 
-def _score(turn: Turn) -> None:
-    session, agent, event = turn.session, turn.agent, turn.event
+def _score(context: StepContext) -> None:
+    session, agent, event = context.session, context.agent, context.event
     if event.prompt:
         event = replace(event, prompt="")
     agent.calls += 1
-    turn.world.mark_latest(session)
+    context.world.mark_latest(session)
 
     if call := event.call:
         session.ledger.take(call, event.at)
         session.skips.take(call)
-        complaints.take(turn, call)
+        complaints.take(context, call)
     entropy_before = agent.entropy
-    reading = agent.reading = observe(agent.watch, event, turn.project.lexicon)
+    reading = agent.reading = observe(agent.watch, event, context.project.lexicon)
     absorb(session.digest, event)
     agent.identity.step(reading.vector, reading.strain, reading.accuracy)
-    complaints.weigh(turn, reading)
+    complaints.weigh(context, reading)
     fallen = any(reading.measures[index].value < FALLEN for index in FINDING_FACETS)
     agent.fell_at = (agent.fell_at or event.at) if fallen else None
     ic = agent.identity.ic
     if agent.id == MAIN:
         session.trend = [*session.trend[1 - MAX_TREND :], round(ic, 3)]
 
-    if agent.identity.monitor.detect_crisis(session.clock).entering_critical and turn.request.auto_dream:
+    if agent.identity.monitor.detect_crisis(session.clock).entering_critical and context.request.auto_dream:
         session.request_dream(DreamRequest("crisis", f"IC crisis: {ic:.2f}", agent_id=agent.id))
-        turn.effects.warning = _dream_notice(ic)
+        context.effects.warning = dream_notice(ic)
     if entropy_before <= MENTAL_CHECK_ENTROPY < reading.entropy:
         session.request_dream(DreamRequest("mental check", f"Entropy {reading.entropy:.2f}", Phase.NREM, agent.id))
     if needs_dream(session.digest):
@@ -275,7 +279,7 @@ def moment_of(session: Session, agent: Agent, event: Event, intervention: Interv
         r=identity.r,
         status=identity.status.value,
         facets=identity.vector if event.call else [],
-        findings=agent._kinds_and_stops if event.name == Occasion.PROPOSAL else agent.kinds,
+        findings=agent.kinds_and_stops if event.name == Occasion.PROPOSAL else agent.kinds,
         intervention=intervention,
         check=bool(event.call and event.call.verifies),
     )

@@ -84,7 +84,7 @@ def summarise(session: Session) -> Summary:
         state=identity.state.value,
         calls=session.calls,
         goal=session.digest.goal[:GOAL_LENGTH],
-        findings=session.main._kinds_and_stops,
+        findings=session.main.kinds_and_stops,
         escalated=any(agent.trouble and (agent.trouble.overdue or agent.trouble.escalated) for agent in agents),
         muted=session.muted,
         nudges=session.nudges,
@@ -96,7 +96,7 @@ def summarise(session: Session) -> Summary:
         previous_session_id=session.previous_session_id,
         cross_session_ic=session.cross_session_ic,
         subagents=[
-            AgentSummary(agent.id, agent.identity.ic, agent.identity.status.value, agent.calls, agent._kinds_and_stops)
+            AgentSummary(agent.id, agent.identity.ic, agent.identity.status.value, agent.calls, agent.kinds_and_stops)
             for agent in agents
             if agent.id != MAIN
         ],

@@ -54,8 +54,3 @@ def kind_in_version_1(tool: str) -> CallKind:
     if tool.startswith("mcp__"):
         return CallKind.OWN if tool.startswith("mcp__context-graph__") else CallKind.EXTENSION
     return _VERSION_1.get(tool, CallKind.OTHER)
-
-
-def tools_of(*kinds: CallKind) -> frozenset[str]:
-    """The tools that version 1 knew to be of these kinds, for the tables that it released."""
-    return frozenset(tool for tool, kind in _VERSION_1.items() if kind in kinds)

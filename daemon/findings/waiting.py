@@ -68,6 +68,3 @@ class Polling(Struct):
         return Finding(
             Kind.WAITING, f"Waiting on a job for {seconds:.0f} s; call {self.checks} of the wait is `{summary}`."
         )
-
-
-Vigil = Polling  # Its released name.

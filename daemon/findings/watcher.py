@@ -11,17 +11,15 @@ from context_graph.daemon.events.event import Call, Event, Outcome
 from context_graph.daemon.findings.allowances import reruns_in
 from context_graph.daemon.findings.drift.goal import Goal, follow
 from context_graph.daemon.findings.drift.lexicon import Lexicon
-from context_graph.daemon.findings.facets import FACETS, INDEX, WORKSPACE, View, strain_of
+from context_graph.daemon.findings.facets import FACETS, INDEX, View, strain_of
 from context_graph.daemon.findings.forecast import Forecast
 from context_graph.daemon.findings.history import History, Step
 from context_graph.daemon.findings.message import Message
 from context_graph.daemon.findings.reading import Finding, Kind, Measure, Reading
 from context_graph.daemon.findings.signs import DETECTORS, EVIDENCE_LIMIT, Detector, Sign
 from context_graph.daemon.findings.waiting import Polling
-from context_graph.daemon.findings.workspace import Surroundings, workspace_measure
+from context_graph.daemon.findings.workspace import Surroundings
 from context_graph.daemon.text.excerpts import one_line
-
-__all__ = ["FACETS", "WORKSPACE", "Watch", "observe", "workspace_measure"]
 
 # A finding clears after as many other calls as one of its rounds took and one more, within these bounds.
 LEAST_PATIENCE, MOST_PATIENCE = 2, 4

@@ -31,6 +31,3 @@ class VectorRing:
         ordered = self._values[self._oldest :] + self._values[: self._oldest]
         start = max(0, len(self) - count) * KURAMOTO_N
         return [ordered[at : at + KURAMOTO_N].tolist() for at in range(start, len(ordered), KURAMOTO_N)]
-
-
-History = VectorRing  # Its released name.

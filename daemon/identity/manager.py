@@ -80,17 +80,17 @@ class DefaultSessionIdentityManager:
                 snapshot, ic = SessionIdentitySnapshot(timestamp_ms=round(self._clock() * 1000)), 1.0
             else:
                 restored = Identity.from_snapshot(snapshot)
-                ic = _ic_between(*(each.snapshot(snapshot.session_id, 0) for each in (restored, self.identity)))
+                ic = ic_between(*(each.snapshot(snapshot.session_id, 0) for each in (restored, self.identity)))
                 self.identity.restore(replace(snapshot, last_ic=ic))
                 self._restored = (snapshot, ic)
             self._cache.update(snapshot, ic)
             return snapshot, ic
 
     def compute_cross_session_ic(self, current: SessionIdentitySnapshot, previous: SessionIdentitySnapshot) -> float:
-        return _ic_between(current, previous)
+        return ic_between(current, previous)
 
 
-def _ic_between(current: SessionIdentitySnapshot, previous: SessionIdentitySnapshot) -> float:
+def ic_between(current: SessionIdentitySnapshot, previous: SessionIdentitySnapshot) -> float:
     """IC across sessions, for the manager and the daemon alike: the cosine of their vectors, times the current r."""
     return cross_session_ic(
         current.purpose_vector, previous.purpose_vector, compute_kuramoto_r(current.kuramoto_phases)

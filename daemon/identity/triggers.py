@@ -30,7 +30,7 @@ async def check_and_trigger_dream(mcp: McpContext, ic: float, auto_dream: bool) 
     """Ask for a dream if IC is in crisis and `auto_dream` is set. Returns whether it asked."""
     if not (is_ic_crisis(ic) and auto_dream):
         return False
-    print(_dream_notice(ic), file=sys.stderr)
+    print(dream_notice(ic), file=sys.stderr)
     await trigger_dream_via_mcp(mcp, ic)
     return True
 
@@ -49,7 +49,7 @@ async def wait_for_triggers() -> None:
     await asyncio.gather(*(task for task in _pending.copy() if task.get_loop() is loop))
 
 
-def _dream_notice(ic: float) -> str:
+def dream_notice(ic: float) -> str:
     return f"IC crisis ({ic:.2f}), dream triggered via MCP"
 
 

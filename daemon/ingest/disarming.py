@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ingest.instruction_files import contents
-from context_graph.daemon.ingest.rule_cache import Shelf
+from context_graph.daemon.ingest.rule_cache import ProjectRules
 from context_graph.daemon.rules.disarming import OUR_NAMES, Disarming
 from context_graph.daemon.rules.facts import Facts, facts_of
 from context_graph.daemon.rules.permission import wordings
@@ -18,7 +18,7 @@ _OUR_SWITCHES = re.compile(r"guard\W{1,6}false|mode\W{1,6}observe")
 _DELETION = re.compile(r"(?:(\d{1,6})(?:,(\d{1,6}|\$))?|/(.{1,200})/)d")
 
 
-def disarming_by(proposal: Proposal, shelf: Shelf, in_force: list[Rule], config: str) -> Disarming | None:
+def disarming_by(proposal: Proposal, shelf: ProjectRules, in_force: list[Rule], config: str) -> Disarming | None:
     """The call's edits are made to copies, and the rules are read from those."""
     site, places, facts = shelf.site, shelf.places, facts_of(proposal)
     settings = [f"{site.user_folder}/{name}" for name in places.user_settings]

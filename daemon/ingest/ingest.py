@@ -12,15 +12,14 @@ from context_graph.daemon.clients.prompts import unwrapped, with_words
 from context_graph.daemon.engine.opening import predecessor
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.scrubbing import Scrubber
-from context_graph.daemon.engine.state import Session, World
+from context_graph.daemon.engine.state import Session, World, redactor_for
 from context_graph.daemon.engine.step import lacks_goal
 from context_graph.daemon.events.kinds import Occasion
-from context_graph.daemon.ingest import learned_secrets, workspace
+from context_graph.daemon.ingest import workspace
 from context_graph.daemon.ingest.recorded_calls import Recordings
 from context_graph.daemon.ingest.turns import Turns
 from context_graph.daemon.memory.digest import files_in_flight
 from context_graph.daemon.secrets.redactor import Redactor
-from context_graph.daemon.service.sessions import Sessions
 
 # Without pids to go by, a session that was heard this many seconds ago is taken to be running still.
 RECENT = 600
@@ -71,7 +70,7 @@ class Ingest:
         if (name := _session_id(world, heading, arrival)) != heading.session_id:
             arrival, heading = replace(arrival, outer=heading.session_id), replace(heading, session_id=name)
         session = world.session(heading.session_id)
-        redact = learned_secrets.redactor_for(world, session, redact)
+        redact = redactor_for(world, session, redact)
         arrivals = (*self._corrections(heading, arrival), *self._as_recorded(session, heading, arrival))
         requests = [
             request for told, its_heading in arrivals for request in self._requests(world, told, its_heading, redact)
@@ -79,7 +78,7 @@ class Ingest:
         if redact.learned:
             requests[-1].event.secrets = list(redact.learned.values())
             if session:
-                learned_secrets.take_out(world, session, redact, arrival.at)
+                world.take_out(session, Scrubber(redact), arrival.at)
         for request in requests:
             if request.restore and session and (session.secrets or redact.learned):
                 Scrubber(redact).clean(request.restore)  # It may be from before a secret was known.
@@ -161,7 +160,7 @@ def _survey(world: World, request: Request, heading: Heading, redact: Redactor) 
     if event.call:
         event.workspace = workspace.survey(event.project, event.call.writes + event.call.reads, redact)
     elif event.name == Occasion.START:
-        if event.source == "fork" and heading.idle is not None and isinstance(world, Sessions):
+        if event.source == "fork" and heading.idle is not None:
             request.parent = world.last_responding_at(event.project, event.at - heading.idle)
         previous = predecessor(world, request)
         event.workspace = workspace.survey(event.project, files_in_flight(previous.digest) if previous else [], redact)

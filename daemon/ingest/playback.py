@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from context_graph.daemon.calls.record import summary_of
 from context_graph.daemon.clients.known import client_named
-from context_graph.daemon.engine.context import _Outside
+from context_graph.daemon.engine.context import Outside
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.guard import Case, judge
 from context_graph.daemon.engine.receipts import confirm
@@ -15,7 +16,6 @@ from context_graph.daemon.engine.step import moment_of, step
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.events.proposal import Proposal
-from context_graph.daemon.ingest.guarding import summary_of
 from context_graph.daemon.ingest.ingest import RECENT, Arrival, Ingest
 from context_graph.daemon.rules.guard_state import note_stop
 from context_graph.daemon.rules.rule import Rule
@@ -49,7 +49,7 @@ class Playback:
         self._redact = redact or Redactor()
         self._at = 0.0
         self._ingest = Ingest()
-        self._outside = _Outside(lambda _: list(self.written), self._live_in)
+        self._outside = Outside(lambda _: list(self.written), self._live_in)
 
     def afresh(self) -> "Playback":
         fresh = Playback(self.settings, self._redact)

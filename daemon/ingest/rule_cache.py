@@ -21,7 +21,7 @@ from context_graph.daemon.rules.facts import is_inside
 MAX_SHELVES, MAX_VISITED = 48, 5_000
 
 
-class Shelf:
+class ProjectRules:
     """One project's files, as one client loads them."""
 
     def __init__(self, site: Site, places: Places, redact: Callable[[str], str]) -> None:
@@ -52,15 +52,15 @@ class Shelf:
         self.checked = [rule for rule in self.reading.rules if rule.checks]
 
 
-class Library:
+class RuleCache:
     def __init__(self, redact: Callable[[str], str], changed: Callable[[], None]) -> None:
         self._redact, self._changed = redact, changed
-        self._shelves: dict[tuple[Site, str], Shelf] = {}  # The longest unused first.
+        self._shelves: dict[tuple[Site, str], ProjectRules] = {}  # The longest unused first.
         self._wanted: dict[tuple[Site, str], None] = {}
         self._site = lru_cache(maxsize=512)(_site)
         self.edition = 0  # It goes up whenever something is read.
 
-    def shelf(self, session: Session, paths: Iterable[str] = ()) -> Shelf:
+    def rules_of(self, session: Session, paths: Iterable[str] = ()) -> ProjectRules:
         """Up to date."""
         key = self._key(session)
         shelf = self._shelves[key] = self._shelves.pop(key) if key in self._shelves else self._open(key)
@@ -110,14 +110,14 @@ class Library:
     def _key(self, session: Session) -> tuple[Site, str]:
         return self._site(session.project, session.repository, session.client, session.transcript_path)
 
-    def _open(self, key: tuple[Site, str]) -> Shelf:
+    def _open(self, key: tuple[Site, str]) -> ProjectRules:
         if len(self._shelves) >= MAX_SHELVES:
             del self._shelves[next(iter(self._shelves))]
             self._changed()  # Nothing watches its files any more.
         self.edition += 1
-        return Shelf(key[0], client_named(key[1]).places, self._redact)
+        return ProjectRules(key[0], client_named(key[1]).places, self._redact)
 
-    def _refresh(self, shelf: Shelf, paths: Iterable[str] = (), thorough: bool = True) -> None:
+    def _refresh(self, shelf: ProjectRules, paths: Iterable[str] = (), thorough: bool = True) -> None:
         if shelf.refresh(paths, thorough):
             self.edition += 1
             self._changed()

@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from context_graph.daemon.cgctl.views.output import count
 from context_graph.daemon.control import client as control
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.install import codex, jsonfile, places, record, registration, settings, supervisor
 from context_graph.daemon.install.jsonfile import InstallError
 from context_graph.daemon.install.launcher import Launcher
 from context_graph.daemon.install.record import Install
+from context_graph.daemon.text.quoting import counted
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home, UnsafeError, ensure_private
 from context_graph.shm.space import is_lack_of_space
@@ -201,7 +201,7 @@ def check_store(patient: Patient) -> Iterator[Verdict]:
     store = patient.daemon["store"]
     if store["ok"]:
         size = f"{store['bytes'] / 1e6:.1f} MB"
-        yield Verdict("ok", f"version {store['version']}, {count(store['records'], 'record')}, {size}")
+        yield Verdict("ok", f"version {store['version']}, {counted(store['records'], 'record')}, {size}")
     elif store.get("full"):
         yield Verdict("failed", "The store cannot be written, because its disk is full.", _MAKE_ROOM)
     else:

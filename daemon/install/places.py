@@ -82,6 +82,3 @@ def _git(folder: Path, question: str) -> str:
     except (OSError, subprocess.TimeoutExpired):
         return ""
     return os.fsdecode(done.stdout).removesuffix("\n") if done.returncode == 0 else ""
-
-
-Place = SettingsFiles  # Its released name.

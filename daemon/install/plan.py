@@ -72,7 +72,7 @@ def installing(home: Home, install: Install, earlier: Install | None, others: li
         return _with_server(document, install, launcher)
 
     summary = f"hooks for {len(options.events())} events" + (", and the status line" if options.status_line else "")
-    if not settings._is_guarded(jsonfile.load(Path(install.settings))):
+    if not settings.is_guarded(jsonfile.load(Path(install.settings))):
         summary += "\n  and start the guard: a call that breaks one of your rules is stopped once (`cgctl rules`)"
     if install.allowed:
         tools = ", ".join(rule.rpartition("__")[2] for rule in install.allowed)

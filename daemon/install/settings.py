@@ -6,9 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from context_graph.daemon.clients.claude.hooks import CHECK as CHECK
-from context_graph.daemon.clients.claude.hooks import HOOKS as HOOKS
-from context_graph.daemon.clients.client import Hook as Hook
+from context_graph.daemon.clients.claude.hooks import HOOKS
 from context_graph.daemon.clients.codex import hooks as codex
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.install.jsonfile import InstallError, Json
@@ -96,7 +94,7 @@ def installed_hooks(document: Json) -> dict[str, Invocation]:
     return {event: found for event, groups in events for group in _items(groups) for found in _ours_in(group)}
 
 
-def _is_guarded(document: Json) -> bool:
+def is_guarded(document: Json) -> bool:
     return any("--guard" in found.arguments for found in installed_hooks(document).values())
 
 

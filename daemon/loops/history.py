@@ -80,6 +80,3 @@ def _slot(at: float, now: float) -> tuple[int, int]:
     """Slots are aligned powers of two wide, so that each fits inside one slot of any later age."""
     power = math.floor(math.log2(max(abs(now - at), _SHORTEST_AGE) / _TALLIES_PER_AGE))
     return power, math.floor(at / 2.0**power)
-
-
-History = CycleLog  # Its released name.

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
 import psutil
 from mcp.server.mcpserver.exceptions import ToolError
@@ -13,16 +12,10 @@ from context_graph.daemon.control import client as control
 from context_graph.daemon.control import replies, requests
 
 Report = replies.Why
-SEARCHED_SESSIONS = 1000
 
 
 class RefusedError(ToolError):
     """The daemon runs, and declined."""
-
-
-def ask(method: str, /, **params: Any) -> Any:
-    with _as_tool_errors():
-        return control.ask(method, **params)
 
 
 class Caller:

@@ -7,10 +7,6 @@ from typing import Annotated, Any, Self, TypeVar, get_args, get_origin, get_type
 from pydantic import BaseModel, Field, create_model, model_validator
 
 from context_graph.daemon.control import replies, search
-from context_graph.daemon.control.replies import IC as IC
-from context_graph.daemon.control.replies import Context as Context
-from context_graph.daemon.control.replies import R as R
-from context_graph.daemon.control.replies import Time as Time
 
 _Model = TypeVar("_Model", bound=BaseModel)
 

@@ -15,7 +15,6 @@ INSTRUCTIONS = (
     "the user's rules and the state of the work. recall searches earlier sessions for how something "
     "was done, decided or fixed."
 )
-READING = ("get_", "recall")  # How the names of those that only read start.
 
 
 def serve() -> None:

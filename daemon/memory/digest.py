@@ -13,7 +13,7 @@ from context_graph.daemon.events.event import Call, Event, Failure, Outcome, Wor
 from context_graph.daemon.events.kinds import CallKind, Occasion
 from context_graph.daemon.memory.graph import WEIGHTS, Relation, Trace
 from context_graph.daemon.memory.setbacks import Setback, latest, note_edits, note_failure, note_success
-from context_graph.daemon.prompts.conversation import TASK_CHARS, Conversation, conclude, declare, follow, hear, revise
+from context_graph.daemon.prompts.conversation import Conversation, conclude, declare, follow, hear, revise
 from context_graph.daemon.prompts.kinds import PromptKind
 from context_graph.daemon.prompts.model import shipped_model
 from context_graph.daemon.rules.from_prompt import take_rules
@@ -22,7 +22,6 @@ from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.quoting import clip, plain
 
-MAX_GOAL_CHARS = TASK_CHARS
 MAX_LINE_CHARS = 200
 MAX_PATH_CHARS = 240
 MAX_REMARKS = 2

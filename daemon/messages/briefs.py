@@ -6,10 +6,7 @@ from context_graph.daemon.events.event import Workspace
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.messages.composing import compose
-from context_graph.daemon.messages.requests import GOAL_CHARS as GOAL_CHARS
-from context_graph.daemon.messages.sections import RECENT as RECENT
 from context_graph.daemon.messages.sections import Facts
-from context_graph.daemon.messages.sections import dead_ends as dead_ends
 from context_graph.daemon.text.quoting import clip, plain
 
 MAX_BRIEF_CHARS = 2000

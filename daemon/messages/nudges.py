@@ -15,7 +15,7 @@ from context_graph.daemon.findings.reproduction import Reproduction
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.recall import recall_failure
-from context_graph.daemon.messages.briefs import dead_ends
+from context_graph.daemon.messages.sections import dead_ends
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.quoting import PREFIX, clip, code, plain, quote
 

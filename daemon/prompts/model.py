@@ -1,7 +1,7 @@
 """The trained model that reads a prompt: logistic regressions, whose answers are log-odds.
 
 Hashed words answer five questions. Whether a prompt starts a task is then weighed with what surrounds it.
-tests/bench/prompt_training.py fits the weights with numpy. A prompt needs a few hundred of them looked up and added, which plain
+A benchmark script fits the weights with numpy. A prompt needs a few hundred of them looked up and added, which plain
 Python does in less time than an array takes to set up, so the daemon loads neither numpy nor its threads for this.
 """
 

@@ -18,9 +18,9 @@ RUN_WORDS, MAX_RUNS, RUN_CHARS = 5, 16, 4000
 
 Features = dict[str, float]
 
-_UNSPACED = "\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = "\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A character of a script that leaves out spaces or joins particles to words, a word, or a telling mark.
-_TOKEN = re.compile(rf"[{_UNSPACED}]|(?:[^\W{_UNSPACED}]|[\u0900-\u0dff])+|[?!:`/@#]")
+_TOKEN = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[\u0900-\u0dff])+|[?!:`/@#]")
 _CLAUSE_END = re.compile(r"(?<=[.!?,;:]) | - |(?<=[。、，！？])")
 _DIGITS = re.compile(r"\d+")
 

@@ -8,7 +8,7 @@ from context_graph.daemon.rules.trail import Trail
 MAX_STOPS, MAX_LIFTS, MAX_LIFT_CHARS = 64, 8, 200
 
 
-class Conduct(Struct, omit_defaults=True):
+class GuardState(Struct, omit_defaults=True):
     trail: Trail = field(default_factory=Trail)
     request: list[str] = []  # What the user has asked for in this turn, as `_leave` words it.
     offer: list[str] = []  # What the agent put to the user as it ended the last turn.
@@ -17,7 +17,7 @@ class Conduct(Struct, omit_defaults=True):
     stopped: list[int] = []  # The calls that were stopped in this turn.
 
 
-def hear_prompt(conduct: Conduct, prompt: str, own: str, lifts: list[str]) -> None:
+def hear_prompt(conduct: GuardState, prompt: str, own: str, lifts: list[str]) -> None:
     """`own` is the prompt without the rules that it sets."""
     continues = permission.only_assents(prompt)
     kept = conduct.request if continues or (conduct.working and not permission.refuses(prompt)) else []
@@ -31,7 +31,7 @@ def hear_prompt(conduct: Conduct, prompt: str, own: str, lifts: list[str]) -> No
         conduct.stopped = []
 
 
-def hear_answer(conduct: Conduct, note: str) -> None:
+def hear_answer(conduct: GuardState, note: str) -> None:
     """A plan that the user approved, or lines of `question → answer`."""
     words: list[str] = []
     for line in note.splitlines():
@@ -40,9 +40,9 @@ def hear_answer(conduct: Conduct, note: str) -> None:
     conduct.request = list(dict.fromkeys([*conduct.request, *words]))[-permission.MAX_WORDS :]
 
 
-def note_stop(conduct: Conduct, call: int) -> None:
+def note_stop(conduct: GuardState, call: int) -> None:
     conduct.stopped = [*(each for each in conduct.stopped if each != call), call][-MAX_STOPS:]
 
 
-def end_turn(conduct: Conduct, message: str) -> None:
+def end_turn(conduct: GuardState, message: str) -> None:
     conduct.offer, conduct.working = permission.offered(message), False

@@ -17,7 +17,7 @@ class Given(Struct, omit_defaults=True):
     lasts: bool = False
 
 
-class Book(Struct, omit_defaults=True):
+class StoredRules(Struct, omit_defaults=True):
     given: list[Given] = []
     hard: list[Rule] = []  # Kept whole, so that one outlives the prompt or the line that it came from.
     dropped: list[str] = []  # The keys of the rules in files that the user does not want checked.
@@ -27,7 +27,7 @@ class Book(Struct, omit_defaults=True):
         return [each.text for each in self.given if each.lasts]
 
 
-def note_given(book: Book, text: str, session_id: str) -> bool:
+def note_given(book: StoredRules, text: str, session_id: str) -> bool:
     """Returns whether the rule lasts."""
     if is_passing(text):
         return False
@@ -41,22 +41,22 @@ def note_given(book: Book, text: str, session_id: str) -> bool:
     return given.lasts
 
 
-def forget_given(book: Book, session_id: str) -> None:
+def forget_given(book: StoredRules, session_id: str) -> None:
     book.given = [each for each in book.given if session_id not in each.sessions]
 
 
-def take_back(book: Book, session_id: str, standing: list[str]) -> None:
+def take_back(book: StoredRules, session_id: str, standing: list[str]) -> None:
     """After a rewind, what only this session gave and no longer holds was never said."""
     book.given = [each for each in book.given if each.sessions != [session_id] or each.text in standing]
 
 
-def kept_for_good(book: Book) -> Book:
-    return Book([each for each in book.given if each.lasts], book.hard, book.dropped)
+def kept_for_good(book: StoredRules) -> StoredRules:
+    return StoredRules([each for each in book.given if each.lasts], book.hard, book.dropped)
 
 
-def merged(ours: Book, theirs: Book) -> Book:
+def merged(ours: StoredRules, theirs: StoredRules) -> StoredRules:
     texts = {each.text for each in ours.given}
-    return Book(
+    return StoredRules(
         ours.given + [each for each in theirs.given if each.text not in texts],
         list({rule.key: rule for rule in theirs.hard + ours.hard}.values()),
         list(dict.fromkeys(ours.dropped + theirs.dropped)),

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
-from context_graph.daemon.text.terms import _UNSPACED
+from context_graph.daemon.text.terms import UNSPACED
 
 LONGEST_WORD = 64
 MAX_QUERY_WORDS = 32
@@ -41,7 +41,7 @@ def _apart(text: str) -> tuple[str, list[str]]:
     if text.isascii():
         return text, []
     text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
-    return _UNSPACED.sub(" ", text), _UNSPACED.findall(text)
+    return UNSPACED.sub(" ", text), UNSPACED.findall(text)
 
 
 def _pairs(runs: list[str]) -> Iterator[str]:

@@ -13,9 +13,7 @@ from urllib.parse import quote, unquote
 
 from context_graph.daemon.secrets import assignments, files, formats, keys, known, prose
 from context_graph.daemon.secrets.known import MAX_KNOWN, Fingerprint
-from context_graph.daemon.secrets.text import MARK as MARK
-from context_graph.daemon.secrets.text import Span as Span
-from context_graph.daemon.secrets.text import Text
+from context_graph.daemon.secrets.text import MARK, Span, Text
 from context_graph.daemon.secrets.values import is_distinctive
 
 MAX_PASSES = 6

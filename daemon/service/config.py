@@ -77,14 +77,14 @@ class ConfigError(ValueError):
 
 def load(path: str) -> Config:
     try:
-        return _parse(Path(path).read_bytes(), path)
+        return parse(Path(path).read_bytes(), path)
     except FileNotFoundError:
         return Config()
     except OSError as error:
         raise ConfigError(f"{path}: {error.strerror}") from error
 
 
-def _parse(data: bytes, path: str) -> Config:
+def parse(data: bytes, path: str) -> Config:
     try:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         return msgspec.convert(tomllib.loads(text), Config)

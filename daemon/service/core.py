@@ -7,7 +7,7 @@ entry's ticket is committed with what the entry changed, which is how it counts 
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -15,7 +15,7 @@ from pathlib import Path
 import psutil
 from msgspec.structs import replace
 
-from context_graph.daemon.engine.context import _Outside
+from context_graph.daemon.engine.context import Outside
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.guard import is_armed, rules_in_force
 from context_graph.daemon.engine.headline import headline
@@ -37,12 +37,12 @@ from context_graph.daemon.engine.step import HEALTHY, step
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.ingest.ingest import RECENT
-from context_graph.daemon.ingest.rule_cache import Library
+from context_graph.daemon.ingest.rule_cache import RuleCache
 from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
 from context_graph.daemon.service.config import Config, ConfigFile
-from context_graph.daemon.service.publisher import Board
+from context_graph.daemon.service.publisher import Publisher
 from context_graph.daemon.service.sessions import Sessions
 from context_graph.daemon.store import Store, redacting, schema
 from context_graph.daemon.store.retention import remove_session
@@ -89,13 +89,13 @@ class Core:
         self.dreamers: dict[str, None] = {}  # Sessions with a dream due, in order.
         self.store = Store(home.store, home.aside, patient=True)
         try:
-            self.board = Board(home)
+            self.publisher = Publisher(home)
         except BaseException:
             self.store.close()
             raise
         self.redact = Redactor(self.config.redaction.patterns)
-        self.library = Library(self.redact, self.board.doubt)
-        self._outside = _Outside(lambda session: self.library.shelf(session).checked, self._live_in)
+        self.rule_cache = RuleCache(self.redact, self.publisher.doubt)
+        self._outside = Outside(lambda session: self.rule_cache.rules_of(session).checked, self._live_in)
         if self.store.shortage:
             log.error("Waiting for disk space: %s", self.store.shortage)
             self.fault = self.store.shortage
@@ -142,19 +142,19 @@ class Core:
         for summary in sorted((recent | live).values(), key=lambda each: each.listed_at):
             silent = summary.session_id in self.live and self.live[summary.session_id].silent
             if not silent and not is_off(self.sessions, summary.project, summary.repository):
-                self.board.show_summary(summary)
+                self.publisher.show_summary(summary)
             self.sessions.trim()
         self.beat()
 
     def beat(self) -> None:
-        self.board.flags = self.usable * layout.TAKING | self.config.brief_to_model * layout.BRIEF_TO_MODEL
-        self.board.beat()
+        self.publisher.flags = self.usable * layout.TAKING | self.config.brief_to_model * layout.BRIEF_TO_MODEL
+        self.publisher.beat()
 
     def refresh_config(self) -> None:
         if self.config_file.refresh():
             self.redact = Redactor(self.config.redaction.patterns)
-            self.library = Library(self.redact, self.board.doubt)
-            self.board.doubt()
+            self.rule_cache = RuleCache(self.redact, self.publisher.doubt)
+            self.publisher.doubt()
             logging.getLogger().setLevel(self.config.log_level.upper())
             log.info("The config was reloaded.")
             if self.usable:
@@ -177,7 +177,7 @@ class Core:
         if results and (session := self.sessions.session(session_id)):
             self._note(session)
             self._follow_rules(session, requests)
-            self.board.show(session)
+            self.publisher.show(session)
             self.post_note(session)
             for effects in results:
                 self._announce(session, effects)
@@ -191,8 +191,8 @@ class Core:
             self.sessions.repository(session.repository),
             is_armed(self.sessions, session, self.config.watch),
         )
-        checks = self.library.may_check(session) or any(rule.checks for rule in rules_in_force(repository, session))
-        self.board.note(session.id, headline(session), bool(session.ended or session.outer) or (armed and checks))
+        checks = self.rule_cache.may_check(session) or any(rule.checks for rule in rules_in_force(repository, session))
+        self.publisher.note(session.id, headline(session), bool(session.ended or session.outer) or (armed and checks))
         return armed and checks
 
     def confirm(self, receipt: Receipt, ticket: str = "") -> None:
@@ -296,7 +296,7 @@ class Core:
         with self._transaction():
             yield
             self.sessions.save_memory(project, repository, self.clock.wall())
-        self.board.doubt()
+        self.publisher.doubt()
 
     def tidy(self) -> None:
         """Between pieces of work: shed idle sessions, and store whatever reading them has mended."""
@@ -307,12 +307,8 @@ class Core:
         self.sessions.persist()
         self.store.sync()
 
-    def changing(self, session_id: str) -> AbstractContextManager[None]:
-        """A transaction, for a change that has no verb here."""
-        return self._transaction(session_id)
-
     def close(self) -> None:
-        self.board.close()
+        self.publisher.close()
         if self.fault:
             self.store.abandon()
         else:
@@ -348,7 +344,7 @@ class Core:
         event = requests[-1].event
         paths = [path for each in requests if (call := each.event.call) for path in (*call.reads, *call.writes)]
         if paths or event.name in (Occasion.START, Occasion.PROMPT):
-            self.library.follow(session, paths, afresh=event.name == Occasion.START)
+            self.rule_cache.follow(session, paths, afresh=event.name == Occasion.START)
 
     def _start_empty(self) -> None:
         self.sessions = Sessions(self.store, lambda: self.config.watch)
@@ -382,7 +378,7 @@ class Core:
         self.sessions.changed.add(session.id)
         if effects.shared:
             self.sessions.save_memory(session.project, session.repository, request.event.at)
-            self.board.doubt()
+            self.publisher.doubt()
         # Recovery replays a log only for a session marked open, and what draws on other sessions cannot be replayed.
         moved = client_pid not in (0, session.client_pid)
         hinted = effects.intervention and effects.intervention.response is Response.HINT

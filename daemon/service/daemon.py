@@ -12,7 +12,7 @@ from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import STORE_FAULTS, Intake
 from context_graph.daemon.service.timers import retention
 from context_graph.daemon.service.timers.liveness import make_round
-from context_graph.daemon.service.timers.persistence import Upkeep
+from context_graph.daemon.service.timers.persistence import Persistence
 from context_graph.daemon.store import NewerStoreError, redacting
 from context_graph.shm.home import Home, ensure_private
 
@@ -29,7 +29,7 @@ class Daemon:
     def __init__(self, home: Home, clock: Clock | None = None) -> None:
         self.core = Core(home, clock or Clock())
         self.intake = Intake(self.core)
-        self.upkeep = Upkeep(self.core)
+        self.persistence = Persistence(self.core)
         self.bell = ""  # How hooks wake it, for status.
         self.settled = asyncio.Event()  # No entry and no dream is waiting.
         # Held by whatever keeps the store open across an await, and by whatever closes it.
@@ -46,7 +46,7 @@ class Daemon:
         self.check_store()
         if self.core.usable:
             with self.guarded():
-                if self.intake.take_next() or self.core.library.work() or self.upkeep.dream_next():
+                if self.intake.take_next() or self.core.rule_cache.work() or self.persistence.dream_next():
                     self.settled.clear()
                     return True
         self.settled.set()
@@ -70,9 +70,9 @@ class Daemon:
                 return
             if self._is_due("round", min(ROUND_SECONDS, timers.idle_dream_seconds, timers.silence_seconds)):
                 make_round(core)
-                self.upkeep.monitor.check_timeouts()
+                self.persistence.monitor.check_timeouts()
             if self._is_due("persist", timers.persist_seconds):
-                self.upkeep.persist()
+                self.persistence.persist()
             if self._is_due("index", _INDEX_RETRY_SECONDS if core.store.search.fault else _INDEX_SECONDS):
                 self._indexing = True
 
@@ -137,7 +137,7 @@ class Daemon:
             yield
         finally:
             core.busy = False
-            core.board.renew()
+            core.publisher.renew()
             if not core.fault:
                 with self.guarded():
                     core.load()
@@ -156,7 +156,7 @@ class Daemon:
 
     def _write_metrics(self, running: bool) -> None:
         # Imported here, so that only those who ask for the file pay for the library.
-        from context_graph.daemon.service.timers.metrics import refresh_textfile
+        from context_graph.daemon.service.metrics_file import refresh_textfile
 
         refresh_textfile(self, running)
 
@@ -164,7 +164,7 @@ class Daemon:
         ensure_private(self.core.home.state)
         self.core.store.reopen()
         if self.removed:
-            self.core.board.renew()
+            self.core.publisher.renew()
             self.core.report_removal()
             self.removed = False
         self.core.load()

@@ -13,19 +13,18 @@ from typing import Any
 import msgspec
 import psutil
 
+from context_graph.daemon.calls.record import summary_of
 from context_graph.daemon.clients.client import complete
 from context_graph.daemon.clients.decoding import PayloadError, decode_payload, unescaped
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.opening import PLAIN
 from context_graph.daemon.engine.records import Effects, Receipt
-from context_graph.daemon.engine.state import Session, is_off
+from context_graph.daemon.engine.state import Session, is_off, redactor_for
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.identity import DatabaseCorruption
-from context_graph.daemon.ingest import guarding
 from context_graph.daemon.ingest.ingest import Arrival, Ingest
-from context_graph.daemon.ingest.learned_secrets import redactor_for
-from context_graph.daemon.service import replies
+from context_graph.daemon.service import guarding, replies
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.daemon.store import StoreError
@@ -111,11 +110,11 @@ class Intake:
         session.transcript_path = session.transcript_path or event.transcript_path
         verdict = guarding.verdict_on(core, session, proposal, event.agent_id)
         if verdict and verdict.is_told and self.inbox.is_awaited(entry):
-            event.source = guarding.summary_of(proposal, redactor_for(core.sessions, known, core.redact))
+            event.source = summary_of(proposal, redactor_for(core.sessions, known, core.redact))
             event.prompt, request.verdict = "", verdict
             results += core.take([request], ticket=entry.ticket)
         elif known and core.post_note(known) and guarding.is_in_doubt(proposal):
-            spool._count(core.home, core.home.unchecked)
+            spool.count(core.home, core.home.unchecked)
         return replies.to_hook(core, event, results)
 
     def _list(self) -> None:
@@ -139,7 +138,7 @@ class Intake:
             reply = self._answer(entry)
         except NewerError:
             core.newer_entries.add(ticket)
-            core.board.reply(ticket, Reply())
+            core.publisher.reply(ticket, Reply())
             return False
         except Exception as error:
             if entry is None and isinstance(error, FileNotFoundError):
@@ -154,10 +153,10 @@ class Intake:
             self._suspect.unlink(missing_ok=True)
         if entry is None or "deadline" in entry.fields:
             try:
-                core.board.reply(ticket, reply)
+                core.publisher.reply(ticket, reply)
             except ValueError as error:
                 log.error("A reply was left out: %s.", error)
-                core.board.reply(ticket, Reply())
+                core.publisher.reply(ticket, Reply())
         return True
 
     def _answer(self, entry: Entry) -> Reply:

@@ -164,9 +164,9 @@ class Process:
             return
         if time.monotonic() - self._marked >= _ALIVE_SECONDS:
             self._mark_alive()
-        if core.usable and not core.board.is_reachable():
+        if core.usable and not core.publisher.is_reachable():
             log.warning("The segment was removed or changed. Making it again.")
-            core.board.renew()
+            core.publisher.renew()
             with daemon.guarded():
                 core.republish()
         with suppress(OSError):  # Tried again on the next beat.
@@ -186,14 +186,14 @@ class Process:
         if not self._stopping.is_set():
             with self._daemon.guarded():
                 self._daemon.core.refresh_config()
-            self._daemon.core.library.refresh()
+            self._daemon.core.rule_cache.refresh()
             self._watch_files(again=True)
 
     def _watch_files(self, again: bool = False) -> None:
-        library = self._daemon.core.library
-        if again or self._watched != (library, library.edition):
-            self._watched = library, library.edition
-            self._files.follow({self._home.config, *library.paths()})
+        rule_cache = self._daemon.core.rule_cache
+        if again or self._watched != (rule_cache, rule_cache.edition):
+            self._watched = rule_cache, rule_cache.edition
+            self._files.follow({self._home.config, *rule_cache.paths()})
 
     def _mark_alive(self) -> None:
         self._marked = time.monotonic()

@@ -11,7 +11,7 @@ from context_graph.shm.writer import Writer
 _HEADLINE_BYTES = 200
 
 
-class Board:
+class Publisher:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._writer = Writer(home)
@@ -27,7 +27,7 @@ class Board:
 
     def note(self, session_id: str, headline: str, guarded: bool = True) -> None:
         text = headline.encode(errors="replace")[:_HEADLINE_BYTES].decode(errors="ignore").encode()
-        self._writer.put(layout.SLOTS, session_id + layout._NOTE, (layout._GUARDED if guarded else layout._FREE) + text)
+        self._writer.put(layout.SLOTS, session_id + layout.NOTE, (layout.GUARDED if guarded else layout.FREE) + text)
         self._free.pop(session_id, None)
         if not guarded:
             self._free[session_id] = text
@@ -36,7 +36,7 @@ class Board:
         """Rules have changed. Each session's next call goes to the daemon, which then knows better."""
         while self._free:
             session_id, text = self._free.popitem()
-            self._writer.put(layout.SLOTS, session_id + layout._NOTE, layout._GUARDED + text)
+            self._writer.put(layout.SLOTS, session_id + layout.NOTE, layout.GUARDED + text)
 
     def show_summary(self, summary: Summary) -> None:
         self.note(summary.session_id, summary.headline)
@@ -47,7 +47,7 @@ class Board:
         """The brief line turns unknown."""
         self._writer.withdraw(summary.session_id)
         self._writer.withdraw(summary.project)
-        self._writer.withdraw(summary.session_id + layout._NOTE)
+        self._writer.withdraw(summary.session_id + layout.NOTE)
         self._free.pop(summary.session_id, None)
 
     def reply(self, ticket: str, reply: Reply) -> None:

@@ -16,8 +16,6 @@ from context_graph.daemon.service.health import health_line
 from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 
-# For these, plain stdout reaches the model. The others need JSON.
-PLAIN = tuple(name for name, hook in client_named().hooks.items() if hook.plain)
 NO_SESSION = "No session has been seen in this project."
 
 

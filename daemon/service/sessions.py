@@ -14,12 +14,13 @@ from typing import Any
 from msgspec.structs import replace
 
 from context_graph.daemon.engine.receipts import confirm
+from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.engine.settings import Settings
-from context_graph.daemon.engine.state import MemoryWorld, Project, Repository, Session
+from context_graph.daemon.engine.state import MemoryWorld, Project, Repository, Session, scrub
 from context_graph.daemon.engine.step import step
 from context_graph.daemon.engine.views import Summary, summarise
 from context_graph.daemon.identity import CorruptedIdentity, Identity
-from context_graph.daemon.store import Store, schema
+from context_graph.daemon.store import Store, redacting, schema
 
 log = logging.getLogger(__name__)
 
@@ -42,6 +43,10 @@ class Sessions:
     def lost(self) -> set[str]:
         """Those that were corrupt with nothing to rebuild them from, until the user has been told."""
         return {notice.session_id for notice in self.store.notices if notice.lost and not notice.told}
+
+    @property
+    def fingerprint_key(self) -> bytes:
+        return self.store.tally.key
 
     def session(self, session_id: str) -> Session | None:
         if session_id in self._absent:
@@ -97,6 +102,14 @@ class Sessions:
         key = schema.latest_key(session.project)
         if not session.learned and self.store.database.get(key) != session.id.encode():
             self.store.database.put(key, session.id.encode())
+
+    def take_out(self, session: Session, scrubber: Scrubber, now: float) -> None:
+        """The changes are committed with the event that taught the secrets."""
+        # All that is in memory came from the log, so mostly a look at its bytes is all there is to do.
+        if redacting.take_out(self.store, session.id, scrubber):
+            scrub(self, session, scrubber)
+            self.checkpoint(session)
+            self.save_memory(session.project, session.repository, now)
 
     def summary(self, session_id: str) -> Summary | None:
         session = self._resident.get(session_id)

@@ -1,33 +1,22 @@
 """From the words of one command to the programs that it starts: through wrappers, `find -exec` and `bash -c`."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from context_graph.daemon.shell.parts import Assignment, Program, Word, names, split_arguments
+from context_graph.daemon.shell.parts import Assignment, Program, Word, moved, names, split_arguments
+from context_graph.daemon.shell.programs.find import EXECS, found_by
 from context_graph.daemon.shell.programs.purposes import work_of
 from context_graph.daemon.shell.programs.wrappers import SHELLS, program_name, unwrap
 from context_graph.daemon.shell.words import joined
 from context_graph.daemon.shell.work import Work
 
-MAX_WRAPPERS, MAX_FOLDER, MAX_FOUND = 8, 1000, 16
+MAX_WRAPPERS = 8
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _UNKNOWN = Word("$@", known=False)
-_EXECS = names("-exec -execdir -ok -okdir")
 _SCRIPTED = SHELLS | {"eval", "ssh"}
 _SHELL_OPTIONS = names("-o -O")
-# With these, `find` does not match what its first name says.
-_UNCLEAR = names("-prune -not ! -regex -path -ipath -wholename")
-
-
-def moved(folder: str | None, target: Word) -> str | None:
-    if not target.known or target.glob or len(target.text) + len(folder or "") > MAX_FOLDER:
-        return None
-    if target.text.startswith(("/", "~")):
-        return target.text
-    return None if folder is None else posixpath.join(folder, target.text)
 
 
 def launch(program: Program, piped: Program | None) -> Iterator[Program | Word]:
@@ -63,28 +52,12 @@ def launch(program: Program, piped: Program | None) -> Iterator[Program | Word]:
         yield from _executed(program)
 
 
-def found_by(find: Program) -> list[Word]:
-    """Patterns that cover what a `find` finds."""
-    argv = find.argv
-    first = next((at for at, text in enumerate(argv) if text[:1] in "-(!"), len(argv))
-    roots = find.args[:first] or (Word("."),)
-    tests = argv[: next((at for at, text in enumerate(argv) if text in _EXECS), len(argv))]
-    named = [find.args[at + 1] for at, text in enumerate(tests[:-1]) if text in ("-name", "-iname")]
-    if not _UNCLEAR.isdisjoint(tests) or len(roots) * max(1, len(named)) > MAX_FOUND:
-        return [Word(root.text.rstrip("/") + "/**", root.known and root.text != ".", glob=True) for root in roots[:1]]
-    return [
-        Word(f"{root.text.rstrip('/')}/**/{name.text}", root.known and name.known, root.start, root.end, True)
-        for root in roots
-        for name in named or [Word("*")]
-    ]
-
-
 def _executed(find: Program) -> Iterator[Program | Word]:
     words: list[Word] | None = None
     found = [_UNKNOWN] if "-execdir" in find.argv else found_by(find)
     for word in find.args:
         if words is None:
-            words = [] if word.text in _EXECS else None
+            words = [] if word.text in EXECS else None
         elif word.text not in (";", "+"):
             words.append(word)
         elif words:

@@ -1,10 +1,13 @@
 """What a shell line is made of. All of it may hold secrets, so none of it is stored."""
 
+import posixpath
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from context_graph.daemon.shell.work import Work
+
+MAX_FOLDER = 1000
 
 
 class Word(NamedTuple):
@@ -84,3 +87,12 @@ def split_arguments(args: Sequence[Word], valued: Collection[str] = (), *, leadi
 
 def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
+
+
+def moved(folder: str | None, target: Word) -> str | None:
+    """The folder after a `cd` to the target. None is unknown."""
+    if not target.known or target.glob or len(target.text) + len(folder or "") > MAX_FOLDER:
+        return None
+    if target.text.startswith(("/", "~")):
+        return target.text
+    return None if folder is None else posixpath.join(folder, target.text)

@@ -11,8 +11,8 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from context_graph.daemon.shell.grammar import parse
-from context_graph.daemon.shell.launch import launch, moved
-from context_graph.daemon.shell.parts import Assignment, Program, Redirect, Word, names
+from context_graph.daemon.shell.launch import launch
+from context_graph.daemon.shell.parts import Assignment, Program, Redirect, Word, moved, names
 from context_graph.daemon.shell.words import WORDS, alternatives, joined, word_of
 from context_graph.daemon.shell.work import Work
 

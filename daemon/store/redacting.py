@@ -15,7 +15,8 @@ import msgspec
 from context_graph.daemon.engine.scrubbing import MAX_EXAMPLES, SHORTEST_START, Scrubber
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.identity import CorruptedIdentity
-from context_graph.daemon.secrets.redactor import MARK, RULES_VERSION, Redactor
+from context_graph.daemon.secrets.redactor import RULES_VERSION, Redactor
+from context_graph.daemon.secrets.text import MARK
 from context_graph.daemon.secrets.values import looks_made_up
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.database import NewerStoreError

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator
 
 from context_graph.daemon.engine.state import Project, Repository
 from context_graph.daemon.engine.views import Summary
-from context_graph.daemon.rules.stored_rules import Book, kept_for_good
+from context_graph.daemon.rules.stored_rules import StoredRules, kept_for_good
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
 
@@ -83,7 +83,9 @@ def expire_memory(store: Store, now: float, days: float) -> None:
     for shared in store.records(schema.REPOSITORY):
         if shared.saved_at < now - days * DAY:
             pinned = Repository(shared.name, shared.pins, saved_at=now, book=kept_for_good(shared.book))
-            _reduce(store, schema.REPOSITORY, shared.name, pinned if shared.pins or pinned.book != Book() else None)
+            _reduce(
+                store, schema.REPOSITORY, shared.name, pinned if shared.pins or pinned.book != StoredRules() else None
+            )
     store.commit()
 
 

@@ -1,6 +1,6 @@
 """The store's records: snapshots, sessions, their logs, and the memory of projects.
 
-Methods stage their changes, and `commit` writes them as one. Only `save_snapshot` commits by itself.
+Methods stage their changes, and `commit` writes them as one.
 """
 
 import os
@@ -15,7 +15,6 @@ from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import (
     CorruptedIdentity,
-    NotFound,
     SessionIdentitySnapshot,
     session_key,
     temporal_key,
@@ -93,7 +92,7 @@ class Store:
             self._synced = self.database.commits
 
     def rewrite(self, items: Iterable[tuple[bytes, bytes]]) -> None:
-        """Replace the whole store with `items`, or fail and leave it as it was.
+        """Replace the whole store with `items`, or fail and leave it was.
 
         No byte of the old files stays, the search index's included. That is then built again.
         """
@@ -147,24 +146,6 @@ class Store:
         if untold:
             self.write(schema.NOTICES, self.notices)
         return untold
-
-    def save_snapshot(self, snapshot: SessionIdentitySnapshot) -> None:
-        self._stage_snapshot(snapshot)
-        self.commit()
-
-    def load_snapshot(self, session_id: str | None = None) -> SessionIdentitySnapshot:
-        snapshot = self.load_latest() if session_id is None else self.read(schema.SNAPSHOT, session_id)
-        if snapshot is None:
-            raise NotFound("no snapshot is stored" + (f" for session {session_id}" if session_id else ""))
-        return snapshot
-
-    def load_latest(self) -> SessionIdentitySnapshot | None:
-        """If `latest` leads nowhere, the newest sound snapshot in the index of times."""
-        for candidates in ([self.pointer()], self.newest_first()):
-            for session_id in candidates:
-                with suppress(CorruptedIdentity, NotFound):
-                    return self.load_snapshot(session_id)
-        return None
 
     def pointer(self, project: str | None = None) -> str:
         """The id under `latest`, or under a project's. It is empty if it was corrupt, and may lead nowhere."""

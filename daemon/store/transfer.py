@@ -8,9 +8,9 @@ import msgspec
 
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
 from context_graph.daemon.rules.stored_rules import merged
-from context_graph.daemon.secrets.arguments import Redactor as _Redactor
+from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.store import schema
-from context_graph.daemon.store.redacting import Arrivals as _Arrivals
+from context_graph.daemon.store.redacting import Arrivals
 from context_graph.daemon.store.schema import Kind
 from context_graph.daemon.store.store import Store
 
@@ -50,9 +50,9 @@ def export(store: Store, file: BinaryIO) -> int:
     return count
 
 
-def import_into(store: Store, file: BinaryIO, redact: _Redactor | None = None) -> dict[str, int]:
+def import_into(store: Store, file: BinaryIO, redact: Redactor | None = None) -> dict[str, int]:
     """Add an export to the store, redacted. Where both have a session, the one with more events wins."""
-    taken, kept, arrivals = set(), 0, _Arrivals(redact or _Redactor())
+    taken, kept, arrivals = set(), 0, Arrivals(redact or Redactor())
     for kind, key, value in _records(file):
         arrivals.study(kind, key, value)
         if kind is schema.SUMMARY:
@@ -67,7 +67,7 @@ def import_into(store: Store, file: BinaryIO, redact: _Redactor | None = None) -
     return {"sessions": len(taken), "already_here": kept}
 
 
-def _merged(store: Store, file: BinaryIO, taken: set[str], arrivals: _Arrivals) -> Iterator[tuple[bytes, bytes]]:
+def _merged(store: Store, file: BinaryIO, taken: set[str], arrivals: Arrivals) -> Iterator[tuple[bytes, bytes]]:
     for key, data in store.database.scan():
         known = schema.kind_of(key)
         owner = data.decode(errors="replace") if known is schema.TIME else known and known.name_in(key)

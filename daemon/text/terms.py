@@ -17,7 +17,7 @@ MAX_WORDS, MAX_SYMBOLS, MAX_FILES = 120, 60, 30
 MAX_TERM_CHARS = 48
 
 # Thai, Lao, Burmese, Khmer, kana and Han put no space between words, and Korean joins particles to them.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 # The marks are the vowels of Indic scripts, which \w leaves out.
 _FOREIGN_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff]){3,}")
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or chr(byte) in "._-" else 32 for byte in range(128)).ljust(256)
@@ -108,7 +108,7 @@ def _foreign_words(text: str) -> tuple[list[str], str]:
     pieces = [
         piece
         if piece.isascii()
-        else _FOREIGN_WORD.sub(take_word, _UNSPACED.sub(take_pairs, unicodedata.normalize("NFKC", piece)))
+        else _FOREIGN_WORD.sub(take_word, UNSPACED.sub(take_pairs, unicodedata.normalize("NFKC", piece)))
         for piece in dict.fromkeys(text.split())
     ]
     return list(dict.fromkeys(words)), " ".join(pieces)

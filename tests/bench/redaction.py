@@ -19,7 +19,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from context_graph.daemon.clients.recordings import read_payloads
 from context_graph.daemon.secrets.arguments import Redactor
-from context_graph.daemon.secrets.redactor import MARK
+from context_graph.daemon.secrets.text import MARK
 from support.shapes import SHAPES, leaks, read_shapes
 
 COMMIT = re.compile(r"(?<![\w+/-])(?=[a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w+/-])")

@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from context_graph.shm import layout
-from context_graph.shm.reader import _look
+from context_graph.shm.reader import look
 from support import payloads as p
 
 
@@ -28,11 +28,11 @@ def put(rig, call, **options):
 
 
 def is_free(rig, session_id=p.SESSION):
-    return _look(rig.home, session_id)[2].startswith(layout._FREE)
+    return look(rig.home, session_id)[2].startswith(layout.FREE)
 
 
 def headline(rig, session_id=p.SESSION):
-    return _look(rig.home, session_id)[2][1:].decode()
+    return look(rig.home, session_id)[2][1:].decode()
 
 
 def write_files(root, files):

@@ -63,7 +63,7 @@ class Rig:
 
     def crash(self):
         """Stop without storing anything more."""
-        self.core.board.close()
+        self.core.publisher.close()
         self.core.store.abandon()
         self.daemon = None
 

@@ -63,7 +63,7 @@ def _set(key: str, value: str) -> None:
 
     from context_graph.daemon.cgctl.console import reporting
     from context_graph.daemon.install import jsonfile, tomlfile
-    from context_graph.daemon.service.config import ConfigError, _parse
+    from context_graph.daemon.service.config import ConfigError, parse
     from context_graph.shm.home import ensure_private
 
     try:
@@ -81,7 +81,7 @@ def _set(key: str, value: str) -> None:
         node[name] = parsed
         after = tomlfile.render(document, before)
         try:
-            _parse(after, key)
+            parse(after, key)
         except ConfigError as error:
             raise click.ClickException(
                 plain(f"{error}. Nothing was changed. `cgctl config` lists the keys.")

@@ -20,10 +20,10 @@ from typing import Any
 import click
 
 from context_graph.daemon.cgctl.views.output import clip, paint
+from context_graph.daemon.clients.claude.hooks import HOOKS
 from context_graph.daemon.control.client import DaemonDown, ask
 from context_graph.daemon.install.launcher import Launcher
 from context_graph.daemon.install.purge import purge
-from context_graph.daemon.install.settings import HOOKS
 from context_graph.shm.home import Home
 
 SCRIPTED_PROJECT = "/demo/shop"

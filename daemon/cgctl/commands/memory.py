@@ -2,8 +2,8 @@
 
 import click
 
-from context_graph.daemon.cgctl.commands.status import session_table
 from context_graph.daemon.cgctl.views.output import emit_json, json_option, plain, session_option
+from context_graph.daemon.cgctl.views.sessions import session_table
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
 from context_graph.daemon.control.search import RESULTS

@@ -3,13 +3,13 @@
 import os
 import sys
 import time
-from collections.abc import Mapping, Sequence
 from typing import Any
 
 import click
 
 from context_graph.daemon.cgctl.views.headline import checks_line, lead
-from context_graph.daemon.cgctl.views.output import ago, count, emit_json, json_option, paint, plain, short_path, table
+from context_graph.daemon.cgctl.views.output import ago, count, emit_json, json_option, paint, plain, short_path
+from context_graph.daemon.cgctl.views.sessions import session_table
 from context_graph.daemon.control.client import DaemonDown, ask, here
 from context_graph.daemon.install.record import hook_problems
 from context_graph.shm import VERSION
@@ -44,42 +44,6 @@ def status(as_json: bool) -> None:
     else:
         _show(report)
     sys.exit(0 if daemon["running"] else DaemonDown.exit_code)
-
-
-def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
-    table(
-        ("SESSION", "PROJECT", "IC", "r", "STATUS", "CALLS", "SEEN", "NOTES", "GOAL"),
-        [
-            (
-                each["session_id"][:8],
-                short_path(each["project"], 28),
-                *("?" if each[name] is None else f"{each[name]:.2f}" for name in ("ic", "r")),
-                each["status"],
-                str(each["calls"]),
-                ago(each["last_at"]),
-                ", ".join([*notes(each), *_doings(each)]) or "-",
-                each["goal"] or "-",
-            )
-            for each in sessions
-        ],
-    )
-
-
-def _doings(session: Mapping[str, Any]) -> list[str]:
-    client = [session["client"]] if session.get("client") else []
-    return client + [count(session[f"{noun}s"], noun) for noun in ("stop", "hint") if session.get(f"{noun}s")]
-
-
-def notes(session: Mapping[str, Any]) -> list[str]:
-    if not session["live"]:
-        return ["learned" if session["learned"] else "ended"]
-    troubled = {kind for agent in session["subagents"] for kind in agent["findings"]}
-    return [
-        *(["NEEDS YOU"] if session["escalated"] else []),
-        *(["hooks silent"] if session["ic"] is None else session["findings"]),
-        *(f"subagent {kind}" for kind in sorted(troubled)),
-        *(["muted"] if session["muted"] else []),
-    ]
 
 
 def _absent(home: Home, reason: str) -> dict[str, Any]:

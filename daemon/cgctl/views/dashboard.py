@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
-from context_graph.daemon.cgctl.commands.status import notes
 from context_graph.daemon.cgctl.views.loop_outcomes import HEALTH_COLOURS, duration
 from context_graph.daemon.cgctl.views.output import COLOURS, ago, count, plain, sparkline
+from context_graph.daemon.cgctl.views.sessions import notes
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import DaemonDown, Refused, send
 from context_graph.daemon.identity import IdentityStatus

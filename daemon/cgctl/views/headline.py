@@ -7,15 +7,12 @@ from context_graph.daemon.cgctl.views.output import ago, count, paint, plain
 
 
 def lead(session: Mapping[str, Any]) -> str:
-    text = plain(session.get("headline", ""))
+    text = plain(session["headline"])
     return paint(text, None if text.endswith("unchecked") else "yellow", bold=True)
 
 
 def checks_line(session: Mapping[str, Any], files: int = 3) -> str:
-    """A daemon of an earlier release does not send these fields."""
-    passed, last, edited = session.get("last_passed"), session.get("last_check"), session.get("unchecked")
-    if edited is None:
-        return "Checks: unknown."
+    passed, last, edited = session["last_passed"], session["last_check"], session["unchecked"]
     parts = [f"Last passing check: `{passed['command']}`, {ago(passed['at'])}." if passed else "No check has passed."]
     if last and last["error"]:
         parts.append(f"The latest failed: `{last['command']}`, {ago(last['at'])}.")

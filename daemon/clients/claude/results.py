@@ -42,10 +42,6 @@ def is_rejection(output: str) -> bool:
     return bool(_REJECTED.match(output[:OPENING].removeprefix("Error: ")))
 
 
-def has_exit_code(output: str) -> bool:
-    return bool(_EXIT_CODE.match(output))
-
-
 def result_of(raw: Mapping[str, Any], kind: CallKind, failed: bool, unannounced: bool = False) -> Result:
     """The client fires a hook for each call that runs. So one that is `unannounced` until its batch ends never ran."""
     response = raw.get("error") if failed else raw.get("tool_response")

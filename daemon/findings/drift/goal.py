@@ -13,7 +13,7 @@ from msgspec import Struct, field
 
 from context_graph.daemon.calls.record import works_of
 from context_graph.daemon.events.event import Call, Event, Outcome
-from context_graph.daemon.events.kinds import CallKind, tools_of
+from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.findings import allowances
 from context_graph.daemon.findings.drift import closeness
 from context_graph.daemon.findings.drift.agenda import Agenda, stems_of
@@ -42,8 +42,6 @@ FOCUS_SIZE, FOCUS_SLACK, FOCUS_DECAY = 120, 60, 0.9
 MAX_PATHS, MAX_POINTERS, MAX_NOTES, TOPIC_TERMS = 12, 10, 3, 16
 STEP_CHARS, PATH_CHARS, NOTES_CHARS = 1100, 120, 2000
 
-# The user answers these, and so has a say in what comes next.
-CONSULTATIONS = tools_of(CallKind.QUESTION, CallKind.PLAN)
 _CONSULTING = (CallKind.QUESTION, CallKind.PLAN)
 # These fetch a piece of work that somebody wrote down.
 _TICKET = re.compile(r"(?:gh|glab|jira) issue view |\S*_(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
@@ -271,6 +269,3 @@ def _bearing(goal: Goal, near: float, table: Table) -> GoalMeasures:
         tasks=measure_tasks(goal.agenda, goal.calls),
         drift=Finding(Kind.DRIFT, evidence) if goal.drifting else None,
     )
-
-
-Bearing = GoalMeasures  # Its released name.

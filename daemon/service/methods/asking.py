@@ -9,12 +9,12 @@ from itertools import takewhile
 from pathlib import PurePath
 from typing import Protocol, TypeVar
 
-from context_graph.daemon.control.requests import Where as Where
+from context_graph.daemon.control.requests import Where
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.ingest import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import Intake
-from context_graph.daemon.service.timers.persistence import Upkeep
+from context_graph.daemon.service.timers.persistence import Persistence
 from context_graph.daemon.store import schema
 
 _T = TypeVar("_T")
@@ -24,12 +24,12 @@ class RefusalError(Exception):
     """The message says what is wrong and what to do."""
 
 
-class _Host(Protocol):
+class Host(Protocol):
     """What methods need of the daemon. It calls some of them itself, for the metrics file, so they do not import it."""
 
     core: Core
     intake: Intake
-    upkeep: Upkeep
+    persistence: Persistence
     bell: str
     maintenance: asyncio.Lock
 
@@ -38,7 +38,7 @@ class _Host(Protocol):
 
 @dataclass
 class Asking:
-    daemon: _Host
+    daemon: Host
     where: Where
 
     @property

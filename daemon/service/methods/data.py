@@ -43,7 +43,7 @@ async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -
     return {**report, "set_aside_removed": removed}
 
 
-async def _redact(asking: Asking, dry_run: bool = False) -> replies.Redacted:
+async def redact(asking: Asking, dry_run: bool = False) -> replies.Redacted:
     core = asking.core
     if dry_run:
         async with asking.daemon.maintenance:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import cast
 
 from context_graph.daemon.control import replies
-from context_graph.daemon.control.requests import Seconds as Seconds
+from context_graph.daemon.control.requests import Seconds
 from context_graph.daemon.engine.records import Arm, Loop
 from context_graph.daemon.loops import DefaultLoopDetector, SLOStatus, compare_recovery
 from context_graph.daemon.service.methods.asking import Asking
@@ -17,7 +17,7 @@ RECENT_LOOPS = 10
 def loops(asking: Asking, window_seconds: Seconds = 86400, brief: bool = False) -> replies.Loops:
     """The agents' metrics at the top level. `brief` leaves out what has to be read from the store."""
     core, window = asking.core, timedelta(seconds=window_seconds)
-    monitors = (core.components.monitor, asking.daemon.upkeep.monitor)
+    monitors = (core.components.monitor, asking.daemon.persistence.monitor)
     report = cast(replies.Loops, monitors[0].get_system_metrics(window).to_dict())
     report["components"] = [_component(each, window) for monitor in monitors for each in monitor.components()]
     report["anomalies"] = [each for monitor in monitors for each in monitor.get_consciousness_anomalies()]
@@ -46,7 +46,7 @@ def slo(asking: Asking) -> replies.Objectives:
     return {"window_seconds": objectives.window_seconds, "breached": breached, "objectives": results}
 
 
-def _components(asking: Asking) -> list[replies.Component]:
+def components(asking: Asking) -> list[replies.Component]:
     session, monitor = asking.session(), asking.core.components.monitor
     detectors = (monitor.get(session.component(agent)) for agent in session.agents.values())
     return [_component(each, timedelta(days=1)) for each in detectors if each]

@@ -36,7 +36,7 @@ def status(asking: Asking) -> replies.Status:
         live = (each for name in reversed(core.live) if (each := core.sessions.summary(name)))
         rows = [_row(core, each) for each in (*live, *recent) if asking.may_see(each.project)]
     process, tally, breaches = psutil.Process(), core.store.tally, health.breaches(core)
-    problems = health.problems(core) + [("rules", text) for text in core.library.refusals()] + breaches
+    problems = health.problems(core) + [("rules", text) for text in core.rule_cache.refusals()] + breaches
     daemon: replies.Daemon = {
         "running": True,
         "pid": os.getpid(),

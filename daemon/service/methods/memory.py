@@ -10,12 +10,12 @@ from context_graph.daemon.control.requests import Trigger
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.hints import recurring_traps
 from context_graph.daemon.engine.records import DreamRequest
-from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.state import Session, redactor_for
 from context_graph.daemon.engine.views import explain
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.findings.watcher import observe
-from context_graph.daemon.ingest import learned_secrets, workspace
+from context_graph.daemon.ingest import workspace
 from context_graph.daemon.memory.digest import Digest, files_in_flight, set_goal
 from context_graph.daemon.memory.dreams import Phase
 from context_graph.daemon.memory.graph import describe
@@ -39,7 +39,7 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
     digest, shared = session.digest if session else Digest(), core.sessions.repository(place.repository)
     found = workspace.survey(place.project, files_in_flight(digest), core.redact)
     asker = session or Session("", *place)
-    traps = recurring_traps(shared, asker, core.library.shelf(asker).checked, core.clock.wall())
+    traps = recurring_traps(shared, asker, core.rule_cache.rules_of(asker).checked, core.clock.wall())
     facts = Facts(digest, shared.graph, shared.standing, staleness(digest.workspace, found), traps=traps)
     text = compose(facts, trigger, MAX_BRIEF_CHARS)
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
@@ -98,7 +98,7 @@ def goal(asking: Asking, text: str = "") -> replies.Goal:
     core, session = asking.core, asking.session()
     if text.strip():
         now, agent = core.clock.wall(), session.main
-        redact = learned_secrets.redactor_for(core.sessions, session, core.redact)
+        redact = redactor_for(core.sessions, session, core.redact)
         event = with_words(Event(Occasion.PROMPT, session.id, now, project=session.project), text, redact)
         set_goal(session.digest, event.prompt)
         agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)

@@ -12,10 +12,10 @@ from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
-from context_graph.daemon.ingest import guarding
 from context_graph.daemon.rules.instructions import typed_rule
 from context_graph.daemon.rules.rule import Origin, Rule
 from context_graph.daemon.rules.verdict import Ruling
+from context_graph.daemon.service import guarding
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods import memory
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
@@ -26,8 +26,8 @@ MAX_HARD = 100
 
 def rules(asking: Asking, action: str = "list", rule: str = "", client: str | None = None) -> replies.Rules:
     core, session, changed = asking.core, _stand_in(asking, client), None
-    core.library.follow(session, afresh=True)
-    reading = core.library.shelf(session).reading
+    core.rule_cache.follow(session, afresh=True)
+    reading = core.rule_cache.rules_of(session).reading
     if action == "add":
         if not rule.strip():
             raise RefusalError('Give the rule in words, such as "Never edit vendor/".')

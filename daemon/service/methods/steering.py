@@ -67,7 +67,7 @@ def switch(asking: Asking, off: bool) -> replies.Switch:
     if off:
         for summary in core.sessions.summaries():
             if place.project in (summary.project, summary.repository):
-                core.board.hide(summary)
+                core.publisher.hide(summary)
     return {"project": place.project, "off": off}
 
 

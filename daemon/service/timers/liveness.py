@@ -81,4 +81,4 @@ def _check_transcript(core: Core, session_id: str, presence: Presence) -> None:
         presence.silent = True
         core.components.mark_comatose(session_id, "its transcript grows and no hook fires")
         if summary := core.sessions.summary(session_id):
-            core.board.hide(summary)
+            core.publisher.hide(summary)

@@ -18,7 +18,7 @@ TIMEOUT = timedelta(seconds=30)
 LOOPS_KEPT = 100
 
 
-class Upkeep:
+class Persistence:
     def __init__(self, core: Core) -> None:
         self._core = core
         self._epoch = core.clock.wall() - core.clock.steady()

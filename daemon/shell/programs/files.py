@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from context_graph.daemon.shell.launch import found_by, moved
-from context_graph.daemon.shell.parts import Program, Word, names, split_arguments
+from context_graph.daemon.shell.parts import Program, Word, moved, names, split_arguments
+from context_graph.daemon.shell.programs.find import found_by
 from context_graph.daemon.shell.programs.git import git_paths, has_suffix, read_git
 from context_graph.daemon.shell.programs.inline_scripts import written_by_script
 from context_graph.daemon.shell.programs.wrappers import is_python

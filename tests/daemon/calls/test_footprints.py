@@ -2,9 +2,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.calls.footprint import effects_of
+from context_graph.daemon.calls.footprint import effects_in
+from context_graph.daemon.shell.line import read_line
 
 ROOT = "/work/app"
+
+
+def effects_of(command, cwd, project):
+    line = read_line(command, cwd, project)
+    return effects_in(line, line.paths)
 
 
 @pytest.mark.parametrize(

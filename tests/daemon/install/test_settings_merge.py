@@ -1,4 +1,4 @@
-"""Our hooks go into a settings file beside whatever is there, and come out leaving it as it was."""
+"""Our hooks go into a settings file beside whatever is there, and come out leaving it was."""
 
 import codecs
 import json

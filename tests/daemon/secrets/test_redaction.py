@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from context_graph.daemon.secrets.arguments import Redactor
-from context_graph.daemon.secrets.redactor import MARK
+from context_graph.daemon.secrets.text import MARK
 
 redact = Redactor()
 BODY = "Zq7" + "x9Kp2LmV" * 5

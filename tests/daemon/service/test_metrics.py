@@ -3,7 +3,7 @@ import stat
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from context_graph.daemon.service.timers.metrics import refresh_textfile
+from context_graph.daemon.service.metrics_file import refresh_textfile
 from support import payloads as p
 from support.instance import wait_until
 from support.programs import promtool

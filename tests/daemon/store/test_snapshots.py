@@ -1,14 +1,17 @@
 import pytest
 
+from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.views import summarise
 from context_graph.daemon.identity import (
     LATEST_KEY,
     CorruptedIdentity,
-    NotFound,
     SessionIdentitySnapshot,
     session_key,
     temporal_key,
 )
-from context_graph.daemon.store import Store
+from context_graph.daemon.store import Store, schema
+from support import payloads as p
+from support.scenes import opening
 
 
 @pytest.fixture
@@ -20,7 +23,9 @@ def store(tmp_path):
 
 def save(store, **times):
     for name, timestamp_ms in times.items():
-        store.save_snapshot(SessionIdentitySnapshot(name, timestamp_ms))
+        session = Session(name, last_at=timestamp_ms / 1000)
+        store.save_session(session, summarise(session))
+        store.commit()
 
 
 def spoil(store, key, value=b"\xc1\xff"):
@@ -29,29 +34,29 @@ def spoil(store, key, value=b"\xc1\xff"):
 
 
 def test_a_snapshot_is_stored_under_three_keys(store):
-    snapshot = SessionIdentitySnapshot("abc", 258)
-    store.save_snapshot(snapshot)
-    time_key = b"t:\0\0\0\0\0\0\1\2abc"
-    assert dict(store.database.scan()) == {b"s:abc": snapshot.to_bytes(), b"latest": b"abc", time_key: b"abc"}
+    save(store, abc=258)
+    time_key, stored = b"t:\0\0\0\0\0\0\1\2abc", dict(store.database.scan())
+    assert SessionIdentitySnapshot.from_bytes(stored[b"s:abc"]).timestamp_ms == 258
+    assert (stored[b"latest"], stored[time_key]) == (b"abc", b"abc")
     assert (session_key("abc"), LATEST_KEY, temporal_key(258, "abc")) == (b"s:abc", b"latest", time_key)
 
 
 def test_a_snapshot_comes_back_whole_after_reopening(store):
-    snapshot = SessionIdentitySnapshot("one", previous_session_id="zero", last_ic=0.62)
+    session = Session("one", previous_session_id="zero")
     for number in range(50):
-        snapshot.append_to_trajectory([number / 50] * 13)
-    store.save_snapshot(snapshot)
+        session.main.identity.step([number / 50] * 13, 0.3, 1)
+    store.save_session(session, summarise(session))
     save(store, two=5)
     store.reopen()
-    assert store.load_snapshot("one") == snapshot
-    assert store.load_snapshot().session_id == "two"
+    snapshot = store.read(schema.SNAPSHOT, "one")
+    assert snapshot == session.main.identity.snapshot("one", 0, "zero", 1.0)
+    assert len(snapshot.trajectory) == 50
+    assert store.pointer() == "two"
 
 
 def test_a_fresh_store_has_no_latest(store):
-    assert store.load_latest() is None
-    for name in (None, "absent"):
-        with pytest.raises(NotFound):
-            store.load_snapshot(name)
+    assert store.pointer() == ""
+    assert store.read(schema.SNAPSHOT, "absent") is None
 
 
 def test_the_index_is_in_order_of_time_and_has_each_session_once(store):
@@ -61,20 +66,21 @@ def test_the_index_is_in_order_of_time_and_has_each_session_once(store):
 
 
 @pytest.mark.parametrize("pointer", [b"", b"\xff\xfe", b"no such session"])
-def test_a_corrupt_latest_gives_way_to_the_newest_in_the_index(store, pointer):
-    save(store, new=2000, old=1000)
-    spoil(store, LATEST_KEY, pointer)
-    assert store.load_latest().session_id == "new"
+def test_a_corrupt_latest_gives_way_to_the_newest_in_the_index(rig, pointer):
+    for name in ("old", "new"):
+        rig.play(*opening(session_id=name), p.session_end(session_id=name))
+    spoil(rig.core.store, schema.latest_key(str(rig.project)), pointer)
+    assert rig.core.sessions.latest(str(rig.project)).id == "new"
 
 
-def test_a_corrupt_snapshot_is_set_aside_and_latest_falls_back(store):
-    save(store, old=1000, middle=2000, new=3000)
+def test_a_corrupt_snapshot_is_set_aside_once(store):
+    save(store, old=1000, new=3000)
     spoil(store, b"s:new")
-    spoil(store, b"s:middle")
     with pytest.raises(CorruptedIdentity):
-        store.load_snapshot("middle")
-    assert store.load_latest().session_id == "old"
-    assert {file.read_bytes() for file in store.aside.iterdir()} == {b"s:new\n\xc1\xff", b"s:middle\n\xc1\xff"}
+        store.read(schema.SNAPSHOT, "new")
+    assert store.read(schema.SNAPSHOT, "new") is None
+    assert store.read(schema.SNAPSHOT, "old").session_id == "old"
+    assert {file.read_bytes() for file in store.aside.iterdir()} == {b"s:new\n\xc1\xff"}
 
 
 def test_tables_are_compressed_and_have_a_bloom_filter(store):

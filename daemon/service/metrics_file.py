@@ -8,8 +8,9 @@ from pathlib import Path
 
 import msgspec
 
+from context_graph.daemon.control.requests import Where
 from context_graph.daemon.service.methods import feedback, looking
-from context_graph.daemon.service.methods.asking import Asking, Where, _Host
+from context_graph.daemon.service.methods.asking import Asking, Host
 from context_graph.daemon.service.prometheus import render
 
 log = logging.getLogger(__name__)
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 MODE = 0o644  # node_exporter runs as another user.
 
 
-def refresh_textfile(daemon: _Host, running: bool = True) -> None:
+def refresh_textfile(daemon: Host, running: bool = True) -> None:
     """Never raises: a metrics file must not stop the daemon, nor pass for a fault of the store."""
     core = daemon.core
     name = core.config.metrics.textfile
@@ -32,7 +33,7 @@ def refresh_textfile(daemon: _Host, running: bool = True) -> None:
         core.textfile_error = ""
 
 
-def _text(daemon: _Host) -> str:
+def _text(daemon: Host) -> str:
     core, asking = daemon.core, Asking(daemon, Where())
     reports: list[object] = [looking.status(asking)]
     if core.usable:

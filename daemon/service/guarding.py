@@ -2,8 +2,6 @@
 
 import os
 
-from context_graph.daemon.calls.footprint import headline
-from context_graph.daemon.calls.record import SUMMARY_LIMIT
 from context_graph.daemon.engine.guard import Case, judge, rules_in_force
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.events.proposal import Proposal
@@ -11,18 +9,14 @@ from context_graph.daemon.ingest import workspace
 from context_graph.daemon.ingest.disarming import disarming_by
 from context_graph.daemon.rules.facts import facts_of
 from context_graph.daemon.rules.verdict import Verdict
-from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.shell.line import read_line
-from context_graph.daemon.text.excerpts import excerpt, one_line
-
-COMMAND_END = 4000
 
 
 def verdict_on(core: Core, session: Session, proposal: Proposal, agent_id: str = "") -> Verdict | None:
     facts = facts_of(proposal)
     folders = [f"{run.folder}/_" for run in facts.runs if run.folder]
-    shelf = core.library.shelf(session, [*(touch.path for touch in facts.touches), *folders])
+    shelf = core.rule_cache.rules_of(session, [*(touch.path for touch in facts.touches), *folders])
     in_force = rules_in_force(core.sessions.repository(session.repository), session, shelf.checked)
     disarming = disarming_by(proposal, shelf, in_force, core.home.config)
     # A command may lead into another worktree, which has a branch of its own.
@@ -34,10 +28,3 @@ def verdict_on(core: Core, session: Session, proposal: Proposal, agent_id: str =
 
 def is_in_doubt(proposal: Proposal) -> bool:
     return bool(proposal.command) and read_line(proposal.command, proposal.cwd, proposal.project).unknown
-
-
-def summary_of(proposal: Proposal, redact: Redactor) -> str:
-    paths = [rewrite.path for rewrite in proposal.rewrites]
-    named = f"{'an edit' if paths else 'a read'} of {' '.join(dict.fromkeys(paths or proposal.reads))}"
-    text = excerpt(proposal.command or named, redact, COMMAND_END, COMMAND_END)
-    return one_line(headline(text) if proposal.command else text, SUMMARY_LIMIT)

@@ -1,0 +1,42 @@
+"""Sessions as rows of a table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from context_graph.daemon.cgctl.views.output import ago, count, short_path, table
+
+
+def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
+    table(
+        ("SESSION", "PROJECT", "IC", "r", "STATUS", "CALLS", "SEEN", "NOTES", "GOAL"),
+        [
+            (
+                each["session_id"][:8],
+                short_path(each["project"], 28),
+                *("?" if each[name] is None else f"{each[name]:.2f}" for name in ("ic", "r")),
+                each["status"],
+                str(each["calls"]),
+                ago(each["last_at"]),
+                ", ".join([*notes(each), *_doings(each)]) or "-",
+                each["goal"] or "-",
+            )
+            for each in sessions
+        ],
+    )
+
+
+def _doings(session: Mapping[str, Any]) -> list[str]:
+    client = [session["client"]] if session.get("client") else []
+    return client + [count(session[f"{noun}s"], noun) for noun in ("stop", "hint") if session.get(f"{noun}s")]
+
+
+def notes(session: Mapping[str, Any]) -> list[str]:
+    if not session["live"]:
+        return ["learned" if session["learned"] else "ended"]
+    troubled = {kind for agent in session["subagents"] for kind in agent["findings"]}
+    return [
+        *(["NEEDS YOU"] if session["escalated"] else []),
+        *(["hooks silent"] if session["ic"] is None else session["findings"]),
+        *(f"subagent {kind}" for kind in sorted(troubled)),
+        *(["muted"] if session["muted"] else []),
+    ]
