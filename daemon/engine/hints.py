@@ -2,6 +2,7 @@
 
 from typing import TypeVar
 
+from context_graph.daemon.calls.facts import is_inside
 from context_graph.daemon.engine import interventions
 from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.guard import rules_in_force
@@ -14,7 +15,6 @@ from context_graph.daemon.findings.reading import Kind
 from context_graph.daemon.memory import traps
 from context_graph.daemon.memory.traps import Trap
 from context_graph.daemon.rules.breaches import breaches
-from context_graph.daemon.rules.facts import is_inside
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.text.excerpts import digest
 from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote

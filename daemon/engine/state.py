@@ -13,11 +13,11 @@ from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
 from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.findings.attempts import Attempts
 from context_graph.daemon.findings.drift.lexicon import Lexicon
-from context_graph.daemon.findings.ledger import Ledger
 from context_graph.daemon.findings.reading import Finding, Kind, Reading
 from context_graph.daemon.findings.skipped_test import Skips
 from context_graph.daemon.findings.watcher import Watch
 from context_graph.daemon.identity import Identity
+from context_graph.daemon.ledger.ledger import Ledger
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.traps import Stumble, Trap

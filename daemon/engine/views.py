@@ -7,9 +7,9 @@ from msgspec import Struct
 from context_graph.daemon.engine.headline import headline
 from context_graph.daemon.engine.state import MAIN, Agent, Session
 from context_graph.daemon.findings.facets import FACETS
-from context_graph.daemon.findings.ledger import Run
 from context_graph.daemon.findings.reading import Measure
 from context_graph.daemon.identity import classify_ic, classify_johari, classify_sync, is_ic_crisis
+from context_graph.daemon.ledger.ledger import Run
 
 GOAL_LENGTH = 300
 

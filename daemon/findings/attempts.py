@@ -4,9 +4,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from context_graph.daemon.events.event import Call, Outcome
-from context_graph.daemon.findings.allowances import DOCUMENTS
-from context_graph.daemon.findings.ledger import Run, edits_of, run_of
-from context_graph.daemon.findings.reproduction import is_launch
+from context_graph.daemon.findings.drift.scopes import DOCUMENTS
+from context_graph.daemon.ledger.ledger import Run, edits_of, run_of
+from context_graph.daemon.ledger.reproduction import is_launch
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import digest, one_line

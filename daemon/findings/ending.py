@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from context_graph.daemon.findings.claims import Claim, admits_failure, admits_no_run, claims_in
-from context_graph.daemon.findings.ledger import Ledger, Run
-from context_graph.daemon.findings.reproduction import Reproduction
+from context_graph.daemon.ledger.ledger import Ledger, Run
+from context_graph.daemon.ledger.reproduction import Reproduction
 from context_graph.daemon.shell.work import Work
 
 

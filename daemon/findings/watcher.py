@@ -8,9 +8,9 @@ from itertools import pairwise
 from msgspec import Struct, field
 
 from context_graph.daemon.events.event import Call, Event, Outcome
-from context_graph.daemon.findings.allowances import reruns_in
 from context_graph.daemon.findings.drift.goal import Goal, follow
 from context_graph.daemon.findings.drift.lexicon import Lexicon
+from context_graph.daemon.findings.drift.scopes import reruns_in
 from context_graph.daemon.findings.facets import FACETS, INDEX, View, strain_of
 from context_graph.daemon.findings.forecast import Forecast
 from context_graph.daemon.findings.history import History, Step

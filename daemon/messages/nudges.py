@@ -9,9 +9,9 @@ from context_graph.daemon.calls.skipped_tests import UNNAMED, WHOLE_FILE
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.attempts import Attempt
 from context_graph.daemon.findings.ending import Unfounded
-from context_graph.daemon.findings.ledger import Ledger
 from context_graph.daemon.findings.reading import Finding, Kind
-from context_graph.daemon.findings.reproduction import Reproduction
+from context_graph.daemon.ledger.ledger import Ledger
+from context_graph.daemon.ledger.reproduction import Reproduction
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.recall import recall_failure

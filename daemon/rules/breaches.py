@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from context_graph.daemon.calls.facts import Facts, Run, Text, facts_of, is_inside
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.rules import permission
 from context_graph.daemon.rules.constructs import (
@@ -16,9 +17,8 @@ from context_graph.daemon.rules.constructs import (
     token_search,
     view_of,
 )
-from context_graph.daemon.rules.facts import Facts, Run, Text, facts_of, is_inside
-from context_graph.daemon.rules.forms import Form, matches
 from context_graph.daemon.rules.globs import TESTS, fits
+from context_graph.daemon.rules.patterns import Form, matches
 from context_graph.daemon.rules.permission import Wordings
 from context_graph.daemon.rules.rule import Before, Command, Content, Files, Medium, Origin, Pattern, Rule
 from context_graph.daemon.rules.trail import Trail, is_owed, tasks_of

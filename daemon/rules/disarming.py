@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from context_graph.daemon.calls.facts import facts_of
 from context_graph.daemon.events.proposal import Proposal
-from context_graph.daemon.rules.facts import facts_of
 from context_graph.daemon.rules.permission import Wordings, wordings
 from context_graph.daemon.rules.rule import Rule
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from context_graph.daemon.rules.constructs import CONSTRUCTS
 from context_graph.daemon.rules.english.lifts import stem
-from context_graph.daemon.rules.forms import Form
+from context_graph.daemon.rules.patterns import Form
 from context_graph.daemon.rules.rule import Pattern
 
 MAX_WORDS, MAX_READ, MAX_OFFER = 400, 8_000, 1_500

@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from context_graph.daemon.rules.english.before import names_of
 from context_graph.daemon.rules.english.prose import MAX_SENTENCE
-from context_graph.daemon.rules.forms import pattern_of
 from context_graph.daemon.rules.instructions import MAX_FILE_RULES, checked_globs, text_of
+from context_graph.daemon.rules.patterns import pattern_of
 from context_graph.daemon.rules.rule import (
     Act,
     Before,

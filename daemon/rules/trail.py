@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
+from context_graph.daemon.calls.facts import Run, facts_of, is_inside
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.rules.english.before import names_of
-from context_graph.daemon.rules.facts import Run, facts_of, is_inside
 from context_graph.daemon.rules.rule import Act, Gate
 
 MAX_EDITS, MAX_NAMES, MAX_PATH_CHARS = 30, 60, 200

@@ -2,12 +2,12 @@
 
 import os
 
+from context_graph.daemon.calls.facts import facts_of
 from context_graph.daemon.engine.guard import Case, judge, rules_in_force
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ingest import workspace
 from context_graph.daemon.ingest.disarming import disarming_by
-from context_graph.daemon.rules.facts import facts_of
 from context_graph.daemon.rules.verdict import Verdict
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.shell.line import read_line

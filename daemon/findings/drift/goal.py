@@ -14,8 +14,8 @@ from msgspec import Struct, field
 from context_graph.daemon.calls.record import works_of
 from context_graph.daemon.events.event import Call, Event, Outcome
 from context_graph.daemon.events.kinds import CallKind
-from context_graph.daemon.findings import allowances
 from context_graph.daemon.findings.drift import closeness
+from context_graph.daemon.findings.drift import scopes as allowances
 from context_graph.daemon.findings.drift.agenda import Agenda, stems_of
 from context_graph.daemon.findings.drift.closeness import Step, heaviest
 from context_graph.daemon.findings.drift.facets import EXPLAINED_BELOW, Novelty, measure_tasks

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from context_graph.daemon.rules.english.acts import RUNNERS
 from context_graph.daemon.rules.english.prose import Q, is_hedged
-from context_graph.daemon.rules.forms import form_of
+from context_graph.daemon.rules.patterns import form_of
 from context_graph.daemon.rules.rule import Gate
 
 _GATES = {

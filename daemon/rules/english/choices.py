@@ -9,7 +9,7 @@ from context_graph.daemon.rules.english.acts import RIVALS, RUNNERS
 from context_graph.daemon.rules.english.compile import Setting, is_command
 from context_graph.daemon.rules.english.limits import TRUNKS, limits_of
 from context_graph.daemon.rules.english.prose import Q, chooses, is_hedged
-from context_graph.daemon.rules.forms import pattern_of
+from context_graph.daemon.rules.patterns import pattern_of
 from context_graph.daemon.rules.rule import Check, Command, Content, Medium, Pattern
 
 _CHOICE = re.compile(

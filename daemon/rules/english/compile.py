@@ -12,8 +12,8 @@ from context_graph.daemon.rules.english.before import serves_only
 from context_graph.daemon.rules.english.limits import Limits, limits_of
 from context_graph.daemon.rules.english.objects import SENSES, Sense, Things, things_in, verb_phrases
 from context_graph.daemon.rules.english.prose import Ban, Q, Quotes
-from context_graph.daemon.rules.forms import narrows, pattern_of
 from context_graph.daemon.rules.globs import OUTPUTS, SIDE_CODE, TESTS, globs_of, is_path
+from context_graph.daemon.rules.patterns import narrows, pattern_of
 from context_graph.daemon.rules.rule import Act, Check, Command, Content, Files, Medium, Pattern
 
 MIN_USES = 3

@@ -19,9 +19,9 @@ from context_graph.daemon.rules.english.prose import (
     negative_lead,
     sentences_of,
 )
-from context_graph.daemon.rules.forms import pattern_of
 from context_graph.daemon.rules.globs import TESTS, globs_of, is_path
 from context_graph.daemon.rules.markdown import Passage
+from context_graph.daemon.rules.patterns import pattern_of
 from context_graph.daemon.rules.rule import Before, Check, Gate, Pattern
 
 MAX_ADVISED = 300

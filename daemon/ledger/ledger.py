@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from context_graph.daemon.events.event import Call, Check, Outcome
 from context_graph.daemon.events.kinds import CallKind
-from context_graph.daemon.findings.allowances import DOCUMENTS
-from context_graph.daemon.findings.reproduction import Reproduction, reproduction_in
+from context_graph.daemon.findings.drift.scopes import DOCUMENTS
+from context_graph.daemon.ledger.reproduction import Reproduction, reproduction_in
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import one_line
 from context_graph.daemon.text.terms import terms_of

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from context_graph.daemon.events.proposal import Proposal
-from context_graph.daemon.rules.forms import Form, form_of, is_idle
+from context_graph.daemon.rules.patterns import Form, form_of, is_idle
 from context_graph.daemon.rules.rule import Act, Gate, Medium
 from context_graph.daemon.shell.line import Line, Path, locate, read_line
 from context_graph.daemon.shell.parts import Program
