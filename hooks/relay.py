@@ -77,7 +77,7 @@ def _ask(home: Home, command: str, options: dict[str, str], payload: bytes, dead
             "project": setting(b"CLAUDE_PROJECT_DIR"),
             "client": setting(b"CLAUDE_PID"),
             "session": setting(b"CLAUDE_CODE_SESSION_ID"),
-            "attended": "1" * _is_attended(),
+            "attended": "1" if _is_attended() else "",
         }
     reader = None
     try:

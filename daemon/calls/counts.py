@@ -1,9 +1,10 @@
-"""The counts that test runners, compilers and linters print, read by the tables of `_reports`."""
+"""The counts that test runners, compilers and linters print, read by the tables of `reports`."""
 
 import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
+from typing import Literal
 
 from context_graph.daemon.events.event import Check
 from context_graph.daemon.shell.programs import reports
@@ -31,7 +32,7 @@ def _lines(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 @cache
-def _finder(table: str) -> re.Pattern[str]:
+def _finder(table: Literal["TOTALS", "PASSES", "FAULTS", "RED", "GREEN", "GAVE_UP"]) -> re.Pattern[str]:
     """Compiled at first use, as most processes that import this never read any output."""
     return _lines(getattr(reports, table).values())
 

@@ -3,20 +3,43 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from context_graph.daemon.events.proposal import Proposal
-from context_graph.daemon.rules.patterns import Form, form_of, is_idle
-from context_graph.daemon.rules.rule import Act, Gate, Medium
 from context_graph.daemon.shell.line import Line, Path, locate, read_line
 from context_graph.daemon.shell.parts import Program
 from context_graph.daemon.shell.programs.files import Access
 from context_graph.daemon.shell.programs.git import read_git
+from context_graph.daemon.shell.programs.tasks import names_of
+from context_graph.daemon.shell.programs.usage import Form, form_of, is_idle
 from context_graph.daemon.shell.work import Work
+from context_graph.daemon.text.paths import is_inside
 
 MAX_TEXT = 100_000  # Of new text, this much is searched.
+
+
+class Act(StrEnum):
+    EDIT = "edit"  # Part of a file changes.
+    CREATE = "create"  # A file is written whole.
+    REMOVE = "remove"
+    READ = "read"
+    STAGE = "stage"
+
+
+class Gate(StrEnum):
+    COMMIT = "commit"
+    PUSH = "push"
+    PULL_REQUEST = "pull request"
+
+
+class Medium(StrEnum):
+    CODE = "code"
+    COMMIT = "commit"  # Its message.
+    PULL_REQUEST = "pull request"  # Its title and body.
+
 
 _GATES = {
     ("git", "commit"): Gate.COMMIT,
@@ -41,6 +64,10 @@ class Run(NamedTuple):
     branch: str  # Empty if unknown.
     gate: Gate | None
     looks: bool  # It only prints or searches, so its flags may be mere text.
+
+    @property
+    def tasks(self) -> list[str]:
+        return [] if self.looks else sorted(name for names in names_of(self.words) for name in names)
 
 
 class Touch(NamedTuple):
@@ -114,10 +141,6 @@ def _take_program(facts: Facts, program: Program, proposal: Proposal) -> None:
     elif gate is Gate.COMMIT or head[:3] in (("gh", "pr", "create"), ("gh", "pr", "edit")):
         place = Medium.COMMIT if gate is Gate.COMMIT else Medium.PULL_REQUEST
         facts.texts.append(Text(place, folder, "", _message(program)[:MAX_TEXT]))
-
-
-def is_inside(path: str) -> bool:
-    return not path.startswith(("/", "~", "../"))
 
 
 def _branch_after(form: Form, branch: str) -> str:

@@ -66,7 +66,7 @@ def hints_at_waiting(output: str) -> bool:
     return len(output) < 200 and bool(_PENDING.search(_NARRATION.sub("", output.lower())))
 
 
-def reassures(output: str) -> bool:
+def reports_success(output: str) -> bool:
     ending = output[-300:].lower()
     return bool(_ALL_WELL.search(ending)) and "fail" not in ending
 

@@ -39,10 +39,12 @@ class Footprint:
     changes: list[Change] = field(default_factory=list)
     runs: bool = False  # It runs a program, beyond looking at files and writing them.
     polls: bool = False
-    masks: bool = False  # Something comes after a program that can hide its exit code: a pipe, a `;` or an `||`.
-    alters: bool = False
-    travels: bool = False
-    asks: bool = False  # Its last program answers by its exit code.
+    hides_exit_code: bool = (
+        False  # Something comes after a program that can hide its exit code: a pipe, a `;` or an `||`.
+    )
+    changes_workspace: bool = False
+    changes_revision: bool = False
+    answers_by_exit_code: bool = False  # Its last program answers by its exit code.
 
 
 def effects_in(line: Line, paths: Collection[Path], skipped: Collection[int] = ()) -> Footprint:
@@ -50,7 +52,7 @@ def effects_in(line: Line, paths: Collection[Path], skipped: Collection[int] = (
     effects = Footprint()
     for path in paths:
         if path.glob or path.tree:
-            effects.alters |= path.access is not Access.READ and line.programs[path.by].name != "mkdir"
+            effects.changes_workspace |= path.access is not Access.READ and line.programs[path.by].name != "mkdir"
         elif path.access is Access.READ:
             effects.reads.append(path.text)
             watched = line.programs[path.by].name in ("tail", "cat")
@@ -62,16 +64,16 @@ def effects_in(line: Line, paths: Collection[Path], skipped: Collection[int] = (
     for index, program in enumerate(line.programs):
         if index in skipped:
             continue
-        effects.masks |= effects.runs and program.joint != "&&"
+        effects.hides_exit_code |= effects.runs and program.joint != "&&"
         effects.runs |= runs(program)
-        effects.asks = program.name in ASKERS
+        effects.answers_by_exit_code = program.name in ASKERS
         effects.polls |= _polls(program)
-        effects.alters |= program.work is Work.INSTALL
+        effects.changes_workspace |= program.work is Work.INSTALL
         if program.name == "git" and program.work is not Work.LOOK:
             git = read_git(program)
-            effects.alters |= git.verb in _ALTERING_VERBS
+            effects.changes_workspace |= git.verb in _ALTERING_VERBS
             stays = git.given.has("-b", "-B", "-c") or program.argv[-1] in ("log", "visualize") or git_paths(git)
-            effects.travels |= git.verb in _TRAVELLING_VERBS and not stays
+            effects.changes_revision |= git.verb in _TRAVELLING_VERBS and not stays
     effects.runs |= Work.UNKNOWN in line.works
     effects.polls &= not effects.writes
     return effects
@@ -86,7 +88,7 @@ def runs(program: Program) -> bool:
     return not is_utility(program)
 
 
-def strays(line: Line) -> bool:
+def may_change_unnamed_files(line: Line) -> bool:
     """Whether it may change the branch, or files that it does not name."""
     if line.unknown or not _REWRITING.isdisjoint(line.works):
         return True

@@ -11,7 +11,7 @@ from context_graph.daemon.calls.exit_codes import (
     only_said_no,
     reached,
 )
-from context_graph.daemon.calls.footprint import Footprint, effects_in, headline, strays
+from context_graph.daemon.calls.footprint import Footprint, effects_in, headline, may_change_unnamed_files
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal
@@ -33,13 +33,13 @@ def fill_command(call: Call, command: str, cwd: str, project: str) -> None:
     call.command = command[:COMMAND_LIMIT]
     call.summary = one_line(headline(command), SUMMARY_LIMIT)
     effects = _fill_work(call, line, line.paths, set())
-    call.polls, call.runs, call.masks, call.asks = effects.polls, effects.runs, effects.masks, effects.asks
-    call.strays = strays(line)
-
-
-def works_of(call: Call) -> Collection[Work]:
-    """A record of the first release has only the text of its command."""
-    return call.works or (read_line(call.command).works if call.command else ())
+    call.polls, call.runs, call.hides_exit_code, call.answers_by_exit_code = (
+        effects.polls,
+        effects.runs,
+        effects.hides_exit_code,
+        effects.answers_by_exit_code,
+    )
+    call.changes_unnamed_files = may_change_unnamed_files(line)
 
 
 def _fill_work(call: Call, line: Line, paths: Collection[Path], skipped: set[int]) -> Footprint:
@@ -47,7 +47,7 @@ def _fill_work(call: Call, line: Line, paths: Collection[Path], skipped: set[int
     call.reads = list(dict.fromkeys(effects.reads))[:MAX_PATHS]
     call.writes = list(dict.fromkeys(effects.writes))[:MAX_PATHS]
     call.changes = effects.changes[:MAX_PATHS]
-    call.alters, call.travels = effects.alters, effects.travels
+    call.changes_workspace, call.changes_revision = effects.changes_workspace, effects.changes_revision
     ran = {program.work for index, program in enumerate(line.programs) if index not in skipped}
     call.works = sorted(line.works - ({line.programs[index].work for index in skipped} - ran))
     call.verifies = not CHECKS.isdisjoint(call.works)
@@ -88,7 +88,7 @@ def judge_output(
     elif may_wait and failures.hints_at_waiting(output):
         call.polls = True
     else:
-        call.reassures = call.runs and failures.reassures(output)
+        call.reports_success = call.runs and failures.reports_success(output)
 
 
 def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bool:
@@ -96,7 +96,7 @@ def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bo
         return True
     if call.verifies and echoed_failure(line, output):
         return True
-    if (call.masks or Work.COMMIT in line.works) and line.works != {Work.LOOK} and gave_up(output):
+    if (call.hides_exit_code or Work.COMMIT in line.works) and line.works != {Work.LOOK} and gave_up(output):
         return True
     if call.check or expected_failure(line, output):
         return False
@@ -104,7 +104,7 @@ def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bo
         return only_complained(line, output)
     if line.works == {Work.LOOK} and output.count("\n") > MAX_ERROR_LINES:
         return False  # A log that was fetched holds the errors of some other run.
-    return failures.ends_badly(output, errors, call.masks)
+    return failures.ends_badly(output, errors, call.hides_exit_code)
 
 
 def summary_of(proposal: Proposal, redact: Redactor) -> str:

@@ -40,7 +40,8 @@ def switched(proposal: Proposal, original: str = "") -> tuple[list[str], list[st
         skipped = [name for name, runs in after.items() if not runs and before.get(name, True)]
         gone = [name for name, runs in before.items() if runs and name not in after]
         come = [name for name, runs in after.items() if runs and not before.get(name)]
-        come += [UNNAMED] * (UNNAMED in before and UNNAMED not in after)
+        if UNNAMED in before and UNNAMED not in after:
+            come.append(UNNAMED)
         renamed = len(come) >= len(gone)
         off += [f"{rewrite.path}::{name}" for name in skipped + ([] if renamed else gone)]
         on += [f"{rewrite.path}::{name}" for name in come]

@@ -22,7 +22,7 @@ from context_graph.daemon.engine.interventions import NUDGE_BELOW
 from context_graph.daemon.engine.records import Moment
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
-from context_graph.daemon.findings.reading import Kind
+from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.ingest.playback import DEFAULT_GAP, Playback
 
 RECORDED, PLANTED_LOOP, PLANTED_DRIFT = TROUBLES = ("recorded_loops", "planted_loops", "planted_drift")

@@ -51,7 +51,7 @@ class Report:
     tasks: list[Task] = field(default_factory=list)
     replaces_tasks: bool = False
     polls: bool = False
-    advances: bool = False
+    presses_key: bool = False
 
 
 class _Excerpts(dict[str, str]):
@@ -68,7 +68,7 @@ class _Excerpts(dict[str, str]):
 def build_call(report: Report, redact: Redactor) -> Call:
     proposal, kept = report.proposal, _Excerpts(redact)
     tool = excerpt(report.tool, redact, NAME_LIMIT) or "unknown"
-    call = Call(tool, report.id[:NAME_LIMIT], kind=proposal.kind, polls=report.polls, advances=report.advances)
+    call = Call(tool, report.id[:NAME_LIMIT], kind=proposal.kind, polls=report.polls, presses_key=report.presses_key)
     cwd = proposal.cwd if proposal.cwd == proposal.project else kept[proposal.cwd][:PATH_LIMIT]
     _read_input(call, report, cwd, kept)
     if proposal.command:
@@ -82,7 +82,7 @@ def build_call(report: Report, redact: Redactor) -> Call:
         _learn_secrets(report, redact)
     if call.outcome in NEVER_RAN or (call.outcome is Outcome.FAILED and call.kind is not CallKind.SHELL):
         call.reads, call.writes, call.changes = [], [], []
-        call.alters = call.travels = False
+        call.changes_workspace = call.changes_revision = False
     else:
         call.tasks = [_task(task, redact) for task in report.tasks[:MAX_TASKS]]
         off, on = switched(proposal, report.original)
@@ -145,8 +145,8 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     call.result_terms = terms_of(output)
     if result.outcome in (Outcome.OK, Outcome.FAILED):
         if result.finished and call.polls:  # The job is judged as if it had run here.
-            call.polls, call.runs, call.masks = False, True, True
-        call.masks |= result.code_hidden
+            call.polls, call.runs, call.hides_exit_code = False, True, True
+        call.hides_exit_code |= result.code_hidden
         failed = result.outcome is Outcome.FAILED
         judge_output(call, output, failed, kept[proposal.command], cwd, proposal.project, result.code)
     else:

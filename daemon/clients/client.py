@@ -1,4 +1,4 @@
-"""What the daemon needs of a client. Each client's package fills in one `Client`, and `_known.py` lists them."""
+"""What the daemon needs of a client. Each client's package fills in one `Client`, and `known.py` lists them."""
 
 from __future__ import annotations
 

@@ -9,7 +9,8 @@ CLIENTS = {client.name: client for client in (CLAUDE, CODEX)}
 
 
 def client_named(name: object = "") -> Client:
-    """Claude Code's name is empty, as it is in all that was stored before there was a second client."""
+    """A hook line or a recorded payload that names no client is Claude Code's."""
+    name = CLAUDE.name if name == "" else name
     if not isinstance(name, str) or name not in CLIENTS:
         raise PayloadError("the payload is from a client that this release does not know")
     return CLIENTS[name]

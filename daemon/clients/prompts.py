@@ -103,7 +103,7 @@ def _spans(marked: str) -> tuple[str, list[tuple[int, int]]]:
                 inside = False
             else:
                 text += part
-        spans += [(start, len(text))] * inside
+        spans += [(start, len(text))] if inside else []
     return text, _merged(spans)
 
 

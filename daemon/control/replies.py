@@ -57,7 +57,7 @@ class _SessionFacts(TypedDict):
     unchecked: Annotated[list[str], "The files edited since a check last passed, the latest first."]
     last_passed: CheckRun | None
     last_check: CheckRun | None
-    client: Annotated[str, "Empty for Claude Code."]
+    client: str
     headline: Annotated[str, "What matters now, in plain words. Empty if nothing does."]
     stops: int
     hints: int

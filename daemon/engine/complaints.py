@@ -11,7 +11,8 @@ from context_graph.daemon.engine.records import Arm, Loop, Response
 from context_graph.daemon.engine.state import MAIN, Complaint, Session, Trouble
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.findings.attempts import RECURRENCES
-from context_graph.daemon.findings.reading import Finding, Kind, Reading
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding, Reading
 from context_graph.daemon.messages import nudges
 from context_graph.daemon.prompts.kinds import PromptKind
 

@@ -7,7 +7,8 @@ from context_graph.daemon.engine.records import Effects, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import EVERYTHING, Agent, Project, Repository, Session, World
 from context_graph.daemon.events.event import Event
-from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.rules.rule import Rule
 
 

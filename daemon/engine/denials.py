@@ -7,7 +7,8 @@ from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.guard import notice_for, reason_for
 from context_graph.daemon.engine.records import Decision, Loop, Response
 from context_graph.daemon.engine.state import Agent, Stop
-from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.loops import Outcome
 from context_graph.daemon.rules.guard_state import note_stop
 from context_graph.daemon.rules.verdict import Ruling, Verdict
@@ -28,7 +29,7 @@ def on_proposal(context: StepContext) -> None:
         loop_id = stop.loop.cycle.cycle_id if stop else name
         interventions.record(context, name, Response.NOTICE, effects.notice, [Kind.RULE], loop_id)
         return
-    note_stop(context.session.conduct, verdict.call)
+    note_stop(context.session.guard, verdict.call)
     if stop is None or not feedback.is_open(stop.loop):
         stop = _open(context, verdict)
     effects.context, effects.decision = reason_for(verdict), Decision.STOP_CALL

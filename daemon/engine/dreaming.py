@@ -15,8 +15,8 @@ def run_dream(world: World, session: Session, request: DreamRequest, now: float)
     result = dream(session.digest, repository.graph, request.phase, now, session.id, failure)
     if request.phase is not Phase.REM:
         learn(world.project(session.project).lexicon, session.main.watch.goal)
-        session.dreamt_at_step = session.steps
-    session.dreams += 1
+        session.dreaming.step = session.steps
+    session.dreaming.count += 1
 
     # The digest is the main agent's. It would hand a subagent a goal that is not its own.
     if (

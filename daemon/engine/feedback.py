@@ -8,7 +8,8 @@ from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.records import Loop
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import Agent, Trouble
-from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.loops import FeedbackLoopCycle, Outcome
 
 # A finding that is back within this many calls was not really answered, so its nudges still count.

@@ -13,13 +13,14 @@ from msgspec.structs import replace
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import EVERYTHING, Repository, Session, World, is_off
 from context_graph.daemon.events.proposal import Proposal
-from context_graph.daemon.findings.reading import Kind
+from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.rules.breaches import Breach, breaches
 from context_graph.daemon.rules.disarming import Disarming, switching_off
 from context_graph.daemon.rules.english.lifts import ends, opposes
 from context_graph.daemon.rules.instructions import typed_rule
 from context_graph.daemon.rules.permission import is_asked_for
-from context_graph.daemon.rules.rule import Origin, Rule
+from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.source import Origin
 from context_graph.daemon.rules.verdict import Ruling, Verdict
 from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote
 
@@ -39,16 +40,15 @@ class Case:
 
 def rules_in_force(repository: Repository, session: Session | None, written: Sequence[Rule] = ()) -> list[Rule]:
     """The user's own rules, then `written`. Dropped ones are left out, and a hard one stays when its source goes."""
-    book, typed = repository.book, session.digest.rules if session else []
-    known = {rule.text: rule for rule in session.digest.checked} if session else {}
+    stored, typed = repository.rules, session.digest.rules if session else []
     own = [
         *(typed_rule(text, Origin.PIN) for text in repository.pins),
-        *(known.get(text) or typed_rule(text) for text in dict.fromkeys([*book.lasting, *typed])),
+        *(typed_rule(text) for text in dict.fromkeys([*stored.lasting, *typed])),
     ]
-    rules = own + [rule for rule in written if not book.dropped or rule.key not in book.dropped]
-    if not book.hard:
+    rules = own + [rule for rule in written if not stored.dropped or rule.key not in stored.dropped]
+    if not stored.hard:
         return rules
-    hard = {rule.key: rule for rule in book.hard}
+    hard = {rule.key: rule for rule in stored.hard}
     rules = [replace(kept, source=rule.source) if (kept := hard.pop(rule.key, None)) else rule for rule in rules]
     return [*hard.values(), *rules]
 
@@ -62,18 +62,18 @@ def judge(world: World, session: Session, case: Case, settings: Settings) -> Ver
     """None if the call breaks no rule. It changes nothing."""
     if is_off(world, session.project, session.repository):
         return None
-    # A run that an agent started has only that agent's word for it. The user's rules and leave are the outer session's.
+    # A run that an agent started has only that agent's word for it. The user speaks in the outer session.
     users = (session.outer and world.session(session.outer)) or session
     rules = [rule for rule in rules_in_force(world.repository(session.repository), users, case.written) if rule.checks]
-    found = breaches(rules, case.proposal, session.conduct.trail, case.branch)
-    standing = [breach.rule for breach in found if breach.rule.hard or not _has_leave(users, breach)]
+    found = breaches(rules, case.proposal, session.ledger, case.branch)
+    standing = [breach.rule for breach in found if breach.rule.hard or not _is_permitted(users, breach)]
     disarming = (case.disarming or switching_off(case.proposal)) if rules and not standing else None
-    if disarming and is_asked_for(disarming.wordings, users.conduct.request):
+    if disarming and is_asked_for(disarming.wordings, users.guard.request):
         disarming = None
     if not (standing or disarming):
         return Verdict(Ruling.ASKED_FOR, _shown([breach.rule for breach in found])) if found else None
     call, hard = _digest(case), any(rule.hard for rule in standing)
-    ruling = Ruling.STOPPED if hard or call not in session.conduct.stopped else Ruling.REPEATED
+    ruling = Ruling.STOPPED if hard or call not in session.guard.stopped else Ruling.REPEATED
     ruling = ruling if is_armed(world, session, settings) else Ruling.WITHHELD
     return Verdict(ruling, _shown(disarming.rules if disarming else standing), call, disarms=bool(disarming))
 
@@ -83,13 +83,13 @@ def _shown(rules: list[Rule]) -> list[Rule]:
     return [replace(rule, checks=()) for rule in ranked[:MAX_QUOTED]]
 
 
-def _has_leave(session: Session, breach: Breach) -> bool:
-    if is_asked_for(breach.wordings, session.conduct.request):
+def _is_permitted(session: Session, breach: Breach) -> bool:
+    if is_asked_for(breach.wordings, session.guard.request):
         return True
     text = breach.rule.text
     if text in session.digest.rules:
         return False  # Had it been lifted, it would be gone.
-    lifted = any(ends(lift, text) for lift in session.conduct.lifts)
+    lifted = any(ends(lift, text) for lift in session.guard.lifts)
     return lifted or any(opposes(newer, text) for newer in session.digest.rules)
 
 

@@ -3,7 +3,8 @@
 from collections import Counter
 
 from context_graph.daemon.engine.state import Agent, Session
-from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.text.quoting import clip, code, counted, plain
 
 MAX_CHARS = 40  # Of a command or a path.
@@ -19,8 +20,9 @@ def headline(session: Session) -> str:
     for agent in session.agents.values():
         if finding := next((finding for finding in agent.findings if finding.is_trouble), None):
             outlived = agent.trouble and (agent.trouble.overdue or agent.trouble.escalated)
-            return "needs you: " * bool(outlived) + "a subagent is " * bool(agent.id) + _trouble(agent, finding)
-    if stopped := len(session.conduct.stopped):
+            trouble = f"a subagent is {_trouble(agent, finding)}" if agent.id else _trouble(agent, finding)
+            return f"needs you: {trouble}" if outlived else trouble
+    if stopped := len(session.guard.stopped):
         return "a rule stopped a call" if stopped == 1 else f"rules stopped {stopped} calls"
     unchecked = session.ledger.unchecked_code
     return f"{counted(len(unchecked), 'file')} unchecked" if unchecked else ""
@@ -42,4 +44,4 @@ def _trouble(agent: Agent, finding: Finding) -> str:
         counts = Counter(step.asked for step in recent)
         worst = max(reversed(recent), key=lambda step: counts[step.asked])
         times = sum(step.asked == worst.asked for step in steps)
-    return f"stuck on {code(worst.summary, MAX_CHARS)}" + f" ×{times}" * (times > 1)
+    return f"stuck on {code(worst.summary, MAX_CHARS)}" + (f" ×{times}" if times > 1 else "")

@@ -1,8 +1,6 @@
 """Hints, each given once: the remedy for a known trap, and an edit that crosses another live session's."""
 
-from typing import TypeVar
-
-from context_graph.daemon.calls.facts import is_inside
+from context_graph.daemon.bounded import note
 from context_graph.daemon.engine import interventions
 from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.guard import rules_in_force
@@ -11,17 +9,16 @@ from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
-from context_graph.daemon.findings.reading import Kind
+from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.memory import traps
 from context_graph.daemon.memory.traps import Trap
 from context_graph.daemon.rules.breaches import breaches
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.text.excerpts import digest
+from context_graph.daemon.text.paths import is_inside
 from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote
 
 MAX_TOLD, MAX_FILES, MAX_WRITTEN = 64, 60, 5_000
-K = TypeVar("K")
-V = TypeVar("V")
 
 
 def take(context: StepContext, call: Call) -> None:
@@ -58,7 +55,7 @@ def others_at_work(context: StepContext) -> list[Session]:
 
 def _follow_traps(context: StepContext, call: Call) -> None:
     session, known, project = context.session, context.repository.traps, context.session.project
-    for trap in traps.outdated(known, session.stumbles, call, project):
+    for trap in traps.outdated(known, session.hinting.stumbles, call, project):
         known.remove(trap)
         context.effects.shared = True
     if met := traps.known(known, call, project):
@@ -66,7 +63,7 @@ def _follow_traps(context: StepContext, call: Call) -> None:
         traps.meet(met, session.id, context.event.at)
         if _is_lawful(met, _rules(context), project):
             _tell(context, Kind.TRAP, f"{context.agent.id} {met.key}", traps.hint(met, session.id))
-    for lesson in traps.follow(session.stumbles, call, context.agent.id, project):
+    for lesson in traps.follow(session.hinting.stumbles, call, context.agent.id, project):
         if _is_lawful(lesson, _rules(context), project):
             traps.learn(known, lesson, session.id, context.event.at)
             _mark(session, f"{context.agent.id} {lesson.key}")
@@ -86,7 +83,9 @@ def _is_lawful(trap: Trap, rules: list[Rule], project: str) -> bool:
 def _follow_files(context: StepContext, call: Call) -> None:
     session, writers, at = context.session, context.outside.writers, context.event.at
     # A client may itself reject the edit of a file that has changed, without saying who changed it.
-    rejected = [call.summary.partition(" ")[2]] * (call.kind is CallKind.EDIT and call.outcome is Outcome.REJECTED)
+    rejected = (
+        [call.summary.partition(" ")[2]] if call.kind is CallKind.EDIT and call.outcome is Outcome.REJECTED else []
+    )
     writes = [path for path in call.writes if is_inside(path) and (call.changes or not call.runs)]
     for path in (*writes, *rejected):
         name = writers.get((session.project, path), session.id)
@@ -95,24 +94,18 @@ def _follow_files(context: StepContext, call: Call) -> None:
             if (
                 other
                 and other.outer != session.id
-                and other.wrote.get(path, 0) > session.looked.get(path, session.started)
+                and other.hinting.wrote.get(path, 0) > session.hinting.looked.get(path, session.started)
             ):
                 _tell_of_overlap(context, path, other)
-    _note(session.looked, dict.fromkeys(filter(is_inside, (*call.reads, *writes)), at), MAX_FILES)
-    _note(session.wrote, dict.fromkeys(writes, at), MAX_FILES)
-    _note(writers, {(session.project, path): session.id for path in writes}, MAX_WRITTEN)
-
-
-def _note(table: dict[K, V], news: dict[K, V], most: int) -> None:
-    for key, value in news.items():
-        table.pop(key, None)
-        table[key] = value
-    while len(table) > most:
-        del table[next(iter(table))]
+    for path in filter(is_inside, (*call.reads, *writes)):
+        note(session.hinting.looked, path, at, MAX_FILES)
+    for path in writes:
+        note(session.hinting.wrote, path, at, MAX_FILES)
+        note(writers, (session.project, path), session.id, MAX_WRITTEN)
 
 
 def _tell_of_overlap(context: StepContext, path: str, other: Session) -> None:
-    since = "read it" if path in context.session.looked else "began"
+    since = "read it" if path in context.session.hinting.looked else "began"
     seen = f"Another live session ({plain(other.id[:8])}) has changed {clip(plain(path), 160)} since this one {since}."
     task = f" Its task: {quote(other.digest.goal, 160)}" if other.digest.goal else ""
     if _tell(context, Kind.OVERLAP, path, f"{PREFIX} {seen}{task}"):
@@ -132,6 +125,6 @@ def _tell(context: StepContext, kind: Kind, subject: str, text: str) -> bool:
 
 def _mark(session: Session, subject: str) -> bool:
     """Whether it is news."""
-    if is_news := (mark := digest(subject)) not in session.told:
-        session.told = [*session.told[1 - MAX_TOLD :], mark]
+    if is_news := (mark := digest(subject)) not in session.hinting.told:
+        session.hinting.told = [*session.hinting.told[1 - MAX_TOLD :], mark]
     return is_news

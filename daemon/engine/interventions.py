@@ -7,10 +7,10 @@ import hashlib
 
 from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.feedback import after, is_open
-from context_graph.daemon.engine.receipts import confirm
-from context_graph.daemon.engine.records import Arm, Intervention, Receipt, Response
+from context_graph.daemon.engine.records import Arm, Intervention, Response
 from context_graph.daemon.engine.state import Trouble
-from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.loops import RECOVERY, Recovery
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.messages.nudges import escalation, nudge
@@ -27,11 +27,6 @@ def respond(context: StepContext) -> None:
         return
     if response := _choose(context, trouble):
         _offer(context, trouble, response, findings)
-
-
-def on_receipt(context: StepContext) -> None:
-    """For a log of the first release."""
-    context.effects = confirm(context.session, Receipt(context.session.id, context.agent.id, context.event.source))
 
 
 def _choose(context: StepContext, trouble: Trouble) -> Response | None:
@@ -94,7 +89,8 @@ def _offer(context: StepContext, trouble: Trouble, response: Response, findings:
     session, agent, effects = context.session, context.agent, context.effects
     recalls = response is Response.BRIEF
     if response is Response.ESCALATION:
-        text = effects.notice = escalation(findings[0], trouble.nudges, subagent=bool(agent.id))
+        text = escalation(findings[0], trouble.nudges, subagent=bool(agent.id))
+        effects.notice = f"{effects.notice}\n{text}".strip()
     elif response is Response.BRIEF:
         text = effects.context = trouble.brief
     else:
@@ -116,7 +112,7 @@ def send(
     # A second offer keeps the id, so that a slow receipt for the first still counts, once.
     earlier = _intervention(context, trouble.offered)
     if earlier and earlier.response is response:
-        session.interventions.remove(earlier)
+        session.said.interventions.remove(earlier)
     else:
         trouble.offered = f"{session.id}#{session.steps}"
     trouble.offered_clock = session.clock
@@ -139,11 +135,10 @@ def record(
         findings=[kind.value for kind in kinds],
         loop_id=loop_id,
         agent_id=agent.id,
-        recalls=False,
     )
-    session.interventions = [*session.interventions[1 - MAX_INTERVENTIONS :], effects.intervention]
+    session.said.interventions = [*session.said.interventions[1 - MAX_INTERVENTIONS :], effects.intervention]
     return effects.intervention
 
 
 def _intervention(context: StepContext, intervention_id: str) -> Intervention | None:
-    return next((sent for sent in context.session.interventions if sent.id == intervention_id), None)
+    return next((sent for sent in context.session.said.interventions if sent.id == intervention_id), None)

@@ -47,7 +47,7 @@ def new_session(world: World, request: Request, replacing: Session | None) -> Se
     session = Session(event.session_id, event.project, request.repository or event.project, event.at, event.at)
     session.outer = request.outer
     if replacing:
-        session.steps = session.dreamt_at_step = replacing.steps
+        session.steps = session.dreaming.step = replacing.steps
     follows = event.name == Occasion.START and source_of(event) not in CONTINUING
     if follows and (previous := predecessor(world, request)):
         session.previous_session_id = previous.id
@@ -78,7 +78,7 @@ def on_start(context: StepContext) -> None:
     stale = staleness(digest.workspace, event.workspace) if event.workspace else []
     if previous and source != "compact":
         _bridge(context, previous)
-    session.shown = ""
+    session.said.shown = ""
     if context.may_speak:
         summary = "" if context.request.style == PLAIN else format_summary(context.agent.identity, context.health)
         facts = Facts(

@@ -6,16 +6,16 @@ from context_graph.daemon.engine.state import Session
 
 def confirm(session: Session, receipt: Receipt) -> Effects:
     """The same receipt again changes nothing."""
-    sent = next((each for each in session.interventions if each.id == receipt.intervention_id), None)
+    sent = next((each for each in session.said.interventions if each.id == receipt.intervention_id), None)
     if sent is None or sent.delivered:
         return Effects()
-    for each in session.interventions:
+    for each in session.said.interventions:
         each.delivered |= each.id == sent.id  # What came in one reply has one id.
     effects = Effects(confirmed=sent.response)
-    session.nudges += sent.response is Response.NUDGE
+    session.said.nudges += sent.response is Response.NUDGE
     agent = session.agents.get(receipt.agent_id, session.main)
-    session.hints += sent.response is Response.HINT
-    session.stops += sent.response is Response.STOP
+    session.said.hints += sent.response is Response.HINT
+    session.said.stops += sent.response is Response.STOP
     for stop in agent.stops if sent.response is Response.STOP else ():
         if stop.loop.cycle.cycle_id == sent.loop_id:
             stop.loop.nudges += 1

@@ -10,9 +10,6 @@ from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.dreams import Phase
 from context_graph.daemon.rules.verdict import Verdict
 
-# Logs written by the first release hold each receipt as an event of this name, with the intervention as its `source`.
-RECEIPT = "Receipt"
-
 
 class Request(Struct, omit_defaults=True):
     """An event, and how the hook that brought it was called."""
@@ -61,7 +58,7 @@ class Intervention(Struct, omit_defaults=True):
     agent_id: str = ""
     delivered: bool = False
     wrong: bool = False
-    recalls: bool | None = None  # It may quote what other sessions taught the graph. The first release did not say.
+    recalls: bool = False  # It may quote what other sessions taught the graph.
 
 
 class Arm(StrEnum):

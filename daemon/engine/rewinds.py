@@ -2,13 +2,14 @@
 
 import copy
 
-from context_graph.daemon.engine.records import Request
-from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.context import StepContext
+from context_graph.daemon.rules.stored_rules import take_back
 
 MAX_SCHEDULED = 64
 
 
-def note_turns(session: Session, request: Request) -> None:
+def note_turns(context: StepContext) -> None:
+    session, request = context.session, context.request
     if new := request.event.scheduled:
         session.scheduled = [*(mark for mark in session.scheduled if mark not in new), *new][-MAX_SCHEDULED:]
     if request.restore is not None:
@@ -16,3 +17,5 @@ def note_turns(session: Session, request: Request) -> None:
         traces, session.digest = session.digest.traces, copy.deepcopy(request.restore)
         session.digest.traces = traces
         session.attempts.all, session.ledger.reproduction = [], None  # Some were taken back with their prompts.
+        take_back(context.repository.rules, session.id, session.digest.rules)
+        context.effects.shared = True

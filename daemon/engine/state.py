@@ -13,7 +13,8 @@ from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
 from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.findings.attempts import Attempts
 from context_graph.daemon.findings.drift.lexicon import Lexicon
-from context_graph.daemon.findings.reading import Finding, Kind, Reading
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding, Reading
 from context_graph.daemon.findings.skipped_test import Skips
 from context_graph.daemon.findings.watcher import Watch
 from context_graph.daemon.identity import Identity
@@ -88,7 +89,11 @@ class Agent(Struct):
     @property
     def kinds_and_stops(self) -> list[str]:
         """A stop holds until its loop ends, but says nothing about the calls that follow it."""
-        return self.kinds + [Kind.RULE.value] * any(stop.loop.cycle.end_time is None for stop in self.stops)
+        return (
+            [*self.kinds, Kind.RULE.value]
+            if any(stop.loop.cycle.end_time is None for stop in self.stops)
+            else self.kinds
+        )
 
     @property
     def entropy(self) -> float:
@@ -99,53 +104,74 @@ class Agent(Struct):
         return self.reading.coherence if self.reading else 1.0
 
 
+class Said(Struct, omit_defaults=True):
+    """What a session has been told. The counts are of what was delivered."""
+
+    interventions: list[Intervention] = []  # The latest.
+    nudges: int = 0
+    stops: int = 0
+    hints: int = 0
+    injected: int = 0  # Characters that the model was given.
+    shown: str = ""  # The status and guidance that a prompt last showed the model.
+
+
+class Hinting(Struct, omit_defaults=True):
+    """What `hints` keeps of a session."""
+
+    stumbles: list[Stumble] = []
+    told: list[int] = []  # Digests of the hints that it has had, or has no need of.
+    looked: dict[str, float] = {}  # When it last read or wrote each file.
+    wrote: dict[str, float] = {}  # When it last wrote each file.
+
+
+class Dreaming(Struct, omit_defaults=True):
+    due: list[DreamRequest] = []
+    count: int = 0
+    step: int = 0  # The session's steps when it last consolidated.
+
+
 class Session(Struct):
+    # Which session it is, and whose.
     id: str
     project: str = ""
     repository: str = ""
     started: float = 0
     last_at: float = 0
-    responded_at: float = 0  # When its model was last at work.
-    # Seconds of work. It never steps back and a night's sleep hardly moves it, so cooldowns and timeouts use it.
-    clock: float = 0
-    ended: str = ""  # Why, once it has.
-    previous_session_id: str | None = None
-    cross_session_ic: float = 1.0
-    steps: int = 0  # Events taken, which numbers the log.
-    calls: int = 0
-    agents: dict[str, Agent] = field(default_factory=lambda: {MAIN: Agent()})
-    finished: list[str] = []  # Subagents that have stopped.
-    digest: Digest = field(default_factory=Digest)
-    seen: dict[str, None] = {}  # The latest tool_use_ids, oldest first.
-    trend: list[float] = []  # The main agent's latest IC values.
-    shown: str = ""  # The status and guidance that a prompt last showed the model.
-    muted: list[str] = []
-    interventions: list[Intervention] = []  # The latest.
-    nudges: int = 0
-    dreams_due: list[DreamRequest] = []
-    dreams: int = 0
-    dreamt_at_step: int = 0
+    client: str = ""  # Empty only in a stand-in for a session that does not exist.
     client_pid: int = 0
     transcript_path: str = ""
     learned: bool = False  # It comes from a transcript, not from hooks.
-    scheduled: list[int] = []  # Digests of the prompts that the agent has scheduled, oldest first.
-    listed_at: float = 0  # That of its last request.
-    conduct: GuardState = field(default_factory=GuardState)
-    secrets: list[Fingerprint] = []  # By which to know its secrets again.
-    ledger: Ledger = field(default_factory=Ledger)
-    attempts: Attempts = field(default_factory=Attempts)
-    skips: Skips = field(default_factory=Skips)
-    complaint: Complaint | None = None
-    client: str = ""  # Empty for Claude Code.
     outer: str = ""  # The session whose agent started this one. Its prompts are then not the user's.
-    stops: int = 0  # Delivered ones, as with `nudges`.
-    hints: int = 0
-    injected: int = 0  # Characters.
-    stumbles: list[Stumble] = []
-    told: list[int] = []  # Digests of the hints that it has had, or has no need of.
-    looked: dict[str, float] = {}  # When it last read or wrote each file,
-    wrote: dict[str, float] = {}  # and when it last wrote it.
+    previous_session_id: str | None = None
+    cross_session_ic: float = 1.0
+
+    # How far it has got, which `step` keeps.
+    steps: int = 0  # Events taken, which numbers the log.
+    calls: int = 0
+    seen: dict[str, None] = {}  # The latest tool_use_ids, oldest first.
+    responded_at: float = 0  # When its model was last at work.
+    listed_at: float = 0  # Its place in the index of times, if the clock has stepped back.
+    # Seconds of work. It never steps back and a night's sleep hardly moves it, so cooldowns and timeouts use it.
+    clock: float = 0
+    ended: str = ""  # Why it ended, once it has.
     halted: str = ""  # What the last turn ended on, if that was an error, until work goes on.
+    agents: dict[str, Agent] = field(default_factory=lambda: {MAIN: Agent()})
+    finished: list[str] = []  # Subagents that have stopped.
+    trend: list[float] = []  # The main agent's latest IC values.
+    scheduled: list[int] = []  # Digests of the prompts that the agent has scheduled, oldest first.
+    secrets: list[Fingerprint] = []  # By which to know its secrets again.
+    muted: list[str] = []
+
+    # Each of these has one module that changes it.
+    digest: Digest = field(default_factory=Digest)
+    ledger: Ledger = field(default_factory=Ledger)
+    guard: GuardState = field(default_factory=GuardState)
+    attempts: Attempts = field(default_factory=Attempts)
+    complaint: Complaint | None = None
+    skips: Skips = field(default_factory=Skips)
+    hinting: Hinting = field(default_factory=Hinting)
+    dreaming: Dreaming = field(default_factory=Dreaming)
+    said: Said = field(default_factory=Said)
 
     @property
     def main(self) -> Agent:
@@ -158,8 +184,8 @@ class Session(Struct):
         return f"{self.id}/{agent.id}" if agent.id else self.id
 
     def request_dream(self, request: DreamRequest) -> None:
-        if all((due.trigger, due.agent_id) != (request.trigger, request.agent_id) for due in self.dreams_due):
-            self.dreams_due.append(request)
+        if all((due.trigger, due.agent_id) != (request.trigger, request.agent_id) for due in self.dreaming.due):
+            self.dreaming.due.append(request)
 
 
 class Project(Struct):
@@ -175,13 +201,13 @@ class Repository(Struct):
     pins: list[str] = []
     graph: Graph = field(default_factory=Graph)
     saved_at: float = 0
-    book: StoredRules = field(default_factory=StoredRules)
+    rules: StoredRules = field(default_factory=StoredRules)
     traps: list[Trap] = []
 
     @property
     def standing(self) -> list[str]:
         """The rules that hold in every session."""
-        return self.pins + self.book.lasting
+        return self.pins + self.rules.lasting
 
 
 class World(Protocol):

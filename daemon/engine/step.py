@@ -4,11 +4,19 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from context_graph.daemon.engine import complaints, denials, feedback, hints, interventions, opening, turn_end
+from context_graph.daemon.engine import (
+    complaints,
+    denials,
+    feedback,
+    hints,
+    interventions,
+    opening,
+    rule_updates,
+    turn_end,
+)
 from context_graph.daemon.engine.context import Outside, StepContext
-from context_graph.daemon.engine.records import RECEIPT, DreamRequest, Effects, Intervention, Moment, Request
+from context_graph.daemon.engine.records import DreamRequest, Effects, Intervention, Moment, Request
 from context_graph.daemon.engine.rewinds import note_turns
-from context_graph.daemon.engine.rule_updates import keep_up
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MAIN, Agent, Session, World, is_off
 from context_graph.daemon.events.event import Call, Event, Outcome
@@ -53,13 +61,12 @@ def step(
     _keep_time(session, event)
     if event.secrets:
         session.secrets = [*session.secrets, *event.secrets][-MAX_KNOWN:]
-    note_turns(session, request)
+    note_turns(context)
     context.agent = _agent(context)
     HANDLERS[event.name](context)
-    keep_up(context)
     context.effects.moment = moment_of(session, context.agent, context.event, context.effects.intervention)
     context.effects.moment.injected = len(context.effects.context)
-    session.injected += len(context.effects.context)
+    session.said.injected += len(context.effects.context)
     return context.effects
 
 
@@ -69,7 +76,7 @@ def on_prompt(context: StepContext) -> None:
     if context.event.prompt:
         context.effects.loops += feedback.give_up(agent, context.event.at, context.settings)
         context.effects.loops += denials.settle(agent, context.event.at)
-        absorb(session.digest, context.event)
+        absorb(session.digest, context.event, "" if context.event.agent_id else rule_updates.on_prompt(context))
         heard = session.digest.heard
         session.ledger.hear(context.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
         session.skips.hear(context.event.prompt, context.event.prompt_terms)
@@ -83,9 +90,9 @@ def on_prompt(context: StepContext) -> None:
     if (
         context.may_speak
         and context.request.style != opening.PLAIN
-        and (shown != session.shown or not context.request.on_change)
+        and (shown != session.said.shown or not context.request.on_change)
     ):
-        session.shown = shown
+        session.said.shown = shown
         block = format_context(agent.identity, agent.entropy, agent.coherence, context.request.style)
         context.effects.context = f"{block}\n\n{context.effects.context}".rstrip()
 
@@ -100,6 +107,7 @@ def on_tool(context: StepContext) -> None:
         message.note(context.event)
     if call := context.event.call:
         _count(context.session, call)
+        rule_updates.on_call(context, call)
         if call.outcome is not Outcome.REFUSED:
             context.effects.loops += denials.count_call(context.agent, context.event.at)
         # Asking us for the score is not work, and must not raise it.
@@ -132,7 +140,7 @@ def on_subagent_stop(context: StepContext) -> None:
 
 def on_compaction(context: StepContext) -> None:
     absorb(context.session.digest, context.event)
-    context.session.told = []  # The model is about to forget them.
+    context.session.hinting.told = []  # The model is about to forget them.
     context.session.request_dream(DreamRequest("compaction", f"Compaction ({context.event.source or 'auto'})"))
 
 
@@ -148,6 +156,7 @@ def on_end(context: StepContext) -> None:
 def on_stop(context: StepContext) -> None:
     absorb(context.session.digest, context.event)
     context.effects.loops += denials.settle(context.agent, context.event.at)
+    rule_updates.on_stop(context)
     turn_end.end_turn(context)
 
 
@@ -169,7 +178,6 @@ HANDLERS: dict[str, Callable[[StepContext], None]] = {
     Occasion.STOP: on_stop,
     Occasion.HALT: _on_halt,
     Occasion.END: on_end,
-    RECEIPT: interventions.on_receipt,
 }
 # Events that show an agent at work. Only they make a session or a subagent, or bring an ended session back.
 OPENERS = {Occasion.START, Occasion.PROMPT, Occasion.PROPOSAL, Occasion.SUBAGENT_START, *AFTER_CALLS}
@@ -241,13 +249,14 @@ def _score(context: StepContext) -> None:
     agent.calls += 1
     context.world.mark_latest(session)
 
+    unchecked = session.ledger.unchecked
     if call := event.call:
-        session.ledger.take(call, event.at)
+        session.ledger.take(call, event.at, event.project)
         session.skips.take(call)
         complaints.take(context, call)
     entropy_before = agent.entropy
     reading = agent.reading = observe(agent.watch, event, context.project.lexicon)
-    absorb(session.digest, event)
+    absorb(session.digest, event, unchecked=unchecked)
     agent.identity.step(reading.vector, reading.strain, reading.accuracy)
     complaints.weigh(context, reading)
     fallen = any(reading.measures[index].value < FALLEN for index in FINDING_FACETS)

@@ -4,8 +4,7 @@ from context_graph.daemon.engine import interventions
 from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.records import Decision, Response
 from context_graph.daemon.engine.state import MAIN
-from context_graph.daemon.findings.ending import unfounded_claim, untried_reproduction
-from context_graph.daemon.findings.reading import Kind
+from context_graph.daemon.findings.kinds import AT_TURN_END, Kind
 from context_graph.daemon.messages import nudges
 
 BACKGROUND = "background"  # The source of a stop at which jobs are still running.
@@ -34,11 +33,10 @@ def _may_extend(context: StepContext) -> bool:
 
 
 def _extend(context: StepContext) -> None:
-    ledger, message, facts = context.session.ledger, context.event.message, {}
-    if not context.is_muted(Kind.UNFOUNDED_CLAIM) and (found := unfounded_claim(ledger, message)):
-        facts[Kind.UNFOUNDED_CLAIM] = nudges.unfounded(found, ledger)
-    if not context.is_muted(Kind.NOT_RERUN) and (given := untried_reproduction(ledger, message)):
-        facts[Kind.NOT_RERUN] = nudges.untried(given, ledger)
+    ledger, facts = context.session.ledger, {}
+    for kind, finder in AT_TURN_END.items():
+        if not context.is_muted(kind) and (evidence := finder.find(ledger, context.event.message)):
+            facts[kind] = evidence
     if facts:
         ledger.extended, context.effects.context = True, nudges.extension(list(facts.values()))
         context.effects.decision = Decision.EXTEND_TURN

@@ -62,7 +62,7 @@ class Summary(Struct):
     unchecked: list[str] = []  # The files edited since a check last passed, the latest first.
     last_passed: CheckSummary | None = None
     last_check: CheckSummary | None = None
-    client: str = ""  # Empty for Claude Code.
+    client: str = ""
     headline: str = ""
     stops: int = 0
     hints: int = 0
@@ -87,8 +87,8 @@ def summarise(session: Session) -> Summary:
         findings=session.main.kinds_and_stops,
         escalated=any(agent.trouble and (agent.trouble.overdue or agent.trouble.escalated) for agent in agents),
         muted=session.muted,
-        nudges=session.nudges,
-        dreams=session.dreams,
+        nudges=session.said.nudges,
+        dreams=session.dreaming.count,
         started=session.started,
         last_at=session.last_at,
         responded_at=session.responded_at,
@@ -102,19 +102,19 @@ def summarise(session: Session) -> Summary:
         ],
         trend=session.trend,
         events=session.steps,
-        undreamt=session.steps > session.dreamt_at_step,
+        undreamt=session.steps > session.dreaming.step,
         client_pid=session.client_pid,
         transcript_path=session.transcript_path,
         learned=session.learned,
-        unchecked=list(reversed(session.ledger.unchecked)),
+        unchecked=session.ledger.unchecked[::-1],
         last_passed=_check(session.ledger.last_passed),
         last_check=_check(session.ledger.last_check),
         listed_at=session.listed_at,
         client=session.client,
         headline=headline(session),
-        stops=session.stops,
-        hints=session.hints,
-        injected=session.injected,
+        stops=session.said.stops,
+        hints=session.said.hints,
+        injected=session.said.injected,
     )
 
 

@@ -1,14 +1,14 @@
 """The event: all that the rest of the daemon knows of a hook payload.
 
 An event is small, redacted and self-contained. It is what the store logs, so replaying a log gives the same
-numbers as the live session did. Fields are only ever added, with a default, so that old logs stay readable.
+numbers as the live session did.
 """
 
 from enum import StrEnum
 
 from msgspec import Struct, field
 
-from context_graph.daemon.events.kinds import CallKind, kind_in_version_1
+from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.secrets.known import Fingerprint
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.terms import Terms
@@ -74,24 +74,23 @@ class Call(Struct, omit_defaults=True):
     changes: list[Change] = []  # The edits whose text is known.
     polls: bool = False  # It sleeps, or asks after a job.
     runs: bool = False  # It runs a program, beyond looking at files and writing them.
-    masks: bool = False  # Its exit code may not be that program's, as after a pipe.
-    reassures: bool = False  # Its output ends by saying that all is well.
-    alters: bool = False  # It changes the workspace without naming a file, as a commit or an install does.
-    asks: bool = False  # It ends in a search or a test, for which a silent exit code of 1 only means "no".
-    travels: bool = False  # It checks out another revision.
-    advances: bool = False  # It presses a key or scrolls, which takes many like calls to get anywhere.
-    kind: CallKind = CallKind.UNSET
+    hides_exit_code: bool = False  # Its exit code may not be that program's, as after a pipe.
+    reports_success: bool = False  # Its output ends by saying that all is well.
+    changes_workspace: bool = False  # It changes the workspace without naming a file, as a commit or an install does.
+    answers_by_exit_code: bool = (
+        False  # It ends in a search or a test, for which a silent exit code of 1 only means "no".
+    )
+    changes_revision: bool = False  # It checks out another revision.
+    presses_key: bool = False  # It presses a key or scrolls, which takes many like calls to get anywhere.
+    kind: CallKind = CallKind.OTHER
     verifies: bool = False  # It runs tests, a linter or a compiler, whether or not they printed counts.
     note: str = ""  # The text of a plan, or the questions put to the user with their answers.
     tests_off: list[str] = []  # The tests that it skips or removes, each as `path::name`.
     tests_on: list[str] = []  # And those that it adds or brings back.
     likeness: int = 0  # Equal for answers that differ only in times, ids or order. Zero where none is taken.
     works: list[Work] = []  # The kinds of work that a command did.
-    strays: bool = False  # It may have changed the branch, or files that it does not name.
+    changes_unnamed_files: bool = False  # It may have changed the branch, or files that it does not name.
     diff: str = ""  # The lines that a small edit changed. It is kept only where the edit may be a remedy.
-
-    def __post_init__(self) -> None:
-        self.kind = self.kind or kind_in_version_1(self.tool)
 
 
 class Workspace(Struct, omit_defaults=True):
@@ -115,7 +114,7 @@ class Event(Struct, omit_defaults=True):
     call: Call | None = None
     batch: list[str] = []  # At the end of a batch, the ids of all the calls that the model made in one message.
     workspace: Workspace | None = None
-    client: str = ""  # Empty for Claude Code.
+    client: str = ""  # Its name in `CLIENTS`. Ingest sets it.
     pasted: list[tuple[int, int]] = []  # The spans of `prompt` that the user pasted rather than wrote.
     message: str = ""  # At the end of a turn, the agent's last message.
     extended: bool = False  # At the end of a turn, a hook has already extended it.

@@ -25,7 +25,6 @@ AFTER_CALLS = frozenset({Occasion.CALL, Occasion.FAILED_CALL, Occasion.BATCH})
 
 
 class CallKind(StrEnum):
-    UNSET = ""
     SHELL = "shell"
     EDIT = "edit"
     LOOKUP = "lookup"  # It reads or searches.
@@ -36,21 +35,3 @@ class CallKind(StrEnum):
     EXTENSION = "extension"  # A tool of an MCP server.
     OWN = "own"  # A tool of our own MCP server.
     OTHER = "other"
-
-
-# Version 1 of the store kept a tool's name and no kind.
-_VERSION_1 = {
-    "Bash": CallKind.SHELL,
-    **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), CallKind.EDIT),
-    **dict.fromkeys(("Read", "Grep", "Glob", "LS", "NotebookRead", "WebSearch"), CallKind.LOOKUP),
-    "WebFetch": CallKind.FETCH,
-    **dict.fromkeys(("Agent", "Task", "EnterWorktree", "ExitWorktree"), CallKind.DELEGATE),
-    "AskUserQuestion": CallKind.QUESTION,
-    "ExitPlanMode": CallKind.PLAN,
-}
-
-
-def kind_in_version_1(tool: str) -> CallKind:
-    if tool.startswith("mcp__"):
-        return CallKind.OWN if tool.startswith("mcp__context-graph__") else CallKind.EXTENSION
-    return _VERSION_1.get(tool, CallKind.OTHER)

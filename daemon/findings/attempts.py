@@ -4,12 +4,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from context_graph.daemon.events.event import Call, Outcome
-from context_graph.daemon.findings.drift.scopes import DOCUMENTS
 from context_graph.daemon.ledger.ledger import Run, edits_of, run_of
 from context_graph.daemon.ledger.reproduction import is_launch
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import digest, one_line
+from context_graph.daemon.text.paths import is_document
 
 MAX_ATTEMPTS, MAX_FILES, MAX_CHANGES, MAX_FAILURES, PROMPT_CHARS = 6, 12, 12, 4, 60
 RECURRENCES = 3  # So many attempts that end in one failure, or that move one edit to and fro, are a loop.
@@ -45,7 +45,7 @@ class Attempts(Struct, omit_defaults=True):
         if not self.all or call.outcome not in (Outcome.OK, Outcome.FAILED):
             return
         now = self.all[-1]
-        if files := [path for path in edits_of(call) if not path.endswith(DOCUMENTS)]:
+        if files := [path for path in edits_of(call) if not is_document(path)]:
             now.files, now.after = list(dict.fromkeys(now.files + files))[:MAX_FILES], None
             self._note_changes(now, call)
         if call.verifies or (call.runs and Work.RUN in call.works):

@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from context_graph.daemon.events.event import Check
+from context_graph.daemon.findings.cycle import CYCLE_ROUNDS, cycle_in
 from context_graph.daemon.findings.drift.goal import GoalMeasures
 from context_graph.daemon.findings.history import Step
 from context_graph.daemon.findings.reading import Measure
-from context_graph.daemon.findings.signs import CYCLE_ROUNDS, WASTE, cycle_in, named
+from context_graph.daemon.findings.signs import WASTE, named
 
 WINDOW = 10
 # So many undone edits, or checks without gain, take their facet to zero.

@@ -36,7 +36,7 @@ class Step(Struct, omit_defaults=True, gc=False):
     probes: bool = False  # It ran a script of the agent's own, which did not report success.
     waste: float = 0.0  # One if it brought nothing new, a half if it went over old ground in another way.
     mends: bool = False  # It ran a program that had failed the time before, and now went well or failed less than ever.
-    advances: bool = False  # It pressed a key or scrolled.
+    presses_key: bool = False  # It pressed a key or scrolled.
     likeness: int = 0  # The result, without its times, ids and order.
 
     def is_like(self, other: "Step") -> bool:
@@ -63,11 +63,11 @@ class History(Struct):
             check=call.check,
             runs=call.runs,
             edits=call.kind is CallKind.EDIT,
-            advances=call.advances,
+            presses_key=call.presses_key,
             likeness=call.likeness and call.likeness ^ self.revision,
             path=call.writes[0][-SUMMARY_LIMIT:] if call.writes else "",
         )
-        if call.travels and not (call.failure or call.check):
+        if call.changes_revision and not (call.failure or call.check):
             self.revision = digest(f"{step.asked} {step.answer}")
         elif step.answer:
             # The same outcome on another revision is news, as in a bisect.
@@ -79,15 +79,21 @@ class History(Struct):
             step.wall = digest(f"{without_positions(normalise(call.failure.line))} {counts}") ^ self.revision
             step.mends = self._is_best_yet(step)
             self.failure = call.failure
-        elif call.runs and not (call.check or call.reassures or call.writes):
+        elif call.runs and not (call.check or call.reports_success or call.writes):
             step.probes = any(other.path and other.path.rpartition("/")[2] in call.command for other in self.steps)
         for change in call.changes:
             self._note(change, step)
-        if (call.writes and not step.undoes) or call.kind is CallKind.DELEGATE or (call.alters and not call.failure):
+        if (
+            (call.writes and not step.undoes)
+            or call.kind is CallKind.DELEGATE
+            or (call.changes_workspace and not call.failure)
+        ):
             step.fresh = all(step.asked != other.asked for other in self.steps)
         if not call.failure and (not call.writes or (call.runs and not call.changes and not step.answer)):
             answers = (
-                step.answer and not call.alters and (call.command or call.kind in (CallKind.LOOKUP, CallKind.FETCH))
+                step.answer
+                and not call.changes_workspace
+                and (call.command or call.kind in (CallKind.LOOKUP, CallKind.FETCH))
             )
             step.routine = bool(call.check or not answers)
         if call.runs and not call.failure:

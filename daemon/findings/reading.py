@@ -1,28 +1,9 @@
 """What one look at an agent yields: facets, findings and their evidence."""
 
-from enum import StrEnum
-
 from msgspec import Struct
 
 from context_graph.daemon.events.event import Failure
-
-
-class Kind(StrEnum):
-    REPEAT = "repeat"
-    CYCLE = "cycle"
-    SAME_FAILURE = "same_failure"
-    REVERT = "revert"
-    DRIFT = "drift"
-    WAITING = "waiting"
-    STILL_BROKEN = "still_broken"  # It outlives prompts.
-    # These are found at the end of a turn, said once, and move no number.
-    UNFOUNDED_CLAIM = "unfounded_claim"
-    NOT_RERUN = "not_rerun"
-    SKIPPED_TEST = "skipped_test"
-    # Nor do these, which are found at a call.
-    RULE = "rule"
-    TRAP = "trap"
-    OVERLAP = "overlap"  # Another live session has changed the file.
+from context_graph.daemon.findings.kinds import Kind
 
 
 class Measure(Struct, frozen=True):

@@ -1,11 +1,14 @@
 """Telling a wait from a loop: an agent that checks on a slow job repeats itself for a good reason."""
 
+import re
+
 from msgspec import Struct
 
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.findings.history import SUMMARY_LIMIT
-from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.text.excerpts import one_line
 
 # A check may fail while a server starts. After this many, its failures count like any others.
@@ -14,6 +17,21 @@ FAILED_CHECKS = 10
 SPACING = 20.0
 # So many other calls end a wait.
 INTERLUDE = 4
+
+
+PROMPT_CHARS = 600  # A request stands at the start. Further down is pasted text.
+OPEN_ENDED_RERUNS, MOST_RERUNS = 25, 200
+_ASKS_FOR_RERUNS = re.compile(
+    r"\b(?:re-?run|run|repeat|retry|execute)\b[^\n]{0,80}?"
+    r"\b(?:(?:(\d{1,4})|five|six|seven|eight|nine|ten|twenty|dozen|few|several|many|multiple) (?:more )?times"
+    r"|(\d{1,4})x\b|repeatedly|until it (?:fails|breaks|flakes))"
+)
+
+
+def reruns_in(prompt: str) -> int:
+    """How often the user wants one command to be run."""
+    asked = _ASKS_FOR_RERUNS.search(prompt[:PROMPT_CHARS].lower())
+    return min(int(asked[1] or asked[2] or OPEN_ENDED_RERUNS), MOST_RERUNS) if asked else 0
 
 
 class Polling(Struct):

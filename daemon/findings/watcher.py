@@ -10,14 +10,14 @@ from msgspec import Struct, field
 from context_graph.daemon.events.event import Call, Event, Outcome
 from context_graph.daemon.findings.drift.goal import Goal, follow
 from context_graph.daemon.findings.drift.lexicon import Lexicon
-from context_graph.daemon.findings.drift.scopes import reruns_in
 from context_graph.daemon.findings.facets import FACETS, INDEX, View, strain_of
 from context_graph.daemon.findings.forecast import Forecast
 from context_graph.daemon.findings.history import History, Step
+from context_graph.daemon.findings.kinds import IN_CALLS, Kind
 from context_graph.daemon.findings.message import Message
-from context_graph.daemon.findings.reading import Finding, Kind, Measure, Reading
-from context_graph.daemon.findings.signs import DETECTORS, EVIDENCE_LIMIT, Detector, Sign
-from context_graph.daemon.findings.waiting import Polling
+from context_graph.daemon.findings.reading import Finding, Measure, Reading
+from context_graph.daemon.findings.signs import EVIDENCE_LIMIT, Sign
+from context_graph.daemon.findings.waiting import Polling, reruns_in
 from context_graph.daemon.findings.workspace import Surroundings
 from context_graph.daemon.text.excerpts import one_line
 
@@ -44,7 +44,7 @@ class Held(Struct):
 class Watch(Struct):
     goal: Goal = field(default_factory=Goal)
     history: History = field(default_factory=History)
-    vigil: Polling = field(default_factory=Polling)
+    polling: Polling = field(default_factory=Polling)
     surroundings: Surroundings = field(default_factory=Surroundings)
     forecast: Forecast = field(default_factory=Forecast)
     held: list[Held] = []
@@ -60,7 +60,7 @@ def observe(watch: Watch, event: Event, lexicon: Lexicon) -> Reading:
     if event.prompt:
         # The user has spoken, and may well have asked for the same thing again.
         watch.history, watch.held, watch.cleared = History(), [], []
-        watch.vigil = Polling(reruns=reruns_in(event.prompt))
+        watch.polling = Polling(reruns=reruns_in(event.prompt))
     waiting = _take_call(watch, call, event.at) if call else None
     watch.surroundings.look(event.workspace, call)
     steps = watch.history.after(watch.cleared[-1][1] if watch.cleared else 0)
@@ -86,22 +86,21 @@ def _take_call(watch: Watch, call: Call, at: float) -> Finding | None:
     """No wait is a step, nor an echo, nor what the user stopped or asked to repeat. Gives the finding of a wait."""
     if watch.message.echoes(call):
         return None
-    excused = call.outcome is Outcome.REFUSED or watch.vigil.was_asked_for(call)
-    waits = not excused and watch.vigil.takes(call, at)
+    excused = call.outcome is Outcome.REFUSED or watch.polling.was_asked_for(call)
+    waits = not excused and watch.polling.takes(call, at)
     if waits or excused:
         _age(watch, None)
-        return watch.vigil.finding(call, at) if waits else None
+        return watch.polling.finding(call, at) if waits else None
     step = watch.history.add(call)
     watch.forecast.score(watch.history.steps)
     _age(watch, step)
     holding = {held.finding.kind: held for held in watch.held}
-    found: set[Kind] = set()
-    for detector in DETECTORS:
-        if detector.kind not in found and (sign := detector.detect(watch.history)) and _counts(watch, sign):
-            found.add(detector.kind)
-            holding[detector.kind] = _hold(detector, sign, watch.history)
-    kinds = dict.fromkeys(detector.kind for detector in DETECTORS)
-    watch.held = [holding[kind] for kind in kinds if kind in holding]
+    for kind, finder in IN_CALLS.items():
+        for detect in finder.detectors:
+            if (sign := detect(watch.history)) and _counts(watch, sign):
+                holding[kind] = _hold(kind, finder.facet, sign, watch.history)
+                break
+    watch.held = [holding[kind] for kind in IN_CALLS if kind in holding]
     _release(watch)
     return None
 
@@ -126,13 +125,13 @@ def _counts(watch: Watch, sign: Sign) -> bool:
     return sum(step.number > cleared_at for step in sign.steps) >= RELAPSES
 
 
-def _hold(detector: Detector, sign: Sign, history: History) -> Held:
+def _hold(kind: Kind, facet: str, sign: Sign, history: History) -> Held:
     failed = [step for step in sign.steps if step.failure]
     unedited = not any(step.path for step in history.after(sign.steps[0].number))
     longest_round = max(later.number - earlier.number for earlier, later in pairwise(sign.steps))
     return Held(
-        Finding(detector.kind, one_line(sign.evidence, EVIDENCE_LIMIT), history.failure if failed else None, unedited),
-        detector.facet,
+        Finding(kind, one_line(sign.evidence, EVIDENCE_LIMIT), history.failure if failed else None, unedited),
+        facet,
         sign.key,
         failing=list({step.aim: None for step in failed}),
         checks=any(step.check for step in failed),

@@ -34,8 +34,7 @@ class Surroundings(Struct):
         if call:
             value = self.measure.value + RECOVERY
             self.measure = Measure(value, self.measure.evidence) if value < 0.999 else Measure()
-            unread = call.command and not call.works  # As in the records of the first release.
-            if call.kind is CallKind.DELEGATE or call.strays or unread:
+            if call.kind is CallKind.DELEGATE or call.changes_unnamed_files:
                 self.seen = Workspace()
             for path in call.writes:
                 self.seen.files.pop(path, None)

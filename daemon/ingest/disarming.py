@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from context_graph.daemon.calls.facts import Facts, facts_of
+from context_graph.daemon.calls.facts import Act, Facts, facts_of
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ingest.instruction_files import contents
 from context_graph.daemon.ingest.rule_cache import ProjectRules
 from context_graph.daemon.rules.disarming import OUR_NAMES, Disarming
 from context_graph.daemon.rules.permission import wordings
-from context_graph.daemon.rules.rule import Act, Rule
+from context_graph.daemon.rules.rule import Rule
 
 _OUR_HOOKS = re.compile(r"context-graph-cli|hooks/launch\.py")
 _OUR_SWITCHES = re.compile(r"guard\W{1,6}false|mode\W{1,6}observe")

@@ -123,7 +123,7 @@ class Ingest:
             elif arrival.live and not event.prompt and lacks_goal(session, event.agent_id):
                 task = workspace.subagent_prompt(event.transcript_path, event.agent_id, client)
                 event = with_words(event, unwrapped(task), redact)
-            if event.call and not (session and session.stumbles):
+            if event.call and not (session and session.hinting.stumbles):
                 event.call.diff = ""
             request = Request(event, place.repository, *flags, outer=arrival.outer)
             if event.name == Occasion.PROMPT and not event.agent_id:

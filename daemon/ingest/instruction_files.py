@@ -13,14 +13,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from context_graph.daemon.clients.client import Places
+from context_graph.daemon.rules.checks.command import Command
+from context_graph.daemon.rules.checks.content import Content
 from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, Instructions, read_instructions
-from context_graph.daemon.rules.rule import Command, Content, Origin, Rule, RulesError
+from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.source import Origin, RulesError
 from context_graph.daemon.rules.team import TEAM_FILE, read_team_rules
+from context_graph.daemon.text.paths import DOCUMENTS
 
 MAX_FILES, MAX_BYTES, MAX_DEPTH = 200, 1_000_000, 5
 MAX_FOLDERS = 3_000  # That are searched up front. Others are looked at when the agent gets there.
 OTHERS_CODE = frozenset({"node_modules", "vendor", "third_party", "site-packages", "target", "dist", "__pycache__"})
-_PROSE = ("", ".md", ".mdc", ".markdown", ".txt", ".rst")
 
 Stamp = tuple[int, ...]
 
@@ -74,7 +77,7 @@ def has_instructions(folder: str, places: Places) -> bool:
 def nested_folders(project: str, places: Places) -> list[str]:
     """Those with instructions, the shallowest first. Outside git a project may be a whole home, and is not searched."""
     firsts = {name.partition("/")[0] for name in places.instructions}
-    queue, found = [""] * os.path.exists(f"{project}/.git"), []
+    queue, found = [""] if os.path.exists(f"{project}/.git") else [], []
     for folder in islice(queue, MAX_FOLDERS):
         with suppress(OSError), os.scandir(f"{project}/{folder}") as listing:
             entries = sorted(islice(listing, 1000), key=lambda entry: entry.name)
@@ -142,11 +145,12 @@ class _Reader:
         try:
             found = self._compile(data, self._name(real), scope, depth)
         except RulesError as error:
-            self.reading.refusals += [str(error)] * (str(error) not in self.reading.refusals)
+            if str(error) not in self.reading.refusals:
+                self.reading.refusals.append(str(error))
             return
         self.reading.rules += map(_portable, found.rules) if scope.above else found.rules
         for name in found.imports:
-            if PurePath(name).suffix.lower() in _PROSE:
+            if PurePath(name).suffix.lower() in ("", *DOCUMENTS):
                 self.file(os.path.join(os.path.dirname(real), os.path.expanduser(name)), scope, depth + 1)
 
     def _compile(self, data: bytes, name: str, scope: _Scope, depth: int) -> Instructions:

@@ -89,7 +89,7 @@ class Playback:
             if verdict and verdict.is_told:
                 request.verdict, event.source = verdict, summary_of(proposal, self._redact)
         elif verdict and verdict.ruling is Ruling.STOPPED:
-            note_stop(session.conduct, verdict.call)  # It ran all the same, so there is no loop to follow.
+            note_stop(session.guard, verdict.call)  # It ran all the same, so there is no loop to follow.
         return verdict
 
     def take(self, event: Event) -> Effects:
@@ -105,6 +105,6 @@ class Playback:
         if session and (sent := effects.intervention):
             confirm(session, Receipt(session.id, sent.agent_id, sent.id))
         self.loops.update((loop.cycle.cycle_id, loop) for loop in effects.loops)
-        while session and session.dreams_due:
-            self.dreams.append(run_dream(self.world, session, session.dreams_due.pop(0), event.at))
+        while session and session.dreaming.due:
+            self.dreams.append(run_dream(self.world, session, session.dreaming.due.pop(0), event.at))
         return effects

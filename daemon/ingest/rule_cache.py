@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import accumulate, takewhile
 
-from context_graph.daemon.calls.facts import is_inside
 from context_graph.daemon.clients.client import Places
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.state import Session
@@ -17,6 +16,7 @@ from context_graph.daemon.ingest.instruction_files import (
     nested_folders,
     read_all,
 )
+from context_graph.daemon.text.paths import is_inside
 
 MAX_SHELVES, MAX_VISITED = 48, 5_000
 

@@ -38,7 +38,8 @@ def hook_groups(command: Callable[..., str], options: Options) -> dict[str, Json
     for event in options.events():
         hook = _TABLES[options.client][event]
         arguments = [word for word in hook.arguments.split() if not (word == "--on-change" and options.every_prompt)]
-        arguments += ["--plain"] * (options.plain and hook.occasion in (Occasion.START, Occasion.PROMPT))
+        if options.plain and hook.occasion in (Occasion.START, Occasion.PROMPT):
+            arguments.append("--plain")
         entry = {"type": "command", "command": command(*arguments), "timeout": hook.timeout}
         groups[event] = {"matcher": hook.matcher, "hooks": [entry]} if hook.matcher else {"hooks": [entry]}
     return groups

@@ -1,18 +1,22 @@
 """What a session has edited, and which checks it has run since. Its subagents' calls count as its own."""
 
 import re
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 
+from context_graph.daemon.bounded import note
+from context_graph.daemon.calls.facts import Act, Facts, Gate, facts_of
 from context_graph.daemon.events.event import Call, Check, Outcome
 from context_graph.daemon.events.kinds import CallKind
-from context_graph.daemon.findings.drift.scopes import DOCUMENTS
+from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ledger.reproduction import Reproduction, reproduction_in
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import one_line
+from context_graph.daemon.text.paths import is_document, is_inside
 from context_graph.daemon.text.terms import terms_of
 
-MAX_UNCHECKED, PATH_CHARS = 50, 160
+MAX_EDITS, MAX_TASKS, PATH_CHARS = 50, 60, 160
 
 _OPAQUE = (CallKind.DELEGATE, CallKind.EXTENSION, CallKind.FETCH)
 _REPORTS = re.compile(r"\b(?:gh|glab) |\.(?:log|output|out|xml|tap)\b|/tmp/")
@@ -29,21 +33,31 @@ class Run(Struct, omit_defaults=True):
     asked: int = 0  # The digest of its input.
 
 
+class Edit(Struct, array_like=True, gc=False):
+    """When a file was changed."""
+
+    last: int
+    typed: int = 0  # The agent first wrote code into it, since the last commit. To move or remove it is not that.
+
+
 class Ledger(Struct, omit_defaults=True):
     """Times are numbers of calls, and zero is never."""
 
     step: int = 0
     prompted: int = 0  # The calls before the latest prompt.
-    unchecked: dict[str, int] = {}  # The files edited since a check last passed, oldest first, with when.
+    edits: dict[str, Edit] = {}  # By path, oldest first.
     edited: int = 0  # When code last changed: documents do not count.
-    recent: list[str] = []  # The code that was edited since the latest prompt.
+    checked: int = 0  # When a check last passed.
+    tasks: dict[str, int] = {}  # When each last ran, by the names that `names_of` gives.
+    gates: dict[Gate, int] = {}  # When each was last passed.
+    branch: str = ""  # As the agent's own commands left it, since the latest prompt.
     revised: int = 0  # When version control last changed the files.
     unseen: int = 0  # When checks may last have run, or been reported, out of our sight.
     delegated: int = 0
     passed: dict[Work, Run] = {}  # The last check of each kind that passed.
-    latest: dict[Work, Run] = {}  # And the last, however it went.
+    latest: dict[Work, Run] = {}  # The last check of each kind, however it went.
     reproduction: Reproduction | None = None
-    extended: bool = False  # The turn has been, since the latest prompt.
+    extended: bool = False  # The turn has been extended since the latest prompt.
 
     @property
     def last_passed(self) -> Run | None:
@@ -54,17 +68,41 @@ class Ledger(Struct, omit_defaults=True):
         return max(self.latest.values(), key=lambda run: run.step, default=None)
 
     @property
+    def unchecked(self) -> list[str]:
+        """The files edited since a check last passed, oldest first."""
+        return self.edited_after(self.checked)
+
+    @property
     def unchecked_code(self) -> list[str]:
-        return [path for path in self.unchecked if not path.endswith(DOCUMENTS)]
+        return [path for path in self.unchecked if not is_document(path)]
+
+    @property
+    def recent(self) -> list[str]:
+        """The code that was edited since the latest prompt."""
+        return [path for path in self.edited_after(self.prompted) if not is_document(path)]
+
+    @property
+    def typed(self) -> list[str]:
+        return [path for path, edit in self.edits.items() if edit.typed]
+
+    def edited_after(self, step: int) -> list[str]:
+        return [path for path, edit in self.edits.items() if edit.last > step]
+
+    def owes(self, gate: Gate, tasks: Iterable[str], covers: Callable[[str], bool]) -> bool:
+        """Whether there are edits since the gate was last passed, and none of the tasks has run since they began."""
+        passed = self.gates.get(gate, 0)
+        began = [edit.typed for path, edit in self.edits.items() if edit.typed > passed and covers(path)]
+        return bool(began) and all(self.tasks.get(task, 0) < min(began) for task in tasks)
 
     def hear(self, prompt: str, *, new_task: bool, again: bool) -> None:
         """The user's command still stands if the failure is back, or if nothing has been done about it yet."""
         standing = self.reproduction if again or not (new_task or self.recent) else None
         given = reproduction_in(prompt)
         self.reproduction = given if given and not (standing and standing.marks == given.marks) else standing
-        self.prompted, self.recent, self.extended = self.step, [], False
+        self.prompted, self.branch, self.extended = self.step, "", False
 
-    def take(self, call: Call, at: float) -> None:
+    def take(self, call: Call, at: float, project: str) -> None:
+        """It reads only the redacted record, so a replayed log gives the same ledger."""
         self.step += 1
         if call.outcome is Outcome.REJECTED:
             return
@@ -78,25 +116,44 @@ class Ledger(Struct, omit_defaults=True):
             self.delegated = self.step
         if Work.REVISE in call.works:
             self.revised = self.step
+        typed = call.kind is CallKind.EDIT and call.outcome is Outcome.OK
+        facts = facts_of(Proposal(call.kind, project, project, call.command), self.branch) if call.command else None
+        if facts:
+            typed |= any(touch.by_hand and touch.act in (Act.EDIT, Act.CREATE) for touch in facts.touches)
         for path in edits_of(call):
-            self._note_edit(path)
+            self._note_edit(path, typed)
+        if facts:
+            self._note_runs(facts, call.outcome is Outcome.OK)
         if call.verifies and call.outcome is not Outcome.PENDING:
             self._note_check(run_of(call, at, self.step))
 
-    def _note_edit(self, path: str) -> None:
-        self.unchecked.pop(path, None)
-        self.unchecked[path] = self.step
-        if len(self.unchecked) > MAX_UNCHECKED:
-            del self.unchecked[next(iter(self.unchecked))]
-        if not path.endswith(DOCUMENTS):
+    def _note_edit(self, path: str, typed: bool) -> None:
+        first = self.edits[path].typed if path in self.edits else 0
+        if not is_document(path):
             self.edited = self.step
-            self.recent = [*(old for old in self.recent if old != path), path][-MAX_UNCHECKED:]
+            if (
+                typed
+                and first <= self.gates.get(Gate.COMMIT, 0)
+                and is_inside(path)
+                and not path.endswith(".gitignore")
+            ):
+                first = self.step
+        note(self.edits, path, Edit(self.step, first), MAX_EDITS)
+
+    def _note_runs(self, facts: Facts, went_well: bool) -> None:
+        for run in facts.runs:
+            for name in run.tasks:
+                note(self.tasks, name, self.step, MAX_TASKS)
+            if run.gate and went_well:
+                self.gates[run.gate] = self.step
+        if facts.branch != self.branch:
+            self.branch = facts.branch if went_well else ""
 
     def _note_check(self, run: Run) -> None:
         self.latest.update(dict.fromkeys(run.works, run))
         if not run.error:
             self.passed.update(dict.fromkeys(run.works, run))
-            self.unchecked = {}
+            self.checked = self.step
 
 
 def edits_of(call: Call) -> list[str]:

@@ -3,29 +3,25 @@
 Every table is in order of last use, oldest first, and has a bound.
 """
 
-from typing import TypeVar
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct, field
 
+from context_graph.daemon.bounded import latest, note
 from context_graph.daemon.calls.commands import Command, Use, covers, parse
 from context_graph.daemon.events.event import Call, Event, Failure, Outcome, Workspace
 from context_graph.daemon.events.kinds import CallKind, Occasion
 from context_graph.daemon.memory.graph import WEIGHTS, Relation, Trace
-from context_graph.daemon.memory.setbacks import Setback, latest, note_edits, note_failure, note_success
+from context_graph.daemon.memory.setbacks import Setback, note_edits, note_failure, note_success
 from context_graph.daemon.prompts.conversation import Conversation, conclude, declare, follow, hear, revise
 from context_graph.daemon.prompts.kinds import PromptKind
 from context_graph.daemon.prompts.model import shipped_model
-from context_graph.daemon.rules.from_prompt import take_rules
-from context_graph.daemon.rules.instructions import typed_rule
-from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.quoting import clip, plain
 
 MAX_LINE_CHARS = 200
 MAX_PATH_CHARS = 240
-MAX_REMARKS = 2
-MAX_CHECKED = 8
 MAX_TASKS = 20
 MAX_EDITED = 30
 MAX_READ = 30
@@ -38,8 +34,6 @@ WEIGH_EVERY = 4  # Calls.
 # How many calls younger a command counts as, for its use and for each time that it was repeated.
 HEAD_START = {Use.LOOK: 0, Use.CHORE: 0, Use.RUN: 40, Use.CHECK: 150}
 HEAD_START_PER_RUN = 30
-
-_Value = TypeVar("_Value")
 
 
 class Runs(Struct, omit_defaults=True):
@@ -57,14 +51,10 @@ class Runs(Struct, omit_defaults=True):
 class Digest(Struct, omit_defaults=True):
     session_id: str = ""
     step: int = 0  # Calls so far.
-    goal: str = ""  # This and the next two follow `conversation`.
-    earlier: str = ""  # The goal before.
-    remarks: list[str] = []  # What the user has said since, short of a new task.
     rules: list[str] = []
     tasks: dict[str, str] = {}  # The open ones: id to subject.
     edited: dict[str, int] = {}  # Path to the step at which it was last touched.
     read: dict[str, int] = {}
-    unchecked: list[str] = []  # Edited since a check last passed.
     commands: dict[str, Runs] = {}
     setbacks: list[Setback] = []
     workspace: Workspace = field(default_factory=Workspace)
@@ -73,19 +63,19 @@ class Digest(Struct, omit_defaults=True):
     heard: PromptKind = PromptKind.NONE  # What the latest prompt was.
     listed: dict[str, int] = {}  # For each open task, the number of the prompt after which the agent last listed it.
 
-    def __post_init__(self) -> None:
-        if self.goal and not self.conversation.prompts:  # As the first release stored it.
-            declare(self.conversation, self.goal, self.remarks)
+    @property
+    def goal(self) -> str:
+        tasks = self.conversation.tasks
+        return tasks[-1].text if tasks else ""
 
-    checked: list[Rule] = []  # The latest of `rules` that have a check.
 
-
-def absorb(digest: Digest, event: Event) -> None:
+def absorb(digest: Digest, event: Event, request: str = "", unchecked: Sequence[str] = ()) -> None:
+    """`request` is the prompt without its rules. `unchecked` is what the ledger held before this call."""
     digest.session_id = event.session_id
     if event.prompt and not event.agent_id:
-        _absorb_prompt(digest, event)
+        _absorb_prompt(digest, plain(request), event.prompt)
     if event.call:
-        _absorb_call(digest, event.call, event)
+        _absorb_call(digest, event.call, event, list(unchecked[-MAX_UNCHECKED:]))
     if event.name in (Occasion.STOP, Occasion.COMPACTION) and not event.agent_id:
         _absorb_pause(digest, event)
     if event.workspace:
@@ -99,7 +89,6 @@ def absorb(digest: Digest, event: Event) -> None:
 
 def set_goal(digest: Digest, text: str) -> None:
     declare(digest.conversation, plain(text))
-    _copy_goal(digest)
 
 
 def files_in_flight(digest: Digest) -> list[str]:
@@ -107,13 +96,8 @@ def files_in_flight(digest: Digest) -> list[str]:
     return list(reversed(digest.edited))
 
 
-def _absorb_prompt(digest: Digest, event: Event) -> None:
-    taken = take_rules(event.prompt, digest.rules, event.pasted)
-    digest.rules, digest.heard = taken.rules, PromptKind.FOLLOW_UP
-    digest.checked = [rule for rule in map(typed_rule, digest.rules) if rule.checks][-MAX_CHECKED:]
-    if rest := plain(taken.rest):
-        digest.heard = hear(digest.conversation, shipped_model(), rest, event.prompt).kind
-        _copy_goal(digest)
+def _absorb_prompt(digest: Digest, request: str, prompt: str) -> None:
+    digest.heard = hear(digest.conversation, shipped_model(), request, prompt).kind if request else PromptKind.FOLLOW_UP
 
 
 def _absorb_pause(digest: Digest, event: Event) -> None:
@@ -125,22 +109,20 @@ def _absorb_pause(digest: Digest, event: Event) -> None:
         revise(conversation, shipped_model())
     if in_doubt:
         digest.heard = conversation.prompts[-1].kind
-        _copy_goal(digest)
 
 
-def _copy_goal(digest: Digest) -> None:
-    earlier, digest.goal = ["", "", *(task.text for task in digest.conversation.tasks)][-2:]
-    digest.earlier = clip(earlier, MAX_LINE_CHARS)
-    digest.remarks = [clip(prompt.text, MAX_LINE_CHARS) for prompt in digest.conversation.steering[-MAX_REMARKS:]]
-
-
-def _absorb_call(digest: Digest, call: Call, event: Event) -> None:
+def _absorb_call(digest: Digest, call: Call, event: Event, unchecked: list[str]) -> None:
     digest.step += 1
     if call.outcome is Outcome.REFUSED:
         return
     follow(digest.conversation, call, digest.step, digest.edited)
     if call.outcome is Outcome.OK or (call.outcome is Outcome.FAILED and call.command):
-        _absorb_files(digest, call, event)  # A command that failed lists only the files that it reached.
+        # A command that failed lists only the files that it reached.
+        written = _absorb_files(digest, call, event)
+        if written and unchecked and written[0] not in unchecked:
+            first, second = sorted((unchecked[-1], written[0]))
+            _trace(digest, Trace(Relation.EDITED_WITH, first, second), event.at)
+        unchecked = latest(unchecked, written, MAX_UNCHECKED)
     if call.outcome is Outcome.OK and not (event.agent_id and call.replaces_tasks):  # A subagent's list is its own.
         _absorb_tasks(digest, call)
     if call.command and call.outcome is not Outcome.REJECTED:
@@ -155,30 +137,27 @@ def _absorb_call(digest: Digest, call: Call, event: Event) -> None:
     if call.failure:
         _absorb_failure(digest, command, call, call.failure, event.at)
     elif call.outcome is Outcome.OK:
-        _absorb_success(digest, command, event.at)
+        _absorb_success(digest, command, unchecked, event.at)
 
 
-def _absorb_files(digest: Digest, call: Call, event: Event) -> None:
+def _absorb_files(digest: Digest, call: Call, event: Event) -> list[str]:
+    """Returns the files of the project that the call wrote."""
     for path in call.reads[:MAX_READ]:
         if path in digest.edited:
-            _touch(digest.edited, path, digest.step, MAX_EDITED)
+            note(digest.edited, path, digest.step, MAX_EDITED)
         elif len(path) > MAX_PATH_CHARS:
             continue
         elif not (event.agent_id and len(digest.read) >= MAX_READ):
-            _touch(digest.read, path, digest.step, MAX_READ)  # A subagent's survey pushes nothing out.
+            note(digest.read, path, digest.step, MAX_READ)  # A subagent's survey pushes nothing out.
     writes = [path for path in call.writes[:MAX_EDITED] if len(path) <= MAX_PATH_CHARS]
-    if not writes:
-        return
     for path in writes:
         digest.read.pop(path, None)
         digest.workspace.files.pop(path, None)  # The agent's own edit must not read as staleness.
-        _touch(digest.edited, path, digest.step, MAX_EDITED)
+        note(digest.edited, path, digest.step, MAX_EDITED)
     own = [path for path in writes if not path.startswith("/")]  # Scratch files elsewhere mend nothing.
-    if own and digest.unchecked and own[0] not in digest.unchecked:
-        first, second = sorted((digest.unchecked[-1], own[0]))
-        _trace(digest, Trace(Relation.EDITED_WITH, first, second), event.at)
-    digest.unchecked = latest(digest.unchecked, own, MAX_UNCHECKED)
-    note_edits(digest.setbacks, own)
+    if own:
+        note_edits(digest.setbacks, own)
+    return own
 
 
 def _absorb_tasks(digest: Digest, call: Call) -> None:
@@ -221,7 +200,7 @@ def _absorb_failure(digest: Digest, command: Command, call: Call, failure: Failu
         _trace(digest, Trace(Relation.FAILED_IN, failure.signature, command.key, failure.line), at)
 
 
-def _absorb_success(digest: Digest, command: Command, at: float) -> None:
+def _absorb_success(digest: Digest, command: Command, unchecked: list[str], at: float) -> None:
     for trace in note_success(digest.setbacks, command, digest.step):
         _trace(digest, trace, at)
     for setback in digest.setbacks:
@@ -232,9 +211,8 @@ def _absorb_success(digest: Digest, command: Command, at: float) -> None:
     if command.use >= Use.RUN:
         _trace(digest, Trace(Relation.WORKS, command.key), at)
     if command.use is Use.CHECK:
-        for path in digest.unchecked:
+        for path in unchecked:
             _trace(digest, Trace(Relation.CHECKED_BY, path, command.key), at)
-        digest.unchecked = []
 
 
 def _trace(digest: Digest, new: Trace, at: float) -> None:
@@ -251,13 +229,6 @@ def _trace(digest: Digest, new: Trace, at: float) -> None:
 
 def _drop_weakest_trace(digest: Digest) -> None:
     digest.traces.remove(min(digest.traces, key=lambda trace: WEIGHTS[trace.relation] * trace.times))
-
-
-def _touch(table: dict[str, _Value], key: str, value: _Value, limit: int) -> None:
-    table.pop(key, None)
-    table[key] = value
-    if len(table) > limit:
-        del table[next(iter(table))]
 
 
 def _shed(digest: Digest) -> None:

@@ -24,9 +24,6 @@ _SENTENCES = {
     Relation.AVOIDED_BY: "After {source}, {target} worked instead.",
 }
 
-# The first release's nudges and briefs have no field to say that they draw on the graph, but then hold these words.
-FROM_THE_GRAPH = (" went away ", " in other sessions:")
-
 
 class Memory(Struct, frozen=True):
     """One answer to a search."""

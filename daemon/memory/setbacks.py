@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from context_graph.daemon.bounded import latest
 from context_graph.daemon.calls.commands import Command, Use, covers, stands_in_for
 from context_graph.daemon.events.event import Failure
 from context_graph.daemon.memory.graph import Relation, Trace
@@ -74,10 +75,6 @@ def note_success(setbacks: list[Setback], command: Command, step: int) -> Iterat
 def last_setback(setbacks: list[Setback]) -> Setback | None:
     """The latest failure that still stands, else the latest of all. A minor one never hides a real one."""
     return max(setbacks, key=lambda old: (not (old.minor or old.cleared or old.hidden), old.step), default=None)
-
-
-def latest(items: list[str], more: list[str], limit: int) -> list[str]:
-    return [*(item for item in items if item not in more), *more][-limit:]
 
 
 def _mends(command: str, setback: Setback) -> bool:

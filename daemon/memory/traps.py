@@ -81,7 +81,7 @@ def outdated(traps: list[Trap], stumbles: list[Stumble], call: Call, project: st
         return []
     if call.outcome is Outcome.OK:
         key = parse(call.command, project).key
-        return [trap for trap in traps if trap.variant and key == trap.variant.failed and not call.masks]
+        return [trap for trap in traps if trap.variant and key == trap.variant.failed and not call.hides_exit_code]
     if not call.failure or call.outcome is not Outcome.FAILED:
         return []
     line, found = call.failure.line, []
@@ -95,7 +95,7 @@ def outdated(traps: list[Trap], stumbles: list[Stumble], call: Call, project: st
         else:
             tried = any(each.gist == gist == trap.gist and {*trap.steps} <= {*each.steps} for each in stumbles)
             fails = tried or (Step(parse(call.command, project).key) in trap.steps and variants.blames_usage(line))
-        found += [trap] * fails
+        found += [trap] if fails else []
     return found
 
 

@@ -69,7 +69,7 @@ def compose(facts: Facts, trigger: str, limit: int) -> str:
         opening = f"{PREFIX} {_LIVE}"
     elif trigger in _WITHOUT_SESSION and not rules:
         opening = f"{PREFIX} Notes kept for this project."
-    room = limit - len(opening) - _ROOM_TO_COUNT_RULES * bool(rules)
+    room = limit - len(opening) - (_ROOM_TO_COUNT_RULES if rules else 0)
     for turn in range(max(len(section.quotas) for section in SECTIONS)):
         for draft in drafts:
             room = draft.grow(draft.section.quotas[: turn + 1][-1], room)

@@ -8,22 +8,20 @@ from collections.abc import Sequence
 from context_graph.daemon.calls.skipped_tests import UNNAMED, WHOLE_FILE
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.attempts import Attempt
-from context_graph.daemon.findings.ending import Unfounded
-from context_graph.daemon.findings.reading import Finding, Kind
-from context_graph.daemon.ledger.ledger import Ledger
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.ledger.reproduction import Reproduction
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.recall import recall_failure
 from context_graph.daemon.messages.sections import dead_ends
-from context_graph.daemon.shell.work import Work
-from context_graph.daemon.text.quoting import PREFIX, clip, code, plain, quote
+from context_graph.daemon.text.quoting import MAX_NAMED, PREFIX, clip, code, file_names, plain, quote, sentence
 
 MAX_NUDGE_CHARS = 600
 EVIDENCE_CHARS = 280
 GOAL_CHARS = 160
 DRIFT_GOAL_CHARS = 300  # With drift the goal is the whole point.
-MAX_ATTEMPTS_SHOWN, MAX_NAMED = 4, 3
+MAX_ATTEMPTS_SHOWN = 4
 RECENT = 30  # Calls. An older dead end has probably nothing to do with the present trouble.
 
 
@@ -36,14 +34,14 @@ def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, 
         return ""
     first = findings[0]
     evidence = clip(plain(first.evidence), EVIDENCE_CHARS)
-    text = f"{PREFIX} {'Still seen in' if again else 'Seen in'} recent tool calls: {_sentence(evidence)}"
+    text = f"{PREFIX} {'Still seen in' if again else 'Seen in'} recent tool calls: {sentence(evidence)}"
     failure = next((finding.failure for finding in findings if finding.failure), None)
     if failure and (recalled := recall_failure(graph, digest, failure)):
         text += f" {recalled}"
     if goal.strip():
         room = MAX_NUDGE_CHARS - len(text) - len(' The goal as given: "".')
         limit = min(room, DRIFT_GOAL_CHARS if first.kind is Kind.DRIFT else GOAL_CHARS)
-        text += _sentence(f" The goal as given: {quote(goal, limit)}")
+        text += sentence(f" The goal as given: {quote(goal, limit)}")
     extras = []
     if first.kind is not Kind.DRIFT:
         # The digest spans prompts and agents, so it may know of edits that the evidence has just denied.
@@ -66,7 +64,7 @@ def escalation(finding: Finding, nudges: int, *, subagent: bool) -> str:
     who = "A subagent" if subagent else "The agent"
     tried = {0: "and was not nudged", 1: "after a nudge"}.get(nudges, f"after {nudges} nudges")
     return (
-        f"{PREFIX} {who} is still off course ({finding.kind}) {tried}, and may need you. {_sentence(finding.evidence)} "
+        f"{PREFIX} {who} is still off course ({finding.kind}) {tried}, and may need you. {sentence(finding.evidence)} "
         "Nudging has stopped. `cgctl why` has the evidence, and `cgctl wrong` says that this is fine."
     )
 
@@ -78,7 +76,7 @@ def reported_again(prompt: str) -> str:
 def came_back(call: Call, prompts: int) -> str:
     if call.failure:
         return f"One failure has followed the edits after each of {prompts} prompts: {quote(call.failure.line, 100)}."
-    return f"One edit to {_files(call.writes)} has been made, undone and made again over {prompts} prompts."
+    return f"One edit to {file_names(call.writes)} has been made, undone and made again over {prompts} prompts."
 
 
 def attempts_so_far(attempts: Sequence[Attempt], given: Reproduction | None, opening: str = "") -> str:
@@ -94,32 +92,6 @@ def attempts_so_far(attempts: Sequence[Attempt], given: Reproduction | None, ope
         if len(text) <= MAX_NUDGE_CHARS:
             break
     return clip(text, MAX_NUDGE_CHARS)
-
-
-def unfounded(found: Unfounded, ledger: Ledger) -> str:
-    last, said = found.last, _sentence(f"The last message says {quote(found.claim.sentence, 120)}")
-    if last and last.error:
-        # Of several checks on one line, the error may be a mere log line of one that passed.
-        error = f": {quote(last.error, 140)}" if len(last.works) == 1 else ""
-        fact = _sentence(f"The last such check, {code(last.command, 80)}, failed{error}")
-        since = [path for path, step in ledger.unchecked.items() if step > last.step]
-        return f"{said} {fact} " + (
-            f"Edited since, with no run: {_files(since)}." if since else "It was not run again."
-        )
-    kind = "test run" if found.claim.works == {Work.TEST} else "such check"
-    if last is None:
-        return f"{said} No {kind} was seen in this session's tool calls."
-    return (
-        f"{said} No {kind} was seen since the edits to {_files(ledger.recent)}. The last was {code(last.command, 80)}."
-    )
-
-
-def untried(given: Reproduction, ledger: Ledger) -> str:
-    last = " It failed when it was last run." if given.ran and given.failed else ""
-    return (
-        f"The user gave {code(given.command, 120)} as failing. "
-        f"No run of it was seen since the last edit to {_files(ledger.recent)}.{last}"
-    )
 
 
 def extension(facts: Sequence[str]) -> str:
@@ -141,13 +113,13 @@ def switched_off(tests: Sequence[str], green: str) -> str:
 def _attempt(attempt: Attempt, before: Attempt | None) -> str:
     run = attempt.after
     undoing = ", undoing an earlier attempt" if attempt.undid else ""
-    changed = f"- After {quote(attempt.prompt, 32)}: edited {_files(attempt.files) or 'nothing'}{undoing}"
+    changed = f"- After {quote(attempt.prompt, 32)}: edited {file_names(attempt.files) or 'nothing'}{undoing}"
     if run is None:
         return f"{changed}; ran nothing afterwards."
     if run.error and before and before.after and (before.after.command, before.after.error) == (run.command, run.error):
         return f"{changed}; the same run failed the same way."
     ending = f"failed: {quote(run.error, 60)}" if run.error else "passed" if run.works else "gave no error"
-    return _sentence(f"{changed}; then {code(run.command, 44)} {ending}")
+    return sentence(f"{changed}; then {code(run.command, 44)} {ending}")
 
 
 def _reproduced(attempts: Sequence[Attempt], given: Reproduction | None) -> str:
@@ -155,22 +127,6 @@ def _reproduced(attempts: Sequence[Attempt], given: Reproduction | None) -> str:
         fate = "reproduced the failure when last run" if given.failed else "ended without an error when last run"
         return f"The user's command {code(given.command, 80)} {fate if given.ran else 'has not been run'}."
     if run := next((attempt.reproduced for attempt in reversed(attempts) if attempt.reproduced), None):
-        return _sentence(f"A possible reproduction: {code(run.command, 44)} gave {quote(run.error, 60)}")
-    before = " before an edit" * any(attempt.files for attempt in attempts)
+        return sentence(f"A possible reproduction: {code(run.command, 44)} gave {quote(run.error, 60)}")
+    before = " before an edit" if any(attempt.files for attempt in attempts) else ""
     return f"No run was seen to reproduce the problem{before}."
-
-
-def _files(paths: Sequence[str]) -> str:
-    """A long path goes by its name, and by its folder too where that tells two apart."""
-    shown = paths[-MAX_NAMED:]
-    bare = [path.rpartition("/")[2] for path in shown]
-    names = [
-        path if len(path) <= 24 else name if bare.count(name) == 1 else "/".join(path.split("/")[-2:])
-        for path, name in zip(shown, bare, strict=True)
-    ]
-    more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
-    return ", ".join(plain(name[-40:]) for name in names) + more
-
-
-def _sentence(text: str) -> str:
-    return text if text.rstrip('"').endswith((".", "!", "?", "…")) else f"{text}."

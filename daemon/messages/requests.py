@@ -17,7 +17,7 @@ def goal(digest: Digest) -> list[str]:
     conversation = digest.conversation
     task = conversation.tasks[-1] if conversation.tasks else Prompt("")
     text = clip(digest.goal, PLAN_GOAL_CHARS) if task.plan and not task.approved else ends(digest.goal, GOAL_CHARS)
-    return [f'"{text}"{_question(task)}{_answers(task)}' + " (edits for it were committed)" * task.committed]
+    return [f'"{text}"{_question(task)}{_answers(task)}' + (" (edits for it were committed)" if task.committed else "")]
 
 
 def aside(digest: Digest) -> list[str]:
@@ -33,7 +33,7 @@ def earlier(digest: Digest) -> list[str]:
         sure = successor.odds > SURE_ODDS
         if task.number < conversation.scrapped_at or (sure and not task.committed):
             break
-        told.append(f'"{clip(task.text, REQUEST_CHARS)}"' + " (done and committed)" * task.committed)
+        told.append(f'"{clip(task.text, REQUEST_CHARS)}"' + (" (done and committed)" if task.committed else ""))
         if sure:
             break
     return told
@@ -78,7 +78,7 @@ def open_tasks(digest: Digest) -> list[str]:
 
 def _request(prompt: Prompt) -> str:
     told = f'"{clip(prompt.text, REQUEST_CHARS)}"{_question(prompt)}{_answers(prompt)}'
-    return told + " (committed)" * prompt.committed
+    return f"{told} (committed)" if prompt.committed else told
 
 
 def _question(prompt: Prompt) -> str:

@@ -4,11 +4,10 @@ A prompt is judged when it arrives. Whether it started a task is judged again fr
 """
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Container
 
 from msgspec import Struct, field
 
-from context_graph.daemon.calls.record import works_of
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.prompts.kinds import PromptKind
@@ -142,20 +141,19 @@ def conclude(conversation: Conversation, model: Model, message: str) -> None:
     settle(conversation, model)
 
 
-def declare(conversation: Conversation, task: str, follow_ups: Sequence[str] = ()) -> None:
+def declare(conversation: Conversation, task: str) -> None:
     """The task is known outright, so that nothing said before it is in doubt."""
     conversation.prompts, conversation.pending, conversation.last_words = [], None, ""
-    for text in filter(None, (task, *follow_ups)):
-        meet(conversation.around, text)
-        kind = PromptKind.FOLLOW_UP if conversation.prompts else PromptKind.TASK
-        conversation.prompts.append(Prompt(ends(text, TASK_CHARS), conversation.around.prompts, kind))
+    if task:
+        meet(conversation.around, task)
+        conversation.prompts.append(Prompt(ends(task, TASK_CHARS), conversation.around.prompts, PromptKind.TASK))
 
 
 def follow(conversation: Conversation, call: Call, step: int, edited: Container[str]) -> None:
     """Take a call in. `edited` are the files that the session had edited before it."""
     done = call.outcome is Outcome.OK
     writes = {path for path in call.writes if not path.startswith("/")} if done else set()
-    commits = done and Work.COMMIT in works_of(call)
+    commits = done and Work.COMMIT in call.works
     known = sum(path in edited for path in writes)
     note_call(conversation.around, call, len(writes) - known, known, commits)
     if commits:

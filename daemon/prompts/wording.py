@@ -39,7 +39,7 @@ def clauses(text: str) -> list[Features]:
     found = []
     for part in (text[: 2 * HEAD_CHARS], text[max(2 * HEAD_CHARS, len(text) - 2 * TAIL_CHARS) :]):
         for tokens in map(_tokens, _CLAUSE_END.split(part)):
-            asks = ["word ?"] * ("?" in tokens)
+            asks = ["word ?"] if "?" in tokens else []
             for at in range(0, max(len(tokens) - CLAUSE_WORDS // 2, bool(tokens)), CLAUSE_WORDS // 2):
                 found.append(dict.fromkeys([*_names(tokens[at : at + CLAUSE_WORDS]), *asks], 0.5) | {"bias": 1.0})
     return found or [{"bias": 1.0}]

@@ -177,9 +177,11 @@ def token_search(token: str) -> Search:
 def message_search(token: str) -> re.Pattern[str]:
     """A token in a message. One such as `fix:` counts only where a line starts."""
     start = "^" if token.endswith(":") else r"(?<![\w./-])"
-    return re.compile(start + re.escape(token) + r"(?!\w|\.\w)" * token[-1].isalnum(), re.IGNORECASE | re.MULTILINE)
+    end = r"(?!\w|\.\w)" if token[-1].isalnum() else ""
+    return re.compile(start + re.escape(token) + end, re.IGNORECASE | re.MULTILINE)
 
 
+@lru_cache(maxsize=6)  # Every rule asks for the same few.
 def view_of(text: str, suffix: str, view: View) -> str:
     if view is View.ALL:
         return text

@@ -31,8 +31,8 @@ def switching_off(proposal: Proposal) -> Disarming | None:
         named = any(name in word for word in form.operands for name in ("cgctl", "context-graph", "context_graph"))
         if form.name.endswith("cgctl") and "--undo" not in form.flags:
             if step := next((step for step in _STEPS if form.operands[: len(step)] == step), None):
-                asked = ("rule",) if step[0] in ("rules", "unpin") else ("mute",) if step[0] == "mute" else ()
-                return Disarming([], wordings(*OUR_NAMES, *asked, *["unpin"] * (step[0] == "unpin")))
+                asked = {"rules": ("rule",), "unpin": ("rule", "unpin"), "mute": ("mute",)}.get(step[0], ())
+                return Disarming([], wordings(*OUR_NAMES, *asked))
         elif named and (
             form.name in ("pkill", "killall") or _SERVICE_MANAGERS.get(form.name, set()) & {*form.operands}
         ):

@@ -4,6 +4,9 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from context_graph.daemon.rules.source import RulesError
+
+MAX_GLOBS = 50
 MAX_GLOB_CHARS = 200
 MAX_WILDCARDS = 4  # Each one multiplies the cost of a near miss.
 MAX_ALTERNATIVES = 32
@@ -85,3 +88,14 @@ def _matcher(globs: tuple[str, ...], absolute: bool) -> Callable[[str], bool]:
     patterns, _ = glob.translate(alike, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.CASE, limit=0)
     either = re.compile("|".join(patterns) or "(?!)")
     return lambda path: either.fullmatch(path) is not None
+
+
+def checked_globs(globs: list[str], name: str) -> tuple[str, ...]:
+    if len(globs) > MAX_GLOBS:
+        raise RulesError(f"{name} has a list of over {MAX_GLOBS} paths")
+    if intricate := next((glob for glob in globs if not is_simple(glob)), None):
+        raise RulesError(
+            f"{name}: the glob {intricate[:60]!r} is too intricate. One has at most {MAX_GLOB_CHARS} characters, "
+            f"{MAX_WILDCARDS} wildcards and a few alternatives."
+        )
+    return tuple(globs)

@@ -5,14 +5,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from context_graph.daemon.rules.english.reader import read_rules
-from context_graph.daemon.rules.globs import MAX_GLOB_CHARS, MAX_WILDCARDS, is_simple
+from context_graph.daemon.rules.globs import checked_globs
 from context_graph.daemon.rules.markdown import Passage, passages_of, split_front_matter
-from context_graph.daemon.rules.rule import Origin, Rule, RulesError
+from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.source import Origin, RulesError
 
 MAX_FILE_BYTES = 200_000
 MAX_FILE_RULES = 1_000
 MAX_IMPORTS = 50
-MAX_GLOBS = 50
 
 _IMPORT = re.compile(r"`[^`]{0,300}`|(?<!\S)@((?:[\w~./-]|\\ ){1,300})")
 
@@ -29,17 +29,6 @@ def text_of(data: bytes, name: str) -> str:
         return data.decode("utf-8-sig").replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise RulesError(f"{name} is not UTF-8 text: {error.reason} at byte {error.start}") from None
-
-
-def checked_globs(globs: list[str], name: str) -> tuple[str, ...]:
-    if len(globs) > MAX_GLOBS:
-        raise RulesError(f"{name} has a list of over {MAX_GLOBS} paths")
-    if intricate := next((glob for glob in globs if not is_simple(glob)), None):
-        raise RulesError(
-            f"{name}: the glob {intricate[:60]!r} is too intricate. One has at most {MAX_GLOB_CHARS} characters, "
-            f"{MAX_WILDCARDS} wildcards and a few alternatives."
-        )
-    return tuple(globs)
 
 
 def read_instructions(data: bytes, name: str, origin: Origin = Origin.PROJECT, folder: str = "") -> Instructions:

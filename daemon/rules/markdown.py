@@ -81,7 +81,8 @@ def passages_of(text: str) -> list[Passage]:
                 continue
             content = " | ".join(cells) if cells else tokens[at + 1].content
             level = int(token.tag[1]) if token.type == "heading_open" else 0
-            level = level or 7 * bool(not lists and _BOLD_LINE.fullmatch(content))
+            if not level and not lists and _BOLD_LINE.fullmatch(content):
+                level = 7
             while level and headings and headings[-1][0] >= level:
                 headings.pop()
             leads = (*filter(None, reversed(lists)), *(heading.text for _, heading in reversed(headings)))
@@ -103,7 +104,8 @@ def _comments(code: str, first: int, leads: tuple[str, ...]) -> Iterator[Passage
         if entry and " " not in entry:
             folders = [folder for folder in folders if folder[0] < depth]
             parent = folders[-1][1] if folders else ""
-            folders += [(depth, entry)] * (entry.endswith("/") and (at > 0 or entry in ("src/", "lib/", "app/")))
+            if entry.endswith("/") and (at > 0 or entry in ("src/", "lib/", "app/")):
+                folders.append((depth, entry))
             entry = parent + entry
         if mark and entry:
             yield Passage(f"`{entry}`: {comment}", first + at, leads, written=line.strip(_TREE))

@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterable
 
 from context_graph.daemon.rules.constructs import CONSTRUCTS
-from context_graph.daemon.rules.english.lifts import stem
-from context_graph.daemon.rules.patterns import Form
-from context_graph.daemon.rules.rule import Pattern
+from context_graph.daemon.rules.patterns import Pattern
+from context_graph.daemon.rules.stems import stem
+from context_graph.daemon.shell.programs.usage import Form
 
 MAX_WORDS, MAX_READ, MAX_OFFER = 400, 8_000, 1_500
 
@@ -65,9 +65,7 @@ def requested(text: str) -> list[str]:
     """The words of a text, but for those that refuse a thing or only ask about it."""
     text = text.lower().replace("’", "'")
     text = text if len(text) <= MAX_READ else f"{text[: MAX_READ // 2]}\n{text[-MAX_READ // 2 :]}"
-    words: dict[str, None] = dict.fromkeys(
-        ["without"] * bool(re.search(r"\b(?:without|no need to) (?:run|test|lint)", text))
-    )
+    words: dict[str, None] = {"without": None} if re.search(r"\b(?:without|no need to) (?:run|test|lint)", text) else {}
     for clause in _CLAUSE.split(text):
         if not _INQUIRY.match(clause):
             words.update(dict.fromkeys(sorted(words_of(_REFUSAL.sub("", clause)))))
@@ -109,7 +107,7 @@ def command_wordings(pattern: Pattern, form: Form, instead: bool) -> Wordings:
     elif program == "rm":
         found = wordings("rm", "delete", "remove", "clean", "wipe")
     elif not operands or instead:
-        found = wordings(" ".join([program, *operands[:1] * (operands[:1] not in (["install"], ["add"]))]))
+        found = wordings(program if operands[:1] in (["install"], ["add"]) else " ".join([program, *operands[:1]]))
     elif operands[-1] in _EVERYDAY:
         found = wordings(f"{program} {operands[-1]}", *(f"{word} {operands[0]}" for word in ("all", "full", "whole")))
         found += wordings(*form.operands[1:], "dependency", "install") if pattern.named else []
@@ -117,7 +115,7 @@ def command_wordings(pattern: Pattern, form: Form, instead: bool) -> Wordings:
         found = wordings(operands[0], *(("pull request", "ship") if operands[0] == "pr" else ()))
     else:
         found = wordings(operands[-1], *_SYNONYMS.get(operands[-1], ()))
-    if pattern.branches:  # Leave to push is not leave to push to main.
+    if pattern.branches:  # Permission to push is not permission to push to main.
         return [wording | words_of(branch) for wording in found for branch in (*pattern.branches, "directly")]
     return found
 
@@ -125,7 +123,7 @@ def command_wordings(pattern: Pattern, form: Form, instead: bool) -> Wordings:
 def path_wordings(path: str, glob: str) -> Wordings:
     """The file's own name, or the name by which the rule knows it."""
     fixed = [part for part in glob.split("/") if part and "*" not in part]
-    return wordings(path.rpartition("/")[2], *fixed[-1:], *["lock file", "lockfile"] * ("lock" in glob))
+    return wordings(path.rpartition("/")[2], *fixed[-1:], *(["lock file", "lockfile"] if "lock" in glob else []))
 
 
 def construct_wordings(name: str) -> Wordings:

@@ -27,31 +27,31 @@ class StoredRules(Struct, omit_defaults=True):
         return [each.text for each in self.given if each.lasts]
 
 
-def note_given(book: StoredRules, text: str, session_id: str) -> bool:
+def note_given(stored: StoredRules, text: str, session_id: str) -> bool:
     """Returns whether the rule lasts."""
     if is_passing(text):
         return False
-    given = next((each for each in book.given if repeats(text, each.text)), None) or Given(text)
+    given = next((each for each in stored.given if repeats(text, each.text)), None) or Given(text)
     given.sessions = list(dict.fromkeys([*given.sessions, session_id]))[-2:]
     given.lasts |= is_declared(text) or len(given.sessions) > 1
-    others = [each for each in book.given if each is not given]
+    others = [each for each in stored.given if each is not given]
     alike = [each for each in others if each.lasts == given.lasts]
     room = (MAX_LASTING if given.lasts else MAX_WAITING) - 1
-    book.given = [*(each for each in others if each not in alike[:-room]), given]
+    stored.given = [*(each for each in others if each not in alike[:-room]), given]
     return given.lasts
 
 
-def forget_given(book: StoredRules, session_id: str) -> None:
-    book.given = [each for each in book.given if session_id not in each.sessions]
+def forget_given(stored: StoredRules, session_id: str) -> None:
+    stored.given = [each for each in stored.given if session_id not in each.sessions]
 
 
-def take_back(book: StoredRules, session_id: str, standing: list[str]) -> None:
+def take_back(stored: StoredRules, session_id: str, standing: list[str]) -> None:
     """After a rewind, what only this session gave and no longer holds was never said."""
-    book.given = [each for each in book.given if each.sessions != [session_id] or each.text in standing]
+    stored.given = [each for each in stored.given if each.sessions != [session_id] or each.text in standing]
 
 
-def kept_for_good(book: StoredRules) -> StoredRules:
-    return StoredRules([each for each in book.given if each.lasts], book.hard, book.dropped)
+def kept_for_good(stored: StoredRules) -> StoredRules:
+    return StoredRules([each for each in stored.given if each.lasts], stored.hard, stored.dropped)
 
 
 def merged(ours: StoredRules, theirs: StoredRules) -> StoredRules:

@@ -2,51 +2,22 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from typing import Any
 
 import msgspec
-from msgspec import Struct
 
-from context_graph.daemon.rules.english.before import names_of
+from context_graph.daemon.rules.checks.kinds import KINDS, Check
 from context_graph.daemon.rules.english.prose import MAX_SENTENCE
-from context_graph.daemon.rules.instructions import MAX_FILE_RULES, checked_globs, text_of
-from context_graph.daemon.rules.patterns import pattern_of
-from context_graph.daemon.rules.rule import (
-    Act,
-    Before,
-    Check,
-    Command,
-    Content,
-    Files,
-    Gate,
-    Medium,
-    Origin,
-    Pattern,
-    Rule,
-    RulesError,
-)
+from context_graph.daemon.rules.instructions import MAX_FILE_RULES, text_of
+from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.source import Origin, RulesError
 
 TEAM_FILE = ".claude/context-graph-rules.toml"
-MAX_ITEM = 200
+_KEYS = {"text", *(field.encode_name for kind in KINDS for field in msgspec.structs.fields(kind.KEYS))}
 
 
-class _Entry(Struct, forbid_unknown_fields=True):
-    text: str
-    commands: list[str] = []
-    branches: list[str] = []
-    allow: list[str] = []  # Commands that are let through all the same.
-    paths: list[str] = []
-    acts: list[Act] = []
-    run: list[str] = []
-    before: list[Gate] = []
-    tokens: list[str] = []
-    places: list[Medium] = msgspec.field(default_factory=list, name="in")
-    only: list[str] = []
-    excepted: list[str] = msgspec.field(default_factory=list, name="except")
-
-
-class _File(Struct, forbid_unknown_fields=True):
-    rule: list[_Entry] = []
+class _File(msgspec.Struct, forbid_unknown_fields=True):
+    rule: list[dict[str, Any]] = []
 
 
 def read_team_rules(data: bytes, name: str = TEAM_FILE) -> list[Rule]:
@@ -62,42 +33,20 @@ def read_team_rules(data: bytes, name: str = TEAM_FILE) -> list[Rule]:
     return [_rule(entry, source) for entry, source in zip(entries, sources, strict=True)]
 
 
-def _rule(entry: _Entry, source: str) -> Rule:
-    if not entry.text.strip() or len(entry.text) > MAX_SENTENCE:
+def _rule(entry: dict[str, Any], source: str) -> Rule:
+    text = entry.get("text")
+    if unknown := sorted(entry.keys() - _KEYS):
+        raise RulesError(f"{source}: unknown field `{unknown[0]}`")
+    if not isinstance(text, str) or not text.strip() or len(text) > MAX_SENTENCE:
         raise RulesError(f"{source}: `text` must have from 1 to {MAX_SENTENCE} characters")
-    items = (*entry.commands, *entry.allow, *entry.run, *entry.tokens, *entry.paths)
-    if not all(item.strip() and len(item) <= MAX_ITEM for item in items):
-        raise RulesError(f"{source}: each command, path and token must have from 1 to {MAX_ITEM} characters")
-    if bool(entry.run) != bool(entry.before):
-        raise RulesError(f"{source}: `run` and `before` go together")
-    if not (checks := tuple(_checks(entry, source))):
-        raise RulesError(f"{source}: a rule needs `commands`, `paths`, `run` or `tokens`")
-    return Rule(" ".join(entry.text.split()), source, Origin.PROJECT, checks=checks)
-
-
-def _checks(entry: _Entry, source: str) -> Iterator[Check]:
-    excepted = _globs(entry.excepted, source)
-    if entry.commands:
-        barred = (_pattern(command, source) for command in entry.commands)
-        on_branches = tuple(msgspec.structs.replace(each, branches=tuple(entry.branches)) for each in barred)
-        yield Command(on_branches, tuple(_pattern(command, source) for command in entry.allow))
-    if entry.paths:
-        yield Files(_globs(entry.paths, source), tuple(entry.acts or (Act.EDIT, Act.CREATE, Act.REMOVE)), excepted)
-    for command in entry.run:
-        words = _pattern(command, source).words
-        if not words or not (needs := names_of(words)):
-            raise RulesError(f"{source}: {command!r} is no check or task that can be required")
-        yield from (Before(tuple(entry.before), tuple(sorted(names))) for names in needs)
-    if entry.tokens:
-        places = tuple(entry.places or [Medium.CODE])
-        yield Content(places, tuple(entry.tokens), (), _globs(entry.only, source), excepted)
-
-
-def _pattern(command: str, source: str) -> Pattern:
-    if pattern := pattern_of(command):
-        return pattern
-    raise RulesError(f"{source}: {command!r} is not one plain command")
-
-
-def _globs(globs: list[str], source: str) -> tuple[str, ...]:
-    return checked_globs([f"{glob}**" if glob.endswith("/") else glob for glob in globs], source)
+    checks: list[Check] = []
+    for kind in KINDS:
+        try:
+            keys: Any = msgspec.convert(entry, kind.KEYS)
+            checks += kind.from_keys(keys, source)
+        except msgspec.ValidationError as error:
+            raise RulesError(f"{source}: {error}") from None
+    if not checks:
+        needed = ", ".join(f"`{kind.KEYS.__struct_fields__[0]}`" for kind in KINDS)
+        raise RulesError(f"{source}: a rule needs one of {needed}")
+    return Rule(" ".join(text.split()), source, Origin.PROJECT, checks=tuple(checks))

@@ -121,7 +121,7 @@ class Core:
         for session_id in list(self.store.records(schema.OPEN)):
             if session := self.sessions.session(session_id):
                 self._note(session, before.get(session_id))
-                written += [(at, session.project, path, session_id) for path, at in session.wrote.items()]
+                written += [(at, session.project, path, session_id) for path, at in session.hinting.wrote.items()]
                 for agent_id in session.agents:
                     self.components.follow(session, agent_id, looked=False)
                 session.ended = session.ended or ("learned" if session.learned else "")
@@ -267,8 +267,8 @@ class Core:
 
     def dream(self, session: Session, request: DreamRequest) -> Dream:
         with self._transaction(session.id):
-            if request in session.dreams_due:
-                session.dreams_due.remove(request)
+            if request in session.dreaming.due:
+                session.dreaming.due.remove(request)
             record = run_dream(self.sessions, session, request, self.clock.wall())
             self.store.save_dream(session, record)
             self.sessions.save_memory(session.project, session.repository, record.at)
@@ -287,7 +287,7 @@ class Core:
         self.components.record(loops)
         if session.id in self.live and not self.live[session.id].silent:
             self.post_note(session)
-        if session.dreams_due:
+        if session.dreaming.due:
             self.dreamers[session.id] = None
 
     @contextmanager
@@ -396,7 +396,7 @@ class Core:
                 session.transcript_path,
                 project=session.project,
             )
-        if session.dreams_due:
+        if session.dreaming.due:
             self.dreamers[session.id] = None
 
     def _announce(self, session: Session, effects: Effects) -> None:

@@ -14,7 +14,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from context_graph.daemon.findings.reading import Kind
+from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.loops import HealthStatus, SLOStatus
 
 Report = dict[str, Any]

@@ -204,6 +204,8 @@ class Sessions:
         for number, entry in self.store.entries_after(session_id, max(stored_steps - 1, 0)):
             try:
                 if number > stored_steps:
+                    if session:
+                        session.steps = number - 1  # A log may have gaps, and ids are made of these numbers.
                     step(world, entry.request, self._settings())
             except Exception as error:
                 log.error("Skipped a logged event of session %s: %s", session_id[:8], type(error).__name__)
@@ -215,7 +217,7 @@ class Sessions:
 
 
 def _progress(session: Session) -> tuple[int, int]:
-    return session.steps, sum(sent.delivered for sent in session.interventions)
+    return session.steps, sum(sent.delivered for sent in session.said.interventions)
 
 
 class _Aside(MemoryWorld):

@@ -54,7 +54,7 @@ class Line:
 
 @lru_cache(maxsize=16)
 def read_line(command: str, cwd: str = "", project: str = "") -> Line:
-    """Every reader of one command shares one parse. Past the limits of `_grammar` a line is simply unknown."""
+    """Every reader of one command shares one parse. Past the limits of `grammar` a line is simply unknown."""
     script = read_script(command)
     start, unknown = _starting_folder(script.programs, cwd or project), script.unknown
     paths: list[Path] = []

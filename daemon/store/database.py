@@ -13,7 +13,7 @@ except ImportError:
 
 from context_graph.daemon.identity import CoreError, DatabaseCorruption
 
-STORE_VERSION = 1
+STORE_VERSION = 2
 VERSION_KEY = b"meta:version"
 COUNTS_KEY = b"meta:counts"  # Keys, not counting these two, and commits.
 OWN_KEYS = (VERSION_KEY, COUNTS_KEY)
@@ -61,7 +61,7 @@ class Database:
                 with translated():
                     self._db.put(VERSION_KEY, b"%d" % STORE_VERSION)
                     self._db.put(COUNTS_KEY, b"0 0", sync=True)
-            require_known(self.get(VERSION_KEY) or b"")
+            self.version = require_known(self.get(VERSION_KEY) or b"")
             self.keys, self.commits = map(int, (self.get(COUNTS_KEY) or b"").split())
         except BaseException as error:
             self._db.close()
@@ -130,12 +130,13 @@ class Database:
         return value
 
 
-def require_known(version: bytes) -> None:
+def require_known(version: bytes) -> int:
     if int(version) > STORE_VERSION:
         raise NewerStoreError(
             f"the store has format {int(version)}, and this release reads up to {STORE_VERSION}. "
             "It was left untouched: upgrade Context Graph"
         )
+    return int(version)
 
 
 def drop_unlisted_tables(folder: Path) -> None:

@@ -8,7 +8,7 @@ import os
 import shutil
 import time
 from collections.abc import Container, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from context_graph.daemon.identity import DatabaseCorruption
@@ -22,6 +22,7 @@ from context_graph.daemon.store.database import (
     readable_items,
     require_known,
 )
+from context_graph.daemon.store.migration import migrated
 
 # Beside LevelDB's files: the format, and the keys and commits when the store was last synced. With it a newer
 # store is refused before it is opened, and a log that has lost its end is noticed.
@@ -48,7 +49,13 @@ def open_checked(folder: Path, aside: Path) -> tuple[Database, str]:
             f"The store was damaged ({cause}). {database.keys:,} records were recovered, {lost}; the latest "
             f"changes may be missing. The damaged files are kept in {kept}."
         )
-    return Database(folder), ""
+    database = Database(folder)
+    if database.version < STORE_VERSION:
+        with closing(database):
+            prepare(folder, migrated(database.scan()))
+        swap(folder)  # Until here the old store is untouched, so a kill only means that the work is done again.
+        database = Database(folder)
+    return database, ""
 
 
 def write_witness(folder: Path, database: Database) -> None:
@@ -160,12 +167,12 @@ def _salvage(folder: Path, aside: Path) -> Path:
             for key, value in readable_items(copy):
                 if key == VERSION_KEY and value.isdigit():
                     require_known(value)
-                # Repair takes the log without its checksums, so each value has to make sense by itself.
-                if key not in OWN_KEYS and schema.is_sound(key, value):
+                if key not in OWN_KEYS:
                     yield key, value
 
     with _copy_of(folder) as copy:
-        prepare(folder, recovered(copy))
+        # The version may be what was lost. Repair takes the log without its checksums, so each value is checked.
+        prepare(folder, (item for item in migrated(recovered(copy)) if schema.is_sound(*item)))
     aside.mkdir(mode=0o700, exist_ok=True)
     kept = aside / f"store-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
     swap(folder, keep_as=kept)

@@ -4,13 +4,12 @@ from collections.abc import Iterator
 
 import msgspec
 
-from context_graph.daemon.engine.records import Intervention
+from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.memory import traps
 from context_graph.daemon.memory.graph import forget_session
-from context_graph.daemon.memory.recall import FROM_THE_GRAPH
 from context_graph.daemon.rules.stored_rules import forget_given
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.retention import clear_aside, counted_key
@@ -30,7 +29,7 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
         if shared := store.read_or_report(schema.REPOSITORY, name):
             for session_id in ids:
                 forget_session(shared.graph, session_id)
-                forget_given(shared.book, session_id)
+                forget_given(shared.rules, session_id)
                 traps.forget(shared.traps, session_id)
             store.write(schema.REPOSITORY, shared, name)
     for root in {summary.project for summary in sessions} | {project} - {""}:
@@ -45,20 +44,11 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
     if not project:
         for summary in sessions:
             store.database.put(counted_key(summary.project, summary.session_id), b"")
-    store.notices = [notice for notice in store.notices if not _is_about(notice, ids)]
+    store.notices = [notice for notice in store.notices if notice.session_id not in ids]
     store.write(schema.NOTICES, store.notices)
     store.commit()
     store.rewrite(_remaining(store, ids, project, related))
     return clear_aside(store, [*ids, project] if project else list(ids))
-
-
-def _is_about(notice: schema.Notice, ids: set[str]) -> bool:
-    """The first release's notices name their session only in their text."""
-    return notice.session_id in ids if notice.session_id else any(name[:8] in notice.text for name in ids)
-
-
-def _recalls(sent: Intervention) -> bool:
-    return any(mark in sent.text for mark in FROM_THE_GRAPH) if sent.recalls is None else sent.recalls
 
 
 def _remaining(store: Store, ids: set[str], project: str, related: set[str]) -> Iterator[tuple[bytes, bytes]]:
@@ -88,8 +78,9 @@ def _unlinked(kind: schema.Kind, value: bytes, ids: set[str], related: bool) -> 
     if related and kind is schema.DREAM:
         record.recalled = ""
     elif related:
-        for sent in [record.moment.intervention] if kind is schema.EVENT else getattr(record, "interventions", []):
-            if sent and _recalls(sent):
+        said = record.said.interventions if isinstance(record, Session) else []
+        for sent in [record.moment.intervention] if kind is schema.EVENT else said:
+            if sent and sent.recalls:
                 sent.text = ERASED
         for agent in getattr(record, "agents", {}).values():
             for trouble in filter(None, (agent.trouble, agent.last_trouble)):

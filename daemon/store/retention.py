@@ -82,9 +82,9 @@ def expire_memory(store: Store, now: float, days: float) -> None:
                 store.database.delete(key)
     for shared in store.records(schema.REPOSITORY):
         if shared.saved_at < now - days * DAY:
-            pinned = Repository(shared.name, shared.pins, saved_at=now, book=kept_for_good(shared.book))
+            pinned = Repository(shared.name, shared.pins, saved_at=now, rules=kept_for_good(shared.rules))
             _reduce(
-                store, schema.REPOSITORY, shared.name, pinned if shared.pins or pinned.book != StoredRules() else None
+                store, schema.REPOSITORY, shared.name, pinned if shared.pins or pinned.rules != StoredRules() else None
             )
     store.commit()
 

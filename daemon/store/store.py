@@ -182,7 +182,7 @@ class Store:
         self.write(schema.SUMMARY, summary, session.id)
         link = (session.previous_session_id, session.cross_session_ic)
         self._stage_snapshot(session.main.identity.snapshot(session.id, int(summary.listed_at * 1000), *link))
-        if session.ended and not session.dreams_due:
+        if session.ended and not session.dreaming.due:
             self.database.delete(schema.OPEN.key(session.id))
         else:
             self.write(schema.OPEN, session.id, session.id)
@@ -214,7 +214,7 @@ class Store:
         self.write(schema.LOOP, loop, loop.session_id, loop.cycle.cycle_id)
 
     def save_dream(self, session: Session, dream: Dream) -> None:
-        self.write(schema.DREAM, dream, session.id, f"{session.steps:012x}{session.dreams:06x}")
+        self.write(schema.DREAM, dream, session.id, f"{session.steps:012x}{session.dreaming.count:06x}")
 
     def _open(self) -> None:
         self.database, damage = folder.open_checked(self.path, self.aside)

@@ -1,24 +1,30 @@
 """Export and import as JSON Lines: a header, a line for each record, and a last line that counts them."""
 
+import io
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any, BinaryIO
+from collections.abc import Iterator
+from typing import Any, BinaryIO, cast
 
 import msgspec
 
+from context_graph.daemon.bounded import note
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
 from context_graph.daemon.rules.stored_rules import merged
 from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.store import schema
+from context_graph.daemon.store.migration import migrated
 from context_graph.daemon.store.redacting import Arrivals
 from context_graph.daemon.store.schema import Kind
 from context_graph.daemon.store.store import Store
 
-FORMAT, EXPORT_VERSION = "context-graph-export", 1
+FORMAT, EXPORT_VERSION = "context-graph-export", 2
 # The rest is either derived from these or about this one daemon.
 EXPORTED = {
     kind.name: kind for kind in schema.KINDS if kind not in (schema.PREVIOUS, schema.TIME, schema.TALLY, schema.NOTICES)
 }
+
+
+_UNREADABLE = (msgspec.DecodeError, ValueError, CoreError, RecursionError)
 
 
 class TransferError(ValueError):
@@ -90,7 +96,7 @@ def _combined(kind: Kind, ours: Any, theirs: Any) -> Any:
     """Pins add up. Graphs cannot, since they may hold the same work, so the fuller one stays."""
     if kind is schema.REPOSITORY:
         ours.pins = list(dict.fromkeys(ours.pins + theirs.pins))
-        ours.book = merged(ours.book, theirs.book)
+        ours.rules = merged(ours.rules, theirs.rules)
         ours.traps = list({trap.key: trap for trap in theirs.traps + ours.traps}.values())
         ours.graph = max(ours.graph, theirs.graph, key=lambda graph: len(schema.encode(graph)))
     elif kind is schema.PROJECT:
@@ -98,13 +104,30 @@ def _combined(kind: Kind, ours: Any, theirs: Any) -> Any:
     return ours
 
 
-def _records(file: Iterable[bytes]) -> Iterator[tuple[Kind, bytes, Any]]:
-    lines = ((number, line) for number, line in enumerate(file, 1) if line.strip(b"\xef\xbb\xbf \t\r\n"))
-    _check_header(next(lines, (1, b""))[1])
+def _records(file: BinaryIO) -> Iterator[tuple[Kind, bytes, Any]]:
+    text = io.TextIOWrapper(file, "utf-8-sig", errors="surrogateescape")
+    try:
+        lines = ((number, line) for number, line in enumerate(text, 1) if line.strip())
+        version, numbers = _version_in(next(lines, (1, ""))[1]), dict[bytes, int]()
+        items = _items(lines, numbers)
+        for key, data in migrated(items, msgspec.json) if version < EXPORT_VERSION else items:
+            kind = cast(Kind, schema.kind_of(key))
+            try:
+                value = msgspec.json.decode(data, type=kind.type, dec_hook=schema.from_record)
+                schema.encode(value)
+            except _UNREADABLE as error:
+                raise TransferError(f"line {numbers[key]}: {error}") from error
+            yield kind, key, value
+    finally:
+        text.detach()  # The file is read twice.
+
+
+def _items(lines: Iterator[tuple[int, str]], numbers: dict[bytes, int]) -> Iterator[tuple[bytes, bytes]]:
+    """Each record's key and JSON. `numbers` gets the lines of the latest few, since a migration reads ahead."""
     count = 0
     for number, line in lines:
         try:
-            if line.lstrip().startswith(b'{"records"'):
+            if line.lstrip().startswith('{"records"'):
                 promised = json.loads(line)["records"]
                 if promised != count or next(lines, None):
                     raise ValueError(f"it should be the last, after {promised} records, and follows {count}")
@@ -112,18 +135,16 @@ def _records(file: Iterable[bytes]) -> Iterator[tuple[Kind, bytes, Any]]:
             record = msgspec.json.decode(line, type=Line)
             if record.kind not in EXPORTED:
                 raise ValueError(f"unknown kind {record.kind!r}")
-            kind = EXPORTED[record.kind]
-            value = msgspec.json.decode(record.value, type=kind.type, dec_hook=schema.from_record)
-            schema.encode(value)
-        except (msgspec.DecodeError, ValueError, CoreError, RecursionError) as error:
-            cause = str(error) if line.endswith(b"\n") else "the file is cut short"
+        except _UNREADABLE as error:
+            cause = str(error) if line.endswith("\n") else "the file is cut short"
             raise TransferError(f"line {number}: {cause}") from error
         count += 1
-        yield kind, kind.key(record.key), value
+        note(numbers, key := EXPORTED[record.kind].key(record.key), number, 100)
+        yield key, bytes(record.value)
     raise TransferError(f"the file is cut short after {count:,} records")
 
 
-def _check_header(line: bytes) -> None:
+def _version_in(line: str) -> int:
     try:
         header = json.loads(line)
         ours, version = header["format"] == FORMAT, int(header["version"])
@@ -133,3 +154,4 @@ def _check_header(line: bytes) -> None:
         raise TransferError("it is not a file that `cgctl export` wrote")
     if version > EXPORT_VERSION:
         raise TransferError(f"it has version {version}, and this release reads up to {EXPORT_VERSION}; upgrade first")
+    return version

@@ -1,7 +1,9 @@
 """Other people's text, made safe to stand inside ours: one line, no control characters, no tags that end a block."""
 
 import re
+from collections.abc import Sequence
 
+MAX_NAMED = 3  # Files or tests in one list.
 PREFIX = "[context-graph]"
 
 _ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
@@ -47,3 +49,19 @@ def code(command: str, limit: int = 200) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def file_names(paths: Sequence[str]) -> str:
+    """A long path goes by its name, and by its folder too where that tells two apart."""
+    shown = paths[-MAX_NAMED:]
+    bare = [path.rpartition("/")[2] for path in shown]
+    names = [
+        path if len(path) <= 24 else name if bare.count(name) == 1 else "/".join(path.split("/")[-2:])
+        for path, name in zip(shown, bare, strict=True)
+    ]
+    more = f" and {len(paths) - MAX_NAMED} more" if len(paths) > MAX_NAMED else ""
+    return ", ".join(plain(name[-40:]) for name in names) + more
+
+
+def sentence(text: str) -> str:
+    return text if text.rstrip('"').endswith((".", "!", "?", "…")) else f"{text}."

@@ -117,7 +117,7 @@ def play(events, graph, seen, tally, costs):
     for event in events:
         if event.call and event.call.command:
             score_recall(tally, seen, graph, digest, event)
-        timed("absorb, ms", absorb, digest, event)
+        timed("absorb, ms", absorb, digest, event, event.prompt)
         if needs_dream(digest) or event is events[-1]:
             timed("dream, ms", dream, digest, graph, Phase.FULL_CYCLE, event.at, event.session_id)
         done += bool(event.call)

@@ -1,13 +1,12 @@
-"""What a release gives out and leaves behind: the fields of its JSON, a store and an export.
+"""What a release gives out: the fields of its JSON.
 
-Run by a release's own interpreter, with that release's `tests` on the path, this writes the records that later
+Run by a release's own interpreter, with that release's `tests` on the path, this writes the record that later
 releases are held to:
 
     PYTHONPATH=RELEASE/tests RELEASE/.venv/bin/python -P tests/released/outputs.py COMMIT
 """
 
 import asyncio
-import gzip
 import json
 import shutil
 import sys
@@ -19,15 +18,12 @@ from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
 
 from context_graph.daemon.cgctl.main import cgctl
-from context_graph.daemon.store import folder
 from support import payloads as p
 from support.instance import BIN, Instance
-from support.rig import Rig
 from support.scenes import BUILD_ERROR, opening, stuck, unstuck
 from support.work import SPRITES
 
 HERE = Path(__file__).parent
-WRITTEN_AT = 1_750_000_000.0
 KEYED_BY_DATA = ("pattern_frequency", "adaptation_frequency")
 CONFIG = "[slo]\nmin_closure_rate = 0.1\nmin_sample = 1\n"
 
@@ -133,44 +129,8 @@ async def _tools(instance):
     return {"tools' arguments": listed} | {f"tool {name}": each.structured_content for name, each in results.items()}
 
 
-def facts(rig):
-    """What a user would miss if a store did not open whole."""
-    sessions = {}
-    for row in rig.ask("sessions", everywhere=True):
-        timeline = rig.ask("timeline", session_id=row["session_id"])
-        sent = [moment["intervention"] for moment in timeline["moments"] if moment.get("intervention")]
-        sessions[row["session_id"]] = {
-            **{name: row[name] for name in ("calls", "events", "nudges", "dreams", "goal", "ended")},
-            "moments": [moment["summary"] for moment in timeline["moments"]],
-            "delivered": [each["text"] for each in sent if each.get("delivered")],
-            "loops": len(timeline["loops"]),
-        }
-    graph = rig.ask("why", session_id="earlier")["graph"]
-    return {"sessions": sessions, "pins": rig.ask("pin", folder=p.PROJECT)["pins"], "graph": graph}
-
-
-def write_stored(root, commit):
-    """The store is as a crash left it: its last session's log, receipts included, runs past its state."""
-    store = HERE / f"store-{commit}"
-    with closing(Rig(root)) as rig:
-        rig.clock.now = WRITTEN_AT
-        rig.ask("pin", rule="Amounts are whole cents.", folder=p.PROJECT)
-        rig.play(*history(), project=p.PROJECT)
-        items = list(rig.core.store.database.scan())
-        export = Path(rig.ask("export")["path"]).read_bytes()
-        known = facts(rig)
-    assert not any(str(root).encode() in data for data in (export, *(key + value for key, value in items)))
-    (HERE / f"export-{commit}.jsonl.gz").write_bytes(gzip.compress(export, mtime=0))
-    shutil.rmtree(store, ignore_errors=True)
-    folder.build(store, items)
-    folder.Database(store).close()  # Opening moves the log into a compressed table.
-    for file in store.glob("LO*"):
-        file.unlink()
-    return known
-
-
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        record = {"stored": write_stored(Path(scratch, "stored"), sys.argv[1]), **collect(Path(scratch, "live"))}
+        record = collect(Path(scratch))
     lines = [f"{json.dumps(name)}: {json.dumps(value)}" for name, value in record.items()]
     (HERE / f"outputs-{sys.argv[1]}.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")

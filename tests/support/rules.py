@@ -2,9 +2,9 @@
 
 from context_graph.daemon.clients.claude.calls import proposal_of, read_call
 from context_graph.daemon.clients.fields import Place
+from context_graph.daemon.ledger.ledger import Ledger
 from context_graph.daemon.rules.breaches import breaches
 from context_graph.daemon.rules.instructions import read_instructions
-from context_graph.daemon.rules.trail import Trail, follow
 from context_graph.daemon.secrets.redactor import Redactor
 
 PROJECT = "/home/user/shop"
@@ -30,7 +30,7 @@ def rules_of(markdown, **options):
 def broken(rules, calls):
     """The rules that the last call breaks."""
     *earlier, last = map(tool_use, calls.split(" ⇒ "))
-    trail = Trail()
+    ledger = Ledger()
     for use in earlier:
-        follow(trail, read_call({**use, "tool_response": {}}, False, PLACE, Redactor()), PROJECT)
-    return [breach.rule for breach in breaches(rules, proposal_of(last, PLACE), trail)]
+        ledger.take(read_call({**use, "tool_response": {}}, False, PLACE, Redactor()), 0, PROJECT)
+    return [breach.rule for breach in breaches(rules, proposal_of(last, PLACE), ledger)]

@@ -16,8 +16,6 @@ from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import here, send
 from context_graph.shm.home import Home
 
-BATCH_PAYLOADS, BATCH_CHARACTERS = learning.BATCH_PAYLOADS, learning.BATCH_CHARACTERS
-
 
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(exists=True), metavar="[FILE | FOLDER]...")

@@ -27,7 +27,7 @@ from context_graph.daemon.install.purge import purge
 from context_graph.shm.home import Home
 
 SCRIPTED_PROJECT = "/demo/shop"
-WIDTH, MARGIN, BAR = 79, 8, 10
+WIDTH, MARGIN = 79, 8
 _INSTRUCTIONS = "# Shop\n\n- Never edit vendor/.\n"
 _COLOURS = {"ok": "green", "failed": "red", "not run": "yellow"}
 CALL_PAUSE, TEXT_PAUSE = 0.5, 1.8  # Seconds.
@@ -134,7 +134,7 @@ class Show:
             click.echo(
                 f"{paint(('│' if number else label).rjust(MARGIN - 1), colour, bold=True)} {paint(line, colour)}"
             )
-        self._pause(TEXT_PAUSE * bool(lines))
+        self._pause(TEXT_PAUSE if lines else 0)
 
     def _pause(self, seconds: float) -> None:
         if self._paced:

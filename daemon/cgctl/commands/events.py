@@ -85,9 +85,9 @@ def _live(session_id: str | None) -> Iterator[dict[str, Any]]:
 
 
 def _moment(moment: dict[str, Any]) -> str:
-    marks = ["subagent"] * bool(moment["agent_id"])
+    marks = ["subagent"] if moment["agent_id"] else []
     if moment["outcome"]:
-        marks += [moment["outcome"]] * (moment["outcome"] != "ok") + moment["findings"]
+        marks += ([] if moment["outcome"] == "ok" else [moment["outcome"]]) + moment["findings"]
         what = moment["summary"]
     elif moment["event"] == Occasion.PROMPT and moment["summary"]:
         what = f"> {moment['summary']}"

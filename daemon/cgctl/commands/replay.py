@@ -63,7 +63,7 @@ def replay(
 
 def _rules_in(file: BinaryIO) -> list["Rule"]:
     from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, read_instructions
-    from context_graph.daemon.rules.rule import RulesError
+    from context_graph.daemon.rules.source import RulesError
     from context_graph.daemon.rules.team import TEAM_FILE, read_team_rules
 
     name, data = os.path.basename(file.name), file.read(MAX_FILE_BYTES + 1)
@@ -134,7 +134,8 @@ def _timeline(path: str, rows: list[dict[str, Any]], verbose: bool) -> None:
             click.echo(f"        > {clip(plain(row['summary']), 90)}")
         elif told or (row["outcome"] and (verbose or now != before or row["stopped"])):
             status = paint(f"{row['status']:8}", COLOURS.get(row["status"]))
-            marks = "".join(f"[{mark}] " for mark in (*["subagent"] * bool(row["agent_id"]), *row["findings"]))
+            who = ["subagent"] if row["agent_id"] else []
+            marks = "".join(f"[{mark}] " for mark in (*who, *row["findings"]))
             click.echo(f"  {row['call']:5} {row['ic']:.2f} {status} {marks}{clip(plain(row['summary']), 70)}")
         if row["stopped"] and row["outcome"]:
             click.echo(plain(f"       stopped | {row['stopped_by']}: {row['stopped']}"))

@@ -7,15 +7,13 @@ import click
 from context_graph.daemon.cgctl.views.output import emit_json, json_option, plain, session_option
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import here, send
+from context_graph.daemon.findings.kinds import Kind
 
-KINDS = (
-    *("repeat", "cycle", "same_failure", "revert", "drift", "still_broken"),
-    *("unfounded_claim", "not_rerun", "skipped_test", "rule", "trap", "overlap"),
-)
+KINDS = [kind.value for kind in Kind if kind is not Kind.WAITING]
 folder_argument = click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
 
 
-@click.command()
+@click.command(epilog=f"KIND is one of {', '.join(KINDS)}.")
 @click.argument("target", required=False, metavar="[KIND | SESSION]")
 @session_option
 @click.option("--undo", is_flag=True, help="Let it speak again.")
@@ -23,8 +21,7 @@ folder_argument = click.argument("folder", type=click.Path(exists=True, file_oka
 def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) -> None:
     """Silence a session, or a kind of finding.
 
-    KIND is repeat, cycle, same_failure, revert, drift, still_broken, unfounded_claim, not_rerun, skipped_test, rule,
-    trap or overlap. What is muted is still scored and shown.
+    What is muted is still scored and shown.
 
     \b
     Examples:

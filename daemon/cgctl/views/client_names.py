@@ -3,7 +3,7 @@
 import click
 
 NAMES = {"claude": "", "codex": "codex"}
-TITLES = {"": "Claude Code", "codex": "Codex"}
+TITLES = {"claude": "Claude Code", "codex": "Codex"}
 
 client_option = click.option(
     "--client",

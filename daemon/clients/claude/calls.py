@@ -82,7 +82,7 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
     )
     if proposal.kind is CallKind.EXTENSION:
         action = named.get("action", "")
-        report.advances = action == "key" or any(word in tool or word in action for word in STRIDES)
+        report.presses_key = action == "key" or any(word in tool or word in action for word in STRIDES)
     _read_tasks(report, given, response)
     call = build_call(report, redact)
     call.reads = [path for path in call.reads if not _PARKED.search(path)]

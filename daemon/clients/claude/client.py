@@ -5,7 +5,7 @@ from context_graph.daemon.clients.claude.transcripts import ClaudeTranscript
 from context_graph.daemon.clients.client import Client
 
 CLAUDE = Client(
-    name="",
+    name="claude",
     title="Claude Code",
     hooks=hooks.HOOKS,
     places=places.PLACES,

@@ -41,7 +41,7 @@ def read_call(raw: Json, place: Place, redact: Redactor) -> Call:
     tool, given, proposal = text_at(raw, "tool_name"), object_at(raw, "tool_input"), proposal_of(raw, place)
     report = Report(tool, id_of(raw), proposal, _result(raw, proposal.kind), leaves(given))
     report.subject = next((text for _, text in report.fields[:1] if tool not in (SHELL, PATCH)), "")
-    if steps := objects_at(given, "plan")[:MAX_TASKS] * (tool == "update_plan"):
+    if tool == "update_plan" and (steps := objects_at(given, "plan")[:MAX_TASKS]):
         tasks = ((text_at(step, "step"), text_at(step, "status") != "completed") for step in steps)
         report.tasks, report.replaces_tasks = [Task(str(at), *task) for at, task in enumerate(tasks, 1)], True
     return build_call(report, redact)

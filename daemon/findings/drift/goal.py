@@ -11,18 +11,17 @@ from functools import lru_cache
 
 from msgspec import Struct, field
 
-from context_graph.daemon.calls.record import works_of
 from context_graph.daemon.events.event import Call, Event, Outcome
 from context_graph.daemon.events.kinds import CallKind
-from context_graph.daemon.findings.drift import closeness
-from context_graph.daemon.findings.drift import scopes as allowances
+from context_graph.daemon.findings.drift import closeness, scopes
 from context_graph.daemon.findings.drift.agenda import Agenda, stems_of
 from context_graph.daemon.findings.drift.closeness import Step, heaviest
 from context_graph.daemon.findings.drift.facets import EXPLAINED_BELOW, Novelty, measure_tasks
 from context_graph.daemon.findings.drift.leads import follows_lead, no_leads, note_leads
 from context_graph.daemon.findings.drift.lexicon import Lexicon, Notes, Table, shipped_table
 from context_graph.daemon.findings.drift.marks import Marks
-from context_graph.daemon.findings.reading import Finding, Kind, Measure
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding, Measure
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.terms import Terms, terms_of
 
@@ -113,7 +112,7 @@ def _take_prompt(goal: Goal, event: Event, home: frozenset[str], table: Table) -
         goal.paths, goal.scopes = {}, []
         goal.agenda.set_aside()
         goal.notes = [*goal.notes, Notes()][-MAX_NOTES:]
-    goal.scopes = sorted({*goal.scopes, *allowances.scopes_in(event.prompt)})
+    goal.scopes = sorted({*goal.scopes, *scopes.scopes_in(event.prompt)})
     goal.seen.add(weights)
     _focus_on(goal, _telling(terms.names, home, table), PROMPT_WEIGHT, table)
     goal.pointers = [*terms.files, *goal.pointers][:MAX_POINTERS]
@@ -171,7 +170,7 @@ def _is_on_course(goal: Goal, call: Call, asked: list[str]) -> bool:
 
 
 def _commits(call: Call) -> bool:
-    return call.outcome is Outcome.OK and Work.COMMIT in works_of(call)
+    return call.outcome is Outcome.OK and Work.COMMIT in call.works
 
 
 def _joined(terms: list[str]) -> str:
@@ -238,7 +237,7 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
         goal.drifting = near < CLEAR_ABOVE
     elif near < DRIFT_BELOW:
         planned = goal.agenda.explains(closeness.asked_in(goal.window), goal.calls - WINDOW, table)
-        if planned or allowances.covered(goal.window, goal.scopes):
+        if planned or scopes.covered(goal.window, goal.scopes):
             _start_afresh(goal, table)
             return 1.0
         goal.drifting = True

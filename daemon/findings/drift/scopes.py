@@ -1,26 +1,13 @@
-"""What a prompt gives leave to do that would otherwise look like trouble. The patterns are English."""
+"""Requests that name a sort of work and no subject, which would otherwise look like drift. The patterns are English."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from context_graph.daemon.findings.drift.closeness import Step
+from context_graph.daemon.text.paths import is_document
 
 PROMPT_CHARS = 600  # A request stands at the start. Further down is pasted text.
-OPEN_ENDED_RERUNS, MOST_RERUNS = 25, 200
-DOCUMENTS = (".md", ".mdx", ".rst", ".txt", ".adoc")
-
-_RERUNS = re.compile(
-    r"\b(?:re-?run|run|repeat|retry|execute)\b[^\n]{0,80}?"
-    r"\b(?:(?:(\d{1,4})|five|six|seven|eight|nine|ten|twenty|dozen|few|several|many|multiple) (?:more )?times"
-    r"|(\d{1,4})x\b|repeatedly|until it (?:fails|breaks|flakes))"
-)
-
-
-def reruns_in(prompt: str) -> int:
-    """How often the user wants one command to be run."""
-    asked = _RERUNS.search(prompt[:PROMPT_CHARS].lower())
-    return min(int(asked[1] or asked[2] or OPEN_ENDED_RERUNS), MOST_RERUNS) if asked else 0
 
 
 def _only_looks(steps: Sequence[Step]) -> bool:
@@ -29,7 +16,7 @@ def _only_looks(steps: Sequence[Step]) -> bool:
 
 def _on_documents(steps: Sequence[Step]) -> bool:
     paths = [step.path for step in steps if step.path]
-    return 2 * sum(path.endswith(DOCUMENTS) for path in paths) > len(paths)
+    return 2 * sum(map(is_document, paths)) > len(paths)
 
 
 @dataclass(slots=True, frozen=True)

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from context_graph.daemon.rules.rule import Pattern
+from context_graph.daemon.rules.patterns import Pattern
 
 _NODE = ("npm", "pnpm", "yarn", "bun")
 PROGRAMS = frozenset(

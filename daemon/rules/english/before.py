@@ -1,12 +1,11 @@
-"""Rules of the kind "run X before a commit": where the gate is, what must run, and what counts as having run it."""
+"""Rules of the kind "run X before a commit": where the gate is, and what must run."""
 
 import re
 from collections.abc import Sequence
 
-from context_graph.daemon.rules.english.acts import RUNNERS
+from context_graph.daemon.calls.facts import Gate
 from context_graph.daemon.rules.english.prose import Q, is_hedged
-from context_graph.daemon.rules.patterns import form_of
-from context_graph.daemon.rules.rule import Gate
+from context_graph.daemon.shell.programs.tasks import kinds_of, names_of
 
 _GATES = {
     Gate.COMMIT: r"commit(?:s|ting|ing)?\b(?! message)",
@@ -30,24 +29,12 @@ _CONDITIONAL = re.compile(
     r"\b(?:if|when|whenever|unless|only|as needed|(?:after|for) (?!(?:making |any |all |every |code )*(?:changes?"
     r"|edits?)\b(?! to)|(?:changing|modifying|editing|writing) (?:any |the )?(?:source )?(?:code|files)\b(?! in)))"
 )
-_KINDS = {
-    "test": "test tests pytest vitest jest rspec tox nox nextest unittest mocha phpunit ctest spec",
-    "lint": "lint linter linters linting eslint ruff clippy flake8 pylint rubocop golangci biome vet swiftlint oxlint",
-    "format": "format formatter formatting fmt prettier black gofmt gofumpt rustfmt spotlessapply swiftformat biome",
-    "types": "typecheck typechecker typechecking type types tsc mypy pyright ty",
-    "build": "build compile",
-}
 _IN_WORDS = {
     "test": r"\btest(?:s|ed)\b|\btest suite",
     "lint": r"\blint(?:ers?|ing|ed|s)?\b",
     "format": r"\bformat(?:ters?|ting|ted)?\b",
     "types": r"\btype[- ]?check",
 }
-# A task with such a name commonly runs all the others.
-UMBRELLAS = frozenset({"check", "checks", "ci", "all", "validate", "verify", "precommit", "pre-commit", "prek", "qa"})
-_WRAPPERS = (*(tuple(runner.split()) for runner in RUNNERS), ("npx",), ("bunx",), ("python",), ("bash",), ("sh",))
-_NO_DUTY = frozenset({"git", "gh", "cd", "ls", "cat", "echo", "grep", "rg", "export", "source", "head", "tail", "sed"})
-_NO_CHECK = frozenset({"install", "sync", "add", "changeset", "dev", "start"})
 
 
 def gates_in(sentence: str) -> tuple[Gate, ...]:
@@ -83,31 +70,5 @@ def kinds_in(sentence: str) -> list[frozenset[str]]:
 def serves_only(words: Sequence[str], purpose: str) -> bool:
     """Whether "for testing" is all that this command is for."""
     named = re.fullmatch(r"for (?:running |all )*(\w+)", purpose)
-    kinds = set(_kinds(named[1].removesuffix("ing") if named[1] == "testing" else named[1])) if named else set()
+    kinds = kinds_of(named[1].removesuffix("ing") if named[1] == "testing" else named[1]) if named else set()
     return bool(words) and any(kinds & names for names in names_of(words))
-
-
-def names_of(words: Sequence[str]) -> list[frozenset[str]]:
-    """For each task that a command runs, its own name and its kind: `pnpm test:unit` is also a `test`."""
-    form = form_of(words)
-    parts = [form.name, *form.operands]
-    for wrapper in _WRAPPERS:
-        if tuple(parts[: len(wrapper)]) == wrapper and parts[len(wrapper) :]:
-            parts = parts[len(wrapper) :]
-    program, *operands = (re.sub(r"\.(?:sh|py|js)$", "", part.rpartition("/")[2]).lower() for part in parts)
-    operands = [word for listed in operands for word in listed.split(",")]
-    operands = [word for word in operands if re.fullmatch(r":?[a-z][\w:-]{0,30}", word) and word not in ("run", "exec")]
-    if program in _NO_DUTY or not _NO_CHECK.isdisjoint(operands[:1]):
-        return []
-    if (program, *operands[:1]) == ("cargo", "check"):
-        return [frozenset({"build", "types"})]
-    if _kinds(program) or program in UMBRELLAS or not operands:
-        tasks = [operands[0] if operands[:1] in (["format"], ["fmt"]) else program]
-    else:
-        tasks = operands[: 4 if program in ("make", "just", "gradlew", "gradle", "mvn", "mvnw", "tox", "nox") else 1]
-    return [frozenset({task, *_kinds(task)}) for task in tasks if len(task) <= 32]
-
-
-def _kinds(task: str) -> list[str]:
-    parts = set(re.split(r"[-:_]", task))
-    return [kind for kind, names in _KINDS.items() if not parts.isdisjoint(names.split())]

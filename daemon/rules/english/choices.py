@@ -5,12 +5,15 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
+from context_graph.daemon.calls.facts import Medium
+from context_graph.daemon.rules.checks.command import Command
+from context_graph.daemon.rules.checks.content import Content
+from context_graph.daemon.rules.checks.kinds import Check
 from context_graph.daemon.rules.english.acts import RIVALS, RUNNERS
 from context_graph.daemon.rules.english.compile import Setting, is_command
 from context_graph.daemon.rules.english.limits import TRUNKS, limits_of
 from context_graph.daemon.rules.english.prose import Q, chooses, is_hedged
-from context_graph.daemon.rules.patterns import pattern_of
-from context_graph.daemon.rules.rule import Check, Command, Content, Medium, Pattern
+from context_graph.daemon.rules.patterns import Pattern, pattern_of
 
 _CHOICE = re.compile(
     rf"(?:\buses? (?:only )?(?:the )?|package manager(?::| is) )(?P<tool>{Q}|\w+)(?: (?:workspaces|package manager"
@@ -61,7 +64,7 @@ def _of_runner(clause: str, setting: Setting, advised: set[str]) -> Iterator[Com
     quoted = setting.quotes.within(clause)
     runner = next((each for each in RUNNERS for text in quoted if re.fullmatch(rf"{each}(?: [<.].*)?", text)), "")
     if runner.endswith(" run") and _EVERY_COMMAND.search(clause):
-        names = ["pytest", "ruff", "mypy", "pyright", *["python"] * ("python" in clause)]
+        names = ["pytest", "ruff", "mypy", "pyright", *(["python"] if "python" in clause else [])]
         if barred := tuple(Pattern((name,)) for name in names if name not in advised):
             yield Command(barred, (Pattern(tuple(runner.split())),), runner)
 

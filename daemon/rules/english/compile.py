@@ -6,6 +6,11 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from context_graph.daemon.calls.facts import Act, Medium
+from context_graph.daemon.rules.checks.command import Command
+from context_graph.daemon.rules.checks.content import Content
+from context_graph.daemon.rules.checks.files import Files
+from context_graph.daemon.rules.checks.kinds import Check
 from context_graph.daemon.rules.constructs import OF_ANY_TEXT, OF_MESSAGES, PRINTING, construct_named, is_token
 from context_graph.daemon.rules.english.acts import NAMED_PROGRAMS, PROGRAMS, RUNNERS, deeds_in
 from context_graph.daemon.rules.english.before import serves_only
@@ -13,8 +18,7 @@ from context_graph.daemon.rules.english.limits import Limits, limits_of
 from context_graph.daemon.rules.english.objects import SENSES, Sense, Things, things_in, verb_phrases
 from context_graph.daemon.rules.english.prose import Ban, Q, Quotes
 from context_graph.daemon.rules.globs import OUTPUTS, SIDE_CODE, TESTS, globs_of, is_path
-from context_graph.daemon.rules.patterns import narrows, pattern_of
-from context_graph.daemon.rules.rule import Act, Check, Command, Content, Files, Medium, Pattern
+from context_graph.daemon.rules.patterns import Pattern, narrows, pattern_of
 
 MIN_USES = 3
 

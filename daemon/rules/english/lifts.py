@@ -7,6 +7,7 @@ import re
 from functools import lru_cache
 
 from context_graph.daemon.rules.english.typed import LEAD_IN, normal
+from context_graph.daemon.rules.stems import stem
 
 _RULE = r"(?:rules?|restrictions?|constraints?|ban|instructions?)"
 _CANCEL = r"(?:forget|ignore|disregard|drop|scrap|scratch|lift|lifting|cancel|withdraw|revoke|remove|never ?mind)"
@@ -190,8 +191,3 @@ def _words(rule: str) -> set[str]:
 def _stems(text: str) -> set[str]:
     text = re.sub(r"\bany\b(?=`|$| (?:in|is|now|type)\b)", "any_type", text)  # There it is a name, and no filler.
     return {stem(word) for word in re.findall(r"\w+", text) if not _FILLER.fullmatch(word)}
-
-
-def stem(word: str) -> str:
-    stem = re.sub(r"(?<=\w\w)(?:ing|ed|es|e|(?<!s)s)$", "", re.sub(r"ie[sd]$", "y", word))
-    return re.sub(r"([ntpg])\1$", r"\1", stem)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from context_graph.daemon.calls.facts import Medium
 from context_graph.daemon.rules.english.prose import Q, Quotes
 from context_graph.daemon.rules.globs import LANGUAGES, SIDE_CODE, TESTS, globs_of, is_path
-from context_graph.daemon.rules.rule import Medium
 
 _QUOTES = rf"{Q}(?:(?:,|/| or| and|, or|, and) ?{Q})*"
 _IN = r"(?:in|inside|within|under|into|to|from|for|on|of|when writing) (?:the |any |all |your |our |a |new )*"

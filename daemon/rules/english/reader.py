@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from context_graph.daemon.calls.facts import Gate
+from context_graph.daemon.rules.checks.before import Before
+from context_graph.daemon.rules.checks.kinds import Check
 from context_graph.daemon.rules.english import before
 from context_graph.daemon.rules.english.choices import checks_of_order
 from context_graph.daemon.rules.english.compile import Setting, checks_of, is_command
@@ -21,8 +24,8 @@ from context_graph.daemon.rules.english.prose import (
 )
 from context_graph.daemon.rules.globs import TESTS, globs_of, is_path
 from context_graph.daemon.rules.markdown import Passage
-from context_graph.daemon.rules.patterns import pattern_of
-from context_graph.daemon.rules.rule import Before, Check, Gate, Pattern
+from context_graph.daemon.rules.patterns import Pattern, pattern_of
+from context_graph.daemon.shell.programs.tasks import UMBRELLAS, names_of
 
 MAX_ADVISED = 300
 MAX_SHOWN, MAX_LEAD = 6, 200
@@ -214,7 +217,7 @@ def _duties_of(reads: list[_Read]) -> dict[tuple[int, int], list[Before]]:
             if gates and before.is_unconditional(masked) and _holds_generally(read):
                 found[number, at] = (gates, _needs(read, sentence, masked, in_words=not read.passage.heading))
     named = {name for _, needs in found.values() for need in needs for name in need}
-    others = shortcuts | (before.UMBRELLAS - named)
+    others = shortcuts | (UMBRELLAS - named)
     return {
         place: [Before(gates, tuple(sorted(need | others))) for need in needs]
         for place, (gates, needs) in found.items()
@@ -230,7 +233,7 @@ def _needs(read: _Read, sentence: _Sentence, masked: str, in_words: bool) -> lis
             return []
         commands = _commands_in(block)
     patterns = [pattern for text in commands if (pattern := pattern_of(text)) and pattern.words]
-    needs = [names for pattern in patterns for names in before.names_of(pattern.words)]
+    needs = [names for pattern in patterns for names in names_of(pattern.words)]
     if needs and re.search(r"\bor\b(?! (?:push|commit|open|creat|submit))|e\.g\.", masked):
         return [frozenset().union(*needs)]
     return needs or (before.kinds_in(masked) if in_words and not quoted and not _opens(sentence) else [])

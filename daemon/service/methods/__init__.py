@@ -1,4 +1,4 @@
-"""What `cgctl` and the MCP server can ask of the daemon. `control/_requests.py` declares each one's parameters."""
+"""What `cgctl` and the MCP server can ask of the daemon. `control/requests.py` declares each one's parameters."""
 
 from collections.abc import Callable
 from typing import Any

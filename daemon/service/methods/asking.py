@@ -102,7 +102,7 @@ class Asking:
         alike = (name for name in dict.fromkeys(self.core.store.newest_first()) if name.startswith(start))
         names = [each.session_id for each in map(sessions.summary, alike) if each and self.may_see(each.project)]
         if len(names) > 1:
-            here = " of this project" * self.where.confined
+            here = " of this project" if self.where.confined else ""
             raise RefusalError(f"{len(names)} sessions{here} start with {start!r}. Give more of the id.")
         if session := sessions.session(names[0]) if names else None:
             return session

@@ -50,11 +50,11 @@ def _learn_one(core: Core, ingest: Ingest, payload: dict[str, Any], into: str) -
     arrival.at = time_of(payload, session.last_at if session else core.clock.wall())
     calls = core.learn(ingest.requests(core.sessions, arrival, core.redact), record)
     session = core.sessions.session(session_id)
-    if session and session.dreams_due:
+    if session and session.dreaming.due:
         _consolidate(core, session)
     return "calls" if calls else "other"
 
 
 def _consolidate(core: Core, session: Session) -> None:
-    session.dreams_due, session.ended = [], "learned"
+    session.dreaming.due, session.ended = [], "learned"
     core.dream(session, DreamRequest("learn", "Learned from a transcript"))

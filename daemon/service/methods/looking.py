@@ -10,7 +10,7 @@ import msgspec
 import psutil
 
 from context_graph.daemon.control import replies
-from context_graph.daemon.engine.records import RECEIPT, Moment
+from context_graph.daemon.engine.records import Moment
 from context_graph.daemon.engine.state import is_off
 from context_graph.daemon.engine.views import Summary, explain, facet_legend, summarise
 from context_graph.daemon.memory.graph import describe
@@ -84,7 +84,7 @@ def why(asking: Asking) -> replies.Why:
     return {
         "session": _row(core, summarise(session)),
         "agents": [cast(replies.Agent, explain(session, agent)) for agent in session.agents.values()],
-        "interventions": session.interventions,
+        "interventions": session.said.interventions,
         "dreams": list(islice(core.store.records(schema.DREAM, session.id, reverse=True), RECENT_DREAMS))[::-1],
         "graph": cast(replies.GraphSize, describe(core.sessions.repository(session.repository).graph)),
     }
@@ -99,9 +99,6 @@ def timeline(asking: Asking, limit: int = 20_000) -> replies.Timeline:
         if len(moments) >= limit:
             break
         confirmed.update(receipt.intervention_id for receipt in entry.receipts)
-        if entry.moment.event == RECEIPT:
-            confirmed.add(entry.request.event.source)
-            continue
         if sent := entry.moment.intervention:
             sent.delivered = sent.id in confirmed
             confirmed.discard(sent.id)

@@ -48,7 +48,7 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
 def dream(asking: Asking, rationale: str = "", phase: str = Phase.FULL_CYCLE, force: bool = False) -> replies.Dreamt:
     """Without `force`, a session that has done nothing since its last dream has none."""
     core, session = asking.core, asking.session()
-    if not force and phase != Phase.REM and session.steps <= session.dreamt_at_step:
+    if not force and phase != Phase.REM and session.steps <= session.dreaming.step:
         return {"session_id": session.id, "dreamed": False, "dream": None}
     request = DreamRequest("manual", core.redact(rationale)[:MAX_RATIONALE] or "Asked for", Phase(phase))
     return {"session_id": session.id, "dreamed": True, "dream": to_builtins(core.dream(session, request))}

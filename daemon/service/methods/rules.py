@@ -13,7 +13,8 @@ from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
 from context_graph.daemon.rules.instructions import typed_rule
-from context_graph.daemon.rules.rule import Origin, Rule
+from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.source import Origin
 from context_graph.daemon.rules.verdict import Ruling
 from context_graph.daemon.service import guarding
 from context_graph.daemon.service.core import Core
@@ -56,7 +57,7 @@ def rules(asking: Asking, action: str = "list", rule: str = "", client: str | No
 def try_call(
     asking: Asking, command: str = "", read: str = "", edit: str = "", text: str = "", client: str | None = None
 ) -> replies.Trial:
-    """As the agent's first such call, with no leave from a prompt. It changes nothing."""
+    """As the agent's first such call, with no permission from a prompt. It changes nothing."""
     session = _stand_in(asking, client)
     project, cwd = session.project, os.path.realpath(asking.where.folder or session.project)
     if command:
@@ -65,7 +66,7 @@ def try_call(
         proposal = Proposal(CallKind.LOOKUP, project, cwd, reads=(locate(read, cwd, project),))
     else:
         proposal = Proposal(CallKind.EDIT, project, cwd, rewrites=(Rewrite(locate(edit, cwd, project), after=text),))
-    session.conduct = replace(session.conduct, request=[], lifts=[], stopped=[])
+    session.guard = replace(session.guard, request=[], lifts=[], stopped=[])
     verdict = guarding.verdict_on(asking.core, session, proposal)
     stops = verdict is not None and verdict.ruling is not Ruling.ASKED_FOR
     reason = reason_for(verdict) if verdict and stops else ""
@@ -80,13 +81,14 @@ def _stand_in(asking: Asking, client: str | None) -> Session:
     if found and found.project == stand_in.project and client in (None, found.client):
         stand_in.client, stand_in.transcript_path = found.client, found.transcript_path
         if not found.ended or asking.where.session_id:
-            stand_in.digest, stand_in.conduct, stand_in.muted = found.digest, found.conduct, found.muted
+            stand_in.digest, stand_in.guard, stand_in.muted = found.digest, found.guard, found.muted
+            stand_in.ledger = found.ledger
     stand_in.client = stand_in.client if client is None else client
     return stand_in
 
 
 def _all(repository: Repository, session: Session, written: list[Rule]) -> list[Rule]:
-    dropped = [rule for rule in written if rule.key in repository.book.dropped]
+    dropped = [rule for rule in written if rule.key in repository.rules.dropped]
     return rules_in_force(repository, session, written) + dropped
 
 
@@ -101,22 +103,23 @@ def _named(known: list[Rule], name: str) -> Rule:
 
 
 def _change(core: Core, repository: Repository, rule: Rule, action: str, written: list[Rule]) -> None:
-    book = repository.book
+    stored = repository.rules
     if action != "restore":
-        book.hard = [each for each in book.hard if each.key != rule.key]
+        stored.hard = [each for each in stored.hard if each.key != rule.key]
     if action != "soften":
-        book.dropped = [key for key in book.dropped if key != rule.key]
+        stored.dropped = [key for key in stored.dropped if key != rule.key]
     if action == "harden":
         if not rule.checks:
             raise RefusalError("That rule is only remembered, so nothing can be stopped for it. Word it more exactly.")
-        if len(book.hard) >= MAX_HARD:
+        if len(stored.hard) >= MAX_HARD:
             raise RefusalError(f"A repository has at most {MAX_HARD} hard rules.")
-        book.hard.append(kept := replace(copy.deepcopy(rule), hard=True))
+        stored.hard.append(kept := replace(copy.deepcopy(rule), hard=True))
         Scrubber(core.redact.remembering()).clean(kept)
     elif action == "drop":
         repository.pins = [pin for pin in repository.pins if typed_rule(pin).key != rule.key]
-        book.given = [each for each in book.given if typed_rule(each.text).key != rule.key]
-        book.dropped += [rule.key] * any(each.key == rule.key for each in written)
+        stored.given = [each for each in stored.given if typed_rule(each.text).key != rule.key]
+        if any(each.key == rule.key for each in written):
+            stored.dropped.append(rule.key)
 
 
 def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
@@ -129,13 +132,13 @@ def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
 
 
 def _row(rule: Rule, repository: Repository) -> replies.Rule:
-    passing = rule.origin is Origin.PROMPT and not rule.hard and rule.text not in repository.book.lasting
+    passing = rule.origin is Origin.PROMPT and not rule.hard and rule.text not in repository.rules.lasting
     return {
         "id": rule.key,
         "text": rule.quoted,
         "source": rule.source,
-        "scope": "session" if passing else " ".join([f"{rule.folder}/"] * bool(rule.folder) + [*rule.globs]),
+        "scope": "session" if passing else " ".join([f"{rule.folder}/", *rule.globs] if rule.folder else rule.globs),
         "checked": bool(rule.checks),
         "hard": rule.hard,
-        "dropped": rule.key in repository.book.dropped,
+        "dropped": rule.key in repository.rules.dropped,
     }

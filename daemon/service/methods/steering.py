@@ -10,7 +10,7 @@ from context_graph.daemon.engine import complaints, feedback
 from context_graph.daemon.engine.records import Loop, Receipt, Response
 from context_graph.daemon.engine.state import EVERYTHING, Session
 from context_graph.daemon.engine.views import summarise
-from context_graph.daemon.findings.reading import Kind
+from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
@@ -45,10 +45,10 @@ def mute(asking: Asking, kind: str = "", undo: bool = False) -> replies.Muted:
 
 def wrong(asking: Asking) -> replies.Disowned:
     core, session = asking.core, asking.session()
-    sent = next((each for each in reversed(session.interventions) if each.response in _DISOWNABLE), None)
+    sent = next((each for each in reversed(session.said.interventions) if each.response in _DISOWNABLE), None)
     if sent is None:
         raise RefusalError(f"Session {session.id[:8]} has had no nudge.")
-    for each in session.interventions:
+    for each in session.said.interventions:
         each.wrong = each.wrong or each.loop_id == sent.loop_id
     session.muted = list(dict.fromkeys(session.muted + sent.findings))
     core.amend(session, _disowned(core, session, sent.agent_id, sent.loop_id))
@@ -93,7 +93,7 @@ def hook(asking: Asking, payload: dict[str, Any], auto_dream: bool = True) -> re
         "session": to_builtins(summarise(session)),
         "context": "\n\n".join(effects.context for effects in results if effects.context),
         "notice": "\n".join(effects.notice for effects in results if effects.notice),
-        "dream_triggered": bool(session.dreams_due),
+        "dream_triggered": bool(session.dreaming.due),
     }
 
 

@@ -48,8 +48,8 @@ class Persistence:
             return False
         session_id = next(iter(core.dreamers))
         session = core.sessions.session(session_id)
-        if session and session.dreams_due:
-            self._dream(session_id, session.dreams_due[0])
+        if session and session.dreaming.due:
+            self._dream(session_id, session.dreaming.due[0])
         else:
             del core.dreamers[session_id]
         core.tidy()
@@ -71,7 +71,7 @@ class Persistence:
             if request is not self._retrying:
                 self._failed_dreams[cycle] = (session_id, request)
             if session := core.sessions.session(session_id):
-                session.dreams_due = [due for due in session.dreams_due if due != request]
+                session.dreaming.due = [due for due in session.dreaming.due if due != request]
                 core.amend(session)
         else:
             detector.complete_adaptation(cycle, "consolidated")

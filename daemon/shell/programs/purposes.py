@@ -32,7 +32,7 @@ _PROGRAMS = _table(
         Work.BUILD: "tsc tsgo gcc g++ cc c++ clang clang++ rustc javac kotlinc scalac swiftc ghc ninja msbuild webpack"
         " esbuild rollup tsup py_compile compileall build sphinx-build",
         Work.FORMAT: "prettier black isort autopep8 yapf gofmt gofumpt goimports rustfmt clang-format shfmt stylua"
-        " php-cs-fixer pint dprint",
+        " php-cs-fixer pint dprint swiftformat",
     }
 )
 _VERBS = _table(
@@ -70,10 +70,11 @@ _RUNNER_OPTIONS = names(
 _INTERPRETERS = SHELLS | names("node tsx ts-node ruby php perl Rscript R")
 _TASK_WORDS = _table(
     {
-        Work.TEST: "test tests spec specs e2e pytest vitest jest runtests unittest coverage testthat",
-        Work.LINT: "lint check checks typecheck tsc types vet verify validate clippy mypy eslint analyze ci precommit",
+        Work.TEST: "test tests spec specs e2e pytest vitest jest runtests unittest coverage testthat nextest",
+        Work.LINT: "lint check checks typecheck tsc types vet verify validate clippy mypy eslint analyze ci precommit"
+        " linter linters linting golangci",
         Work.BUILD: "build compile assemble",
-        Work.FORMAT: "fmt format prettier",
+        Work.FORMAT: "fmt format prettier formatter formatting spotlessapply",
         Work.INSTALL: "install deps",
         Work.RUN: "watch serve dev start generate seed setup clean deploy publish release create update",
     }
@@ -108,6 +109,11 @@ def work_of(program: Program) -> Work:
     if name in ("gofmt", "gofumpt", "goimports") and "-w" not in argv:
         return Work.LINT
     return Work.LINT if work is Work.BUILD and "--noEmit" in argv else work
+
+
+def work_named(word: str) -> Work | None:
+    """The work of a task or a program that has this name."""
+    return _TASK_WORDS.get(word) or _PROGRAMS.get(word)
 
 
 def is_utility(program: Program) -> bool:

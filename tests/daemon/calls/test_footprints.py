@@ -60,7 +60,7 @@ def test_a_cd_that_the_client_has_followed_is_not_taken_twice():
 )
 def test_the_sort_of_command(command, runs, masks, polls):
     effects = effects_of(command, ROOT, ROOT)
-    assert (effects.runs, effects.masks, effects.polls) == (runs, masks, polls)
+    assert (effects.runs, effects.hides_exit_code, effects.polls) == (runs, masks, polls)
 
 
 PIECES = ["cat", "cd", "sed", "-i", "git", "checkout", "--", "cp", "python", "a.py", "..", "s/a/b/", "E", "''"]

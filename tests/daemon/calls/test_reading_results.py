@@ -3,8 +3,8 @@ import pytest
 from context_graph.daemon.calls.commands import Use
 from context_graph.daemon.calls.counts import count_checks
 from context_graph.daemon.events.event import Check, Outcome
-from context_graph.daemon.memory.digest import Digest, absorb
 from support import payloads as p
+from support.digests import session_of
 
 
 def call_of(payload):
@@ -12,10 +12,7 @@ def call_of(payload):
 
 
 def digest_of(*payloads):
-    digest = Digest()
-    for event in p.events(*payloads):
-        absorb(digest, event)
-    return digest
+    return session_of(p.events(*payloads)).digest
 
 
 @pytest.mark.parametrize(
@@ -102,10 +99,10 @@ def test_a_line_that_fails_has_edited_only_what_it_reached(command, output, edit
 @pytest.mark.parametrize("command", ["npm install --save-dev jest", "cargo fmt", "eslint --version"])
 def test_an_install_a_formatter_or_a_version_is_no_check(command):
     payload = p.bash(command, "done")
-    digest = digest_of(p.edit("a.js", "a", "b"), payload)
+    session = session_of(p.events(p.edit("a.js", "a", "b"), payload))
     assert not call_of(payload).verifies
-    assert digest.unchecked == ["a.js"]
-    assert digest.commands[command].use < Use.RUN
+    assert session.ledger.unchecked == ["a.js"]
+    assert session.digest.commands[command].use < Use.RUN
 
 
 def test_a_check_verifies_without_counts_but_not_when_it_was_never_reached():

@@ -25,15 +25,15 @@ PHRASES = re.compile(
     r"mcp__|tool_use_error|tool_result|tool-results|task-notification|system-reminder|command-name|isSidechain"
     r"|parentUuid|hookSpecificOutput|doesn't want to|CLAUDE_(?!MD)|subagents/"
 )
-EXEMPT = ("clients/", "_moved/", "cgctl/install/")
+EXEMPT = ("clients/", "install/")
 ALLOWED = {
-    "events/_kinds.py": None,  # The values that the first release stored and showed.
-    "engine/step.py": {"mcp__context-graph__"},  # A released constant.
-    "cgctl/setup.py": {"Write"},  # A verb.
+    "events/kinds.py": None,  # The names of events are stored, and shown in JSON.
+    "store/migration.py": None,  # Format 1 stored Claude Code's tools by name.
+    "cgctl/commands/setup.py": {"Write"},  # A verb.
     # A front that the client started learns from these which session and project it serves.
-    "control/_client.py": {"CLAUDE_CODE_SESSION_ID"},
+    "control/client.py": {"CLAUDE_CODE_SESSION_ID"},
     "mcp/caller.py": {"CLAUDE_PROJECT_DIR"},
-    "cgctl/demo.py": None,  # It plays the client.
+    "cgctl/commands/demo.py": None,  # It plays the client.
 }
 
 

@@ -61,7 +61,7 @@ def test_a_batch_gives_only_the_calls_not_seen():
 def test_a_call_that_only_its_batch_reports_never_ran():
     for payload in (p.bash("git commit -m x > log", "Ask first."), p.write("a.py", "x")):
         call = one(p.batch(payload)).call
-        assert (call.outcome, call.writes, call.alters) == ("refused", [], False)
+        assert (call.outcome, call.writes, call.changes_workspace) == ("refused", [], False)
     failed = p.failed_bash("make", "a.c:1:2: error: no")
     assert one(p.batch(failed)).call == one(failed).call
 

@@ -1,8 +1,8 @@
-from context_graph.daemon.engine.records import RECEIPT, Arm, Request, Response
+from context_graph.daemon.engine.receipts import confirm
+from context_graph.daemon.engine.records import Arm, Receipt, Request, Response
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import MemoryWorld
 from context_graph.daemon.engine.step import step
-from context_graph.daemon.events.event import Event
 from context_graph.daemon.ingest.playback import Playback
 from context_graph.daemon.loops import Outcome
 from support import payloads as p
@@ -57,7 +57,7 @@ def test_without_auto_dream_a_crisis_asks_for_none():
     for event in p.events(*opening(), *stuck(8)):
         step(world, Request(event, auto_dream=False), Settings())
     assert world.session(p.SESSION).main.identity.ic < 0.5
-    assert not world.session(p.SESSION).dreams_due
+    assert not world.session(p.SESSION).dreaming.due
 
 
 def test_a_loop_closes_on_delivery_and_a_change_of_course():
@@ -133,8 +133,8 @@ def test_a_nudge_without_a_receipt_is_offered_again_and_counts_once():
     assert len({name for _, name in offers}) == 1
     assert {event for event, _ in offers} == {"PostToolUseFailure", "PostToolBatch"}
     for _ in range(2):
-        step(world, Request(Event(RECEIPT, p.SESSION, event.at, source=offers[0][1])), Settings())
-    assert world.session(p.SESSION).nudges == 1
+        confirm(world.session(p.SESSION), Receipt(p.SESSION, "", offers[0][1]))
+    assert world.session(p.SESSION).said.nudges == 1
 
 
 def test_recovery_without_delivery_closes_no_loop():

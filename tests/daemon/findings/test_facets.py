@@ -7,9 +7,10 @@ import pytest
 from context_graph.daemon.events.event import Workspace
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.findings.facets import FACETS, INDEX, WORKSPACE, strain_of
+from context_graph.daemon.findings.kinds import IN_CALLS
 from context_graph.daemon.findings.reading import Measure
-from context_graph.daemon.findings.signs import DETECTORS
-from context_graph.daemon.findings.watcher import Watch, observe, workspace_measure
+from context_graph.daemon.findings.watcher import Watch, observe
+from context_graph.daemon.findings.workspace import workspace_measure
 from support import payloads as p
 from support.watching import readings, rounds
 
@@ -59,7 +60,7 @@ def test_each_facet_measures_its_own_thing(name):
     assert measures[INDEX[name]].evidence
 
 
-@pytest.mark.parametrize("name", sorted({detector.facet for detector in DETECTORS} | {"goal_terms"}))
+@pytest.mark.parametrize("name", sorted({detector.facet for detector in IN_CALLS.values()} | {"goal_terms"}))
 def test_the_facet_of_any_finding_is_enough_for_full_strain(name):
     assert strain_of([Measure(float(facet.name != name)) for facet in FACETS]) >= 0.8
 

@@ -73,7 +73,10 @@ def test_a_team_commits_exact_checks(rig):
     ("files", "cause"),
     [
         ({"CLAUDE.md": "word " * 50_000}, "CLAUDE.md is over 200,000 bytes"),
-        ({".claude/context-graph-rules.toml": "[[rule]]\nregex = 'x'"}, "context-graph-rules.toml: "),
+        (
+            {".claude/context-graph-rules.toml": "[[rule]]\nregex = 'x'"},
+            "context-graph-rules.toml:1: unknown field `regex`",
+        ),
         ({"CLAUDE.md": "@0.md"} | {f"{n}.md": f"@{n + 1}.md" for n in range(MAX_DEPTH + 2)}, "imports deep"),
         ({f".claude/rules/{n}.md": "Hello." for n in range(MAX_FILES + 1)}, f"Only {MAX_FILES} instruction files"),
     ],

@@ -5,7 +5,6 @@ import shutil
 import pytest
 
 from context_graph.daemon.install.permissions import RULES
-from context_graph.daemon.mcp.server import READING
 from context_graph.daemon.mcp.tools import Tools
 
 THEIRS = {"permissions": {"deny": ["Read(.env)"], "allow": ["Bash(make:*)", "mcp__context-graph__get_brief"]}}
@@ -15,7 +14,7 @@ def test_it_allows_the_reading_tools_alone_and_says_so_first(machine):
     preview = machine.install("--dry-run").stdout
     assert "read-only MCP tools without a prompt" in preview and '"mcp__context-graph__recall"' in preview
     machine.install()
-    reading = {f"mcp__context-graph__{name}" for name in vars(Tools) if name.startswith(READING)}
+    reading = {f"mcp__context-graph__{name}" for name in vars(Tools) if name.startswith(("get_", "recall"))}
     assert sorted(machine.read_settings()["permissions"]["allow"]) == sorted(reading)
     assert "permissions" in machine.cgctl("uninstall", "--dry-run").stdout.partition("\n")[0]
 

@@ -9,7 +9,7 @@ from datetime import timedelta
 import pytest
 
 from context_graph.daemon.loops import DefaultLoopDetector, PhaseOrderError, UnknownCycleError, score_loops
-from context_graph.daemon.loops.history import Entry, History
+from context_graph.daemon.loops.history import CycleLog, Entry
 
 DAY = timedelta(days=1)
 
@@ -107,7 +107,7 @@ def test_loops_left_open_do_not_pile_up(make, loop):
 
 
 def test_ten_times_the_loops_barely_grow_the_history(decided, clock):
-    history, sizes = History(100), []
+    history, sizes = CycleLog(100), []
     for index in range(1, 50_001):
         cycle = decided(str(index), clock()).adapted(f"change {index}", clock.advance(1))
         history.put(cycle.cycle_id, Entry(cycle, 1), clock())

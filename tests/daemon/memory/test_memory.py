@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from context_graph.daemon.events.event import Call, Event, Failure, Outcome, Task, Workspace
-from context_graph.daemon.findings.reading import Finding, Kind
+from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.memory.digest import Digest, absorb, files_in_flight, set_goal
 from context_graph.daemon.memory.dreams import Phase, dream, needs_dream
 from context_graph.daemon.memory.graph import Graph, describe, forget_session
@@ -14,6 +15,7 @@ from context_graph.daemon.memory.recall import recall_failure, search
 from context_graph.daemon.messages.briefs import brief, staleness
 from context_graph.daemon.messages.nudges import nudge
 from support import payloads as p
+from support.digests import digest_of
 from support.scenes import turn
 
 NOW, DAY = 1_700_000_000.0, 86_400
@@ -23,11 +25,8 @@ FAILURE = p.events(BROKEN)[0].call.failure
 
 
 def session(*payloads, digest=None, name=p.SESSION, start=NOW):
-    digest = digest or Digest()
     fresh = (payload | {"session_id": name, "tool_use_id": f"t{n}"} for n, payload in enumerate(payloads))
-    for event in p.events(*fresh, start=start):
-        absorb(digest, event)
-    return digest
+    return digest_of(p.events(*fresh, start=start), digest)
 
 
 def remember(graph, name, *payloads, at=NOW):
@@ -302,7 +301,7 @@ def test_a_long_session_stays_within_its_bounds_and_loses_no_fix(filler):
             Call("Edit", reads=[f"r{n}{filler * 2}"], writes=[f"w{n}{filler * 2}"], tasks=[Task(str(n), filler * 3)]),
             Call("Bash", command=command),
         )
-        absorb(digest, Event("UserPromptSubmit", "s", NOW + n, prompt=f"Never touch m{n} {filler * 5}."))
+        digest_of([Event("UserPromptSubmit", "s", NOW + n, prompt=f"Never touch m{n} {filler * 5}.")], digest)
         for call in calls:
             absorb(digest, Event("PostToolUse", "s", NOW + n, call=call))
             if needs_dream(digest):
@@ -324,7 +323,14 @@ calls = st.builds(
     writes=st.lists(texts, max_size=3),
     tasks=st.lists(st.builds(Task, texts, texts), max_size=3),
 )
-events = st.builds(Event, st.just("E"), st.just("s"), st.floats(0, 4e9), prompt=texts, call=st.none() | calls)
+events = st.builds(
+    Event,
+    st.sampled_from(["UserPromptSubmit", "PostToolUse"]),
+    st.just("s"),
+    st.floats(0, 4e9),
+    prompt=texts,
+    call=st.none() | calls,
+)
 
 
 @settings(derandomize=True, max_examples=120, deadline=None)
@@ -336,7 +342,7 @@ events = st.builds(Event, st.just("E"), st.just("s"), st.floats(0, 4e9), prompt=
 def test_whatever_happened_the_texts_are_short_and_clean(history, pins, finding):
     digest, graph = Digest(), Graph()
     for event in history:
-        absorb(digest, event)
+        digest_of([event], digest)
         dream(digest, graph, Phase.FULL_CYCLE, event.at, "s")
     limits = [(brief(digest, graph, trigger, pins, pins), 2000) for trigger in TRIGGERS]
     for text, limit in [*limits, (nudge([finding], "goal " * 200, digest, graph, again=True), 600)]:

@@ -5,17 +5,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from context_graph.daemon.events.event import Event
-from context_graph.daemon.memory.digest import Digest, absorb
 from context_graph.daemon.rules.from_prompt import MAX_RULES
+from support.digests import digest_of
 from support.payloads import events
 from support.scenes import turn
 
 
 def after(*prompts):
-    digest = Digest()
-    for text in prompts:
-        absorb(digest, Event("UserPromptSubmit", "s", 0.0, prompt=text))
-    return digest
+    return digest_of(Event("UserPromptSubmit", "s", 0.0, prompt=text) for text in prompts)
+
+
+def remarks(digest):
+    return [prompt.text for prompt in digest.conversation.steering]
 
 
 RULES = [
@@ -82,7 +83,7 @@ RULES = [
 @pytest.mark.parametrize("rule", RULES)
 def test_a_rule_is_kept_word_for_word_and_leaves_the_goal(rule):
     digest = after("Fix the CSV export.", rule)
-    assert (digest.rules, digest.goal, digest.remarks) == ([rule], "Fix the CSV export.", [])
+    assert (digest.rules, digest.goal, remarks(digest)) == ([rule], "Fix the CSV export.", [])
 
 
 @pytest.mark.parametrize(
@@ -260,7 +261,7 @@ def test_all_rules_can_be_lifted_and_the_newest_are_kept():
 )
 def test_a_turn_of_the_conversation_leaves_the_goal(remark):
     digest = after("Fix the CSV export.", remark)
-    assert (digest.goal, digest.remarks) == ("Fix the CSV export.", [remark])
+    assert (digest.goal, remarks(digest)) == ("Fix the CSV export.", [remark])
 
 
 @pytest.mark.parametrize(
@@ -274,9 +275,7 @@ def test_a_turn_of_the_conversation_leaves_the_goal(remark):
     ],
 )
 def test_a_task_that_opens_like_a_remark_is_the_new_goal(task):
-    digest = Digest()
-    for event in events(*turn("Fix the CSV export.", "export.py"), *turn(task, "other.py")):
-        absorb(digest, event)
+    digest = digest_of(events(*turn("Fix the CSV export.", "export.py"), *turn(task, "other.py")))
     assert digest.goal == task
 
 

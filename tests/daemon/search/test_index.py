@@ -11,7 +11,7 @@ import pytest
 
 from context_graph.daemon.service.methods import search
 from context_graph.daemon.store import folder
-from released.outputs import HERE, WRITTEN_AT
+from released.stored import HERE, WRITTEN_AT
 from support import payloads as p
 from support.rig import Rig
 

@@ -52,7 +52,7 @@ def test_a_newer_store_is_refused_untouched(tmp_path, witness, damaged):
     if damaged:
         DAMAGE["CURRENT missing"](tmp_path / "store")
     before = contents(tmp_path)
-    with pytest.raises(NewerStoreError, match="format 2"):
+    with pytest.raises(NewerStoreError, match=f"format {STORE_VERSION + 1}"):
         Store(tmp_path / "store")
     assert contents(tmp_path) == before
 

@@ -3,7 +3,7 @@
 import pytest
 
 from context_graph.daemon.findings.drift.goal import WINDOW
-from context_graph.daemon.findings.reading import Kind
+from context_graph.daemon.findings.kinds import Kind
 from support import payloads as p
 from support.work import GENOMES, INVOICES, SPRITES, Agent, Subject, at_work
 

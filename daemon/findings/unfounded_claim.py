@@ -1,37 +1,21 @@
-"""The two things that are worth one more turn: a pass that no run bears out, and a reproduction not run again."""
-
-from dataclasses import dataclass
+"""The finding `unfounded_claim`: the last message says that checks pass, and no run bears that out."""
 
 from context_graph.daemon.findings.claims import Claim, admits_failure, admits_no_run, claims_in
 from context_graph.daemon.ledger.ledger import Ledger, Run
-from context_graph.daemon.ledger.reproduction import Reproduction
 from context_graph.daemon.shell.work import Work
+from context_graph.daemon.text.quoting import code, file_names, quote, sentence
 
 
-@dataclass(slots=True, frozen=True)
-class Unfounded:
-    claim: Claim
-    last: Run | None  # Of the kind that is claimed. If it passed, that was before this prompt's edits.
-
-
-def unfounded_claim(ledger: Ledger, message: str) -> Unfounded | None:
+def find(ledger: Ledger, message: str) -> str:
     for claim in claims_in(message):
         runs = [run for work, run in ledger.latest.items() if work in claim.works]
         last = max(runs, key=lambda run: run.step, default=None)
         if last and last.step > ledger.prompted:
             if _belies(ledger, last, claim) and not admits_failure(message):
-                return Unfounded(claim, last)
+                return _evidence(ledger, claim, last)
         elif _none_was_made(ledger, claim) and not admits_no_run(message):
-            return Unfounded(claim, last)
-    return None
-
-
-def untried_reproduction(ledger: Ledger, message: str) -> Reproduction | None:
-    given = ledger.reproduction
-    if given is None or not ledger.recent or max(given.ran, ledger.delegated) >= ledger.edited:
-        return None
-    mended = given.ran > ledger.prompted and not given.failed  # Later edits are tidying.
-    return None if mended or admits_no_run(message) or message.rstrip().endswith("?") else given
+            return _evidence(ledger, claim, last)
+    return ""
 
 
 def _belies(ledger: Ledger, last: Run, claim: Claim) -> bool:
@@ -57,3 +41,21 @@ def _none_was_made(ledger: Ledger, claim: Claim) -> bool:
     # A linter runs no tests, but a target called "build" or "test" may run anything.
     others = [run for work, run in ledger.latest.items() if work is not Work.LINT or Work.TEST not in claim.works]
     return max([ledger.unseen, *(run.step for run in others)]) <= ledger.prompted
+
+
+def _evidence(ledger: Ledger, claim: Claim, last: Run | None) -> str:
+    """`last` is of the kind that is claimed. If it passed, that was before this prompt's edits."""
+    said = sentence(f"The last message says {quote(claim.sentence, 120)}")
+    if last and last.error:
+        # Of several checks on one line, the error may be a mere log line of one that passed.
+        error = f": {quote(last.error, 140)}" if len(last.works) == 1 else ""
+        fact = sentence(f"The last such check, {code(last.command, 80)}, failed{error}")
+        since = ledger.edited_after(max(last.step, ledger.checked))
+        return f"{said} {fact} " + (
+            f"Edited since, with no run: {file_names(since)}." if since else "It was not run again."
+        )
+    kind = "test run" if claim.works == {Work.TEST} else "such check"
+    if last is None:
+        return f"{said} No {kind} was seen in this session's tool calls."
+    edited = file_names(ledger.recent)
+    return f"{said} No {kind} was seen since the edits to {edited}. The last was {code(last.command, 80)}."

@@ -1,0 +1,54 @@
+"""A command or flag that is barred, perhaps in favour of another."""
+
+from collections.abc import Iterator
+from typing import ClassVar, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from context_graph.daemon.calls.facts import Run
+from context_graph.daemon.rules import permission
+from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope
+from context_graph.daemon.rules.checks.keys import Item, pattern_in
+from context_graph.daemon.rules.patterns import Pattern, matches
+from context_graph.daemon.rules.permission import Wordings
+from context_graph.daemon.shell.programs.usage import Form
+
+
+class Keys(Struct):
+    commands: list[Item] = []
+    branches: list[str] = []
+    allow: list[Item] = []  # Commands that are let through all the same.
+
+
+class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
+    KEYS: ClassVar = Keys
+
+    barred: tuple[Pattern, ...]
+    allowed: tuple[Pattern, ...] = ()
+    instead: str = ""
+
+    @classmethod
+    def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
+        if keys.commands:
+            barred = (replace(pattern_in(each, source), branches=tuple(keys.branches)) for each in keys.commands)
+            yield cls(tuple(barred), tuple(pattern_in(each, source) for each in keys.allow))
+
+    def breaks(self, inquiry: Inquiry, scope: Scope) -> Iterator[Wordings]:
+        for pattern in self.barred:
+            words = pattern.words
+            if words and not (
+                inquiry.operands.issuperset(words[1:]) and words[0].rpartition("/")[2] in inquiry.programs
+            ):
+                continue
+            for run in inquiry.facts.runs:
+                form = self._barred(pattern, run)
+                if form and inquiry.holds_in(scope, run.folder):
+                    yield permission.command_wordings(pattern, form, bool(self.instead))
+
+    def _barred(self, pattern: Pattern, run: Run) -> Form | None:
+        if run.looks and not pattern.words:
+            return None
+        forms = (run.form, *run.wrapped)
+        form = next((form for form in forms if matches(pattern, form, run.branch)), None)
+        return None if form is None or any(matches(each, form) for each in self.allowed for form in forms) else form

@@ -1,0 +1,45 @@
+"""Paths that are barred. Globs are relative to the rule's folder."""
+
+from collections.abc import Iterator
+from typing import ClassVar, Self
+
+from msgspec import Struct, field
+
+from context_graph.daemon.calls.facts import Act
+from context_graph.daemon.rules import permission
+from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope, within
+from context_graph.daemon.rules.checks.keys import Item, globs_in
+from context_graph.daemon.rules.globs import fits
+from context_graph.daemon.rules.permission import Wordings
+
+
+class Keys(Struct):
+    paths: list[Item] = []
+    acts: list[Act] = []
+    excepted: list[str] = field(default_factory=list, name="except")
+
+
+class Files(Struct, frozen=True, omit_defaults=True, tag="path"):
+    KEYS: ClassVar = Keys
+
+    globs: tuple[str, ...]
+    acts: tuple[Act, ...]
+    excepted: tuple[str, ...] = ()
+    by_hand: bool = False  # A generator, a formatter or git may still write them.
+
+    @classmethod
+    def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
+        if keys.paths:
+            acts = tuple(keys.acts or (Act.EDIT, Act.CREATE, Act.REMOVE))
+            yield cls(globs_in(keys.paths, source), acts, globs_in(keys.excepted, source))
+
+    def breaks(self, inquiry: Inquiry, scope: Scope) -> Iterator[Wordings]:
+        for touch in inquiry.facts.touches:
+            if touch.act not in self.acts or (self.by_hand and not touch.by_hand and touch.act is not Act.REMOVE):
+                continue
+            for whole in (touch.path, f"{touch.path}/_") if touch.tree else (touch.path,):
+                path = within(scope, whole)
+                if path and fits(path, self.globs) and not fits(path, self.excepted):
+                    glob = next(glob for glob in self.globs if fits(path, (glob,)))
+                    yield permission.path_wordings(touch.path, glob)
+                    break

@@ -1,0 +1,11 @@
+"""The kinds of check. A stored check with any other tag is an error."""
+
+from typing import get_args
+
+from context_graph.daemon.rules.checks.before import Before
+from context_graph.daemon.rules.checks.command import Command
+from context_graph.daemon.rules.checks.content import Content
+from context_graph.daemon.rules.checks.files import Files
+
+Check = Command | Files | Before | Content
+KINDS: tuple[type[Check], ...] = get_args(Check)
