@@ -3,7 +3,6 @@
 import os
 import re
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -23,7 +22,7 @@ class NewerError(Exception):
     """Hooks of a later release wrote this entry. It stays in the spool for a daemon that can read it."""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Entry:
     ticket: str
     fields: dict[str, str]
@@ -43,6 +42,8 @@ class Inbox:
     def tickets(self) -> list[str]:
         began = time.monotonic_ns()
         names = [name for name in self._names() if self._is_ticket(name)]
+        if not names:
+            return []
         ended = time.monotonic_ns()
         current: list[str] = []
         earlier: dict[str, list[str]] = {}
@@ -56,8 +57,11 @@ class Inbox:
         return [ticket for tickets in boots for ticket in tickets] + current
 
     def read(self, ticket: str) -> Entry:
-        with open(f"{self._home.spool}/{ticket}", "rb", buffering=0) as file:
-            data = file.read()
+        descriptor = os.open(f"{self._home.spool}/{ticket}", os.O_RDONLY)
+        try:
+            data = os.read(descriptor, os.fstat(descriptor).st_size)
+        finally:
+            os.close(descriptor)
         first = data[:256].partition(b"\n")[0]
         version = first.removeprefix(spool.MAGIC)
         if version == first or not version.isdigit() or len(version) > 9:
@@ -79,8 +83,10 @@ class Inbox:
         return entry.ticket[:8] == self._boot and _written(entry.ticket) <= time.monotonic_ns() < deadline
 
     def remove(self, ticket: str) -> None:
-        with suppress(FileNotFoundError):
+        try:
             os.unlink(f"{self._home.spool}/{ticket}")
+        except FileNotFoundError:
+            pass
 
     def drop_excess(self, tickets: list[str]) -> list[str]:
         """Drop those that come after the spool's limits are reached, and return them."""

@@ -4,14 +4,17 @@ import mmap
 import os
 import sys
 import time
-from collections import OrderedDict
+from collections import OrderedDict, defaultdict
 from contextlib import suppress
+from functools import lru_cache
 
 import posix_ipc
 
 from context_graph.shm import layout
 from context_graph.shm.home import Home, UnsafeError
 from context_graph.shm.layout import WORD
+
+_slot_key = lru_cache(maxsize=256)(layout.key)
 
 
 class Writer:
@@ -29,7 +32,8 @@ class Writer:
             segment.close_fd()
         # One aligned store for each counter. struct.pack_into would zero it first.
         self._words = memoryview(self._memory).cast("Q")
-        self._indexes: dict[int, OrderedDict[bytes, int]] = {}
+        self._indexes: dict[int, OrderedDict[bytes, int]] = defaultdict(OrderedDict)
+        self._slots: dict[int, bytes] = {}  # What each slot holds, so that it is not written again.
         self._memory[: len(layout.PREAMBLE)] = layout.PREAMBLE
 
     def beat(self, flags: int) -> None:
@@ -44,13 +48,17 @@ class Writer:
 
     def put(self, table: layout.Table, name: str, payload: bytes) -> None:
         """Store under `name`. A full table gives up the cell that was written longest ago."""
-        key = layout.key(name)
-        indexes = self._indexes.setdefault(table.offset, OrderedDict())
+        key = _slot_key(name) if table is layout.SLOTS else layout.key(name)
+        indexes = self._indexes[table.offset]
         index = indexes.pop(key, None)
         if index is None:
             index = len(indexes) if len(indexes) < table.count else indexes.popitem(last=False)[1]
         indexes[key] = index
+        if table is layout.SLOTS and self._slots.get(index) == key + payload:
+            return
         self.write(table.cell(index), key + payload)
+        if table is layout.SLOTS:
+            self._slots[index] = key + payload
         self._words[table.offset // WORD + index] = int.from_bytes(key, "little")
 
     def write(self, cell: layout.Cell, payload: bytes) -> None:

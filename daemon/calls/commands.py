@@ -80,11 +80,12 @@ def _checks(key: str) -> bool:
     return parse(key, "").use is Use.CHECK
 
 
+@lru_cache(maxsize=512)  # It is asked of every open failure at every call.
 def covers(passed: str, failed: str) -> bool:
     """Whether one command's success shows that another's failure is gone: it runs the same, or more."""
     if passed == failed:
         return True
-    if passed.partition(" ")[0].strip("()") not in failed:  # Asked of every open failure at every call.
+    if passed.partition(" ")[0].strip("()") not in failed:
         return False
     wide, narrow = _operands(passed), _operands(failed)
     if not wide or len(wide) > len(narrow) or not _checks(passed) or _options(passed) - _options(failed):

@@ -139,3 +139,7 @@ class Effects(Struct):
     loops: list[Loop] = []  # Those that changed.
     decision: Decision = Decision.PROCEED
     shared: bool = False  # The repository's rules or traps have changed.
+
+    @property
+    def is_silent(self) -> bool:
+        return not (self.context or self.notice or self.warning or self.intervention or self.decision)

@@ -16,6 +16,5 @@ def differentiation(vector: Sequence[float]) -> float:
     total: float = sum(map(abs, vector))
     if total < MIN_NORM:
         return 0.0
-    shares = (abs(value) / total for value in vector)
-    entropy = sum(-share * math.log(share) for share in shares if share)
-    return round(entropy / math.log(KURAMOTO_N), DIGITS)
+    entropy = -sum([share * math.log(share) for value in vector if (share := abs(value) / total)])
+    return abs(round(entropy / math.log(KURAMOTO_N), DIGITS))

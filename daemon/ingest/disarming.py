@@ -18,13 +18,13 @@ _OUR_SWITCHES = re.compile(r"guard\W{1,6}false|mode\W{1,6}observe")
 _DELETION = re.compile(r"(?:(\d{1,6})(?:,(\d{1,6}|\$))?|/(.{1,200})/)d")
 
 
-def disarming_by(proposal: Proposal, shelf: ProjectRules, in_force: list[Rule], config: str) -> Disarming | None:
+def disarming_by(proposal: Proposal, written: ProjectRules, in_force: list[Rule], config: str) -> Disarming | None:
     """The call's edits are made to copies, and the rules are read from those."""
-    site, places, facts = shelf.site, shelf.places, facts_of(proposal)
+    site, places, facts = written.site, written.places, facts_of(proposal)
     settings = [f"{site.user_folder}/{name}" for name in places.user_settings]
     settings += [f"{site.project}/{name}" for name in places.settings]
     written = [touch for touch in facts.touches if touch.act in (Act.EDIT, Act.CREATE, Act.REMOVE)]
-    ours = {*shelf.reading.stamps, config, *settings} if written else set()
+    ours = {*written.reading.stamps, config, *settings} if written else set()
     instead: dict[str, bytes | None] = {}
     for touch in written:
         real = os.path.realpath(os.path.join(site.project, os.path.expanduser(touch.path)))
@@ -41,8 +41,8 @@ def disarming_by(proposal: Proposal, shelf: ProjectRules, in_force: list[Rule], 
             switched = (switch.search(after) or switch.search(proposal.command)) and not switch.search(before)
             if switched or len(_OUR_HOOKS.findall(after)) < len(_OUR_HOOKS.findall(before)):
                 return Disarming([], wordings(*OUR_NAMES, "disable hook", "remove hook", "turn off hook"))
-    left = {(rule.folder, rule.globs, check) for rule in shelf.reading_with(instead).rules for check in rule.checks}
-    filed = set(shelf.checked)
+    left = {(rule.folder, rule.globs, check) for rule in written.reading_with(instead).rules for check in rule.checks}
+    filed = set(written.checked)
     lost = [
         rule
         for rule in in_force

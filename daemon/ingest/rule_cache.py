@@ -18,7 +18,7 @@ from context_graph.daemon.ingest.instruction_files import (
 )
 from context_graph.daemon.text.paths import is_inside
 
-MAX_SHELVES, MAX_VISITED = 48, 5_000
+MAX_PROJECTS, MAX_VISITED = 48, 5_000
 
 
 class ProjectRules:
@@ -55,7 +55,7 @@ class ProjectRules:
 class RuleCache:
     def __init__(self, redact: Callable[[str], str], changed: Callable[[], None]) -> None:
         self._redact, self._changed = redact, changed
-        self._shelves: dict[tuple[Site, str], ProjectRules] = {}  # The longest unused first.
+        self._projects: dict[tuple[Site, str], ProjectRules] = {}  # The longest unused first.
         self._wanted: dict[tuple[Site, str], None] = {}
         self._site = lru_cache(maxsize=512)(_site)
         self.edition = 0  # It goes up whenever something is read.
@@ -63,62 +63,66 @@ class RuleCache:
     def rules_of(self, session: Session, paths: Iterable[str] = ()) -> ProjectRules:
         """Up to date."""
         key = self._key(session)
-        shelf = self._shelves[key] = self._shelves.pop(key) if key in self._shelves else self._open(key)
-        self._refresh(shelf, paths)
-        return shelf
+        rules = self._projects[key] = self._projects.pop(key) if key in self._projects else self._open(key)
+        self._refresh(rules, paths)
+        return rules
 
     def may_check(self, session: Session) -> bool:
         """From memory alone. Files that have not been read may hold anything."""
-        shelf = self._shelves.get(self._key(session))
-        return shelf is None or bool(shelf.checked)
+        rules = self._projects.get(self._key(session))
+        return rules is None or bool(rules.checked)
 
     def follow(self, session: Session, paths: Iterable[str] = (), afresh: bool = False) -> None:
         """Keep up with a session. What takes long is left to `work`."""
         key = self._key(session)
-        if afresh and key in self._shelves:
-            del self._shelves[key]
+        if afresh and key in self._projects:
+            del self._projects[key]
             self._changed()
-        if shelf := self._shelves.get(key):
-            self._refresh(shelf, paths, thorough=not paths)
+        if rules := self._projects.get(key):
+            self._refresh(rules, paths, thorough=not paths)
         else:
             self._wanted[key] = None
+
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._wanted)
 
     def work(self) -> bool:
         if not self._wanted:
             return False
         key, _ = self._wanted.popitem()
-        self._shelves[key] = self._shelves.get(key) or self._open(key)
+        self._projects[key] = self._projects.get(key) or self._open(key)
         return True
 
     def refresh(self) -> None:
-        for shelf in self._shelves.values():
-            self._refresh(shelf)
+        for rules in self._projects.values():
+            self._refresh(rules)
 
     def refusals(self) -> list[str]:
-        told = (f"In {each.site.project}: {text}" for each in self._shelves.values() for text in each.reading.refusals)
+        told = (f"In {each.site.project}: {text}" for each in self._projects.values() for text in each.reading.refusals)
         return list(dict.fromkeys(told))
 
     def paths(self) -> set[str]:
         """All that a change of rules would touch. Above a project, only what is there."""
         return {
             path
-            for shelf in self._shelves.values()
-            for path, stamp in shelf.reading.stamps.items()
-            if stamp or path.startswith((f"{shelf.site.project}/", f"{shelf.site.user_folder}/"))
+            for rules in self._projects.values()
+            for path, stamp in rules.reading.stamps.items()
+            if stamp or path.startswith((f"{rules.site.project}/", f"{rules.site.user_folder}/"))
         }
 
     def _key(self, session: Session) -> tuple[Site, str]:
         return self._site(session.project, session.repository, session.client, session.transcript_path)
 
     def _open(self, key: tuple[Site, str]) -> ProjectRules:
-        if len(self._shelves) >= MAX_SHELVES:
-            del self._shelves[next(iter(self._shelves))]
+        if len(self._projects) >= MAX_PROJECTS:
+            del self._projects[next(iter(self._projects))]
             self._changed()  # Nothing watches its files any more.
         self.edition += 1
         return ProjectRules(key[0], client_named(key[1]).places, self._redact)
 
-    def _refresh(self, shelf: ProjectRules, paths: Iterable[str] = (), thorough: bool = True) -> None:
-        if shelf.refresh(paths, thorough):
+    def _refresh(self, rules: ProjectRules, paths: Iterable[str] = (), thorough: bool = True) -> None:
+        if rules.refresh(paths, thorough):
             self.edition += 1
             self._changed()
 

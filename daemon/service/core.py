@@ -252,6 +252,8 @@ class Core:
 
     def tell_notices(self, only_urgent: bool = False) -> list[str]:
         """What the user has yet to hear. It is handed out once."""
+        if not self.store.notices:
+            return []
         with self._transaction():
             untold = self.store.take_untold(only_urgent)
         return [f"Context Graph: {notice.text}" for notice in untold[-_NOTICES_AT_ONCE:]]
@@ -300,8 +302,9 @@ class Core:
 
     def tidy(self) -> None:
         """Between pieces of work: shed idle sessions, and store whatever reading them has mended."""
-        with self._transaction():
-            self.sessions.trim()
+        if self.sessions.is_crowded or self.store.database.has_staged:
+            with self._transaction():
+                self.sessions.trim()
 
     def persist(self) -> None:
         self.sessions.persist()

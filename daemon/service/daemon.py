@@ -42,11 +42,18 @@ class Daemon:
         self.intake.inbox.sweep(self.core.clock.wall())
 
     def work(self) -> bool:
-        """One piece of work, if there is any. Events go before dreams and indexing, so that no hook waits for those."""
+        """One piece of work, and whether more may wait. Events go before dreams and indexing, which no hook awaits."""
         self.check_store()
         if self.core.usable:
             with self.guarded():
-                if self.intake.take_next() or self.core.rule_cache.work() or self.persistence.dream_next():
+                if self.intake.take_next():
+                    # An entry that has come since rings the bell, so with nothing else to do there is no need to look.
+                    more = (
+                        self.intake.has_more or self.core.rule_cache.is_behind or self.core.dreamers or self._indexing
+                    )
+                else:
+                    more = self.core.rule_cache.work() or self.persistence.dream_next()
+                if more:
                     self.settled.clear()
                     return True
         self.settled.set()

@@ -16,14 +16,16 @@ from context_graph.daemon.shell.line import read_line
 def verdict_on(core: Core, session: Session, proposal: Proposal, agent_id: str = "") -> Verdict | None:
     facts = facts_of(proposal)
     folders = [f"{run.folder}/_" for run in facts.runs if run.folder]
-    shelf = core.rule_cache.rules_of(session, [*(touch.path for touch in facts.touches), *folders])
-    in_force = rules_in_force(core.sessions.repository(session.repository), session, shelf.checked)
-    disarming = disarming_by(proposal, shelf, in_force, core.home.config)
+    written = core.rule_cache.rules_of(session, [*(touch.path for touch in facts.touches), *folders])
+    in_force = rules_in_force(core.sessions.repository(session.repository), session, written.checked)
+    disarming = disarming_by(proposal, written, in_force, core.home.config)
     # A command may lead into another worktree, which has a branch of its own.
     places = {run.folder for run in facts.runs if run.gate or run.form.operands[:1] == ("merge",)}
     roots = {workspace.locate(os.path.join(session.project, folder or "")).project for folder in places}
     branch = workspace.survey(roots.pop(), (), core.redact).branch if len(roots) == 1 and None not in places else ""
-    return judge(core.sessions, session, Case(proposal, agent_id, shelf.checked, branch, disarming), core.config.watch)
+    return judge(
+        core.sessions, session, Case(proposal, agent_id, written.checked, branch, disarming), core.config.watch
+    )
 
 
 def is_in_doubt(proposal: Proposal) -> bool:

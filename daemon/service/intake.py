@@ -57,10 +57,16 @@ class Intake:
         self._queue: deque[str] = deque()
         self._suspect = Path(core.home.suspect)
         self._first = True
+        self._stale = False  # The entry in hand is from a listing made before the bell was last silenced.
         self.ingest = Ingest()
+
+    @property
+    def has_more(self) -> bool:
+        return bool(self._queue) or self._stale
 
     def take_next(self) -> bool:
         """Take the oldest entry, if there is one. A fault of the store is raised, and leaves it in the spool."""
+        self._stale = bool(self._queue)
         if not self._queue:
             self._list()
             if not self._queue:

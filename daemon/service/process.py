@@ -28,6 +28,7 @@ log = logging.getLogger(__name__)
 BEAT_SECONDS = 1.0
 SLICE_SECONDS = 0.02  # Of work, before sockets and timers get their turn.
 _ALIVE_SECONDS = 5
+GC_ALLOCATIONS = 10_000  # Between two collections. An event makes hardly any cycle.
 LOG_BYTES, LOG_FILES = 1 << 20, 2
 
 
@@ -131,6 +132,7 @@ class Process:
                     print(f"Waiting for disk space: {daemon.core.fault}", file=sys.stderr, flush=True)
             gc.collect()
             gc.freeze()  # What is loaded stays loaded, so the collector need not walk it between events.
+            gc.set_threshold(GC_ALLOCATIONS)
             log.info("Context Graph %s is running, pid %d.", VERSION, os.getpid())
             _notify("READY=1")
             while not stopping.is_set():

@@ -20,6 +20,8 @@ NO_SESSION = "No session has been seen in this project."
 
 
 def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
+    if event.name != Occasion.START and not core.store.notices and all(effects.is_silent for effects in results):
+        return Reply()
     context = "\n\n".join(effects.context for effects in results if effects.context)
     notices = [effects.notice for effects in results if effects.notice]
     if event.name == Occasion.START and results:

@@ -45,6 +45,13 @@ class Sessions:
         return {notice.session_id for notice in self.store.notices if notice.lost and not notice.told}
 
     @property
+    def is_crowded(self) -> bool:
+        return (
+            len(self._resident) > RESIDENT_SESSIONS
+            or max(len(self._projects), len(self._repositories)) > RESIDENT_PROJECTS
+        )
+
+    @property
     def fingerprint_key(self) -> bytes:
         return self.store.tally.key
 

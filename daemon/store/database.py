@@ -69,6 +69,10 @@ class Database:
                 raise DatabaseCorruption("its version or count is missing") from error
             raise
 
+    @property
+    def has_staged(self) -> bool:
+        return bool(self._staged)
+
     def get(self, key: bytes) -> bytes | None:
         return self._staged[key] if key in self._staged else self._stored(key)
 

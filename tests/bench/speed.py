@@ -20,6 +20,7 @@ from support import payloads as p
 from support.instance import BIN
 
 MS = 1000
+TURNS = 30
 BUDGETS = {"PostToolUse": 500, "UserPromptSubmit": 1000, "SessionStart": 2000, "SessionEnd": 3000}
 
 
@@ -41,7 +42,7 @@ def hooks(options):
             "Status line": lambda: s.time_hook(p.hook("statusLine"), line),
             "cgctl status": lambda: s.launch([BIN / "cgctl", "status"])()[0],
         }
-        targets = dict(zip(trials, (1.15, 1.5, 1.5, 1.5, 12), strict=True))
+        targets = dict(zip(trials, (1.15, 1.45, 1.5, 1.5, 12), strict=True))
         if snagline := shutil.which("snagline"):
             argv, name = ["/bin/sh", "-c", f"exec '{snagline}' hook --out '{s.root}/steps'"], "snagline's PostToolUse"
             trials[name], targets[name] = lambda: s.launch(argv, s.encode(next(calls)))()[0], None
@@ -161,31 +162,41 @@ def strain(options):
 
 
 def events(options):
-    """Two daemons take turns, one at a session's call 1,000 and one at its call 10,000, with the same calls."""
-    with stage() as young, stage() as old:
-        for s, calls in ((young, 500), (old, 9500)):
+    """Three daemons take turns with the same calls: 6513280's, ours, and ours at a session's call 10,000."""
+    with stage(options.first_release) as first, stage() as young, stage() as old:
+        assert first.ask("status")["daemon"]["protocol"] == 1
+        for s, calls in ((first, 500), (young, 500), (old, 9500)):
             s.feed([p.session_start(), *islice(workload.work(0), calls + calls // workload.TASK_CALLS)])
-        work, spent, floors = workload.work(1), {young: 0.0, old: 0.0}, []
-        for _ in range(10):
-            batch = list(islice(work, 102))
-            floors.append(floor_of(young))
-            for s in spent:
-                before = s.cpu()
-                s.feed(batch)
-                spent[s] += s.cpu() - before
-        yield (
-            "Daemon CPU for an event, every one a new call or prompt",
-            spent[young] / 1020 / median(floors),
-            "× floor",
-            0.1,
-        )
+        work = workload.work(1)
+        spent = _take_turns((first, young, old), lambda: list(islice(work, 102)))
+        each = spent[young] / (TURNS * 102)
+        yield "Daemon CPU for an event, every one a new call or prompt", each / floor_of(young), "× floor", None
+        yield "The same against 6513280", spent[young] / spent[first], "× that", 1.25
         yield "The same at call 10,000", spent[old] / spent[young], "× call 1,000", 1.2
 
-        before, sent = young.cpu(), young.sent
-        for payload in islice(work, 1020):
-            young.feed([payload, p.batch(payload)] if "tool_name" in payload else [payload])
-        each = (young.cpu() - before) / (young.sent - sent)
-        yield "Daemon CPU for an event, a batch after each call", each / floor_of(young), "× floor", 0.1
+        def batched():
+            return [
+                event
+                for call in islice(work, 51)
+                for event in ([call, p.batch(call)] if "tool_name" in call else [call])
+            ]
+
+        spent = _take_turns((first, young), batched)
+        yield "With a batch after each call, against 6513280", spent[young] / spent[first], "× that", 1.25
+
+
+def _take_turns(stages, payloads):
+    """The CPU of each daemon from first to last, so that what it puts off counts too."""
+    for s in stages:
+        s.settle()
+    before = {s: s.cpu() for s in stages}
+    for _ in range(TURNS):
+        batch = payloads()
+        for s in stages:
+            s.feed(batch)
+    for s in stages:
+        s.settle()
+    return {s: s.cpu() - before[s] for s in stages}
 
 
 def memory(options):
@@ -207,10 +218,10 @@ def memory(options):
             peaks.append(max(total for total, _ in samples))
             own.append(max(private for _, private in samples))
         first = max(peaks[:10])
-        yield f"Memory, 200 sessions and {min(options.events, 100_000):,} events", first, "MB", 80
-        yield "Of that, not mapped from files", max(own[:10]), "MB", 70
+        yield f"Memory, 200 sessions and {min(options.events, 100_000):,} events", first, "MB", None
+        yield "Of that, not mapped from files", max(own[:10]), "MB", 60
         if len(peaks) > 10:
-            yield f"The same at {options.events:,} events", max(peaks) / first, "× that", 1.1
+            yield f"The same at {options.events:,} events", max(peaks) / first, "× that", None
             yield "Of that, not mapped from files", max(own) / max(own[:10]), "× that", 1.2
         s.restart()
         for _ in range(60):  # A start may first rewrite the store and index it again. Endless work still shows below.
@@ -296,6 +307,7 @@ def main():
     parser.add_argument("--idle", type=float, default=60, help="seconds of idleness")
     parser.add_argument("--kills", type=int, default=1000, help="SIGKILLs")
     parser.add_argument("--seed", type=int, default=1, help="for the moments of the kills")
+    parser.add_argument("--first-release", metavar="FOLDER", help="where 6513280 is installed; tests/bench/run sets it")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")

@@ -8,9 +8,11 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import psutil
 
+from context_graph.daemon.control import client
 from context_graph.shm import bell, spool
 from support.instance import COMMANDS, OBSERVE, Instance
 from support.payloads import PROJECT, SESSION
@@ -90,6 +92,10 @@ class Stage(Instance):
             assert time.monotonic() < deadline, "the daemon did not answer"
             time.sleep(0.0003)
 
+    def settle(self):
+        """Wait until the daemon has indexed all that it has taken. A search makes it do so."""
+        self.ask("recall", query="settle")
+
     def peak_megabytes(self):
         """Only Linux keeps the peak."""
         if sys.platform != "linux":
@@ -114,10 +120,22 @@ class Stage(Instance):
         assert (daemon["events"], daemon["dropped"], daemon["set_aside"]) == (self.sent, 0, 0), (self.sent, daemon)
 
 
+class FirstRelease(Stage):
+    """The daemon of 6513280, on this release's interpreter and dependencies. It reads the same spool."""
+
+    def install(self):
+        self.sent = 0
+
+    def ask(self, method, **params):
+        with patch.object(client, "PROTOCOL", 1):
+            return super().ask(method, **params)
+
+
 @contextmanager
-def stage():
+def stage(first_release=None):
+    """`first_release` is the folder in which that release is installed, to run it in place of this one."""
     with tempfile.TemporaryDirectory(prefix="cg-bench-") as root:
-        made = Stage(root)
+        made = FirstRelease(root, PYTHONPATH=first_release) if first_release else Stage(root)
         try:
             made.install()
             yield made.start()

@@ -7,6 +7,7 @@ often does one of these: a new test has new names, and a commit or a linter ment
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import compress
 from math import prod, sqrt
 
 from msgspec import Struct
@@ -76,10 +77,10 @@ def familiar(steps: Sequence[Step], seen: Marks, table: Table) -> float:
 
 
 def retained(steps: Sequence[Step], focus: Mapping[str, float], lexicon: Lexicon) -> float:
-    focus = lexicon.discounted(focus)
+    weights = lexicon.discounted(focus)
     present = set(" ".join([step.names for step in steps]).split())
-    kept = sum([weight for name, weight in focus.items() if name in present])
-    return (kept + RETAINED_PRIOR) / (sum(focus.values()) + RETAINED_PRIOR)
+    kept = sum(compress(weights, map(present.__contains__, focus)))
+    return (kept + RETAINED_PRIOR) / (sum(weights) + RETAINED_PRIOR)
 
 
 def describe(steps: Sequence[Step], seen: Marks, terms: list[str], paths: Mapping[str, int], table: Table) -> str:

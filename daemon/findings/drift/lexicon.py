@@ -7,6 +7,8 @@ import math
 from collections.abc import Mapping
 from functools import cache, lru_cache
 from importlib import resources
+from itertools import repeat
+from operator import mul
 from typing import Protocol, TypeAlias
 
 from msgspec import Struct
@@ -34,12 +36,12 @@ class Lexicon(Struct):
     tasks: int = 0
     counts: dict[str, int] = {}  # In how many of the tasks each term was used. The least recently used come first.
 
-    def discounted(self, weights: Mapping[str, float]) -> Mapping[str, float]:
-        """What is left of each term's weight in this project."""
+    def discounted(self, weights: Mapping[str, float]) -> list[float]:
+        """What is left of each term's weight in this project, in the order of the terms."""
         if not self.counts:
-            return weights
-        count, left = self.counts.get, _left_by_count(self.tasks)
-        return {term: weight * left[count(term, 0)] for term, weight in weights.items()}
+            return list(weights.values())
+        left = map(_left_by_count(self.tasks).__getitem__, map(self.counts.get, weights, repeat(0)))
+        return list(map(mul, weights.values(), left))
 
 
 class _Left(dict[int, float]):

@@ -22,7 +22,7 @@ def in_house_style(subject):
 
 
 def left_of(lexicon, term):
-    return lexicon.discounted({term: 1.0})[term]
+    return lexicon.discounted({term: 1.0})[0]
 
 
 def test_the_shipped_table_discounts_what_every_project_says():
