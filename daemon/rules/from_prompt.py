@@ -7,11 +7,12 @@ from typing import NamedTuple
 from context_graph.daemon.rules.english.lifts import is_lift, lifted_by, replaces
 from context_graph.daemon.rules.english.sentences import MAX_SCANNED, own_sentences
 from context_graph.daemon.rules.english.typed import clauses, find_rules, normal
+from context_graph.daemon.rules.english.vocabulary import regex
 
 MAX_RULES = 40
 MAX_RULES_BYTES = 8_000
 
-_RULES_HEADING = re.compile(
+_RULES_HEADING = regex(
     r"(?i)(?:^|(?<=[.!?]) )[#* ]{0,8}(?:(?:a|few|two|three|some|my|the|here|are|ground|house|first|follow|these) ){0,5}"
     r"(?:rules?|constraints|conventions)(?: (?:for|in|to) [\w ]{1,30})?(?:[:.]\**|$)"
 )
@@ -20,7 +21,7 @@ _ORDER = (
     r"|move|replace|change|document|investigate|debug|optimi[sz]e|set up|review|translate|rewrite|work on|support"
     r"|look into)"
 )
-ASKS_FOR_WORK = re.compile(
+_ASKS_FOR_WORK = regex(
     rf"(?:^|[.!?,:] |(?:please|pls|let'?s|now|then|so|you|we should|to) ){_ORDER} "
     r"(?!(?:it|them|sure)\b|(?:that|this|these|those)(?:$|\W\W| (?:in|to|too|please|again)\b))"
 )
@@ -60,7 +61,7 @@ def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] 
             start, end = found[sentence]
             given.append(" ".join(prompt[start:end].split()))
             rules = _with(rules, given[-1])
-        elif not lifted or ASKS_FOR_WORK.search(re.split("[,;] | and ", normal(text) + ", ", maxsplit=1)[1]):
+        elif not lifted or _ASKS_FOR_WORK.search(re.split("[,;] | and ", normal(text) + ", ", maxsplit=1)[1]):
             continue
         # A rule left inside the goal would be told twice, and would outlive its lifting.
         kept.append(

@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from context_graph.daemon.rules.english.reader import read_rules
+from context_graph.daemon.rules.english.reader import checks_in, read_rules
 from context_graph.daemon.rules.globs import checked_globs
-from context_graph.daemon.rules.markdown import Passage, passages_of, split_front_matter
+from context_graph.daemon.rules.markdown import passages_of, split_front_matter
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.rules.source import Origin, RulesError
 
@@ -14,7 +14,7 @@ MAX_FILE_BYTES = 200_000
 MAX_FILE_RULES = 1_000
 MAX_IMPORTS = 50
 
-_IMPORT = re.compile(r"`[^`]{0,300}`|(?<!\S)@((?:[\w~./-]|\\ ){1,300})")
+_IMPORT = r"`[^`]{0,300}`|(?<!\S)@((?:[\w~./-]|\\ ){1,300})"
 
 
 class Instructions(NamedTuple):
@@ -49,11 +49,10 @@ def read_instructions(data: bytes, name: str, origin: Origin = Origin.PROJECT, f
 
 
 def _imports(text: str) -> list[str]:
-    return [path.rstrip(".").replace("\\ ", " ") for path in _IMPORT.findall(text) if path.strip(".")]
+    return [path.rstrip(".").replace("\\ ", " ") for path in re.findall(_IMPORT, text) if path.strip(".")]
 
 
 @lru_cache(maxsize=256)
 def typed_rule(text: str, origin: Origin = Origin.PROMPT) -> Rule:
     """A rule from a prompt or a pin."""
-    checks = (check for found in read_rules([Passage(text, 0)]) for check in found.checks)
-    return Rule(text, origin.value, origin, checks=tuple(dict.fromkeys(checks)))
+    return Rule(text, origin.value, origin, checks=checks_in(text))

@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 
 MAX_CODE_LINE = 300
 
-_FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)", re.DOTALL)
-_PATHS = re.compile(r"^(?:paths|globs):[ \t]*(.*(?:\n[ \t]*-[ \t].*)*)", re.MULTILINE)
-_GLOB = re.compile(r"\"([^\"\n]+)\"|'([^'\n]+)'|((?:[^\s,\"'{}\[\]]|\{[^{}\s]{0,200}\})+)")
+_FRONT_MATTER = r"(?s)---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)"
+_PATHS = r"(?m)^(?:paths|globs):[ \t]*(.*(?:\n[ \t]*-[ \t].*)*)"
+_GLOB = r"\"([^\"\n]+)\"|'([^'\n]+)'|((?:[^\s,\"'{}\[\]]|\{[^{}\s]{0,200}\})+)"
 _SHELLS = frozenset({"", "bash", "sh", "shell", "zsh", "console", "fish", "text", "txt", "tree"})
-_COMMENT = re.compile(r"(?:^|\s)(#|←|<-) ")
+_COMMENT = r"(?:^|\s)(#|←|<-) "
 _TREE = " \t│├└─|"
-_TAG_LINE = re.compile(r"^[ \t]*</?[A-Za-z][^<>\n]{0,200}>[ \t]*$", re.MULTILINE)
+_TAG_LINE = r"(?m)^[ \t]*</?[A-Za-z][^<>\n]{0,200}>[ \t]*$"
 # A short line in bold serves as a heading.
-_BOLD_LINE = re.compile(r"\W{0,4}\*\*[^*]{1,60}(?<![.!])\*\*:?")
+_BOLD_LINE = r"\W{0,4}\*\*[^*]{1,60}(?<![.!])\*\*:?"
 
 
 @dataclass(slots=True)
@@ -45,11 +45,12 @@ def _parser() -> "MarkdownIt":
 
 def split_front_matter(text: str) -> tuple[list[str], str]:
     """The globs under `paths:`, and the text with the front matter blanked."""
-    front = _FRONT_MATTER.match(text)
+    front = re.match(_FRONT_MATTER, text)
     if not front:
         return [], text
-    listed = _PATHS.search(front[0])
-    globs = ["".join(found) for found in _GLOB.findall(re.sub(r"(?m)^[ \t]*- | #.*", "", listed[1]))] if listed else []
+    listed = re.search(_PATHS, front[0])
+    items = re.sub(r"(?m)^[ \t]*- | #.*", "", listed[1]) if listed else ""
+    globs = ["".join(found) for found in re.findall(_GLOB, items)]
     return globs, "\n" * front[0].count("\n") + text[front.end() :]
 
 
@@ -59,7 +60,7 @@ def passages_of(text: str) -> list[Passage]:
     lists: list[str] = []  # What introduces each open list.
     headers: list[str] = []
     comments: list[Passage] = []
-    tokens = _parser().parse(_TAG_LINE.sub("", _without_comments(text)))
+    tokens = _parser().parse(re.sub(_TAG_LINE, "", _without_comments(text)))
     for at, token in enumerate(tokens):
         line = token.map[0] + 1 if token.map else 0
         if token.type.endswith("_list_open"):
@@ -81,7 +82,7 @@ def passages_of(text: str) -> list[Passage]:
                 continue
             content = " | ".join(cells) if cells else tokens[at + 1].content
             level = int(token.tag[1]) if token.type == "heading_open" else 0
-            if not level and not lists and _BOLD_LINE.fullmatch(content):
+            if not level and not lists and re.fullmatch(_BOLD_LINE, content):
                 level = 7
             while level and headings and headings[-1][0] >= level:
                 headings.pop()
@@ -98,7 +99,7 @@ def _comments(code: str, first: int, leads: tuple[str, ...]) -> Iterator[Passage
     lines = code.splitlines()
     folders: list[tuple[int, str]] = []
     for at, line in enumerate(lines):
-        before, mark, comment = (*_COMMENT.split(line[:MAX_CODE_LINE], 1), "", "")[:3]
+        before, mark, comment = (*re.split(_COMMENT, line[:MAX_CODE_LINE], maxsplit=1), "", "")[:3]
         entry = before.lstrip(_TREE).rstrip()
         depth = len(before) - len(before.lstrip(_TREE))
         if entry and " " not in entry:

@@ -1,8 +1,6 @@
 """The commands that people bar without quoting one: "never force-push", "don't open a PR", "use pnpm"."""
 
-import re
-from typing import NamedTuple
-
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.patterns import Pattern
 
 _NODE = ("npm", "pnpm", "yarn", "bun")
@@ -18,7 +16,18 @@ PROGRAMS = frozenset(
 # Without quotes these are as likely to be English.
 _ALSO_WORDS = frozenset("go make just task next find cat kill black mix bundle swift rails node bash sh git".split())  # noqa: SIM905
 NAMED_PROGRAMS = PROGRAMS - _ALSO_WORDS
-# Those that run another command in the project's environment.
+# A project has one of each row.
+RIVALS = (
+    _NODE,
+    ("pip", "uv", "poetry", "pipenv", "conda"),
+    ("jest", "vitest", "mocha"),
+    ("pytest", "unittest"),
+    ("tabs", "spaces"),
+    ("black", "ruff"),
+    ("prettier", "biome"),
+    ("docker", "podman"),
+)
+# These wrappers run another command in the project's environment, as `sudo` and `coverage run` do not.
 RUNNERS = ("uv run", "poetry run", "pdm run", "pipenv run", "hatch run", "bundle exec", "mise exec", "pnpm exec", "uvx")
 
 
@@ -35,21 +44,13 @@ def _each(*commands: str, bare: bool = False, named: bool = False) -> tuple[Patt
     )
 
 
-def _installs(*managers: str) -> tuple[Pattern, ...]:
-    return _each(*(f"{manager} {verb}" for manager in managers for verb in ("install", "add", "ci", "remove")))
-
-
-# To choose one package manager is to bar installing with its rivals, which would leave a second lock file.
-RIVALS = {
-    **{name: _installs(*(other for other in _NODE if other != name)) for name in _NODE},
-    "uv": _installs("pip", "poetry", "pipenv"),
-    "poetry": _installs("pip", "pipenv"),
-}
-
-
-class Deed(NamedTuple):
-    phrase: re.Pattern[str]
-    patterns: tuple[Pattern, ...]
+def rival_installs(tool: str) -> tuple[Pattern, ...]:
+    """To choose one package manager is to bar installing with its rivals, which would leave a second lock file."""
+    if tool not in (*_NODE, "uv", "poetry"):
+        return ()
+    # Another manager often runs in an environment that uv or conda has made.
+    others = [name for rivals in RIVALS if tool in rivals for name in rivals if name not in (tool, "uv", "conda")]
+    return _each(*(f"{name} {verb}" for name in others for verb in ("install", "add", "ci", "remove")))
 
 
 _A = r"(?:(?:an?|any|the|your|new|my|own|git|github|draft|existing|published|pushed|previous|local|remote) )*"
@@ -124,9 +125,9 @@ _DEEDS = (
     ),
     (r"bump (?:the )?(?:package )?versions?", _each(*(f"{name} version" for name in _NODE[:3]), named=True)),
 )
-_TABLE = [Deed(re.compile(rf"(?:direct )?(?:{phrase})(?![\w-])"), patterns) for phrase, patterns in _DEEDS]
+_TABLE = [(regex(rf"(?:direct )?(?:{phrase})(?![\w-])"), patterns) for phrase, patterns in _DEEDS]
 
 
 def deeds_in(phrase: str) -> list[tuple[tuple[Pattern, ...], str]]:
     """Each way to read the start of a verb phrase as a deed, with the words that are left."""
-    return [(deed.patterns, phrase[match.end() :]) for deed in _TABLE if (match := deed.phrase.match(phrase))]
+    return [(patterns, phrase[match.end() :]) for deed, patterns in _TABLE if (match := deed.match(phrase))]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from context_graph.daemon.calls.facts import Gate
 from context_graph.daemon.rules.english.prose import Q, is_hedged
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.shell.programs.tasks import kinds_of, names_of
 
 _GATES = {
@@ -14,18 +15,18 @@ _GATES = {
     r"(?:prs?|pull requests?)\b(?! (?:review|merge|is))|submitting\b",
 }
 _GATE = "(?:" + "|".join(_GATES.values()) + ")"
-_BEFORE = re.compile(
+_BEFORE = regex(
     rf"\b(?:before|prior to) (?:(?:each|every|any|an?|you|the|making|creating|git) )*(?P<gates>{_GATE}"
     rf"(?:(?: changes| code)?(?:,? or |,? and |/|, ){_GATE})*)(?P<narrow> (?:to|a|an|the|changes to) (?!main|remote"
     rf"|pr))?"
     rf"|\bpre-(?P<named>commit|push|pr) (?:checklist|requirements|steps)"
     rf"|^(?:never|do not|don't) (?P<barred>{_GATE}(?: or {_GATE})?)(?: code| changes)? without (?:first )?running"
 )
-_DEMAND = re.compile(r"\b(?:run|running|must|always|ensure|make sure|should|required|verify)\b|^(?:format|lint|test) ")
-_NOT_OURS = re.compile(
+_DEMAND = regex(r"\b(?:run|running|must|always|ensure|make sure|should|required|verify)\b|^(?:format|lint|test) ")
+_NOT_OURS = regex(
     r"\b(?:automatic\w*|hooks?|husky|lefthook|no need|not (?:need|requir)\w*|(?:don't|do not|never) run|can)\b"
 )
-_CONDITIONAL = re.compile(
+_CONDITIONAL = regex(
     r"\b(?:if|when|whenever|unless|only|as needed|(?:after|for) (?!(?:making |any |all |every |code )*(?:changes?"
     r"|edits?)\b(?! to)|(?:changing|modifying|editing|writing) (?:any |the )?(?:source )?(?:code|files)\b(?! in)))"
 )

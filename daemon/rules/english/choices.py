@@ -9,28 +9,29 @@ from context_graph.daemon.calls.facts import Medium
 from context_graph.daemon.rules.checks.command import Command
 from context_graph.daemon.rules.checks.content import Content
 from context_graph.daemon.rules.checks.kinds import Check
-from context_graph.daemon.rules.english.acts import RIVALS, RUNNERS
+from context_graph.daemon.rules.english.acts import RUNNERS, rival_installs
 from context_graph.daemon.rules.english.compile import Setting, is_command
 from context_graph.daemon.rules.english.limits import TRUNKS, limits_of
 from context_graph.daemon.rules.english.prose import Q, chooses, is_hedged
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.patterns import Pattern, pattern_of
 
-_CHOICE = re.compile(
+_CHOICE = regex(
     rf"(?:\buses? (?:only )?(?:the )?|package manager(?::| is) )(?P<tool>{Q}|\w+)(?: (?:workspaces|package manager"
     r"|as (?:the|our|its) package manager))?(?P<tail>.*)"
 )
-_EVERY_COMMAND = re.compile(
+_EVERY_COMMAND = regex(
     rf"\b(?:always|all|every|must)\b.*(?:use|with|via|through) {Q}|use {Q} (?:for|to run) (?:all|every)"
 )
-_FLAG = re.compile(
+_FLAG = regex(
     rf"always (?:use|pass|add|include) (?:the )?{Q}(?: flag| option)?"
     rf"(?: (?:to|with|for|on|when (?:running|using|calling)) {Q}(?: commands)?)?$"
 )
-_DEMANDED_FLAG = re.compile(
+_DEMANDED_FLAG = regex(
     rf"(?:^always (?:use|pass|add|include)|^all .{{1,30}} (?:must|should) (?:always )?(?:be run with|use)) (?:the )?{Q}"
     r"(?: flag| option)?(?: for [\w ]+(?<!ing)(?<!s))?$"
 )
-_ON_A_BRANCH = re.compile(
+_ON_A_BRANCH = regex(
     r"always (?:create|use|work (?:on|in|from)) (?:a )?(?:new |separate )?(?:feature |topic )?branch(?:es)?"
     r"(?: first| for (?:all |any |your )?(?:changes|work))?$"
 )
@@ -73,11 +74,9 @@ def _of_manager(clause: str, setting: Setting, advised: set[str]) -> Iterator[Co
     choice = _CHOICE.search(clause)
     if choice and chooses(clause):
         tool = "".join(setting.quotes.within(choice["tool"])) or choice["tool"]
-        limits = limits_of([choice["tail"]], setting.quotes) if tool in RIVALS else None
-        if limits and not limits.globs:
-            rivals = (replace(each, lacks=("--global",)) for each in RIVALS[tool] if each.words[0] not in advised)
-            if barred := tuple(rivals):
-                yield Command(barred, instead=tool)
+        rivals = [replace(each, lacks=("--global",)) for each in rival_installs(tool) if each.words[0] not in advised]
+        if rivals and (limits := limits_of([choice["tail"]], setting.quotes)) and not limits.globs:
+            yield Command(tuple(rivals), instead=tool)
 
 
 def _of_flag(quoted: list[str]) -> Iterator[Command]:

@@ -17,6 +17,7 @@ from context_graph.daemon.rules.english.before import serves_only
 from context_graph.daemon.rules.english.limits import Limits, limits_of
 from context_graph.daemon.rules.english.objects import SENSES, Sense, Things, things_in, verb_phrases
 from context_graph.daemon.rules.english.prose import Ban, Q, Quotes
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.globs import OUTPUTS, SIDE_CODE, TESTS, globs_of, is_path
 from context_graph.daemon.rules.patterns import Pattern, narrows, pattern_of
 
@@ -25,18 +26,18 @@ MIN_USES = 3
 _LOCKS = ("*.lock", "package-lock.json", "pnpm-lock.yaml", "bun.lockb", "go.sum")
 _GENERATED = ("generated/", "__generated__/", "*.pb.go", "*_pb2.py", "*.generated.*", "*.gen.*", "*_gen.go", "*.g.dart")
 _KINDS_OF_FILE = (
-    (re.compile(r"(?:the |any )?lock ?files?"), _LOCKS, Sense.EDIT | Sense.REMOVE),
-    (re.compile(r"(?:the |any )?(?:auto-?)?generated (?:files?|code|output)"), _GENERATED, Sense.EDIT),
-    (re.compile(r"(?:the |any |an )?(?:existing|applied|old) migration(?:s| files?)?"), ("migrations/",), Sense.EDIT),
-    (re.compile(r"(?:the |any )?vendored (?:files|code|dependencies)"), ("vendor/",), Sense.EDIT),
-    (re.compile(r"(?:the )?changelog"), ("CHANGELOG.md",), Sense.EDIT),
-    (re.compile(r"(?:the |any )?(?:secrets|credentials|env files)"), (".env",), Sense.STAGE),
+    (regex(r"(?:the |any )?lock ?files?"), _LOCKS, Sense.EDIT | Sense.REMOVE),
+    (regex(r"(?:the |any )?(?:auto-?)?generated (?:files?|code|output)"), _GENERATED, Sense.EDIT),
+    (regex(r"(?:the |any |an )?(?:existing|applied|old) migration(?:s| files?)?"), ("migrations/",), Sense.EDIT),
+    (regex(r"(?:the |any )?vendored (?:files|code|dependencies)"), ("vendor/",), Sense.EDIT),
+    (regex(r"(?:the )?changelog"), ("CHANGELOG.md",), Sense.EDIT),
+    (regex(r"(?:the |any )?(?:secrets|credentials|env files)"), (".env",), Sense.STAGE),
 )
 _COMMON_FLAGS = frozenset(
     {"--force", "--all", "--hard", "--global", "--yes", "--fix", "--watch", "--verbose", "--quiet"}
 )
-_WHOLESALE = re.compile(r"\b(?:all|whole|entire|full|every\w*|bare|unfiltered)\b")
-_SOURCE_OF = re.compile(r"\b(?:from|by|via|with|using|based on|see|edit|change|run)\b")
+_WHOLESALE = regex(r"\b(?:all|whole|entire|full|every\w*|bare|unfiltered)\b")
+_SOURCE_OF = regex(r"\b(?:from|by|via|with|using|based on|see|edit|change|run)\b")
 
 
 @dataclass(slots=True)

@@ -6,75 +6,54 @@ Dropping a live rule is worse than keeping a lifted one, so a lift has to name w
 import re
 from functools import lru_cache
 
-from context_graph.daemon.rules.english.typed import LEAD_IN, normal
+from context_graph.daemon.rules.english.acts import RIVALS
+from context_graph.daemon.rules.english.typed import normal
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.stems import stem
 
 _RULE = r"(?:rules?|restrictions?|constraints?|ban|instructions?)"
-_CANCEL = r"(?:forget|ignore|disregard|drop|scrap|scratch|lift|lifting|cancel|withdraw|revoke|remove|never ?mind)"
 _NOW = r"(?:now|again|from now on|after all|going forward)"
 _FINE = r"(?:ok(?:ay)?|fine|allowed|alright|permitted|fair game)"
 _CHANGE_OF_MIND = (
-    rf"{LEAD_IN}(?:(?:i(?:'ve| have)? changed my mind|change of plans?|on second thoughts?|update|scratch that"
+    r"<opening>(?:(?:i(?:'ve| have)? changed my mind|change of plans?|on second thoughts?|update|scratch that"
     r"|never ?mind)\W+)?"
 )
 
 # These name a rule of either kind.
-_CANCELS = re.compile(
-    rf"{_CHANGE_OF_MIND}(?:you can |i(?:'m| am)? |let's )?(?:{_CANCEL} (?:about )?(?:(?:the|that|this|my|all|those) "
+_CANCELS = regex(
+    rf"{_CHANGE_OF_MIND}(?:you can |i(?:'m| am)? |let's )?(?:<cancel> (?:about )?(?:(?:the|that|this|my|all|those) "
     rf".{{0,80}}\b{_RULE}\b|(?:the|that|this|my|all|those) {_RULE}\b|(?:what|everything) i (?:said|told you))"
     rf"|(?:forget|never ?mind) about |i take back |i(?:'ve| have)? changed my mind about "
     rf"|.{{0,80}}\b{_RULE}\b.{{0,80}}"
     r"(?:no longer (?:applies|apply|holds)|(?:doesn't|does not|don't) apply|(?:is|are) (?:now )?(?:lifted|gone|void)))"
 )
 # These lift a prohibition.
-_PERMITS = re.compile(
+_PERMITS = regex(
     rf"{_CHANGE_OF_MIND}(?:from now on,? )?(?:(?:you(?: now)? (?:can|may)|you(?:'re| are) (?:now )?(?:free|allowed) to)"
     rf"(?!'t| not| never| only| no longer)\b|feel free to|it(?:'s| is) (?:now )?{_FINE} (?:now )?to"
     rf"|go ahead and(?=.*\b{_NOW})|.{{1,80}} (?:is|are) (?:now {_FINE}|no longer off"
     rf"|(?:actually |totally |perfectly )?{_FINE}(?: to \w+)?(?:$|,| {_NOW}| here| actually)))"
 )
 # These lift a duty.
-_RELEASES = re.compile(
+_RELEASES = regex(
     rf"{_CHANGE_OF_MIND}(?:from now on,? )?(?:(?:you |we )?(?:no longer (?:need|have) to|can (?:stop|skip))"
     r"|(?:(?:you |we )?(?:don't|do not) (?:need|have) to|(?:there's )?no need to)(?=.*\b(?:any ?more|longer|now on)))"
 )
-_HENCEFORTH = re.compile(r"\b(?:from now on|going forward|any ?more|no longer|in (?:the )?future|after all)\b")
-_JUST_ONCE = re.compile(r"\b(?:this once|this time|this one|one time|for this (?:commit|change|step))\b|\?$")
-_NEGATION = re.compile(
+_HENCEFORTH = regex(r"\b(?:from now on|going forward|any ?more|no longer|in (?:the )?future|after all)\b")
+_JUST_ONCE = regex(r"\b(?:this once|this time|this one|one time|for this (?:commit|change|step))\b|\?$")
+_NEGATION = regex(
     r"\b(?:never|not|don'?t|mustn'?t|shouldn'?t|no|avoid|stop|instead of|rather than|over"
     r"|stay out|stay away|hands off)\b"
 )
-_KEEPS_OUT = re.compile(r"\b(?:alone|untouched|unchanged|off[- ]limits)\b")
-_ON_REQUEST = re.compile(r"\b(?:without|unless|until)\b")
-_AFTERTHOUGHT = re.compile(r"[,;] | [-–—] | (?:so|because|since|and then|but|if you|as needed) ")
-_FILLER = re.compile(
-    r"a|an|the|to|of|in|on|at|for|from|with|under|inside|into|and|or|but|so|any|anything|all|my|our|your|you|we|i|it"
-    r"|is|are|be|s|t|m|re|ve|am|this|that|those|these|please|also|always|never|ever|not|no|do|don|dont|does|doesn|must"
-    r"|should|can|may|now|again|after|actually|ok|okay|fine|free|feel|allowed|go|ahead|longer|anymore|more|need|have"
-    r"|about|what|said|told|earlier|previous|last|rules?|restrictions?|constraints?|instructions?|ban|forget|ignore"
-    r"|disregard|scrap|scratch|lift\w*|cancel|withdraw|revoke|mind|nevermind|appl(?:y|ies)|files?|folders?|dir"
-    r"|director(?:y|ies)|instead|rather|than|stop|off|limits|alone|leave|changed|plans?|going|forward|there|new|oh"
-    r"|yes|remember|important|take|back|everything|fair|game|gone|void|holds|thanks|btw|one|thing|avoid|too"
-)
+_KEEPS_OUT = regex(r"\b(?:alone|untouched|unchanged|off[- ]limits)\b")
+_ON_REQUEST = regex(r"\b(?:without|unless|until)\b")
+_AFTERTHOUGHT = regex(r"[,;] | [-–—] | (?:so|because|since|and then|but|if you|as needed) ")
+_FILLER = regex("<filler>")
 _CHANGE_VERBS = frozenset({"touch", "edit", "modify", "chang", "alter", "updat", "writ", "rewrit", "refactor"})
 _OTHER_VERBS = frozenset({"us", "add", "run", "read", "commit", "push", "install", "delet", "creat", "skip", "merg"})
 _LOOKING_VERBS = frozenset({"look", "find", "se", "check", "refer", "view", "search", "inspect", "copy", "assum"})
 _VERBS = _CHANGE_VERBS | _OTHER_VERBS | _LOOKING_VERBS
 _THE_WORK = frozenset({"cod", "work", "git", "yourself", "directly", "automatically"})
-# A project has one of each. These are stems.
-_RIVALS = tuple(
-    frozenset(names.split())
-    for names in (
-        "npm pnpm yarn bun",
-        "pip uv poetry pipenv conda",
-        "jest vitest mocha",
-        "pytest unittest",
-        "tab spac",
-        "black ruff",
-        "prettier biom",
-        "docker podman",
-    )
-)
 _CHOOSING = frozenset("us switch mov migrat only her repo project packag manager everyth ve".split())  # noqa: SIM905
 
 
@@ -126,7 +105,7 @@ def repeats(new: str, old: str) -> bool:
 
 def opposes(new: str, old: str) -> bool:
     (wanted, barred), (was_wanted, was_barred) = _sides(new), _sides(old)
-    for rivals in _RIVALS:
+    for rivals in map(_words, map(" ".join, RIVALS)):
         chosen, was_chosen = wanted & rivals, was_wanted & rivals
         # "Use pnpm" ends "use npm", but "use pnpm for the docs site" does not.
         if chosen and was_chosen and not chosen & was_chosen and wanted - chosen - _CHOOSING <= was_wanted:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from context_graph.daemon.calls.facts import Medium
 from context_graph.daemon.rules.english.prose import Q, Quotes
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.globs import LANGUAGES, SIDE_CODE, TESTS, globs_of, is_path
 
 _QUOTES = rf"{Q}(?:(?:,|/| or| and|, or|, and) ?{Q})*"
@@ -66,11 +67,9 @@ _PIECES = {
     r"|or)",
     "part": r"(?:in|inside|within) (?:the )?(?P<name>[a-z][\w-]{2,})(?: (?:package|module|crate|app|code|layer))?$",
 }
-_PIECE = re.compile("[ ,]*(?:" + "|".join(f"(?P<{name}>{piece})" for name, piece in _PIECES.items()) + r")(?![\w-])")
+_PIECE = regex("[ ,]*(?:" + "|".join(f"(?P<{name}>{piece})" for name, piece in _PIECES.items()) + r")(?![\w-])")
 # "In code, comments or commits" is read as "in code in comments in commits".
-_NEXT_PLACE = re.compile(
-    r"(?:,? (?:or|and) |, |/)(?=(?:code|comments|docs|documentation|commits?|prs?|pull requests?)\b)"
-)
+_NEXT_PLACE = regex(r"(?:,? (?:or|and) |, |/)(?=(?:code|comments|docs|documentation|commits?|prs?|pull requests?)\b)")
 TRUNKS = ("main", "master")
 
 

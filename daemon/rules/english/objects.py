@@ -7,6 +7,7 @@ from typing import NamedTuple
 from context_graph.daemon.rules.constructs import construct_named, constructs_opening
 from context_graph.daemon.rules.english.acts import NAMED_PROGRAMS
 from context_graph.daemon.rules.english.prose import Ban, Q, Quotes
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.shell.programs.git import has_suffix
 
 
@@ -45,7 +46,7 @@ SENSES = {verb: sense for verbs, sense in _SENSES.items() for verb in verbs.spli
 _LEMMAS = {
     form: verb
     for verb in SENSES
-    for stem in (verb, verb.removesuffix("e"), verb + verb[-1], re.sub("y$", "i", verb))
+    for stem in (verb, verb.removesuffix("e"), verb + verb[-1], verb[:-1] + verb[-1].replace("y", "i"))
     for form in (verb, f"{stem}ing", f"{stem}ed")
 } | {"written": "write"}
 _PHRASAL = {
@@ -57,45 +58,25 @@ _PHRASAL = {
     r"import (?:anything |directly )?from": "import",
     r"force push(?:ing|ed)": "force-push",
 }
-_ADVERB = re.compile(r"(?:(?:ever|actually|just|automatically|proactively|blindly|simply|try to|attempt to|to) )*")
-_BY_HAND = re.compile(r"(?:manually|directly) ")
-_NEXT_VERB = re.compile(
-    r"(?:, or |, nor |, | or | nor | and |/)(?=(?:manually |directly )?(?!commit messages)([a-z-]+))"
-)
+_ADVERB = regex(r"(?:(?:ever|actually|just|automatically|proactively|blindly|simply|try to|attempt to|to) )*")
+_BY_HAND = regex(r"(?:manually|directly) ")
+_NEXT_VERB = regex(r"(?:, or |, nor |, | or | nor | and |/)(?=(?:manually |directly )?(?!commit messages)([a-z-]+))")
 
-_TAIL = re.compile(
-    r"(?<![\w-])(?:in|inside|within|under|into|to|from|for|on|onto|of|with|without|unless|until|when|whenever|while|if"
-    r"|that|which|where|as(?! (?:a )?type)|because|since|so|except|outside|during|before|after|via|by|at|against|across"
-    r"|directly|manually|yourself|again|any ?more|anywhere|here|please|pls|ever|even|just|alone|instead|locally|only"
-    r"|automatically|proactively|throughout|other than|allowed|it'?s)(?![\w-])"
-)
-_CONTAINER = re.compile(
+_TAIL = regex(r"(?<![\w-])<preposition>(?![\w-])")
+_CONTAINER = regex(
     r"(?:(?:any|the|all|existing|generated|auto-generated|new|vendored) )*(?:files?|anything|code|contents?|things"
     r"|stuff)"
     r" (?:in|inside|under|within|of|from|matching) (?:the )?"
 )
 # These fill a folder. In a single file they would be only a part of it.
-_HOLDINGS = re.compile(
+_HOLDINGS = regex(
     r"(?:(?:any|the|existing|applied|generated) )*(?:migrations?|snapshots?|fixtures?|bindings|output|sources?|assets"
     rf"|types|artifacts)(?: files)? (?:in|inside|under) (?:the )?(?={Q})"
 )
-_EXAMPLES = re.compile(r",? \(?(?:such as|like|e\.g\.,?|including) | \(")
-_QUALITY = (
-    r"(?:the|an?|any|all|new|raw|bare|plain|direct|system|global|existing|old|legacy|deprecated|generated"
-    r"|auto-generated"
-    r"|vendored|explicit|inline|native|built-in|stray|debug|separate|typescript|python's|applied|more|your|my"
-    r"|globally installed|globally-installed)"
-)
-_HEAD = (
-    r"(?:files?|folders?|director(?:y|ies)|dirs?|flags?|options?|commands?|types?|statements?|calls?|comments?|keyword"
-    r"|functions?|methods?|macros?|modules?|library|package|lines?|trailers?|footers?|prefix(?:es)?|annotations?"
-    r"|imports?"
-    r"|directives?|sections?|tags?|cli|syntax|casts?|assertions?|usage|blocks?|decorators?|headers?|messages?|text"
-    r"|binary|tool|attributes?|operator|hooks?|apis?)"
-)
-_QUOTED = re.compile(rf"(?:{_QUALITY} )*({Q}(?:/{Q})*)(?: {_HEAD}){{0,2}}")
-_OPENING_QUALITY = re.compile(rf"{_QUALITY} ")
-_PRONOUN = re.compile(r"(?:it|them|one|th(?:is|at|ese|ose))(?: (?:files?|folders?|director(?:y|ies)|commands?))?|")
+_EXAMPLES = regex(r",? \(?(?:such as|like|e\.g\.,?|including) | \(")
+_QUOTED = regex(rf"(?:<quality> )*({Q}(?:/{Q})*)(?: <head>){{0,2}}")
+_OPENING_QUALITY, _CLOSING_HEAD = regex("<quality> "), regex(" <head>$")
+_PRONOUN = regex(r"(?:it|them|one|th(?:is|at|ese|ose))(?: (?:files?|folders?|director(?:y|ies)|commands?))?|")
 _FOLDERS = frozenset({"vendor", "dist", "node_modules", "migrations"})
 
 
@@ -139,8 +120,8 @@ def _split(phrase: str) -> tuple[str, str]:
 
 def things_in(words: str, quotes: Quotes) -> Things:
     things = Things([], [], [], False, "")
-    container = _CONTAINER.match(words) or _HOLDINGS.match(words)
-    if container and (container.re is _CONTAINER or not has_suffix(quotes.within(words)[0])):
+    holdings = _HOLDINGS.match(words)
+    if container := _CONTAINER.match(words) or (None if holdings and has_suffix(quotes.within(words)[0]) else holdings):
         words = re.sub(r"^([a-z][\w-]+)\b(?! folder| dir)", r"\1 folder", words[container.end() :])
     for name, rest in constructs_opening(words):
         if _TAIL.search(words[: len(words) - len(rest)]):  # Its name has a preposition of its own.
@@ -160,7 +141,7 @@ def _take(item: str, things: Things, quotes: Quotes) -> None:
         return None
     whole = item
     while True:
-        for noun in (item, re.sub(rf" {_HEAD}$", "", item)):
+        for noun in (item, _CLOSING_HEAD.sub("", item)):
             if name := construct_named(noun):
                 return things.constructs.append(name)
             if all(part in NAMED_PROGRAMS for part in noun.split("/")):

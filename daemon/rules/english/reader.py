@@ -21,7 +21,9 @@ from context_graph.daemon.rules.english.prose import (
     clauses_of,
     negative_lead,
     sentences_of,
+    without_opening,
 )
+from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.globs import TESTS, globs_of, is_path
 from context_graph.daemon.rules.markdown import Passage
 from context_graph.daemon.rules.patterns import Pattern, pattern_of
@@ -31,22 +33,18 @@ MAX_ADVISED = 300
 MAX_SHOWN, MAX_LEAD = 6, 200
 MAX_SENTENCES = 40  # Of one passage.
 
-_BINDING = re.compile(r"\b(?:never|always|must|do not|don't|forbidden|prohibited|not allowed)\b")
-_DISAPPROVAL = re.compile(r"(?i)❌|✗|\b(?:bad|wrong|incorrect|never|not|don't|avoid|instead of|fails?|breaks?|no)\b")
-_APPROVAL = re.compile(r"(?i)✅|✓|\b(?:good|correct|right|do|use|instead(?! of))\b")
-_PERMISSION = re.compile(
-    r"\b(?:is|are|'s) (?:only )?(?:fine|ok|okay|allowed|acceptable|permitted|exempt)\b|\bmay use\b"
-)
-_EXCEPTION = re.compile(r"(?:the )?(?:only |one |sole )?exceptions?\b")
-_OCCASION = re.compile(r"(?:when|if|while|during)\b[^,:]*")
+_BINDING = regex(r"\b(?:never|always|must|do not|don't|forbidden|prohibited|not allowed)\b")
+_DISAPPROVAL = regex(r"(?i)❌|✗|\b(?:bad|wrong|incorrect|never|not|don't|avoid|instead of|fails?|breaks?|no)\b")
+_APPROVAL = regex(r"(?i)✅|✓|\b(?:good|correct|right|do|use|instead(?! of))\b")
+_PERMISSION = regex(r"\b(?:is|are|'s) (?:only )?(?:fine|ok|okay|allowed|acceptable|permitted|exempt)\b|\bmay use\b")
+_EXCEPTION = regex(r"(?:the )?(?:only |one |sole )?exceptions?\b")
+_OCCASION = regex(r"(?:when|if|while|during)\b[^,:]*")
 # Under such a heading, a bar on a deed holds for one role or one procedure.
-_SPECIAL = re.compile(r"\b(?:examples?|templates?|reviewers?|sub-?agents?|orchestrator|\w+ mode|phase \d|step \d)\b")
-_WRONG_COLUMN = re.compile(
+_SPECIAL = regex(r"\b(?:examples?|templates?|reviewers?|sub-?agents?|orchestrator|\w+ mode|phase \d|step \d)\b")
+_WRONG_COLUMN = regex(
     r"(?:never: ?)?(?:never|don'?t|do not|avoid|instead of|wrong|bad|forbidden|banned|not)(?: (?:use|do|run|this))*"
 )
-_SHORTCUT = re.compile(
-    r"\b(?:shortcut|alternatively|all of the (?:above|\w+ checks)|all (?:the )?checks|in one|at once)\b"
-)
+_SHORTCUT = regex(r"\b(?:shortcut|alternatively|all of the (?:above|\w+ checks)|all (?:the )?checks|in one|at once)\b")
 
 
 class Found(NamedTuple):
@@ -93,6 +91,11 @@ def read_rules(passages: list[Passage]) -> Iterator[Found]:
                 yield _found(read, at, tuple(dict.fromkeys(checks)))
 
 
+def checks_in(text: str) -> tuple[Check, ...]:
+    """The checks of a rule that stands alone. It may be put as a polite question."""
+    return tuple(dict.fromkeys(check for found in read_rules([Passage(text.rstrip("?"), 0)]) for check in found.checks))
+
+
 def _topic(read: _Read, at: int) -> _Sentence | None:
     """The earlier sentence that names what this one speaks of: the one before, or one that opens with a name."""
     if at and re.search(Q, read.sentences[at - 1].masked):
@@ -126,7 +129,7 @@ def _read(passage: Passage) -> _Read:
         if len(text) > MAX_SENTENCE or len(sentences) == MAX_SENTENCES:
             continue
         masked = quotes.mask(text)
-        bans = [] if text.endswith("?") and passage.line else list(bans_in(masked, None if sentences else frame))
+        bans = [] if text.endswith("?") else list(bans_in(masked, None if sentences else frame))
         for header, cell in [] if sentences else passage.cells:
             if _WRONG_COLUMN.fullmatch(quotes.mask(header) or "-"):
                 bans += bans_in(quotes.mask(cell), "{}")
@@ -145,7 +148,7 @@ def _holds_generally(read: _Read) -> bool:
 def _general_clauses(sentence: str) -> list[str]:
     if re.match(r"(?:in|for|when|if|inside|within) (?!this )", sentence):
         return []
-    return clauses_of(sentence.replace("package manager:", "package manager is"))
+    return list(map(without_opening, clauses_of(sentence.replace("package manager:", "package manager is"))))
 
 
 def _permitted(read: _Read) -> Limits | None:

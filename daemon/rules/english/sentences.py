@@ -5,20 +5,23 @@ from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
+from context_graph.daemon.rules.english.prose import SENTENCE_END
+from context_graph.daemon.rules.english.vocabulary import regex
+
 MAX_SCANNED = 20_000
 MAX_LINE = 2_000
 
-_BULLET = re.compile(r"\s*(?:(?:[-*•]|\d{1,2}[.)]|\(\d{1,2}\))\s+)?")
-_FENCE = re.compile(r"```|~~~|\"\"\"")
-_OPENING_TAG = re.compile(r"<([A-Za-z][\w-]{0,40})[^<>]{0,200}>")
-_MACHINE = re.compile(
+_BULLET = regex(r"\s*(?:(?:[-*•]|\d{1,2}[.)]|\(\d{1,2}\))\s+)?")
+_FENCE = regex(r"```|~~~|\"\"\"")
+_OPENING_TAG = regex(r"<([A-Za-z][\w-]{0,40})[^<>]{0,200}>")
+_MACHINE = regex(
     r"\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d:\d\d|\[[\w .:/-]{1,24}\]:? |[$❯✗✓✖×⚠│|+] |>>>|//|/\*|E {2,}|Traceback \("
     r"|at \S+ \(|File \"|[=_]{4}|(?:npm|yarn|pnpm) (?:ERR|WARN|warn|error|notice)"
     r"|(?:ERROR|WARN(?:ING)?|INFO|DEBUG|FATAL|FAIL(?:ED)?|HINT)\b|(?:warning|hint|help|remote|fatal)(?:\[\w+\])?:"
     r"|(?:\S{1,200} )?[\w.]{0,80}(?:[Ee]rror|Exception|Warning)(?:\[\w+\])?: |\S{1,200}:\d+(?::\d+)?(?::| +-? ?\w+)"
     r"|\d+:\d+ +(?:error|warning)"
 )
-_ISSUE_HEADING = re.compile(
+_ISSUE_HEADING = regex(
     r"(?i)[#* ]{0,8}(?:(?:bug |issue )?description|describe the \w+|(?:steps|how|code) to reproduce|to reproduce"
     r"|(?:expected|actual|current) (?:behaviou?r|results?|output|problem)|bug (?:report|summary))[*:? ]{0,8}$"
 )
@@ -26,21 +29,16 @@ _SOURCE = (
     r"(?:logs?|output|errors?|warnings?|trace(?:back)?|issue|ticket|report|e-?mail|message|comments?|review|readme"
     r"|docs?|text|file|page|diff|this|following)"
 )
-_INTRODUCES_PASTE = re.compile(
+_INTRODUCES_PASTE = regex(
     rf"(?i)(?:\b{_SOURCE}\b(?: [\w#./'-]{{1,40}}){{0,4}}|\b(?:says?|said|wrote|reads|prints|printed|got|get|shows))"
     r" ?:(?=\s|$)"
 )
-_STILL_THE_USER = re.compile(r"(?i)\b(?:rules?|remember|note|mind|(?:always|never|don.t|do not) \w+ th)")
+_STILL_THE_USER = regex(r"(?i)\b(?:rules?|remember|note|mind|(?:always|never|don.t|do not) \w+ th)")
 # A log ends at a blank line. Nothing marks the end of pasted prose.
-_PROSE = re.compile(r"(?i)\b(?:issue|ticket|report|e-?mail|comments?|review|readme|docs?|page|wrote)\b[^.]{0,40}$")
-_INTRODUCES_RULES = re.compile(
+_PROSE = regex(r"(?i)\b(?:issue|ticket|report|e-?mail|comments?|review|readme|docs?|page|wrote)\b[^.]{0,40}$")
+_INTRODUCES_RULES = regex(
     r"(?i)[#* ]{0,8}(?:[\w']+,? ){0,5}(?:rules?|constraints|conventions|from now on|going forward)"
     r"(?: (?:for|in|to|of|while|before|that|you) [\w' ]{1,40})?(?:\**:\**|(?<=rules))$"
-)
-# Quoted and backticked stretches are passed over whole, so that a full stop inside one ends nothing.
-_BREAK = re.compile(
-    r"`[^`]{0,200}`|\"[^\"]{0,300}\"|“[^”]{0,300}”|\b(?:e\.g|i\.e|etc|vs|cf)\."
-    r"|(?P<end>(?<![ .!?])[.!?]+[)*]{0,2}(?= )|[。！？])"
 )
 
 
@@ -59,7 +57,7 @@ class Sentence(NamedTuple):
 def own_sentences(prompt: str) -> Iterator[Sentence]:
     for start, end, voice in _own_lines(prompt):
         if voice is not Voice.LISTED_RULE:
-            for match in _BREAK.finditer(prompt, start, end):
+            for match in SENTENCE_END.finditer(prompt, start, end):
                 if match["end"]:
                     yield Sentence(start, match.end(), voice)
                     start = end - len(prompt[match.end() : end].lstrip())
