@@ -94,7 +94,7 @@ def _own_lines(prompt: str) -> Iterator[Sentence]:
             yield Sentence(start, end, Voice.LISTED_RULE)
         else:
             listing = False
-            intro = _INTRODUCES_PASTE.search(prompt, start, end)
+            intro = _INTRODUCES_PASTE.search(prompt, start, end) if ":" in text else None
             if intro and not _STILL_THE_USER.search(prompt, start, intro.end()):
                 awaited = pasted = intro.end() == end
                 if pasted and _PROSE.search(prompt, start, end):
