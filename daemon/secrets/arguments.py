@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from context_graph.daemon.secrets import redactor
 from context_graph.daemon.secrets.names import secrecy
 from context_graph.daemon.secrets.text import Span, Text
 from context_graph.daemon.secrets.values import is_path, is_stand_in, looks_made_up, may_be_commit
@@ -119,12 +118,6 @@ def find(text: Text) -> Iterator[Span]:
         for match in _LITERAL.finditer(raw):
             if not is_stand_in(match[2]) and (secrecy(match[1]) or looks_made_up(match[2])):
                 yield match.span(2)
-
-
-class Redactor(redactor.Redactor):
-    """Replaces secrets in a text with MARK, those in commands too. `patterns` are the user's own."""
-
-    finders = (*redactor.Redactor.finders, find)
 
 
 def _programs(line: str) -> tuple[Program, ...]:

@@ -11,7 +11,7 @@ from copy import copy
 from typing import Self
 from urllib.parse import quote, unquote
 
-from context_graph.daemon.secrets import assignments, files, formats, keys, known, prose
+from context_graph.daemon.secrets import arguments, assignments, files, formats, keys, known, prose
 from context_graph.daemon.secrets.known import MAX_KNOWN, Fingerprint
 from context_graph.daemon.secrets.text import MARK, Span, Text
 from context_graph.daemon.secrets.values import is_distinctive
@@ -25,12 +25,9 @@ Finder = Callable[[Text], Iterable[Span]]
 
 
 class Redactor:
-    """Replaces secrets in a text with MARK. `patterns` are the user's own regular expressions.
+    """Replaces secrets in a text with MARK. `patterns` are the user's own regular expressions."""
 
-    This one knows nothing of programs' arguments. The daemon uses its subclass in `commands`, which does.
-    """
-
-    finders: tuple[Finder, ...] = (keys.find, formats.find, assignments.find, prose.find, files.find)
+    finders: tuple[Finder, ...] = (keys.find, formats.find, assignments.find, prose.find, files.find, arguments.find)
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
         self._patterns = [_compile(pattern) for pattern in patterns]

@@ -18,7 +18,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from context_graph.daemon.clients.recordings import read_payloads
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.secrets.text import MARK
 from support.shapes import SHAPES, leaks, read_shapes
 

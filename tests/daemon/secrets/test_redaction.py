@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.secrets.text import MARK
 
 redact = Redactor()

@@ -1,7 +1,7 @@
 import pytest
 
-from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.secrets.files import holds_secrets
+from context_graph.daemon.secrets.redactor import Redactor
 from support import payloads as p
 from support.shapes import Shape, leaks, read_shapes
 
