@@ -1,1 +1,1 @@
-"""Finding secrets in text. A finder is a module that takes a Text and yields the spans of what it found."""
+"""Finding secrets in text. A finder takes a Text that holds one of its cues, and yields the spans of what it found."""

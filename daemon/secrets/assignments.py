@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 from context_graph.daemon.secrets import names
+from context_graph.daemon.secrets.cues import Finder
 from context_graph.daemon.secrets.names import Secrecy, secrecy
+from context_graph.daemon.secrets.patterns import lazy
 from context_graph.daemon.secrets.text import Span, Text, run
 from context_graph.daemon.secrets.values import (
     holds_uuid,
@@ -18,48 +20,49 @@ from context_graph.daemon.secrets.values import (
 
 _JUDGED = 200  # A value is judged by this much of its start.
 
-_NAME = re.compile(r"[\w-]{1,48}+", re.ASCII)
-_NAME_START = re.compile(r"[\w-]*+", re.ASCII)  # Matched on the reversed text before a hint.
+_NAME = lazy(r"[\w-]{1,48}+", re.ASCII)
+_NAME_START = lazy(r"[\w-]*+", re.ASCII)  # Matched on the reversed text before a hint.
 _QUOTE = r"(?:[bru@N]?(?P<quote>\\?[\"']|`))?"
-_SIGN = re.compile(
+_SIGN = lazy(
     r"(?:\\?[\"'`](?:\]|(?=>))?|\[\d*\])?"
     r"(?P<sign>: ?&?[A-Za-z]{3,12} =|[ \t]{0,24}+(?::=|=>|<-|\?=|=(?!=)|:-(?=\S)|:(?!:))|>(?:<!\[CDATA\[)?"
     r"|[ \t](?![ \t]*+-))"
     rf"[ \t]{{0,24}}+{_QUOTE}"
 )
 # The name is itself a value, and the secret stands under the next key: Kubernetes, XML, Terraform, plists.
-_PAIRED = re.compile(
+_PAIRED = lazy(
     r"(?:\\?[\"']|</\w{1,12}>)?[\s,{]{1,40}+(?:(?:type|description|sensitive)\b[^\n]{0,120}+\s{1,40}+){0,3}"
     rf"(?:\\?[\"']?(?i:(?:parameter|default)?value|default)\\?[\"']? *+[:=]|<(?:value|string)>|--value[ =]) *+{_QUOTE}"
 )
-_BLOCK = re.compile(r"(?:[|>][-+]?)?[ \t]*+\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)(?:- )?(?P<value>[^\r\n]++)")
-_MORE = re.compile(r"\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)[^\r\n]++")
+_BLOCK = lazy(r"(?:[|>][-+]?)?[ \t]*+\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)(?:- )?(?P<value>[^\r\n]++)")
+_MORE = lazy(r"\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)[^\r\n]++")
 # Further on in the statement: a default, an argument, or the other side of a comparison.
-_LATER = re.compile(
+_LATER = lazy(
     r"\\?[\"']?[\])]{0,2}+ ?(?:,|\(|\|\||\?\?|\?:|or|[!=]==?|= ?[\w.]{1,40}+[( ]|\.(?:fill|type|send_?[kK]eys"
     r"|equals)\()"
     r" ?(?:\w{1,12}[=:] ?)?b?\\?([\"'])(?P<value>[^\s\"'\\]{6,200}+)\\?\1"
 )
 _QUOTED = {
-    '"': re.compile(r'(?:\\.|[^"\n])*+'),
-    "'": re.compile(r"(?:\\.|[^'\n])*+"),
-    "`": re.compile(r"[^`\n]*+"),
-    '\\"': re.compile(r'(?:\\[^"]|[^\\\n])*+'),
-    "\\'": re.compile(r"(?:\\[^']|[^\\\n])*+"),
+    '"': lazy(r'(?:\\.|[^"\n])*+'),
+    "'": lazy(r"(?:\\.|[^'\n])*+"),
+    "`": lazy(r"[^`\n]*+"),
+    '\\"': lazy(r'(?:\\[^"]|[^\\\n])*+'),
+    "\\'": lazy(r"(?:\\[^']|[^\\\n])*+"),
 }
-_BARE = re.compile(r"(?:[^\s\"'`&<\\;\]]|&(?!&|[\w-]{1,32}=)|;(?![\w ]{1,32}=)|\](?!\]>))*+")
-_MORE_WORDS = re.compile(r"(?: [a-z]{2,12}+){2,23}+(?=\r?$)", re.MULTILINE)
-_GRAMMAR = re.compile(r" (?:the|an?|is|are|be|to|of|for|in|and|or|not|must|have|has|with|from|if|on|by|as)\b")
-_GENERIC = re.compile(r"<\w")
-_EXCEPTION = re.compile(r"[A-Z]\w*(?:Error|Exception)\b|(?:PASS|FAIL)(?:ED)?\b")
-_DIRECTIVE = re.compile(r"(?:^|\b(?:ENV|ARG|(?i:setx?|setenv|define|put|add)) (?:-\w+ )?)[\s\d→]*+[\"']?\Z")
-_SETS_OPTION = re.compile(r"[-_]|\w+[_-]\w|\w*[a-z][A-Z]|requirepass|masterauth|rootpw|bindpw")
+_BARE = lazy(r"(?:[^\s\"'`&<\\;\]]|&(?!&|[\w-]{1,32}=)|;(?![\w ]{1,32}=)|\](?!\]>))*+")
+_MORE_WORDS = lazy(r"(?: [a-z]{2,12}+){2,23}+(?=\r?$)", re.MULTILINE)
+_GRAMMAR = lazy(r" (?:the|an?|is|are|be|to|of|for|in|and|or|not|must|have|has|with|from|if|on|by|as)\b")
+_GENERIC = lazy(r"<\w")
+_LETTERS = lazy(r"[A-Za-z_]+")
+_GOES_ON = lazy(r" [^\s#]")
+_EXCEPTION = lazy(r"[A-Z]\w*(?:Error|Exception)\b|(?:PASS|FAIL)(?:ED)?\b")
+_DIRECTIVE = lazy(r"(?:^|\b(?:ENV|ARG|(?i:setx?|setenv|define|put|add)) (?:-\w+ )?)[\s\d→]*+[\"']?\Z")
+_SETS_OPTION = lazy(r"[-_]|\w+[_-]\w|\w*[a-z][A-Z]|requirepass|masterauth|rootpw|bindpw")
 
 
-def find(text: Text) -> Iterator[Span]:
-    hints = [*filter(text.vocabulary.__contains__, names.HINTS), *map(bytes.decode, names.WORDS & text.words)]
+def _find(text: Text) -> Iterator[Span]:
     raw, done = text.raw, 0
-    for at in sorted({at for hint in hints for at in text.places(hint)}):
+    for at in text.places(*names.CUES & text.cues):
         if at < done or not (rest := _NAME.match(raw, at)):
             continue
         done = rest.end()
@@ -159,7 +162,10 @@ def _is_literal(name: str, sign: str, value: str, after: str) -> bool:
         return True
     if is_code(value) or is_technical(bare) or _GENERIC.match(after):
         return False
-    if not re.fullmatch(r"[A-Za-z_]+", value):
+    if not _LETTERS.fullmatch(value):
         return bare.isascii() or not bare.isalpha()
     names_a_variable = "_" in value or value.lower() in name.lower() or secrecy(value)
-    return not names_a_variable and not (sign != "=" and re.match(r" [^\s#]", after))
+    return not names_a_variable and not (sign != "=" and _GOES_ON.match(after))
+
+
+FINDERS = (Finder(_find, names.CUES),)

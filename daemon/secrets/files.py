@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from context_graph.daemon.secrets.text import Span, Text
+from context_graph.daemon.secrets.cues import Finder
+from context_graph.daemon.secrets.patterns import lazy
+from context_graph.daemon.secrets.text import Span, Text, word_set
 from context_graph.daemon.secrets.values import looks_made_up
 
 _DATA = r"(?:\.(?:json|ya?ml|toml|ini|txt|xml|csv|cfg|conf|properties|enc|tfrc\.json))?"
-_FILE = re.compile(
+_FILE = lazy(
     r"(?:^|/)(?:\.env(?:rc|[._-][\w.-]+)?|[\w.-]+\.env|\.dev\.vars|[._]netrc|\.(?:pgpass|npmrc|pypirc|htpasswd"
     r"|s3cfg|boto)"
     r"|\.git-credentials|\.my(?:login)?\.cnf|\.vault[-_](?:token|pass\w*(?:\.txt)?)|\.dockercfg|pgpass\.conf"
@@ -20,25 +22,24 @@ _FILE = re.compile(
     r"|\.kube/config|\.docker/config\.json|gh/hosts\.yml|\.codex/auth\.json|etc/g?shadow|run/secrets/.+|\.secrets/.+)$",
     re.IGNORECASE,
 )
-_TEMPLATE = re.compile(
+_TEMPLATE = lazy(
     r"[._-](?:example|sample|template|tmpl|dist|schema|pub)\b|\.(?:[jt]s|d\.ts|py|go|rs|md)$|^process\.env$"
 )
-_FOLDER = re.compile(r"(?:^|/)(?:secrets?|credentials|passwords?|service[-_]?account)$", re.IGNORECASE)
-_HINTS = frozenset(
-    b"env envrc netrc pgpass npmrc pypirc htpasswd credentials secret secrets password tfvars pem token cnf "
-    b"vars".split()
+_FOLDER = lazy(r"(?:^|/)(?:secrets?|credentials|passwords?|service[-_]?account)$", re.IGNORECASE)
+_CUES = word_set(
+    "env envrc netrc pgpass npmrc pypirc htpasswd credentials secret secrets password tfvars pem token cnf vars"
 )
-_PATH_START = re.compile(r"[\w./~${}-]*+")  # Matched on the reversed text.
-_PATH_END = re.compile(r"[\w./-]{0,80}+")
-_WRITTEN = re.compile(r"(?:[\s\"']>>? ?|\btee (?:-a )?|\bsed -i[^\n]* )[\"']?\Z")
-_FOUND = re.compile(r"(?:[:-]\d{1,6}[:-]|:(?=\w++=))([^\r\n]++)")
-_DOCUMENT = re.compile(r"<<-? ?[\"']?(\w{1,40}+)[\"']?[^\n;]{0,200}+(?:\n|; )")
-_PRINTED = re.compile(
+_PATH_START = lazy(r"[\w./~${}-]*+")  # Matched on the reversed text.
+_PATH_END = lazy(r"[\w./-]{0,80}+")
+_WRITTEN = lazy(r"(?:[\s\"']>>? ?|\btee (?:-a )?|\bsed -i[^\n]* )[\"']?\Z")
+_FOUND = lazy(r"(?:[:-]\d{1,6}[:-]|:(?=\w++=))([^\r\n]++)")
+_DOCUMENT = lazy(r"<<-? ?[\"']?(\w{1,40}+)[\"']?[^\n;]{0,200}+(?:\n|; )")
+_PRINTED = lazy(
     r"\b(?:echo|printf|sed)(?: -\w++| ''| '%s(?:\\n)?')*+ ((?:'[^']*+'|\"[^\"]*+\"|[^\n\"'|;&>])+?) *+(?:>>? ?"
     r"|\|[^|]*+)?[\"']?\Z"
 )
-_VALUE = re.compile(r"(?:[^=:]*+[=:](?![=\s]*+$))?[ \t]*+[\"']?([^\s\"']{7,400}+)[\"',]*+\s*+(?:#.*)?$")
-_ADDRESS = re.compile(r"[\w.-]+\.[\w-]+(?::\d+)?$|[\w.+-]+@[\w.-]+\.[a-z]+$|[a-z]+(?:[-_][a-z]+)*[-_]?\d{0,2}$")
+_VALUE = lazy(r"(?:[^=:]*+[=:](?![=\s]*+$))?[ \t]*+[\"']?([^\s\"']{7,400}+)[\"',]*+\s*+(?:#.*)?$")
+_ADDRESS = lazy(r"[\w.-]+\.[\w-]+(?::\d+)?$|[\w.+-]+@[\w.-]+\.[a-z]+$|[a-z]+(?:[-_][a-z]+)*[-_]?\d{0,2}$")
 
 
 def holds_secrets(path: str) -> bool:
@@ -56,9 +57,9 @@ def values_in(content: str) -> Iterator[str]:
             yield value
 
 
-def find(text: Text) -> Iterator[Span]:
+def _find(text: Text) -> Iterator[Span]:
     raw, done = text.raw, 0
-    for at in sorted(at for hint in _HINTS & text.words for at in text.places(hint.decode())):
+    for at in text.places(*_CUES & text.cues):
         if at < done or not (rest := _PATH_END.match(raw, at)):
             continue
         done = end = rest.end()
@@ -78,3 +79,6 @@ def find(text: Text) -> Iterator[Span]:
                     yield document.end(), done
             elif printed := _PRINTED.search(raw, max(0, start - 400), start):
                 yield printed.span(1)
+
+
+FINDERS = (Finder(_find, _CUES),)

@@ -2,116 +2,157 @@
 
 import re
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
+from context_graph.daemon.secrets.cues import Finder
 from context_graph.daemon.secrets.names import Secrecy, secrecy
-from context_graph.daemon.secrets.text import Span, Text
-from context_graph.daemon.secrets.values import is_stand_in, looks_made_up, looks_random
+from context_graph.daemon.secrets.patterns import lazy
+from context_graph.daemon.secrets.text import Span, Text, places, word_set
+from context_graph.daemon.secrets.values import is_stand_in, looks_made_up, looks_random, may_be_commit
 
 
-class Format(NamedTuple):
-    """The pattern is matched where a hint stands. Its last group is the secret, if that passes the test."""
+class Format:
+    """The last group of the pattern is the secret, if it passes the test. In the example, § stands for it.
 
-    hints: tuple[str, ...]  # In lower case. One of letters alone has to be a whole word.
-    pattern: str
-    test: Callable[[str], bool] = lambda value: not is_stand_in(value)
+    The pattern is matched wherever a hint stands, whatever the case. With no hints it is searched for, as it is.
+    The hints are also the cues, unless rarer ones are given.
+    """
+
+    def __init__(
+        self, example: str, hints: str, pattern: str, test: Callable[[str], bool] | None = None, cues: str = ""
+    ) -> None:
+        self.example = example
+        self.cues = word_set(cues or hints)
+        self._hints = word_set(hints)
+        self._pattern = lazy(pattern, re.IGNORECASE | re.MULTILINE if hints else 0)
+        self._test = test or (lambda value: not is_stand_in(value))
+
+    def find(self, text: Text) -> Iterator[Span]:
+        if not self._hints:
+            for found in self._pattern.finditer(text.raw):
+                if self._test(found[1]):
+                    yield found.span(1)
+            return
+        for hint in self._hints & text.cues if self._hints == self.cues else self._hints:
+            done = 0
+            for at in places(text.lowered, hint.rstrip("*")):
+                if (
+                    at >= done
+                    and (match := self._pattern.match(text.raw, at))
+                    and self._test(match[match.lastindex or 0])
+                ):
+                    yield match.span(match.lastindex or 0)
+                    done = match.end()
 
 
 _SQL_TEXT = r"\\?[\"']((?:[^\n\"'\\]|''|\\(?![\"'])){1,256}+)\\?[\"']"
-_ARGUMENT = r"\\?[\"']([^\s\"'\\]{1,200}+)\\?[\"']"
-_FORMATS = (
+FORMATS = (
     Format(
-        ("://",),
+        "postgres://bob:§@db/shop",
+        "://",
         r"://(?:[^\s:/\"']{0,128}+:(?!\d{1,5}[/?]|\d{1,5}\b[^@]*+$)([^\s\"']{1,256})"
         r"|([\w-]{20,256}+))@(?=[\w\[$({/<-])",
+        cues="@",
     ),
-    Format(("jdbc",), r"jdbc:oracle:\w+:\w{1,64}/([^\s@]{1,128}+)@"),
-    Format(("webhooks", "webhook", "webhookb"), r"webhook\w{0,2}/(?:[\w@-]{1,80}+/){0,3}([\w-]{20,}+)", looks_random),
-    Format(("bearer",), r"bearer ((?=[a-z._~+/-]{0,40}[\d=]|[\w.~+/-]{24})[\w.~+/=|-]{8,}+)"),
-    Format(("basic",), r"basic ([a-z\d+/]{12,}+={0,2})", looks_random),
+    Format("jdbc:oracle:thin:bob/§@db", "jdbc", r"jdbc:oracle:\w+:\w{1,64}/([^\s@]{1,128}+)@"),
     Format(
-        ("authorization",),
+        "chat.test/webhooks/12/§",
+        "webhooks webhook webhookb",
+        r"webhook\w{0,2}/(?:[\w@-]{1,80}+/){0,3}([\w-]{20,}+)",
+        looks_random,
+    ),
+    Format("Bearer §", "bearer", r"bearer ((?=[a-z._~+/-]{0,40}[\d=]|[\w.~+/-]{24})[\w.~+/=|-]{8,}+)"),
+    Format("Basic §", "basic", r"basic ([a-z\d+/]{12,}+={0,2})", looks_random),
+    Format(
+        "Authorization: Bot §",
+        "authorization",
         r"authorization\\?[\"']?\]? {0,2}[:=,] {0,2}\\?[\"']?"
         r"(?:(?:bearer|basic|token|digest|negotiate|api-?key|bot|key|ssws|oauth|splunk) |(?=[a-z_.-]{0,40}\d))"
         r"([\w.~+/=:|-]{6,}+)",
     ),
-    Format(("cookie",), r"cookie\\?[\"']?: \\?[\"']?([\w.-]{1,64}+=[^\r\n\"']++)"),
-    Format(("sig", "signature"), r"sig(?:nature)?=([\w%+/=-]{20,}+)"),
-    Format(("sessionid", "jsessionid", "phpsessid", "sid"), r"(?-i:[a-z]++|[A-Z]++)=([\w%+/=.:-]{16,}+)", looks_random),
+    Format("Cookie: visit=§", "cookie", r"cookie\\?[\"']?: \\?[\"']?([\w.-]{1,64}+=[^\r\n\"']++)"),
+    Format("?sig=§", "sig signature", r"sig(?:nature)?=([\w%+/=-]{20,}+)"),
+    Format("sid=§", "sessionid jsessionid phpsessid sid", r"(?-i:[a-z]++|[A-Z]++)=([\w%+/=.:-]{16,}+)", looks_random),
     Format(
-        ("identified",), rf"identified (?:with \w{{1,32}} )?(?:by|as) (?:password )?(?:{_SQL_TEXT}|([^\s;]++)(?=;))"
+        "IDENTIFIED BY '§'",
+        "identified",
+        rf"identified (?:with \w{{1,32}} )?(?:by|as) (?:password )?(?:{_SQL_TEXT}|([^\s;]++)(?=;))",
     ),
-    Format(("identified",), r"identified by ([^\s;\"']++)", looks_made_up),
-    Format(("password",), rf"password(?<![\"'`]password)(?: for \S{{1,80}} =)?(?: |\()[EN]?{_SQL_TEXT}(?!\w)"),
-    Format(("machine", "default"), r"\w++\s++(?:\S{1,128}+\s++)?login\s++\S{1,128}+\s++password\s++([^\s\"']++)"),
-    Format(("secret", "password"), r"\w++ [05789] ([^\s\"']{6,}+)", looks_made_up),  # A router's configuration.
-    Format(("auth",), r"(?-i:AUTH) (?:\w{1,32}+ )?([^\s\"']++)", looks_made_up),  # Redis.
-    Format(("key",), r"key[-_]data\"?: \"?([\w+/=]{8,}+)"),
+    Format("IDENTIFIED BY §", "identified", r"identified by ([^\s;\"']++)", looks_made_up),
     Format(
-        ("seed", "recovery", "mnemonic"),
+        "WITH PASSWORD '§'",
+        "password",
+        rf"password(?<![\"'`]password)(?: for \S{{1,80}} =)?(?: |\()[EN]?{_SQL_TEXT}(?!\w)",
+    ),
+    Format(
+        "machine box login bob password §",
+        "machine default",
+        r"\w++\s++(?:\S{1,128}+\s++)?login\s++\S{1,128}+\s++password\s++([^\s\"']++)",
+        cues="password",
+    ),
+    Format("enable secret 5 §", "secret password", r"\w++ [05789] ([^\s\"']{6,}+)", looks_made_up),
+    Format("AUTH bob §", "", r"AUTH (?:\w{1,32}+ )?([^\s\"']++)", looks_made_up, cues="auth"),
+    Format("client-key-data: §", "key", r"key[-_]data\"?: \"?([\w+/=]{8,}+)"),
+    Format(
+        "Seed phrase: §",
+        "seed recovery mnemonic",
         r"\w++(?: phrase| words)?(?: is)?[:=]? [\"']?((?:[a-z]{3,8}+ ){11,23}[a-z]{3,8}+)",
         lambda words: not {"the", "and", "for", "with", "from"} & set(words.split()),
     ),
+    Format(
+        "smtp.login('bob', '§')",
+        "login* auth* credential* connect* signin*",
+        r"\w{0,32}+ ?=? ?[(\[]\s*+(?:[^\s,()]{1,120}+, ?){1,3}?\\?[\"']([^\s\"'\\]{1,200}+)\\?[\"'](?=[,)\]])",
+        looks_made_up,
+    ),
+    Format(
+        "db:5432:shop:bob:§",
+        "",
+        r":(?:\d{4,5}|\*):[\w*-]{1,64}+:[A-Za-z*][\w*.-]{0,63}+:([^\s\"']++)(?=$|[\r\n\"']| >)",
+        cues=":",
+    ),
+    Format("bob:$6$§", "", r"(\$(?:2[aby]|argon2i?d?|apr1|[156y])\$[\w$./+=,]{20,}+)", bool, cues="$"),
+    Format(
+        "sync -u bob -p §",
+        "",
+        r"-(?<= -)(?:[uU]|-user(?:name)?)[ =]\S++ (?:[^\n|;&]{0,80}? )?-[pPw] ?[\"']?([^\s\"']++)",
+        lambda value: looks_made_up(value) and not may_be_commit(value),
+        cues="u user username",
+    ),
+    Format(
+        "sqlplus bob/§@db",
+        "",
+        r"(?:sqlplus|expdp|impdp|rman|sqlldr)(?: -\w++| target)*+ [\"']?\w++/([^\s@\"']++)",
+        cues="sqlplus expdp impdp rman sqlldr",
+    ),
+    Format(
+        "xfreerdp /p:§",
+        "",
+        r"/(?<= /)(?:p|pass|rp):[\"']?([^\s\"']++)",
+        lambda value: "=" not in value and looks_made_up(value),
+        cues="p pass rp",
+    ),
 )
-_COMPILED = [(each.hints, re.compile(each.pattern, re.IGNORECASE | re.MULTILINE), each.test) for each in _FORMATS]
-_BY_WORD = {
-    word.encode(): [(pattern, test) for hints, pattern, test in _COMPILED if word in hints]
-    for word in {hint for each in _FORMATS for hint in each.hints}
-}
-_HINT_WORDS = frozenset(_BY_WORD)
 
-_BEFORE_AT = re.compile(r"(?<![\w:/.@-])[\w.-]{1,64}+:([^\s\"'/][^\s\"']{0,127})@\Z")
-_HOST = re.compile(r"(?P<driver>(?:tcp|unix)\()|[a-z][\w.-]*+:\d|[\w-]++\.[a-z\d][\w.-]*+|localhost")
-_PORT = re.compile(r":(?:\d{4,5}|\*):[\w*-]{1,64}+:[A-Za-z*][\w*.-]{0,63}+:([^\s\"']++)(?=$|[\r\n\"']| >)")
-_HASH = re.compile(r"\$(?:2[aby]|argon2i?d?|apr1|[156y])\$[\w$./+=,]{20,}+")
-_LOGS_IN = ("login", "auth", "credential", "connect", "signin", "sign_in")
-_LAST_ARGUMENT = re.compile(rf"\w{{0,32}}+ ?=? ?[(\[]\s*+(?:[^\s,()]{{1,120}}+, ?){{1,3}}?{_ARGUMENT}(?=[,)\]])")
-_INSERT = re.compile(r"(?i)insert into \S{1,80}? ?\(([^()]{1,600}+)\)\s++values\s*+")
-_ROW = re.compile(r"[\s,]*+\(((?:'[^']{0,400}+'|\([^()]{0,400}+\)|[^()']){1,2000}+)\)")
-_SQL_CELL = re.compile(r"(?:'[^']*+'|\([^()]*+\)|[^,'(])++")
-_SQL_STRING = re.compile(r"'([^']++)'")
-_COLUMN = re.compile(r"[\w -]{1,32}")
-
-
-def find(text: Text) -> Iterator[Span]:
-    raw = text.raw
-    for hint in (b"://", *_HINT_WORDS & text.words):
-        done = 0
-        for at in text.places(hint.decode()):
-            for pattern, test in _BY_WORD[hint] if at >= done else ():
-                if (match := pattern.match(raw, at)) and test(match[match.lastindex or 0]):
-                    yield match.span(match.lastindex or 0)
-                    done = match.end()
-    if "@" in raw:
-        yield from _before_hosts(text)
-    yield from (match.span(1) for match in _PORT.finditer(raw) if not is_stand_in(match[1]))
-    if "$" in raw:
-        yield from (match.span() for match in _HASH.finditer(raw))
-    if "(" in raw or "[" in raw:
-        yield from _login_arguments(text)
-    if b"insert" in text.words:
-        yield from _inserted(raw)
-    if not text.words.isdisjoint((b"password", b"passwd", b"secret")):
-        yield from _columns(text)
+_BEFORE_AT = lazy(r"(?<![\w:/.@-])[\w.-]{1,64}+:([^\s\"'/][^\s\"']{0,127})@\Z")
+_HOST = lazy(r"(?P<driver>(?:tcp|unix)\()|[a-z][\w.-]*+:\d|[\w-]++\.[a-z\d][\w.-]*+|localhost")
+_INSERT = lazy(r"(?i)insert into \S{1,80}? ?\(([^()]{1,600}+)\)\s++values\s*+")
+_ROW = lazy(r"[\s,]*+\(((?:'[^']{0,400}+'|\([^()]{0,400}+\)|[^()']){1,2000}+)\)")
+_SQL_CELL = lazy(r"(?:'[^']*+'|\([^()]*+\)|[^,'(])++")
+_SQL_STRING = lazy(r"'([^']++)'")
+_COLUMN = lazy(r"[\w -]{1,32}")
 
 
 def _before_hosts(text: Text) -> Iterator[Span]:
     """`user:password@host` with no scheme."""
-    for at in text.places("@"):
+    for at in places(text.raw, "@"):
         if (host := _HOST.match(text.raw, at + 1, at + 80)) and ":" in text.raw[max(0, at - 128) : at]:
             match = _BEFORE_AT.search(text.raw, text.line_start(at, 200), at + 1)
             if match and not is_stand_in(match[1]) and (host["driver"] or looks_made_up(match[1])):
                 yield match.span(1)
 
 
-def _login_arguments(text: Text) -> Iterator[Span]:
-    for hint in filter(text.vocabulary.__contains__, _LOGS_IN):
-        for at in text.places(hint):
-            if (match := _LAST_ARGUMENT.match(text.raw, at)) and looks_made_up(match[1]):
-                yield match.span(1)
-
-
-def _inserted(raw: str) -> Iterator[Span]:
+def _inserted(text: Text) -> Iterator[Span]:
+    raw = text.raw
     for insert in _INSERT.finditer(raw):
         secret = [secrecy(name.strip()) is Secrecy.SURE for name in insert[1].split(",")]
         at = insert.end()
@@ -125,7 +166,7 @@ def _inserted(raw: str) -> Iterator[Span]:
 def _columns(text: Text) -> Iterator[Span]:
     """The cells under a heading, in CSV or in a table as Markdown and database shells draw it."""
     raw, done = text.raw, 0
-    for at in sorted([*text.places("passw"), *text.places("secret")]):
+    for at in text.places("passw", "secret"):
         if at < done:
             continue
         done = text.line_end(at, 200)
@@ -146,3 +187,11 @@ def _columns(text: Text) -> Iterator[Span]:
                     yield start + cell.index(value), start + cell.index(value) + len(value)
                 start += len(cell) + 1
             done = end
+
+
+FINDERS = (
+    *(Finder(each.find, each.cues) for each in FORMATS),
+    Finder(_before_hosts, word_set("@")),
+    Finder(_inserted, word_set("insert")),
+    Finder(_columns, word_set("password passwd secret")),
+)

@@ -37,11 +37,14 @@ def fingerprint(value: str, key: bytes) -> Fingerprint | None:
 
 def find(text: str, known: Sequence[Fingerprint], key: bytes) -> Iterator[Span]:
     runs = _runs(text)
+    lengths = {each.run_length for each in known}
+    shortest = min(lengths)
+    words = {word for word in runs.split() if len(word) >= shortest}
+    if not words:
+        return
     by_run: dict[tuple[int, int], list[Fingerprint]] = {}
     for each in known:
         by_run.setdefault((each.run_length, each.run_mark), []).append(each)
-    lengths = {each.run_length for each in known}
-    words = set(runs.split())
     for run in {word[cut:] for cut in range(GLUE + 1) for word in words if len(word) - cut in lengths}:
         for each in by_run.get((len(run), _run_mark(run, key)), ()):
             at = runs.find(run, each.run_start)

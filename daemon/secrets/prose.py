@@ -6,10 +6,13 @@ only where they are all that follows "is" or a colon.
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import StrEnum
 from functools import cache
 
-from context_graph.daemon.secrets.text import Span, Text, word_set
+from context_graph.daemon.secrets.cues import Finder, cue_of
+from context_graph.daemon.secrets.patterns import lazy
+from context_graph.daemon.secrets.tables import WORDS
+from context_graph.daemon.secrets.text import Span, Text, places
 from context_graph.daemon.secrets.values import (
     holds_uuid,
     is_code,
@@ -23,100 +26,59 @@ from context_graph.daemon.secrets.values import (
 REACH, NEAR_WORDS = 160, 12
 
 
-class Word(Enum):
-    PASSWORD = auto()  # What follows may be anything that a person can type.
-    KEY = auto()  # It has other meanings too, and its value is generated.
-    LOGIN = auto()  # A name and a password may follow, with no word for the password.
-    CODE = auto()  # Digits.
+class Word(StrEnum):
+    """The kinds of word for a secret. Each has a list in words.txt, which explains it."""
+
+    PASSWORD = "password"
+    KEY = "key"
+    LOGIN = "login"
+    CODE = "code"
 
 
-# An underscore stands for a space.
-_ASCII = {
-    Word.PASSWORD: "password passwords passphrase passwd passcode pword pwd pw pass_phrase passwort kennwort "
-    "mot_de_passe "
-    "mdp contrasena senha palavra-passe wachtwoord haslo heslo salasana parola parolam sifre kata_sandi adgangskode "
-    "passord lozinka nenosiri mat_khau",
-    Word.KEY: "pass token tokens key keys apikey secret secrets pat psk credential jeton cle clave llave chave chiave "
-    "secreto segredo sleutel klucz anahtar kunci geheimnis",
-    Word.LOGIN: "credentials creds login logins log_in logged_in sign_in signin account user username auth "
-    "authenticate "
-    "zugangsdaten identifiants credenciales credenciais credenziali",
-    Word.CODE: "pin otp cvv code",
-}
-# These take endings, or stand in compounds or in scripts with no spaces, so they match inside a word.
-_STEMS = {
-    Word.PASSWORD: "contraseña hasło hasła lösenord şifre jelsz parolă mật_khẩu парол κωδικ סיסמ كلمة_المرور كلمة_السر "
-    "رمز_عبور گذرواژه پاس_ورڈ पासवर्ड পাসওয়ার্ড รหัสผ่าน 密码 密碼 口令 パスワード パスフレーズ 暗証番号 "
-    "비밀번호 비번 암호 패스워드",
-    Word.KEY: "schlüssel clé khóa токен ключ секрет مفتاح الرمز توكن टोकन कुंजी 密钥 秘钥 金鑰 密鑰 令牌 "
-    "トークン キー シークレット 토큰 키 시크릿",
-    Word.LOGIN: "логин логін доступ учётн учетн 账号 帳號 凭据 ログイン 認証情報 계정",
-}
-_BY_LONGEST: dict[bytes, list[tuple[str, Word]]] = {}
-for _kind, _words in _ASCII.items():
-    for _phrase in _words.split():
-        _BY_LONGEST.setdefault(max(re.split("[_-]", _phrase), key=len).encode(), []).append(
-            (_phrase.replace("_", " "), _kind)
-        )
-_HINTS = frozenset(_BY_LONGEST)
-_FOREIGN = {word.replace("_", " "): kind for kind, words in _STEMS.items() for word in words.split()}
-_COMPOUNDS = ("passwort", "kennwort", "wachtwoord", "sifre", "salasana")
-# In UTF-8, all but the first bytes of letters. Arrows, ticks and box drawing are no reason to look for other languages.
-_NO_LETTER = bytes([*range(0xC3), 0xE2, *range(0xEE, 0x100)])
+def _read_phrases() -> dict[str, list[tuple[str, Word, bool]]]:
+    """By a cue: each phrase, its kind, and whether it must be a whole word."""
+    phrases: dict[str, list[tuple[str, Word, bool]]] = {}
+    for kind in Word:
+        for name, whole in ((kind.value, True), (f"{kind.value} stem", False)):
+            for phrase in WORDS.get(name, ()):
+                phrases.setdefault(cue_of(phrase, whole, whole), []).append((phrase, kind, whole))
+    return phrases
 
-_TOKEN = re.compile(r"[!#-~]++")
-_ODD = re.compile(r"[\d!@#$%^&*+~?]|[A-Z][a-z]?[A-Z]")  # Whatever looks made up has one.
-_CANDIDATE = re.compile(r"(?<![!#-~])(?![A-Za-z]{1,11}+[.,]?(?![!#-~]))[!#-~]{6,}+|(?<=[A-Za-z]):[!#-~]{6,}+")
-_SENTENCE_END = re.compile(r"[.?!] +[A-Z]|[。？]|(?<![:：\r\n])(?<!: )(?<! is)(?<!```)\r?\n")
+
+_PHRASES = _read_phrases()
+
+_TOKEN = lazy(r"[!#-~]++")
+_ODD = lazy(r"[\d!@#$%^&*+~?]|[A-Z][a-z]?[A-Z]")  # Whatever looks made up has one.
+_CANDIDATE = lazy(r"(?<![!#-~])(?![A-Za-z]{1,11}+[.,]?(?![!#-~]))[!#-~]{6,}+|(?<=[A-Za-z]):[!#-~]{6,}+")
+_SENTENCE_END = lazy(r"[.?!] +[A-Z]|[。？]|(?<![:：\r\n])(?<!: )(?<! is)(?<!```)\r?\n")
 _COPULAS = (
     r"(?:is|was|are|it's|its|be|(?:set|changed|reset) to|ist|lautet|est|c'est|es|é|è|to|je|är|er|adalah|là|это|є|هي|هو)"
     r"(?: (?:now|just|still|simply|currently))?"
 )
-_LINK = re.compile(
+_LINK = lazy(
     rf"[a-zıа-яα-ω]{{0,4}}+\**+(?P<of>(?: (?:for|of|to|on|für|de|du|del|para|do|da|для|от"
     rf"|к)(?: [^\s:,]{{1,32}}){{1,4}}?)?)"
     rf"(?:(?P<verb> {_COPULAS}\b ?:?| ?[是为為はが]:?)| ?[:：]| [-—–=] | ?(?:->|→)|(?= [\"'`«“„])"
     rf"|(?<=[^\x00-\u024f])(?= ?[A-Za-z]))\**+ *+"
 )
-_QUOTATION = re.compile(r"[\"'`«“„「‘]([^\n\"'`»”“」’]{3,120}+)[\"'`»”“」’](?!\w)")
-_PLAIN = re.compile(r"([^\W_]++(?:[ _.-][^\W_]++){0,7}+)!?(?=[.,;)]?(?:\r?\n|\Z)|[.,;] |[。，]| [(—–-])")
-_BEFORE = re.compile(
+_QUOTATION = lazy(r"[\"'`«“„「‘]([^\n\"'`»”“」’]{3,120}+)[\"'`»”“」’](?!\w)")
+_PLAIN = lazy(r"([^\W_]++(?:[ _.-][^\W_]++){0,7}+)!?(?=[.,;)]?(?:\r?\n|\Z)|[.,;] |[。，]| [(—–-])")
+_BEFORE = lazy(
     r"(?<!\S)[\"'`(]?([!-~]{6,}?)[\"'`,]?(?: (?:[-—–] )?(?:as|is|for|als|ist|comme|como|come|это|как|\(|that's) ?"
     r"(?:[^\W\d]{1,12} ){0,3}| ?(?:是|が|を|作为)[^\W\d]{0,8})\Z"
 )
-_PAIR = re.compile(r"[\"'`(]?\w[^\s/:]{1,64}+(?: / | ?/|:(?!//)| and | \| )[\"'`]?([^\s\"'`/]{6,128}+)(?!/)")
-_DIGITS = re.compile(
-    r"(?: (?:code|number|is|for|the|my|\w+(?= is\b)))*+ ?[:=]? ?(\d{3,8}(?:[ -]\d{3,4})?)\b(?![.,-]\d)"
-)
-_KINDS_OF_CODE = ("2fa ", "mfa ", "pin ", "recovery ", "backup ", "verification ", "access ", "security ", "one-time ")
-_KINDS_OF_KEY = re.compile(
-    r"(?:api|access|secret|private|auth|licen[sc]e|signing|encryption|master|wi-?fi|client)[ -]\Z"
-)
-_NAMES_ANOTHER = re.compile(
+_PAIR = lazy(r"[\"'`(]?\w[^\s/:]{1,64}+(?: / | ?/|:(?!//)| and | \| )[\"'`]?([^\s\"'`/]{6,128}+)(?!/)")
+_DIGITS = lazy(r"(?: (?:code|number|is|for|the|my|\w+(?= is\b)))*+ ?[:=]? ?(\d{3,8}(?:[ -]\d{3,4})?)\b(?![.,-]\d)")
+_KINDS_OF_CODE = tuple(kind + " " for kind in WORDS["kind of code"])
+_KINDS_OF_KEY = lazy(r"(?:api|access|secret|private|auth|licen[sc]e|signing|encryption|master|wi-?fi|client)[ -]\Z")
+_NAMES_ANOTHER = lazy(
     r"(?i)\b(?:commit|sha|hash|branch|id|version|in|at|since|file|user|username|host|named?)\W{1,3}\Z"
 )
-# What is said about a password, as opposed to what it is.
-_GRAMMAR = word_set(
-    "a an the this that these my your our their his her it its i we you they is are was be not no now never "
-    "always still "
-    "too very also only just in on at to of for from by with as and or but if when where what how so same there here "
-    "must should can will has have do does see ask use via than then der die das ein eine nicht im zu le la les un une "
-    "pas dans el los en não na em di non не в на из и или для"
-)
-_STATES = word_set(
-    "wrong correct incorrect right valid invalid empty blank null set unset weak strong short long good bad "
-    "fine ok okay "
-    "safe unsafe secure insecure secret private public visible hidden unknown known optional mandatory "
-    "necessary new old "
-    "different identical present absent sent kept shown given gone lost broken plaintext plain text random default "
-    "sensitive case done ready stale true false none string password falsch leer richtig korrekt ungültig abgelaufen "
-    "erforderlich faux vide invalide requis obligatoire incorrecta correcta inválida obligatoria requerida errada "
-    "incorreta sbagliata errata неверный неправильный верный пустой истёк истек"
-)
+_GRAMMAR, _STATES = WORDS["grammar"], WORDS["state"]
 _INFLECTED = ("ed", "ing", "ly", "able", "ible", "ive", "ent", "ous")
 
 
-def find(text: Text) -> Iterator[Span]:
+def _find(text: Text) -> Iterator[Span]:
     for start, end, kind in _mentions(text):
         stop = _SENTENCE_END.search(text.raw, end, end + REACH)
         reach = stop.start() + 1 if stop else end + REACH
@@ -133,23 +95,19 @@ def find(text: Text) -> Iterator[Span]:
 
 
 def _mentions(text: Text) -> Iterator[tuple[int, int, Word]]:
-    lowered = text.lowered
-    for hint in _HINTS & text.words:
-        for phrase, kind in _BY_LONGEST[hint]:
-            for match in _mention(phrase, kind).finditer(lowered):
-                yield match.start(), match.end(), kind
-    stems = dict.fromkeys(filter(text.vocabulary.__contains__, _COMPOUNDS), Word.PASSWORD)
-    if not lowered.isascii() and lowered.encode("utf-8", "replace").translate(None, _NO_LETTER):
-        stems |= _FOREIGN
-    for stem, kind in stems.items():
-        yield from ((at, at + len(stem), kind) for at in text.places(stem))
+    for cue in _PHRASES.keys() & text.cues:
+        for phrase, kind, whole in _PHRASES[cue]:
+            if whole:
+                yield from ((*match.span(), kind) for match in _mention(phrase, kind).finditer(text.lowered))
+            else:
+                yield from ((at, at + len(phrase), kind) for at in places(text.lowered, phrase))
 
 
 @cache
 def _mention(phrase: str, kind: Word) -> re.Pattern[str]:
     """As a word of a sentence, and no part of a name or a path. It starts with the phrase, which is found fastest."""
     sequel = {Word.LOGIN: r"(?=[^\n]{0,80}?[/:|d] ?\S{6})", Word.CODE: r"(?=[^\n\d]{0,40}+\d{3})"}.get(kind, "")
-    return re.compile(rf"{phrase}(?<![!#-&)+,.0-~]{phrase})(?![!-&()+\--9;-~]){sequel}")
+    return lazy(rf"{phrase}(?<![!#-&)+,.0-~]{phrase})(?![!-&()+\--9;-~]){sequel}")
 
 
 def _stated(text: Text, start: int, end: int, kind: Word) -> Span | None:
@@ -248,3 +206,6 @@ def _digits(text: Text, start: int, end: int) -> Span | None:
         return None
     match = _DIGITS.match(text.lowered, end, end + REACH)
     return match.span(1) if match else None
+
+
+FINDERS = (Finder(_find, frozenset(_PHRASES)),)

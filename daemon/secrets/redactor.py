@@ -1,45 +1,56 @@
 """Secrets out, before anything is stored, logged or shown.
 
 Each finder yields the spans of one kind of secret, and the spans are replaced together. This runs on every
-payload, so a pattern is tried only where a word or a substring says that it could match. Every built-in
-pattern either consumes what it scans or scans a bounded stretch, which keeps the whole linear.
+payload, so a finder sees only the texts that hold one of its cues. Every built-in pattern either consumes what it
+scans or scans a bounded stretch, which keeps the whole linear.
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
-from copy import copy
+from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Self
 from urllib.parse import quote, unquote
 
 from context_graph.daemon.secrets import arguments, assignments, files, formats, keys, known, prose
+from context_graph.daemon.secrets.cues import Finder, Sieve
 from context_graph.daemon.secrets.known import MAX_KNOWN, Fingerprint
-from context_graph.daemon.secrets.text import MARK, Span, Text
+from context_graph.daemon.secrets.text import MARK, Span, places
 from context_graph.daemon.secrets.values import is_distinctive
 
 MAX_PASSES = 6
 RULES_VERSION = 1  # Raising it has what is stored redacted again.
 _SHORTEST = 7  # No built-in rule finds anything in a shorter text.
-_SHORT, _MAX_HARMLESS = 200, 512
+_MAX_HARMLESS = 1000
 
-Finder = Callable[[Text], Iterable[Span]]
+_sieve = cache(Sieve)  # Redactors share one, and with it the words that it has met.
 
 
 class Redactor:
     """Replaces secrets in a text with MARK. `patterns` are the user's own regular expressions."""
 
-    finders: tuple[Finder, ...] = (keys.find, formats.find, assignments.find, prose.find, files.find, arguments.find)
+    finders: tuple[Finder, ...] = (
+        *keys.FINDERS,
+        *formats.FINDERS,
+        *assignments.FINDERS,
+        *prose.FINDERS,
+        *files.FINDERS,
+        *arguments.FINDERS,
+    )
 
     def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self._sieve = _sieve(self.finders)
         self._patterns = [_compile(pattern) for pattern in patterns]
-        self._harmless: set[str] = set()  # Paths and commands keep coming back. Copies share it.
+        # Paths, commands and files keep coming back. Copies share these hashes, each of a text and the known secrets.
+        self._harmless: set[int] = set()
         self._key: bytes | None = None
-        self._known: list[Fingerprint] = []
+        self._known: tuple[Fingerprint, ...] = ()
         self.learned: dict[str, Fingerprint] = {}  # The values that it did not know. They are never stored.
 
     def remembering(self, fingerprints: Iterable[Fingerprint] = (), key: bytes = b"") -> Self:
         """A copy for one session. It takes these secrets out wherever they stand, and those that it comes to find."""
-        other = copy(self)
-        other._key, other._known, other.learned = key, list(fingerprints), {}
+        other = object.__new__(type(self))  # This is done for every event, and `copy` takes ten times as long.
+        other._sieve, other._patterns, other._harmless = self._sieve, self._patterns, self._harmless
+        other._key, other._known, other.learned = key, tuple(fingerprints), {}
         return other
 
     def learn(self, value: str) -> None:
@@ -47,7 +58,7 @@ class Redactor:
             return
         for form in dict.fromkeys((value, unquote(value), quote(value, safe="", errors="replace"))):
             if (mark := known.fingerprint(form, self._key)) and mark not in self._known:
-                self._known.append(mark)
+                self._known += (mark,)
                 self.learned[form] = mark
 
     def without_rules(self, text: str) -> str:
@@ -55,27 +66,28 @@ class Redactor:
         return _replace(text, spans) if (spans := self._named(text)) else text
 
     def __call__(self, text: str) -> str:
+        if (seen := hash((text, self._known))) in self._harmless:
+            return text
         # Taking one secret out can uncover the edge of another, so go on until nothing changes.
+        cleaned = text
         for _ in range(MAX_PASSES):
-            spans = self._find(text)
-            if not spans or (cleaned := _replace(text, spans)) == text:
-                return text
-            text = cleaned
-        return MARK
+            spans = self._find(cleaned)
+            if not spans or (again := _replace(cleaned, spans)) == cleaned:
+                break
+            cleaned = again
+        else:
+            return MARK
+        if cleaned is text:
+            if len(self._harmless) >= _MAX_HARMLESS:
+                self._harmless.clear()
+            self._harmless.add(seen)
+        return cleaned
 
     def _find(self, text: str) -> list[Span]:
-        spans: list[Span] = []
-        if len(text) >= _SHORTEST and text not in self._harmless:
-            views = Text(text)
-            for find in self.finders:
-                spans += find(views)
-            for start, end in spans:
-                self.learn(text[start:end])
-            if not spans and len(text) <= _SHORT:
-                if len(self._harmless) >= _MAX_HARMLESS:
-                    self._harmless.clear()
-                self._harmless.add(text)
-        return spans + self._named(text)
+        spans = self._sieve.spans(text) if len(text) >= _SHORTEST else []
+        for start, end in sorted(spans):
+            self.learn(text[start:end])
+        return spans + self._named(text) if self._known or self._patterns else spans
 
     def _named(self, text: str) -> list[Span]:
         spans = list(known.find(text, self._known, self._key)) if self._known and self._key is not None else []
@@ -93,7 +105,7 @@ def _compile(pattern: str) -> re.Pattern[str]:
 
 def _replace(text: str, spans: list[Span]) -> str:
     """Spans that touch each other or an earlier MARK become one MARK."""
-    spans += [match.span() for match in re.finditer(re.escape(MARK), text)]
+    spans += [(at, at + len(MARK)) for at in places(text, MARK)]
     parts: list[str] = []
     done = 0
     for start, end in sorted(spans):

@@ -1,32 +1,26 @@
-"""A text, with the views of it that tell a finder at little cost whether to look at all."""
+"""A text as the finders see it."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass
 
 MARK = "[REDACTED]"
 
 Span = tuple[int, int]
 
-_AFTER_ESCAPE = re.compile(r"\\[nrt]([a-z]++)")
-_LETTERS_ONLY = bytes(byte if chr(byte).isalpha() else 32 for byte in range(128)).ljust(256)
 
-
+@dataclass(slots=True)
 class Text:
-    __slots__ = ("lowered", "raw", "vocabulary", "words")
+    raw: str
+    lowered: str  # Every character is where it is in `raw`.
+    ascii: bytes  # In lower case too, with a question mark for each character beyond ASCII.
+    cues: set[str]  # The finders' cues that the text holds.
 
-    def __init__(self, raw: str) -> None:
-        self.raw = raw
-        self.lowered = raw.replace("İ", "I").lower()  # The one letter whose lower case is longer.
-        self.words = set(self.lowered.encode("ascii", "replace").translate(_LETTERS_ONLY).split())
-        if "\\" in raw:  # In JSON that is quoted as text, a word can follow the letter of an escape.
-            self.words.update(map(str.encode, _AFTER_ESCAPE.findall(self.lowered)))
-        self.vocabulary = b" ".join(self.words).decode()  # Far shorter than the text, so quicker to search.
-
-    def places(self, hint: str) -> Iterator[int]:
-        at = self.lowered.find(hint)
-        while at >= 0:
-            yield at
-            at = self.lowered.find(hint, at + len(hint))
+    def places(self, *hints: str) -> list[int]:
+        """Where any of the hints stands, in order. A cue will do as a hint."""
+        found: list[int] = []
+        for hint in hints:
+            found += places(self.lowered, hint.rstrip("*"))
+        return sorted(found)
 
     def line_start(self, at: int, reach: int) -> int:
         earliest = max(0, at - reach)
@@ -35,6 +29,14 @@ class Text:
     def line_end(self, at: int, reach: int) -> int:
         end = self.raw.find("\n", at, at + reach)
         return end if end >= 0 else min(len(self.raw), at + reach)
+
+
+def places(text: str, part: str) -> list[int]:
+    found, at = [], text.find(part)
+    while at >= 0:
+        found.append(at)
+        at = text.find(part, at + len(part))
+    return found
 
 
 def run(pattern: re.Pattern[str], text: str, start: int, end: int) -> str:

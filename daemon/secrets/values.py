@@ -1,40 +1,41 @@
 """What a value is, by its look alone: a stand-in for a secret, a piece of code, or something that a person made up."""
 
-import re
 from functools import lru_cache
 
-_STAND_IN = re.compile(
+from context_graph.daemon.secrets.patterns import lazy
+
+_STAND_IN = lazy(
     r"\$[{(]|\$(?:[A-Z_][A-Z_0-9]*+|[a-z_]++\d?|[A-Za-z_:]++|\d)(?:$|[/,;)}$\\\"' :.])|[-?+]?\}|[\^~]\d+\.|\[\]|\{|#\{"
     r"|%[s(]|%\w+%$|<|\*{3}|\.{3}|…|•{3}|\[REDACTED\]$|(?i:x{3,}$|(?:your|my)[-_ ][a-z_ -]*+$)|op://|arn:"
 )
-_KEYWORD = re.compile(
+_KEYWORD = lazy(
     r"(?i:none|null|nil|true|false|undefined|yes|no|on|off|str|string|int|bool|boolean|number|bytes|any|await|new"
     r"|required|optional|include|omit|same-origin|read|write|inherit|enabled|disabled|redacted)\W*$"
 )
-_CODE = re.compile(
+_CODE = lazy(
     r"[-!&*@:]?[A-Za-z_][\w.?:]*+(?:[(\[](?:$|[\"'`()\[\]{]|[\w.]*+(?:$|[,()\[\]=]))|<[A-Z])|[(\[|>]"
     r"|@?[A-Za-z_]\w{0,23}+(?:\??\.(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Za-z_]++))++\W*$|[A-Za-z_]++[,;):]+$"
     r"|[A-Za-z_.]{3,}+[(\[<][^!@#$%^]*+$|&[\['a-z]\w*+\W|\w++(?:::\w|=\{)|.*?\\[nt]\W"
 )
-_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_PATH = re.compile(
+_PARTS = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PATH = lazy(
     r"[a-z][a-z+]*://|(?:~|\.{1,2}|[A-Z]:)?[/\\][\w.@-]++(?:[/\\]|$)|\.[a-z][\w.-]*+$"
     r"|@?[a-z_.][a-z\d_.-]*+/[\w.@/*-]*+$"
     r"|[\w./@*\[\]-]+\.(?:[a-z]{1,5}|p12|properties|keystore)(?:[:#(]L?\d[\d:,)L-]*+)?$"
 )
 # Names of algorithms and standards, versions, amounts, dates and tickets: words with digits that nobody made up.
-_TECHNICAL = re.compile(
+_TECHNICAL = lazy(
     r"(?i:(?:.*[-_/(])?(?:sha|md|aes|rsa|[herp]s|base|utf|argon|pbkdf|hkdf|oauth|ed|x|secp|p|pkcs|tls|ssl|http|ipv"
     r"|u?int|float|blake|x?chacha|poly|bip|eip|erc|rfc|iso|fido|auth|web|win|python|ec|s|k|e|i|v|curve|ristretto)"
     r"[-#v]?\d{1,5}(?:[a-z]{1,2}\d?)?(?:[-_/.)].*|(?-i:[A-Z][a-z]{2}.*))?|1password|[2m]fa\b.*|log4j.*)$"
     r"|[#~<>=v]*+\d[\d.,:/x+TZ-]*+(?:[a-zA-Z%]{1,2}|-?(?:bit|byte|char|digit|word|min|hour|day|sec)[a-z-]*+)?$"
     r"|[A-Z]{2,8}-\d{1,5}$|[\w.-]++(?:@v?\d++\.[\d.]++|:\d{2,5})$"
 )
-_MIXED = re.compile(r"[A-Za-z][^A-Za-z]*?\d|\d[^A-Za-z]*+[A-Za-z]|[A-Za-z][!@#$%^&*+~?]++[A-Za-z]|^[!#%^][A-Za-z]")
-_CONSTANT = re.compile(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$|--?[a-z][a-z\d-]*+(?:=|$)|\w++=[\w.\"'-]")
-_CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{6}")
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
-_COMMIT = re.compile(r"[0-9a-f]{7,12}$|[0-9a-f]{40}$")
+_MIXED = lazy(r"[A-Za-z][^A-Za-z]*?\d|\d[^A-Za-z]*+[A-Za-z]|[A-Za-z][!@#$%^&*+~?]++[A-Za-z]|^[!#%^][A-Za-z]")
+_CONSTANT = lazy(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$|--?[a-z][a-z\d-]*+(?:=|$)|\w++=[\w.\"'-]")
+_CONSONANTS = lazy(r"[b-df-hj-np-tv-xz]{6}")
+_UUID = lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
+_COMMIT = lazy(r"[0-9a-f]{7,12}$|[0-9a-f]{40}$")
 
 
 def is_stand_in(value: str) -> bool:
