@@ -53,6 +53,7 @@ _BARE = lazy(r"(?:[^\s\"'`&<\\;\]]|&(?!&|[\w-]{1,32}=)|;(?![\w ]{1,32}=)|\](?!\]
 _MORE_WORDS = lazy(r"(?: [a-z]{2,12}+){2,23}+(?=\r?$)", re.MULTILINE)
 _GRAMMAR = lazy(r" (?:the|an?|is|are|be|to|of|for|in|and|or|not|must|have|has|with|from|if|on|by|as)\b")
 _GENERIC = lazy(r"<\w")
+_CALL = lazy(r"[A-Za-z_][\w.]*+[(\[]")
 _LETTERS = lazy(r"[A-Za-z_]+")
 _GOES_ON = lazy(r" [^\s#]")
 _EXCEPTION = lazy(r"[A-Z]\w*(?:Error|Exception)\b|(?:PASS|FAIL)(?:ED)?\b")
@@ -158,6 +159,8 @@ def _is_literal(name: str, sign: str, value: str, after: str) -> bool:
         return False
     if bare.isdigit():
         return len(bare) > (5 if "token" in name.lower() else 3)
+    if (sign == "=" and after == " =" and bare.isalpha()) or (after[:1] in ("'", '"') and _CALL.fullmatch(value)):
+        return False  # It is the next name in a chain of assignments, or a call up to its first string.
     if name.startswith("-") or (sign in ("=", "") and name.isupper()):
         return True
     if is_code(value) or is_technical(bare) or _GENERIC.match(after):

@@ -71,6 +71,8 @@ _PAIR = lazy(r"[\"'`(]?\w[^\s/:]{1,64}+(?: / | ?/|:(?!//)| and | \| )[\"'`]?([^\
 _DIGITS = lazy(r"(?: (?:code|number|is|for|the|my|\w+(?= is\b)))*+ ?[:=]? ?(\d{3,8}(?:[ -]\d{3,4})?)\b(?![.,-]\d)")
 _KINDS_OF_CODE = tuple(kind + " " for kind in WORDS["kind of code"])
 _KINDS_OF_KEY = lazy(r"(?:api|access|secret|private|auth|licen[sc]e|signing|encryption|master|wi-?fi|client)[ -]\Z")
+_STRING_IN_CODE = lazy(r"(?:^|[(\[{:=,][bfru]?)'([^']*+)'(?=[)\]},:.]|$)")
+_IDENTIFIER = lazy(r"[a-z]++\d{0,3}+(?:_[a-z]++\d{0,3}+)++")
 _NAMES_ANOTHER = lazy(
     r"(?i)\b(?:commit|sha|hash|branch|id|version|in|at|since|file|user|username|host|named?)\W{1,3}\Z"
 )
@@ -144,6 +146,8 @@ def _near(text: Text, start: int, end: int, reach: int, kind: Word) -> Span | No
         value, between = raw[first:last], raw[end:first]
         if _NAMES_ANOTHER.search(between[-14:]) or not _fits(text, start, kind, value, between):
             continue
+        if _is_in_code(text, token, kind, value, between):
+            continue
         if (pair := _PAIR.fullmatch(value)) and value[: pair.start(1) - 1].isalpha():
             first += pair.start(1)
         return first, last
@@ -165,6 +169,17 @@ def _fits(text: Text, start: int, kind: Word, value: str, between: str) -> bool:
     if kind is Word.PASSWORD or looks_random(value):
         return stated or value[0] != "@"
     return stated and len(value) >= 8 and bool(named) and not text.raw.startswith("PASS", start)
+
+
+def _is_in_code(text: Text, token: re.Match[str], kind: Word, value: str, between: str) -> bool:
+    """Whether a word that looks made up is only a piece of the code that it stands in."""
+    if "'" in value and (strings := _STRING_IN_CODE.findall(token[0])):
+        return not any(map(looks_made_up, strings))
+    if kind is Word.PASSWORD or between != " " or not _IDENTIFIER.fullmatch(token[0].rstrip(".,")):
+        return False
+    # In indented text, a name after a word such as "pass" or "key" is that of a parameter or a field.
+    around = text.raw[max(0, token.start() - REACH) : token.end() + REACH]
+    return ("    " in around or "\t" in around) and not looks_random(value)
 
 
 def _unwrapped(token: re.Match[str]) -> Span:

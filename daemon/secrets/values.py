@@ -6,7 +6,8 @@ from context_graph.daemon.secrets.patterns import lazy
 
 _STAND_IN = lazy(
     r"\$[{(]|\$(?:[A-Z_][A-Z_0-9]*+|[a-z_]++\d?|[A-Za-z_:]++|\d)(?:$|[/,;)}$\\\"' :.])|[-?+]?\}|[\^~]\d+\.|\[\]|\{|#\{"
-    r"|%[s(]|%\w+%$|<|\*{3}|\.{3}|…|•{3}|\[REDACTED\]$|(?i:x{3,}$|(?:your|my)[-_ ][a-z_ -]*+$)|op://|arn:"
+    r"|%[s(]|%\w+%$|(?:%[-.\d]*+[dfrsx][-.,:/ ]*+){2,}$"
+    r"|<|\*{3}|\.{3}|…|•{3}|\[REDACTED\]$|(?i:x{3,}$|(?:your|my)[-_ ][a-z_ -]*+$)|op://|arn:"
 )
 _KEYWORD = lazy(
     r"(?i:none|null|nil|true|false|undefined|yes|no|on|off|str|string|int|bool|boolean|number|bytes|any|await|new"
@@ -15,7 +16,7 @@ _KEYWORD = lazy(
 _CODE = lazy(
     r"[-!&*@:]?[A-Za-z_][\w.?:]*+(?:[(\[](?:$|[\"'`()\[\]{]|[\w.]*+(?:$|[,()\[\]=]))|<[A-Z])|[(\[|>]"
     r"|@?[A-Za-z_]\w{0,23}+(?:\??\.(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Za-z_]++))++\W*$|[A-Za-z_]++[,;):]+$"
-    r"|[A-Za-z_.]{3,}+[(\[<][^!@#$%^]*+$|&[\['a-z]\w*+\W|\w++(?:::\w|=\{)|.*?\\[nt]\W"
+    r"|[A-Za-z_.]{3,}+[(\[<][^!@#$%^]*+$|&[\['a-z]\w*+\W|\w++(?:::\w|=\{)|.*?\\(?:[nt]\W|[dsw][*+])"
 )
 _PARTS = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _PATH = lazy(

@@ -44,10 +44,25 @@ def test_the_search_for_leaks_finds_one():
         "ssh -i ~/.ssh/id_ed25519 -p 2222 me@box.test",
         "GOOGLE_APPLICATION_CREDENTIALS=/etc/keys/shop.json",
         "cp .env.example .env && echo done > log.txt",
+        "    If the file is large, pass force_zip64 to use the wider format.",
+        "\t// The key retry_after2 holds seconds.",
+        "digest = hmac.new(pwd, challenge, 'md5').hexdigest()",
+        "{0x33ba:'pw', 0x33bb:'nw', 0x33bc:'mw'}",
+        r"pat = re.compile(r'^\s*def\s*%s\b' % name)",
+        'token_range = "%d,%d-%d,%d:" % place',
+        "user = passwd = account = ''",
+        'PASSWD = getpass.getpass("Who? ")',
     ],
 )
 def test_other_text_stays(text):
     assert Redactor()(text) == text
+
+
+@pytest.mark.parametrize(
+    "text", ["user bob, pass {} and go", "    the password {} works", "    the token is {}", "    use the token '{}'"]
+)
+def test_a_secret_may_look_like_an_identifier(text):
+    assert "otter" not in Redactor()(text.format("vexing_otter9"))
 
 
 @pytest.mark.parametrize("path", [".env.example", "src/secrets.py", "app/credentials", "id_rsa.pub", "src/env.ts"])
