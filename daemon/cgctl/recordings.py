@@ -19,7 +19,7 @@ from context_graph.daemon.clients.recordings import MAX_LINE_BYTES, FormatError,
 from context_graph.daemon.engine.records import Effects
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.ingest.playback import Playback
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.config import ConfigError, load
 from context_graph.shm.home import Home
 

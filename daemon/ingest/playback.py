@@ -20,7 +20,7 @@ from context_graph.daemon.ingest.ingest import RECENT, Arrival, Ingest
 from context_graph.daemon.rules.guard_state import note_stop
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.rules.verdict import Ruling, Verdict
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 
 DEFAULT_GAP = 5.0
 MAX_ANNOUNCED = 64

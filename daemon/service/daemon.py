@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import STORE_FAULTS, Intake

@@ -10,7 +10,7 @@ import msgspec
 from context_graph.daemon.bounded import note
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
 from context_graph.daemon.rules.stored_rules import merged
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.migration import migrated
 from context_graph.daemon.store.redacting import Arrivals

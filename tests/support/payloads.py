@@ -8,7 +8,7 @@ import itertools
 import posixpath
 
 from context_graph.daemon.clients.claude.payloads import read_events
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 
 PROJECT = "/home/user/project"
 SESSION = "11111111-2222-4333-8444-555555555555"

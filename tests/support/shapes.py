@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from context_graph.daemon.secrets.arguments import Redactor
 from context_graph.daemon.secrets.files import holds_secrets
+from context_graph.daemon.secrets.redactor import Redactor
 from support import payloads as p
 
 SHAPES = Path(__file__).with_name("shapes.tsv")

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from context_graph.daemon.clients import calls
-from context_graph.daemon.secrets.arguments import Redactor
+from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.store import Store, folder, redacting, schema
 from support import payloads as p
 from support.instance import wait_until
