@@ -2,7 +2,6 @@
 
 import glob
 import gzip
-import io
 import os
 import sys
 import zlib
@@ -89,8 +88,6 @@ def _with_subagents(path: str, read: set[str]) -> Iterator[dict[str, Any]]:
 def _opened(path: str) -> Iterator[BinaryIO]:
     with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
         stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        if stream.peek(2).startswith((b"\xff\xfe", b"\xfe\xff")):  # As PowerShell redirects.
-            stream = io.BytesIO(stream.read().decode("utf-16", "replace").encode())
         yield stream
 
 

@@ -4,7 +4,6 @@ A file holds either a transcript or hook payloads, one JSON object a line. Readi
 """
 
 import heapq
-from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
@@ -69,11 +68,10 @@ def _records(lines: Iterable[bytes], warn: Warn) -> Iterator[tuple[Client | None
     """Each record with the client whose transcript it is from, and each payload with none."""
     held: list[tuple[int, str]] = []  # Warnings wait until the format is known: a wrong file gets one error.
     known = False
-    for number, raw in enumerate(lines, 1):
-        line = raw.removeprefix(BOM_UTF8)
-        if not line or line.isspace():
-            continue
+    for number, line in enumerate(lines, 1):
         record = _parse(line)
+        if isinstance(record, str) and not line.decode("utf-8-sig", "replace").strip():
+            continue
         found: tuple[Client | None, Json] | None = None
         if isinstance(record, str):
             held.append((number, record))

@@ -31,17 +31,13 @@ def read(path: Path) -> bytes | None:
 
 def parse(data: bytes | None, path: Path) -> Json:
     """A missing or blank file is an empty object."""
-    data = (data or b"").removeprefix(codecs.BOM_UTF8)
     try:
-        document = json.loads(data.decode()) if data.strip() else {}
+        text = (data or b"").decode("utf-8-sig")
+        document = json.loads(text) if text.strip() else {}
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise InstallError(f"{path}, line {line}: not UTF-8.", "Save the file as UTF-8.") from error
     except json.JSONDecodeError as error:
-        before = error.doc[: error.pos].rstrip()
-        if before.endswith(",") and error.doc[error.pos : error.pos + 1] in ("}", "]"):
-            # The parser stops at the bracket, but the mistake is the comma before it.
-            error = json.JSONDecodeError("Illegal trailing comma", error.doc, len(before) - 1)
         where = f"{path}, line {error.lineno}, column {error.colno}"
         raise InstallError(f"{where}: not valid JSON ({error.msg}).", "Correct that line.") from None
     except RecursionError:

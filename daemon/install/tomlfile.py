@@ -19,9 +19,9 @@ def render(document: Json, like: bytes | None = None) -> bytes:
     import tomlkit
 
     like, data = like or b"", tomlkit.dumps(document).encode()
-    return codecs.BOM_UTF8 * like.startswith(codecs.BOM_UTF8) + (
-        data.replace(b"\n", b"\r\n") if b"\r\n" in like else data
-    )
+    if b"\r\n" in like:
+        data = data.replace(b"\n", b"\r\n")
+    return codecs.BOM_UTF8 + data if like.startswith(codecs.BOM_UTF8) else data
 
 
 def survives(document: Json) -> bool:

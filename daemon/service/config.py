@@ -86,8 +86,9 @@ def load(path: str) -> Config:
 
 def parse(data: bytes, path: str) -> Config:
     try:
-        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
-        return msgspec.convert(tomllib.loads(text), Config)
+        return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Config)
+    except UnicodeDecodeError as error:
+        raise ConfigError(f"{path}: not UTF-8; save the file as UTF-8") from error
     except (ValueError, msgspec.ValidationError, RecursionError) as error:
         cause = str(error).replace("`$.", "`")
         choices = next((f"; it is one of {CHOICES[key]}" for key in CHOICES if f"`{key}`" in cause), "")

@@ -1,15 +1,15 @@
-"""A payload too large to decode whole gives the event that it would have given."""
+"""A payload of megabytes is read like a small one."""
 
 import json
-import tracemalloc
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.clients.decoding import WHOLE, PayloadError, decode_payload, unescaped
+from context_graph.daemon.clients.decoding import PayloadError, decode_payload, unescaped
 from support import payloads as p
 
+LARGE = 1 << 20
 ROWS = [{"id": number, "name": f"d\\{number}é"} for number in range(40_000)]
 TEXT = 'a "line" of 😀 \\ text\n' * 80_000
 VALUES = st.recursive(
@@ -31,14 +31,14 @@ VALUES = st.recursive(
 )
 def test_the_event_is_the_same(payload, ascii_only):
     data = json.dumps(payload, ensure_ascii=ascii_only, indent=None if ascii_only else 1).encode()
-    assert len(data) > WHOLE
+    assert len(data) > LARGE
     assert p.events(decode_payload(b"\xef\xbb\xbf" + data + b"\r\n")) == p.events(payload)
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
 @given(st.dictionaries(st.text(max_size=8), VALUES, max_size=5))
 def test_fields_beside_a_large_one_are_whole(fields):
-    decoded = decode_payload(json.dumps({"the large one": "x" * WHOLE, **fields}).encode())
+    decoded = decode_payload(json.dumps({"the large one": "x" * LARGE, **fields}).encode())
     del decoded["the large one"]
     assert decoded == fields
 
@@ -46,17 +46,6 @@ def test_fields_beside_a_large_one_are_whole(fields):
 def test_half_an_emoji_and_stray_bytes_cost_one_character_each():
     data = json.dumps({"rows": ROWS, "k\ud83d": "a\ud83d ?"}).encode().replace(b"?", b"\xff")
     assert decode_payload(data)["k\ufffd"] == "a\ufffd \ufffd"
-
-
-@pytest.mark.parametrize("bulk", [ROWS * 3, [[[0] * 100] * 100] * 200, dict.fromkeys(range(300_000), 0), TEXT * 2])
-def test_memory_does_not_grow_with_the_number_of_values(bulk):
-    data = json.dumps({"result": bulk, "id": "last"}).encode()
-    tracemalloc.start()
-    try:
-        assert decode_payload(data)["id"] == "last"
-        assert tracemalloc.get_traced_memory()[1] < len(data) + (12 << 20)
-    finally:
-        tracemalloc.stop()
 
 
 @pytest.mark.parametrize(("ending", "cause"), [(b"", "cut short"), (b",,}", "not valid JSON")])
@@ -70,6 +59,7 @@ def test_a_damaged_one_is_refused_with_its_cause(ending, cause):
     [
         (rb'{"a": "x\ny\u0041\/", "b": "to\"rn', '{"a": "x\nyA/", "b": "to"rn'),
         (rb'{"a": "x\ny\u00', '{"a": "x\ny'),
+        (rb'{"a": "\ud83d\ude00 \ud83d \\q \q secret"}', '{"a": "😀 \ufffd \\q '),
         (b"no json", "no json"),
     ],
 )

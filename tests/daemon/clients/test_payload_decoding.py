@@ -56,6 +56,7 @@ def take_in(data):
         (b'{"a": {"b": 1}', "cut short"),
         (b"[1, 2]", "not a JSON object"),
         (b"hello", "not a JSON object"),
+        ('{"a": 1}'.encode("utf-16"), "not UTF-8"),
         (b'{"a": 1,, "b": 2}', "not valid JSON at character 8"),
         (b'{"a": ' + b"9" * 5000 + b"}", "number that is too long"),
         (nested(MAX_DEPTH + 1), f"more than {MAX_DEPTH} levels"),

@@ -139,6 +139,13 @@ def test_a_subagent_inside_progress_records():
 def test_bom_crlf_and_blank_lines_read_like_clean():
     lines = [line for each in encode(*SESSION) for line in (each.replace(b"\n", b"\r\n"), b" \r\n")]
     assert read(b"\xef\xbb\xbf" + lines[0], *lines[1:]) == read(*SESSION)
+    assert read(b"\xef\xbb\xbf\r\n", *lines) == read(*SESSION)
+
+
+def test_another_encoding_is_refused_as_that():
+    lines = b"".join(encode(*SESSION)).decode().encode("utf-16").splitlines(keepends=True)
+    with pytest.raises(FormatError, match=r"line 1: .*not UTF-8"):
+        list(read_payloads(lines, pytest.fail))
 
 
 def test_half_an_emoji_and_stray_bytes_lose_no_record():

@@ -30,10 +30,15 @@ def test_a_bad_value_is_named(tmp_path, text, named):
     assert named in str(error.value)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path, encoding):
-    (tmp_path / "config.toml").write_bytes("\r\n[watch]\r\n\r\ncooldown_seconds = 7\r\n".encode(encoding))
+def test_a_file_saved_on_windows_reads_like_a_clean_one(tmp_path):
+    (tmp_path / "config.toml").write_bytes("\r\n[watch]\r\n\r\ncooldown_seconds = 7\r\n".encode("utf-8-sig"))
     assert load(str(tmp_path / "config.toml")).watch.cooldown_seconds == 7
+
+
+def test_another_encoding_is_refused_as_that(tmp_path):
+    (tmp_path / "config.toml").write_text("[watch]\n", "utf-16")
+    with pytest.raises(ConfigError, match=r"config\.toml: not UTF-8"):
+        load(str(tmp_path / "config.toml"))
 
 
 def test_a_bad_file_leaves_the_old_config_in_force(rig):
