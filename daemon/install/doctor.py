@@ -185,7 +185,7 @@ def check_daemon(patient: Patient) -> Iterator[Verdict]:
 def check_versions(patient: Patient) -> Iterator[Verdict]:
     restart = "Run `cgctl restart`."
     if not patient.daemon:
-        yield Verdict("skipped", f"cgctl is {VERSION}, and no daemon answers.")
+        yield Verdict("skipped", f"cgctl is {VERSION}, and no daemon has told its version.")
     elif patient.daemon["version"] != VERSION:
         yield Verdict("warning", f"cgctl is {VERSION}, but the daemon is {patient.daemon['version']}.", restart)
     elif supervisor.runs_old_code(patient.home):

@@ -44,10 +44,9 @@ def stale_files(manager: Manager) -> dict[Path, bytes]:
 
 def daemon_status() -> replies.Daemon | None:
     try:
-        status = control.send(requests.Status())["daemon"]
-    except (control.DaemonDown, control.Refused):
+        return _status_unless_down()
+    except control.Refused:
         return None
-    return status
 
 
 def start(home: Home, manager: Manager) -> int:
@@ -58,19 +57,28 @@ def start(home: Home, manager: Manager) -> int:
         manager.start()
     except InstallError as error:
         raise _failure(home, manager, str(error)) from error
-    while not (status := daemon_status()):
+    while True:
+        try:
+            if status := _status_unless_down():
+                return status["pid"]
+        except control.Refused:
+            if stale_files(manager):
+                detail = f"The {manager.name} service starts an earlier release."
+                raise InstallError(detail, "Run `cgctl install`.") from None
         waited = time.monotonic() - began
         if waited > START_SECONDS or (waited > SPAWN_SECONDS and not manager.pid()):
             raise _failure(home, manager, "")
         time.sleep(0.05)
-    return status["pid"]
 
 
 def running_pid(home: Home) -> int:
-    """0 if no daemon holds the home. One that holds it may be just starting, so it gets some time to answer."""
+    """0 if no daemon holds the home. One that holds it may be just starting, so it gets some time to answer.
+
+    A daemon of an earlier release raises `Refused`, which says how to replace it.
+    """
     deadline = time.monotonic() + control.PATIENCE
     while pid := lock_holder(home):
-        if daemon_status():
+        if _status_unless_down():
             break
         if time.monotonic() > deadline:
             raise InstallError(f"A daemon is running (pid {pid}), but does not answer.", "Run `cgctl restart`.")
@@ -113,6 +121,13 @@ def uninstall(home: Home, manager: Manager) -> None:
     Detached(home).stop()
     for path in manager.files():
         path.unlink(missing_ok=True)
+
+
+def _status_unless_down() -> replies.Daemon | None:
+    try:
+        return control.send(requests.Status())["daemon"]
+    except control.DaemonDown:
+        return None
 
 
 def _managers(home: Home) -> list[Manager]:

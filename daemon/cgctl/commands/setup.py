@@ -14,6 +14,7 @@ from context_graph.daemon.cgctl import first_day
 from context_graph.daemon.cgctl.console import confirm, reporting, say, warn
 from context_graph.daemon.cgctl.views.client_names import client_option
 from context_graph.daemon.install import codex, places, plan, purge, record, supervisor
+from context_graph.daemon.install.detached import lock_holder
 from context_graph.daemon.install.edits import Edit
 from context_graph.daemon.install.launcher import Launcher
 from context_graph.daemon.install.manager import Manager
@@ -88,7 +89,7 @@ def install(
             manager = None
         _preview(edits, "Write", dry_run)
         if manager:
-            _preview_service(manager, dry_run)
+            _preview_service(home, manager, dry_run)
     if not edits and not manager:
         say(f"Already installed in {wanted.settings}, and up to date.")
     if dry_run:
@@ -224,12 +225,12 @@ def _preview(edits: list[Edit], verb: str, in_full: bool) -> None:
             say("\n".join(f"    {line}" for line in edit.diff()))
 
 
-def _preview_service(manager: Manager, in_full: bool) -> None:
+def _preview_service(home: Home, manager: Manager, in_full: bool) -> None:
     for path, data in supervisor.stale_files(manager).items():
         say(f"Write the {manager.name} service\n  in {path}")
         if in_full:
             say("\n".join(f"    +{line}" for line in os.fsdecode(data).splitlines()))
-    say(f"{'Restart' if supervisor.daemon_status() else 'Start'} the daemon ({manager.name})")
+    say(f"{'Restart' if lock_holder(home) else 'Start'} the daemon ({manager.name})")
 
 
 def _compile_hooks() -> None:

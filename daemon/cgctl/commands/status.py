@@ -10,7 +10,7 @@ import click
 from context_graph.daemon.cgctl.views.headline import checks_line, lead
 from context_graph.daemon.cgctl.views.output import ago, count, emit_json, json_option, paint, plain, short_path
 from context_graph.daemon.cgctl.views.sessions import session_table
-from context_graph.daemon.control.client import DaemonDown, ask, here
+from context_graph.daemon.control.client import DaemonDown, Refused, ask, here
 from context_graph.daemon.install.record import hook_problems
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home
@@ -23,18 +23,19 @@ PATIENCE = 4.0
 def status(as_json: bool) -> None:
     """Show the daemon and its sessions.
 
-    Exits 0 if the daemon runs, and 3 if it does not.
+    Exits 0 if the daemon runs and answers, and 3 if it does not.
 
     \b
     Examples:
       cgctl status
       cgctl status --json | jq '.sessions[] | select(.ic < 0.7)'
     """
-    home = Home()
+    home, refused = Home(), False
     try:
         report: dict[str, Any] = ask("status", PATIENCE, folder=here()["folder"])
-    except DaemonDown as down:
-        report = {"daemon": _absent(home, down.message), "sessions": [], "here": None}
+    except (DaemonDown, Refused) as error:
+        report = {"daemon": _absent(home, error.message), "sessions": [], "here": None}
+        refused = isinstance(error, Refused)
     daemon = report["daemon"]
     daemon["problems"] += hook_problems(home)
     if daemon["running"] and daemon["version"] != VERSION:
@@ -42,7 +43,7 @@ def status(as_json: bool) -> None:
     if as_json:
         emit_json(report)
     else:
-        _show(report)
+        _show(report, refused)
     sys.exit(0 if daemon["running"] else DaemonDown.exit_code)
 
 
@@ -61,7 +62,7 @@ def _absent(home: Home, reason: str) -> dict[str, Any]:
     }
 
 
-def _show(report: dict[str, Any]) -> None:
+def _show(report: dict[str, Any], refused: bool) -> None:
     daemon = report["daemon"]
     for each in report["sessions"]:
         if each["live"] and each.get("headline"):
@@ -72,6 +73,8 @@ def _show(report: dict[str, Any]) -> None:
         mode = ", observing only" if daemon["mode"] == "observe" else ""
         click.echo(f"Daemon {paint('running', 'green')}{mode}: {daemon['version']}, pid {daemon['pid']}. ", nl=False)
         click.echo(f"So far {', '.join(totals)}.")
+    elif refused:
+        click.echo(f"Daemon {paint('not answering', 'red')}: every session is unknown.")
     else:
         dropped = f", {daemon['dropped']:,} dropped" if daemon["dropped"] else ""
         waiting = count(daemon["spool"]["waiting"], "event")
