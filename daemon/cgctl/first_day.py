@@ -25,14 +25,14 @@ def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name
     if chosen is False:
         return
     client = client_named(client_name)
-    archive_folder = client.archive_folder
-    files = oldest_first(transcripts_of(project) if project else [archive_folder()] * archive_folder().is_dir())
+    folder = client.archive_folder()
+    files = oldest_first(transcripts_of(project) if project else [folder])
     if not files:
         if chosen:
-            say(f"There are no transcripts to learn in {archive_folder()}.")
+            say(f"There are no transcripts to learn in {folder}.")
         return
     there = f"{client.title} has {_extent(files)} of earlier sessions"
-    later = "`cgctl learn`" if project else f"`cgctl learn {shlex.quote(str(archive_folder()))}`"
+    later = "`cgctl learn`" if project else f"`cgctl learn {shlex.quote(str(folder))}`"
     if not supervisor.daemon_status():
         say(f"{there}. Once the daemon runs, {later} makes them searchable.")
         if chosen:

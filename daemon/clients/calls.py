@@ -168,7 +168,7 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
 
 def _size_of(output: str) -> str:
     lines = output.strip().count("\n") + 1
-    return output.strip() and f"({lines:,} line{'s' * (lines > 1)})"
+    return output.strip() and f"({lines:,} line{'s' if lines > 1 else ''})"
 
 
 def _learn_secrets(report: Report, redact: Redactor) -> None:

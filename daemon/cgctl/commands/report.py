@@ -81,7 +81,8 @@ def _recent(everywhere: bool, since: float) -> tuple[str, ...]:
     names = tuple(each["session_id"] for each in busy if each["last_at"] >= since)
     if not names:
         when = " in the last seven days" if since else ""
-        raise click.ClickException(f"No session was watched{' here' * (not everywhere)}{when}, so nothing was written.")
+        where = "" if everywhere else " here"
+        raise click.ClickException(f"No session was watched{where}{when}, so nothing was written.")
     if len(names) > _MOST_SESSIONS:
         click.echo(f"warning: of {len(names):,} sessions, the page shows the latest {_MOST_SESSIONS}", err=True)
     return names[:_MOST_SESSIONS]

@@ -65,7 +65,7 @@ def _absent(home: Home, reason: str) -> dict[str, Any]:
 def _show(report: dict[str, Any], refused: bool) -> None:
     daemon = report["daemon"]
     for each in report["sessions"]:
-        if each["live"] and each.get("headline"):
+        if each["live"] and each["headline"]:
             click.echo(f"{plain(each['session_id'][:8])} in {plain(short_path(each['project'], 40))}: {lead(each)}")
     if daemon["running"]:
         totals = [count(daemon[f"{noun}s"], noun) for noun in ("call", "nudge", "dream")]
@@ -83,18 +83,16 @@ def _show(report: dict[str, Any], refused: bool) -> None:
         click.echo(
             f"Daemon {paint('not running', 'red')}{since}: every session is unknown. {waiting} waiting{dropped}."
         )
-    if unchecked := daemon.get("unchecked"):
+    if unchecked := daemon["unchecked"]:
         click.echo(f"{count(unchecked, 'call')} ran unchecked: the daemon was down or slow, or the command unclear.")
     for problem in daemon["problems"]:
         click.echo(paint(f"! {plain(problem)}", "yellow"))
-    if report.get("here") and report["here"]["off"]:
+    if report["here"] and report["here"]["off"]:
         click.echo(plain(f"{report['here']['project']} is not watched. `cgctl on` changes that."))
     if report["sessions"]:
         click.echo()
         session_table(report["sessions"])
-        worked = [
-            each for each in report["sessions"] if each["live"] and (each.get("unchecked") or each.get("last_check"))
-        ]
+        worked = [each for each in report["sessions"] if each["live"] and (each["unchecked"] or each["last_check"])]
         if worked:
             click.echo("".join(f"\n{plain(each['session_id'][:8])}  {checks_line(each)}" for each in worked))
     elif daemon["running"]:

@@ -44,7 +44,7 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
         return
     summary = report["session"]
     state = "live" if summary["live"] else f"ended: {summary['ended']}"
-    if summary.get("headline"):
+    if summary["headline"]:
         click.echo(f"{'Now' if summary['live'] else 'At its end'}: {lead(summary)}")
     state += f", {TITLES.get(summary['client'], summary['client'])}" if summary["client"] != "claude" else ""
     click.echo(plain(f"Session {summary['session_id']} in {summary['project']} ({state}, {ago(summary['last_at'])})"))

@@ -101,7 +101,7 @@ class Dashboard:
     def lines(self, width: int, height: int | None = None) -> list[Text]:
         """The whole picture. With a height it fills a screen, and leaves out the calmest sessions if it must."""
         problems = [Text(f"! {plain(each)}", "yellow") for each in self._problems[: height and SHOWN_PROBLEMS]]
-        urgent = [row for row in self._sessions if row["live"] and row.get("headline") and not row.get("stale")]
+        urgent = [row for row in self._sessions if row["live"] and row["headline"] and not row.get("stale")]
         leads = [_lead(row) for row in sorted(urgent, key=lambda row: row["headline"].endswith("unchecked"))]
         head = [*leads[: height and SHOWN_PROBLEMS], self._title(), self._closure(), self._health(), *problems, Text()]
         lines = head + self._table(width, height and height - len(head) - 1)

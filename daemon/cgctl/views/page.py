@@ -70,16 +70,16 @@ def _session(timeline: Record) -> Record:
         "facets": timeline["facets"],
         "first_call": calls[0]["call"] if calls else 1,
         "lowest": min(calls, key=lambda moment: moment["ic"], default=None),
-        "client": TITLES.get(summary.get("client", ""), summary.get("client")),
+        "client": TITLES.get(summary["client"], summary["client"]),
         "totals": {
             "Requests": sum(each["event"] == Occasion.PROMPT and bool(each["summary"]) for each in moments),
             "Calls": summary["calls"],
-            "Checks run": sum(bool(each.get("check")) and each["outcome"] in ("ok", "failed") for each in calls),
+            "Checks run": sum(each["check"] and each["outcome"] in ("ok", "failed") for each in calls),
             **{
                 title: sum(each["response"] in kinds and each.get("delivered", False) for each in sent)
                 for title, kinds in _COUNTED.items()
             },
-            "Characters injected": summary.get("injected", 0),
+            "Characters injected": summary["injected"],
         },
         "marks": marks,
         "episodes": _episodes(loops, marks, calls, bool(file)),
@@ -101,7 +101,7 @@ def _requests(moments: list[Record]) -> list[Record]:
             requests.append(moment | {"calls": 0, "checks": 0, "last_check": None})
         elif requests and moment["outcome"]:
             requests[-1]["calls"] += 1
-            if moment.get("check") and moment["outcome"] in ("ok", "failed"):
+            if moment["check"] and moment["outcome"] in ("ok", "failed"):
                 requests[-1] |= {"checks": requests[-1]["checks"] + 1, "last_check": moment}
     return requests
 

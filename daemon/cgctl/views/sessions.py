@@ -27,7 +27,7 @@ def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
 
 def _doings(session: Mapping[str, Any]) -> list[str]:
     client = [session["client"]] if session["client"] != "claude" else []
-    return client + [count(session[f"{noun}s"], noun) for noun in ("stop", "hint") if session.get(f"{noun}s")]
+    return client + [count(session[f"{noun}s"], noun) for noun in ("stop", "hint") if session[f"{noun}s"]]
 
 
 def notes(session: Mapping[str, Any]) -> list[str]:

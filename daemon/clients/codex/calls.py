@@ -24,7 +24,8 @@ def proposal_of(raw: Json, place: Place) -> Proposal:
     tool, text = text_at(raw, "tool_name"), text_at(raw.get("tool_input"), "command")
     other = CallKind.OWN if _OWN_TOOL.match(tool) else CallKind.EXTENSION if tool[:5] == "mcp__" else CallKind.OTHER
     rewrites = tuple(_rewrites(text, place)) if tool == PATCH else ()
-    return Proposal(KINDS.get(tool, other), place.project, place.cwd, text * (tool == SHELL), rewrites=rewrites)
+    command = text if tool == SHELL else ""
+    return Proposal(KINDS.get(tool, other), place.project, place.cwd, command, rewrites=rewrites)
 
 
 def id_of(raw: Json) -> str:
