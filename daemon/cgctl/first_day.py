@@ -11,7 +11,7 @@ import click
 from context_graph.daemon.cgctl.console import say
 from context_graph.daemon.cgctl.learning import learn_files, oldest_first, show_totals, transcripts_of
 from context_graph.daemon.cgctl.views.output import clip, count, plain, short_path
-from context_graph.daemon.clients.known import client_named
+from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import send
 from context_graph.daemon.control.replies import SessionRow
@@ -20,11 +20,11 @@ from context_graph.daemon.install import supervisor
 REPOSITORIES_SHOWN = 5
 
 
-def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name: str = "") -> None:
+def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name: str) -> None:
     """Of one project, or of all. Nothing is learned unless the user says so, by the flag or by an answer."""
     if chosen is False:
         return
-    client = client_named(client_name)
+    client = CLIENTS[client_name]
     folder = client.archive_folder()
     files = oldest_first(transcripts_of(project) if project else [folder])
     if not files:

@@ -14,7 +14,8 @@ import click
 
 from context_graph.daemon.cgctl.views.output import count
 from context_graph.daemon.clients.archive import Archived
-from context_graph.daemon.clients.claude.archive import is_filed_under
+from context_graph.daemon.clients.client import Client
+from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import send
 
@@ -23,23 +24,22 @@ BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20
 
 def transcripts_of(folder: str) -> list[Path]:
     """Those of the sessions that were started anywhere in this folder's repository, or outside git under it."""
-    from context_graph.daemon.clients.known import CLIENTS
     from context_graph.daemon.ingest.workspace import locate
 
     ours, place_of = locate(folder), cache(locate)
 
-    def belongs(session: Archived) -> bool:
+    def belongs(client: Client, session: Archived) -> bool:
         start = session.started_in
         root = place_of(start).repository
         if root == ours.repository or (Path(root).is_relative_to(ours.project) and not os.path.exists(f"{root}/.git")):
             return True
         # A project that has moved is known only by where its transcripts were put.
         return not os.path.isdir(start) and any(
-            is_filed_under(session, each) for each in (ours.project, os.path.realpath(folder))
+            client.is_filed_under(session, each) for each in (ours.project, os.path.realpath(folder))
         )
 
-    archived = (session for client in CLIENTS.values() for session in client.archived())
-    return [file for session in filter(belongs, archived) for file in session.files]
+    sessions = (session for client in CLIENTS.values() for session in client.archived() if belongs(client, session))
+    return [file for session in sessions for file in session.files]
 
 
 def oldest_first(paths: list[Path]) -> list[Path]:

@@ -97,6 +97,8 @@ class Client:
     subagent_file: Callable[[str, str], str]  # From a transcript's path and an agent's id, which may be a `*`.
     archive_folder: Callable[[], Path]
     archived: Callable[[], Iterator[Archived]]
+    # From a transcript and a project's folder: whether the archive's layout says that it is of that project.
+    is_filed_under: Callable[[Archived, str], bool] = lambda _session, _folder: False
     is_payload: Callable[[Json], bool] = lambda _: False  # Whether a recorded payload that names no client is its.
     # If its hooks leave calls out or cut them short: whether the transcript is the better account of this one.
     hooks_omit: Callable[[Json], bool] | None = None

@@ -1,4 +1,4 @@
-"""The tools that only read. The installer lets the client call these without asking, and imports no SDK to do so."""
+"""Our MCP tools that only read. An installer lets its client call these without asking, and needs no SDK to do so."""
 
 READING_TOOLS = (
     "get_brief",

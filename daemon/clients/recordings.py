@@ -10,7 +10,7 @@ from contextlib import suppress
 from context_graph.daemon.clients.client import Client, Transcript
 from context_graph.daemon.clients.decoding import PayloadError, decode_payload
 from context_graph.daemon.clients.fields import Json, text_at
-from context_graph.daemon.clients.known import CLIENTS, client_named
+from context_graph.daemon.clients.known import CLIENTS, DEFAULT
 
 MAX_LINE_BYTES = 32 * 1024 * 1024
 MAX_STRANGE_LINES = 100  # A file that opens with this many lines of neither format is refused.
@@ -61,7 +61,7 @@ def records_in(lines: Iterable[bytes]) -> Iterator[Json]:
 
 
 def _signed(payloads: Iterator[Json], name: str) -> Iterator[Json]:
-    return (payload | {"client": name} for payload in payloads) if CLIENTS[name] is not client_named() else payloads
+    return (payload | {"client": name} for payload in payloads) if name != DEFAULT else payloads
 
 
 def _records(lines: Iterable[bytes], warn: Warn) -> Iterator[tuple[Client | None, Json]]:

@@ -1,1 +1,4 @@
-"""Putting Context Graph into the clients and the service manager, taking it out again, and examining it."""
+"""Putting Context Graph into the clients and the service manager, taking it out again, and examining it.
+
+Nothing here knows a client. Each client's package has an `Installer`.
+"""

@@ -1,21 +1,24 @@
-"""What `cgctl doctor` examines. A check is one function and one row of `CHECKS`, and it repairs nothing."""
+"""What `cgctl doctor` examines. A check is one function and one row of `CHECKS`, and it repairs nothing.
+
+A client's own checks come from its `Installer`.
+"""
 
 import contextlib
 import os
-import shlex
 import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 from context_graph.daemon.control import client as control
 from context_graph.daemon.control import replies, requests
-from context_graph.daemon.install import codex, jsonfile, places, record, registration, settings, supervisor
+from context_graph.daemon.install import record, supervisor
+from context_graph.daemon.install.installer import Installer, Installers, Verdict, installer_named
 from context_graph.daemon.install.jsonfile import InstallError
 from context_graph.daemon.install.launcher import Launcher
+from context_graph.daemon.install.problems import problems_of
 from context_graph.daemon.install.record import Install
 from context_graph.daemon.text.quoting import counted
 from context_graph.shm import VERSION
@@ -31,34 +34,35 @@ _MAKE_ROOM = (
 
 
 @dataclass(frozen=True)
-class Verdict:
-    outcome: Literal["ok", "warning", "failed", "skipped"]
-    detail: str
-    remedy: str = ""
-
-
-@dataclass(frozen=True)
 class Patient:
     home: Home
+    installers: Installers
     daemon: replies.Daemon | None  # The daemon's own account of itself.
     silence: str  # Why there is none.
 
     @classmethod
-    def admit(cls, home: Home) -> "Patient":
+    def admit(cls, home: Home, installers: Installers) -> "Patient":
         try:
-            return cls(home, control.send(requests.Status(), home=home)["daemon"], "")
+            return cls(home, installers, control.send(requests.Status(), home=home)["daemon"], "")
         except (control.DaemonDown, control.Refused) as error:
-            return cls(home, None, error.message)
+            return cls(home, installers, None, error.message)
 
     def installs(self) -> list[Install]:
-        """Those whose file can be read. The settings check reports the others."""
+        """Those whose hooks can be read. The settings check reports the others."""
         readable = []
         with contextlib.suppress(InstallError):
             for install in record.load(self.home):
                 with contextlib.suppress(InstallError):
-                    jsonfile.load(Path(install.settings))
+                    self.launchers(install)
                     readable.append(install)
         return readable
+
+    def installer(self, install: Install) -> Installer:
+        return installer_named(install.options.client, self.installers)
+
+    def launchers(self, install: Install) -> list[Launcher]:
+        found = self.installer(install).installed_hooks(Path(install.settings))
+        return [invocation.launcher for invocation in found.values() if invocation.launcher]
 
 
 def check_home(patient: Patient) -> Iterator[Verdict]:
@@ -85,74 +89,33 @@ def check_settings(patient: Patient) -> Iterator[Verdict]:
         yield Verdict("failed", "No hooks are installed for this home.", "Run `cgctl install`.")
     current = Launcher.current(patient.home)
     for install in installs:
-        if problems := record.problems_of(patient.home, install):
+        if problems := problems_of(patient.home, install, patient.installers):
             yield from (Verdict("failed", problem.detail, problem.remedy) for problem in problems)
             continue
-        document = jsonfile.load(Path(install.settings))
-        if others := [one for one in _launchers(install) if not _same_code(one, current)]:
+        installer = patient.installer(install)
+        if others := [one for one in patient.launchers(install) if not _same_code(one, current)]:
             yield Verdict(
                 "warning", f"The hooks in {install.settings} run another copy, {others[0].script}.", install.remedy
             )
-        elif install.options.status_line and not settings.installed_status_line(document):
-            yield Verdict("warning", f"The status line in {install.settings} is no longer ours.", install.remedy)
+        elif warning := installer.warning(install):
+            yield Verdict("warning", warning, install.remedy)
         else:
-            yield Verdict("ok", f"{len(install.options.events())} events in {install.settings}")
-    local = places.project_settings()
-    ours = {install.settings for install in installs}
-    for path in (local, local.with_name("settings.json"), places.user_settings()):
-        with contextlib.suppress(InstallError):
-            if str(path) not in ours and jsonfile.load(path).get("disableAllHooks") is True:
-                ours.add(str(path))
-                yield Verdict("failed", f'{path} sets "disableAllHooks", so no hook runs here.', "Remove that line.")
-
-
-def check_client(patient: Patient) -> Iterator[Verdict]:
-    version = places.client_version()
-    if not version:
-        yield Verdict("skipped", "No `claude` on PATH shows its version.")
-        return
-    name, old = f"Claude Code {'.'.join(map(str, version))}", version < places.CURRENT_CLIENT
-    misfits = [one for one in patient.installs() if one.options.old_client != old and not one.options.client]
-    for install in misfits:
-        if old:
-            yield Verdict("failed", f"{name} may reject every hook in {install.settings}.", install.remedy)
-        else:
-            remedy = f"Run `cgctl install --new-client --settings {shlex.quote(install.settings)}`."
-            yield Verdict("warning", f"{name} has events that {install.settings} leaves out.", remedy)
-    if not misfits:
-        yield Verdict("ok", name)
+            yield Verdict("ok", f"{len(installer.events(install.options))} events in {install.settings}")
 
 
 def check_mcp(patient: Patient) -> Iterator[Verdict]:
-    for install in patient.installs():
-        if not install.options.mcp:
+    for install in (one for one in patient.installs() if one.options.mcp):
+        try:
+            program = patient.installer(install).server_program(install)
+        except InstallError as error:
+            yield Verdict("failed", error.detail, error.remedy)
             continue
-        if install.options.client:
-            entry, legacy = codex.registered(codex.load_config(install.registry)), None
-        else:
-            entry = registration.registered(jsonfile.load(Path(install.registry)), install.project)
-            legacy = Path(install.registry).parent / ".claude" / ".config.json"
-            legacy = next(filter(Path.exists, (legacy, Path(install.registry).with_name(".config.json"))), None)
-        if legacy and str(legacy) != install.registry:
-            yield Verdict("failed", f"Claude Code reads {legacy}, and not {install.registry}.", install.remedy)
-        elif not entry:
+        if program is None:
             yield Verdict("failed", f"The server is not registered in {install.registry}.", install.remedy)
-        elif not os.access(str(entry.get("command")), os.X_OK):
-            yield Verdict("failed", f"The server runs {entry.get('command')}, which is missing.", install.remedy)
+        elif not os.access(program, os.X_OK):
+            yield Verdict("failed", f"The server runs {program}, which is missing.", install.remedy)
         else:
             yield Verdict("ok", f"registered for {install.project or 'every project'} in {install.registry}")
-
-
-def _check_approval(patient: Patient) -> Iterator[Verdict]:
-    for install in (one for one in patient.installs() if one.options.client):
-        skipped = codex.unapproved(install.settings)
-        if skipped or (skipped is None and not codex.has_approvals(install.settings, install.registry)):
-            yield Verdict("failed", f"Codex skips our hooks for {', '.join(skipped or ['any event'])}.", codex.APPROVE)
-        elif skipped is None:
-            detail = "Hooks have been approved, but no `codex` on PATH could say whether that still holds for ours."
-            yield Verdict("warning", detail, "Look at /hooks in Codex.")
-        else:
-            yield Verdict("ok", "Codex runs every hook of ours")
 
 
 def check_service(patient: Patient) -> Iterator[Verdict]:
@@ -210,7 +173,7 @@ def check_store(patient: Patient) -> Iterator[Verdict]:
 
 def check_round_trip(patient: Patient) -> Iterator[Verdict]:
     """Through the very line that the client runs, in as bare an environment as the client might have."""
-    found = {launcher.hook("internal", "ping"): one for one in patient.installs() for launcher in _launchers(one)}
+    found = {each.hook("internal", "ping"): one for one in patient.installs() for each in patient.launchers(one)}
     if not found:
         yield Verdict("skipped", "There is no installed hook command to run.")
     for command, install in found.items():
@@ -245,8 +208,6 @@ def check_round_trip(patient: Patient) -> Iterator[Verdict]:
 CHECKS: dict[str, Callable[[Patient], Iterator[Verdict]]] = {
     "home": check_home,
     "settings": check_settings,
-    "client": check_client,
-    "approval": _check_approval,
     "mcp": check_mcp,
     "service": check_service,
     "daemon": check_daemon,
@@ -256,20 +217,24 @@ CHECKS: dict[str, Callable[[Patient], Iterator[Verdict]]] = {
 }
 
 
-def examine(home: Home) -> Iterator[tuple[str, Verdict]]:
-    patient = Patient.admit(home)
-    for name, check in CHECKS.items():
+def examine(home: Home, installers: Installers) -> Iterator[tuple[str, Verdict]]:
+    for name, verdicts in _checks(Patient.admit(home, installers)):
         try:
-            yield from ((name, verdict) for verdict in check(patient))
+            yield from ((name, verdict) for verdict in verdicts)
         except InstallError as error:
             yield name, Verdict("failed", error.detail, error.remedy)
         except OSError as error:
             yield name, Verdict("failed", str(error), "Check that this user can read it.")
 
 
-def _launchers(install: Install) -> list[Launcher]:
-    found = settings.installed_hooks(jsonfile.load(Path(install.settings)))
-    return [invocation.launcher for invocation in found.values() if invocation.launcher]
+def _checks(patient: Patient) -> Iterator[tuple[str, Iterator[Verdict]]]:
+    """The clients' own checks follow that of the settings."""
+    for name, check in CHECKS.items():
+        yield name, check(patient)
+        if check is check_settings:
+            for client, installer in patient.installers.items():
+                installs = [one for one in patient.installs() if one.options.client == client]
+                yield from ((own_name, own(installs)) for own_name, own in installer.checks().items())
 
 
 def _same_code(one: Launcher, other: Launcher) -> bool:

@@ -9,8 +9,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from context_graph.daemon.install import jsonfile, record, tomlfile
-from context_graph.daemon.install.jsonfile import InstallError, Json
+from context_graph.daemon.install import jsonfile, record
+from context_graph.daemon.install.installer import Document, Part
+from context_graph.daemon.install.jsonfile import InstallError
 from context_graph.shm.home import Home
 
 LOCK_WAIT_SECONDS = 3.0
@@ -21,10 +22,10 @@ class Edit:
     home: Home
     path: Path
     summary: str
-    change: Callable[[Json], Json]
-    holds_ours: Callable[[Json], bool]
+    part: Part
+    change: Callable[[Document], Document]
     # Given only when taking ours out: true if that leaves what the original held, so that its bytes can go back.
-    is_original: Callable[[Json, Json], bool] | None = None
+    is_original: Callable[[Document, Document], bool] | None = None
 
     @property
     def backup(self) -> Path:
@@ -48,7 +49,7 @@ class Edit:
         """Changed lines only, since their neighbours may hold keys."""
         before = jsonfile.read(self.path)
         old, new = (
-            self._render(self._parse(data, self.path)).decode().splitlines() if data else []
+            self.part.format.render(self.part.format.parse(data, self.path)).decode().splitlines() if data else []
             for data in (before, self._outcome(before))
         )
         return [line for line in list(difflib.unified_diff(old, new, n=0))[2:] if not line.startswith("@@")]
@@ -59,17 +60,17 @@ class Edit:
             before = jsonfile.read(self.path)
             after = self._outcome(before)
             if after != before:
-                if not self.is_original and not self.holds_ours(self._parse(before, self.path)):
+                if not self.is_original and not self._holds_ours(before):
                     self._keep(before)
                 if after is None:
                     self.path.resolve().unlink()
                 else:
                     jsonfile.write(self.path, after)
-        if self.is_original and not self.holds_ours(self._parse(after, self.path)):
+        if self.is_original and not self._holds_ours(after):
             self._forget()
 
     def _outcome(self, before: bytes | None) -> bytes | None:
-        document = self._parse(before, self.path)
+        document = self.part.format.parse(before, self.path)
         try:
             changed = self.change(document)
         except InstallError as error:
@@ -79,15 +80,12 @@ class Edit:
         if self.is_original and (self.backup.exists() or self._was_absent.exists()):
             original = jsonfile.read(self.backup)
             with contextlib.suppress(InstallError):  # A damaged backup only costs the original layout.
-                if self.is_original(self._parse(original, self.backup), changed):
+                if self.is_original(self.part.format.parse(original, self.backup), changed):
                     return original
-        return self._render(changed, like=before)
+        return self.part.format.render(changed, like=before)
 
-    def _parse(self, data: bytes | None, path: Path) -> Json:
-        return (tomlfile.parse if self.path.suffix == ".toml" else jsonfile.parse)(data, path)
-
-    def _render(self, document: Json, like: bytes | None = None) -> bytes:
-        return (tomlfile.render if self.path.suffix == ".toml" else jsonfile.render)(document, like)
+    def _holds_ours(self, data: bytes | None) -> bool:
+        return self.part.holds_ours(self.part.format.parse(data, self.path))
 
     def _keep(self, original: bytes | None) -> None:
         record.make_folder(self.home)

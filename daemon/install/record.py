@@ -1,24 +1,32 @@
-"""The record of what was installed where, and whether it is still there.
+"""The record of what was installed where."""
 
-`cgctl status` calls `hook_problems` every time, so this imports nothing heavy.
-"""
-
-import os
 import shlex
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 
-from context_graph.daemon.install import jsonfile, settings
-from context_graph.daemon.install.jsonfile import InstallError
-from context_graph.daemon.install.settings import Options
+from context_graph.daemon.install import jsonfile
+from context_graph.daemon.install.jsonfile import InstallError, Json
 from context_graph.shm.home import Home, ensure_private
 
 
 @dataclass(frozen=True)
+class Options:
+    """The user's choices for one settings file. They are remembered, so that an upgrade keeps them."""
+
+    every_prompt: bool = False
+    old_client: bool = False
+    status_line: bool = True
+    mcp: bool = True
+    allow_tools: bool = True
+    plain: bool = False
+    client: str = "claude"  # The records of earlier releases leave this name out, or empty.
+
+
+@dataclass(frozen=True)
 class Install:
-    settings: str
-    registry: str
-    project: str
+    settings: str  # The file that holds the hooks.
+    registry: str  # The file that lists the MCP server.
+    project: str  # The project that the server is registered for. Empty for every project.
     options: Options
     inherited: str = ""  # The status line command that was taken from another file, and so is not given back.
     allowed: tuple[str, ...] = ()  # The permission rules that we added. The user's own stay when we go.
@@ -46,7 +54,7 @@ def load(home: Home) -> list[Install]:
                 str(row["settings"]),
                 str(row["registry"]),
                 str(row["project"]),
-                Options(**{field.name: row["options"].get(field.name, field.default) for field in fields(Options)}),
+                _options(row["options"]),
                 str(row.get("inherited", "")),
                 tuple(map(str, row.get("allowed", ()))),
             )
@@ -65,33 +73,6 @@ def save(home: Home, installs: list[Install]) -> None:
         path.unlink(missing_ok=True)
 
 
-def hook_problems(home: Home) -> list[str]:
-    """Why installed hooks would not run, each with its remedy. Empty if all is well or nothing was installed."""
-    try:
-        return [str(problem) for install in load(home) for problem in problems_of(home, install)]
-    except InstallError as error:
-        return [str(error)]
-
-
-def problems_of(home: Home, install: Install) -> list[InstallError]:
-    path = Path(install.settings)
-    try:
-        document = jsonfile.load(path)
-    except InstallError as error:
-        return [InstallError(f"{error.detail} Claude Code runs none of that file's hooks.", error.remedy)]
-    found = settings.installed_hooks(document)
-    problems = []
-    if not found:
-        forget = f"If that was meant, run `cgctl uninstall --settings {shlex.quote(install.settings)}`."
-        problems.append(InstallError(f"The hooks are gone from {path}.", f"{install.remedy} {forget}"))
-    elif missing := [event for event in install.options.events() if event not in found]:
-        problems.append(InstallError(f"{path} has lost the hooks for {', '.join(missing)}.", install.remedy))
-    if document.get("disableAllHooks") is True:
-        problems.append(InstallError(f'{path} sets "disableAllHooks", so no hook runs.', "Remove that line."))
-    launchers = [invocation.launcher for invocation in found.values() if invocation.launcher]
-    files = {file for launcher in launchers for file in (launcher.python, launcher.script)}
-    if absent := sorted(file for file in files if not os.path.exists(file)):
-        problems.append(InstallError(f"The hooks in {path} run {absent[0]}, which is missing.", install.remedy))
-    if not all(launcher.leads_to(home) for launcher in launchers):
-        problems.append(InstallError(f"The hooks in {path} now lead to another home.", install.remedy))
-    return problems
+def _options(saved: Json) -> Options:
+    options = Options(**{field.name: saved[field.name] for field in fields(Options) if field.name in saved})
+    return replace(options, client=str(options.client or Options.client))

@@ -3,6 +3,7 @@
 import codecs
 from pathlib import Path
 
+from context_graph.daemon.install import jsonfile
 from context_graph.daemon.install.jsonfile import InstallError, Json
 
 
@@ -13,6 +14,10 @@ def parse(data: bytes | None, path: Path) -> Json:
         return tomlkit.parse((data or b"").decode("utf-8-sig").replace("\r\n", "\n"))
     except (tomlkit.exceptions.TOMLKitError, UnicodeDecodeError) as error:
         raise InstallError(f"{path}: not valid TOML ({error}).", "Correct the file.") from None
+
+
+def load(path: Path) -> Json:
+    return parse(jsonfile.read(path), path)
 
 
 def render(document: Json, like: bytes | None = None) -> bytes:

@@ -50,14 +50,6 @@ class Caller:
             return self.report(None)
         return None
 
-    def where(self, session_id: str | None, required: bool = True) -> dict[str, str]:
-        """The parameters that name that session to `ask`."""
-        report = self.report(session_id) if required else self.find(session_id)
-        return {"session_id": report["session"]["session_id"] if report else "", "folder": self.project()}
-
-    def project(self) -> str:
-        return self.send(requests.Brief())["project"]
-
     def own_id(self) -> str:
         """The session that is known to be the caller's, not merely the latest."""
         if report := self.find(None):

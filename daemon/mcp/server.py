@@ -5,8 +5,8 @@ import inspect
 from mcp.server.mcpserver import MCPServer
 from mcp.types import ToolAnnotations
 
+from context_graph.daemon.clients.read_only_tools import READING_TOOLS
 from context_graph.daemon.mcp.caller import Caller
-from context_graph.daemon.mcp.read_only import READING_TOOLS
 from context_graph.daemon.mcp.tools import Tools
 from context_graph.shm import VERSION
 

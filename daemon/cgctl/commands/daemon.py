@@ -25,10 +25,13 @@ def daemon() -> None:
     """
     # Thirteen numbers need no pool of threads, and it would cost memory all year.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    from context_graph.daemon.clients.known import CLIENTS
     from context_graph.daemon.identity import CoreError
     from context_graph.daemon.service import process
     from context_graph.daemon.store import NewerStoreError
 
+    # The readers load now. A hook has no time for an import, and an upgrade may replace their files meanwhile.
+    list(CLIENTS.values())
     home = Home()
     try:
         os.chdir("/")

@@ -11,7 +11,7 @@ import click
 
 from context_graph.daemon.cgctl import learning
 from context_graph.daemon.cgctl.views.output import count, emit_json, json_option, plain
-from context_graph.daemon.clients.claude.archive import archive_folder
+from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import here, send
 from context_graph.shm.home import Home
@@ -26,8 +26,8 @@ from context_graph.shm.home import Home
 def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
     """Fill a project's memory from existing transcripts.
 
-    With no argument it reads Claude Code's and Codex's transcripts of this repository, its subfolders and worktrees
-    included. Nothing is counted twice.
+    With no argument it reads every client's transcripts of this repository, its subfolders and worktrees included.
+    Nothing is counted twice.
 
     \b
     Examples:
@@ -38,7 +38,8 @@ def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
     # Files that are named keep their order.
     groups = [[Path(path)] for path in paths] or [learning.transcripts_of(project or ".")]
     if not any(groups):
-        where = f"{archive_folder()} of {os.path.realpath(project or '.')}"
+        folders = " or ".join(str(client.archive_folder()) for client in CLIENTS.values())
+        where = f"{folders} of {os.path.realpath(project or '.')}"
         raise click.ClickException(plain(f"There are no transcripts in {where}. Name the files or their folder."))
     files = [file for group in groups for file in learning.oldest_first(group)]
     totals = learning.learn_files(files, os.path.abspath(project) if project else "")

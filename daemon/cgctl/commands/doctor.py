@@ -5,6 +5,7 @@ from dataclasses import asdict
 import click
 
 from context_graph.daemon.cgctl.views.output import emit_json, json_option, paint, plain
+from context_graph.daemon.clients.installers import INSTALLERS
 from context_graph.daemon.install.doctor import examine
 from context_graph.shm.home import Home
 
@@ -23,7 +24,7 @@ def doctor(as_json: bool) -> None:
       cgctl doctor
       cgctl doctor --json
     """
-    verdicts = list(examine(Home()))
+    verdicts = list(examine(Home(), INSTALLERS))
     healthy = all(verdict.outcome != "failed" for _, verdict in verdicts)
     if as_json:
         emit_json({"ok": healthy, "checks": [{"name": name, **asdict(verdict)} for name, verdict in verdicts]})

@@ -37,7 +37,7 @@ def rules(context: click.Context, checked: bool, client: str | None, session_id:
       cgctl rules add "Never push to main"
       cgctl rules try "git push origin main"
     """
-    context.obj = {"client": "claude" if client == "" else client, **here(session_id)}
+    context.obj = {"client": client, **here(session_id)}
     if context.invoked_subcommand:
         return
     report = send(requests.Rules(**context.obj))

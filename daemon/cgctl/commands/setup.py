@@ -13,11 +13,15 @@ import context_graph.shm
 from context_graph.daemon.cgctl import first_day
 from context_graph.daemon.cgctl.console import confirm, reporting, say, warn
 from context_graph.daemon.cgctl.views.client_names import client_option
-from context_graph.daemon.install import codex, places, plan, purge, record, supervisor
+from context_graph.daemon.clients.installers import INSTALLERS
+from context_graph.daemon.clients.known import DEFAULT
+from context_graph.daemon.install import plan, purge, record, supervisor
 from context_graph.daemon.install.detached import lock_holder
 from context_graph.daemon.install.edits import Edit
 from context_graph.daemon.install.launcher import Launcher
 from context_graph.daemon.install.manager import Manager
+from context_graph.daemon.install.problems import problems_of
+from context_graph.daemon.install.record import Install
 from context_graph.shm.home import Home
 
 UNTOUCHED = "Nothing was changed."
@@ -61,7 +65,7 @@ def install(
     client: str | None = None,
     **choices: bool | None,
 ) -> None:
-    """Add the hooks, status line and MCP server to Claude Code or Codex, and start the daemon.
+    """Add the hooks, status line and MCP server to a coding agent, and start the daemon.
 
     Run it again to upgrade or repair. It remembers your choices for each settings file.
 
@@ -75,15 +79,13 @@ def install(
       cgctl install --yes --learn       and learn the existing transcripts
     """
     home = Home()
-    path = _chosen(scope, file, client) or places.user_settings()
     with reporting(UNTOUCHED):
         installs = record.load(home)
-        earlier = plan.find(path, installs)
-        others = [one for one in installs if one is not earlier]
-        wanted = plan.describe(
-            path, earlier, {name: value for name, value in choices.items() if value is not None}, client or ""
-        )
-        edits = [edit for edit in plan.installing(home, wanted, earlier, others) if edit.pending()]
+        target = _target(scope, file, client, installs)
+        others = [one for one in installs if one is not target.earlier]
+        wanted = target.describe({name: value for name, value in choices.items() if value is not None})
+        planned = plan.installing(home, target.installer, wanted, target.earlier, others)
+        edits = [edit for edit in planned if edit.pending()]
         manager = None if no_service else supervisor.best_manager(home)
         if manager and supervisor.is_current(home, manager):
             manager = None
@@ -109,14 +111,12 @@ def install(
             if not manager.files():
                 say("Nothing here restarts it: after a reboot, run `cgctl start`.")
     _warm_cache(home)
-    warn(record.problems_of(home, wanted))
-    if edits and wanted.options.client:
-        say(f"Installed. Codex skips new or changed hooks in silence until you approve them. {codex.APPROVE}")
-        say("`cgctl doctor` then checks the approval and the whole path.")
-    elif edits:
-        say("Installed. New Claude Code sessions are watched, and `cgctl doctor` checks the whole path.")
-    if codex.is_present() and not any(one.options.client for one in (wanted, *others)):
-        say("Codex is here too. `cgctl install --client codex` gives it the same memory and rules.")
+    warn(problems_of(home, wanted, INSTALLERS))
+    if edits:
+        say(f"Installed. {target.installer.next_steps()}")
+    for name, other in INSTALLERS.items():
+        if other.should_be_offered() and all(one.options.client != name for one in (wanted, *others)):
+            say(f"{other.title} is here too. `cgctl install --client {name}` gives it the same memory and rules.")
     if edits or learn:
         with reporting():
             first_day.offer_learning(wanted.project, learn, offer_learning or not yes, wanted.options.client)
@@ -144,17 +144,18 @@ def uninstall(
       cgctl uninstall --purge --yes     and delete the data too
     """
     home = Home()
-    path = _chosen(scope, file, client)
     with reporting(UNTOUCHED):
-        leaving, staying = plan.split(home, path)
-        if client == "":
-            staying += [one for one in leaving if one.options.client]
-            leaving = [one for one in leaving if not one.options.client]
+        installs = record.load(home)
+        target = _target(scope, file, client, installs) if scope or file else None
+        leaving = [] if target else [one for one in installs if client in (None, one.options.client)]
+        if not leaving and (found := (target or _target(None, None, client, installs)).installed(home)):
+            leaving = [found]
+        staying = [one for one in installs if one not in leaving]
         if purging and staying:
             raise click.UsageError(f"{staying[0].settings} still uses the data. Run `cgctl uninstall --purge`.")
-        edits = [edit for one in leaving for edit in plan.uninstalling(home, one, staying)]
+        edits = [edit for one in leaving for edit in plan.uninstalling(home, one, staying, INSTALLERS)]
         pending = [edit for edit in edits if edit.pending()]
-        last = not staying and bool(leaving or purging or not path)
+        last = not staying and bool(leaving or purging or not (target or client))
         manager = supervisor.installed_manager(home) if last else None
         if manager and not manager.files() and not manager.pid():
             manager = None
@@ -162,12 +163,13 @@ def uninstall(
         _preview(pending, "Remove", dry_run)
     if manager:
         say("\n".join(["Stop the daemon", *(f"Delete {unit}" for unit in manager.files())]))
-    for target in doomed:
-        say(f"Delete {target}")
+    for path in doomed:
+        say(f"Delete {path}")
     warn(supervisor.out_of_reach(home) if last else [])
     busy = bool(pending or manager or doomed)
     if not busy:
-        say(f"Nothing is installed in {path}." if path else "Nothing is installed.")
+        where = target.path if target else client and INSTALLERS[client].title
+        say(f"Nothing is installed in {where}." if where else "Nothing is installed.")
     if dry_run:
         return
     confirm(yes or not busy)
@@ -206,16 +208,16 @@ def completion(context: click.Context, shell: str | None) -> None:
     click.echo(completer(context.find_root().command, {}, "cgctl", "_CGCTL_COMPLETE").source())
 
 
-def _chosen(scope: str | None, file: Path | None, client: str | None) -> Path | None:
+def _target(scope: str | None, file: Path | None, client: str | None, installs: list[Install]) -> plan.Target:
     if scope and file:
         raise click.UsageError("Give --scope or --settings, not both.")
-    if client and scope == "project":
-        raise click.UsageError("Codex has no private file of hooks in a project. `cgctl off` leaves a project out.")
-    if client and not file:
-        return codex.hooks_file()
-    if scope:
-        return places.user_settings() if scope == "user" else places.project_settings()
-    return file.expanduser() if file else None
+    installer = INSTALLERS[client or DEFAULT]
+    path = file.expanduser() if file else installer.project_file() if scope == "project" else installer.user_file()
+    if path is None:
+        raise click.UsageError(
+            f"{installer.title} has no private file of hooks in a project. `cgctl off` leaves a project out."
+        )
+    return plan.target(path, client, DEFAULT, installs, INSTALLERS)
 
 
 def _preview(edits: list[Edit], verb: str, in_full: bool) -> None:

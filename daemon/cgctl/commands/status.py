@@ -7,11 +7,13 @@ from typing import Any
 
 import click
 
+from context_graph.daemon.cgctl.views.client_names import ANY_CLIENT
 from context_graph.daemon.cgctl.views.headline import checks_line, lead
 from context_graph.daemon.cgctl.views.output import ago, count, emit_json, json_option, paint, plain, short_path
 from context_graph.daemon.cgctl.views.sessions import session_table
+from context_graph.daemon.clients.installers import INSTALLERS
 from context_graph.daemon.control.client import DaemonDown, Refused, ask, here
-from context_graph.daemon.install.record import hook_problems
+from context_graph.daemon.install.problems import hook_problems
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home
 
@@ -37,7 +39,7 @@ def status(as_json: bool) -> None:
         report = {"daemon": _absent(home, error.message), "sessions": [], "here": None}
         refused = isinstance(error, Refused)
     daemon = report["daemon"]
-    daemon["problems"] += hook_problems(home)
+    daemon["problems"] += hook_problems(home, INSTALLERS)
     if daemon["running"] and daemon["version"] != VERSION:
         daemon["problems"].append(f"The daemon is {daemon['version']} and cgctl is {VERSION}. Run `cgctl restart`.")
     if as_json:
@@ -96,4 +98,4 @@ def _show(report: dict[str, Any], refused: bool) -> None:
         if worked:
             click.echo("".join(f"\n{plain(each['session_id'][:8])}  {checks_line(each)}" for each in worked))
     elif daemon["running"]:
-        click.echo("No recent session. One appears here when Claude Code or Codex starts.")
+        click.echo(f"No recent session. One appears here when {ANY_CLIENT} starts.")

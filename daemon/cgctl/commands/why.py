@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.views.client_names import TITLES
+from context_graph.daemon.cgctl.views.client_names import title_of
 from context_graph.daemon.cgctl.views.headline import checks_line, lead
 from context_graph.daemon.cgctl.views.loop_outcomes import clock, dream_line
 from context_graph.daemon.cgctl.views.output import (
@@ -18,6 +18,7 @@ from context_graph.daemon.cgctl.views.output import (
     plain,
     session_option,
 )
+from context_graph.daemon.clients.known import DEFAULT
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
 
@@ -46,7 +47,7 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
     state = "live" if summary["live"] else f"ended: {summary['ended']}"
     if summary["headline"]:
         click.echo(f"{'Now' if summary['live'] else 'At its end'}: {lead(summary)}")
-    state += f", {TITLES.get(summary['client'], summary['client'])}" if summary["client"] != "claude" else ""
+    state += f", {title_of(summary['client'])}" if summary["client"] != DEFAULT else ""
     click.echo(plain(f"Session {summary['session_id']} in {summary['project']} ({state}, {ago(summary['last_at'])})"))
     if summary["ic"] is None:
         click.echo(paint("Its hooks have stopped firing, so these numbers are stale.", "yellow"))

@@ -1,13 +1,14 @@
-"""The clients as the user names them. This imports none of their packages, so that `status` stays quick."""
+"""The clients as the user names them."""
 
 import click
 
-NAMES = {"claude": "", "codex": "codex"}
-TITLES = {"claude": "Claude Code", "codex": "Codex"}
+from context_graph.daemon.clients.known import PACKAGES, TITLES
 
-client_option = click.option(
-    "--client",
-    type=click.Choice(list(NAMES)),
-    callback=lambda _context, _option, value: NAMES.get(value),
-    help="Claude Code or Codex CLI.",
-)
+ANY_CLIENT = " or ".join(TITLES.values())
+
+client_option = click.option("--client", type=click.Choice(list(PACKAGES)), help=f"{ANY_CLIENT}.")
+
+
+def title_of(name: str) -> str:
+    """A session may be of a client that only a later release knows."""
+    return TITLES.get(name, name)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from rich.text import Text
 
+from context_graph.daemon.cgctl.views.client_names import ANY_CLIENT
 from context_graph.daemon.cgctl.views.loop_outcomes import HEALTH_COLOURS, duration
 from context_graph.daemon.cgctl.views.output import COLOURS, ago, count, plain, sparkline
 from context_graph.daemon.cgctl.views.sessions import notes
@@ -146,7 +147,7 @@ class Dashboard:
     def _table(self, width: int, room: int | None) -> list[Text]:
         rows = self._sessions
         if not rows:
-            return [Text("No recent session. One appears here when Claude Code starts.")] if self.daemon else []
+            return [Text(f"No recent session. One appears here when {ANY_CLIENT} starts.")] if self.daemon else []
         columns = [(each, size) for each in COLUMNS if (size := each.wide if width >= WIDE else each.narrow)]
         heading = _join([_fit(Text(each.heading), size, each.right) for each, size in columns])
         heading.stylize("bold")

@@ -8,7 +8,7 @@ from typing import Any
 import jinja2
 
 from context_graph.daemon.cgctl.views.chart import Chart
-from context_graph.daemon.cgctl.views.client_names import TITLES
+from context_graph.daemon.cgctl.views.client_names import title_of
 from context_graph.daemon.cgctl.views.loop_outcomes import clock, dream_line, duration, fate, phase_times
 from context_graph.daemon.cgctl.views.output import count, plain
 from context_graph.daemon.events.kinds import Occasion
@@ -70,7 +70,7 @@ def _session(timeline: Record) -> Record:
         "facets": timeline["facets"],
         "first_call": calls[0]["call"] if calls else 1,
         "lowest": min(calls, key=lambda moment: moment["ic"], default=None),
-        "client": TITLES.get(summary["client"], summary["client"]),
+        "client": title_of(summary["client"]),
         "totals": {
             "Requests": sum(each["event"] == Occasion.PROMPT and bool(each["summary"]) for each in moments),
             "Calls": summary["calls"],

@@ -9,7 +9,7 @@ from typing import Any
 import click
 import msgspec
 
-from context_graph.daemon.cgctl.views.client_names import TITLES
+from context_graph.daemon.cgctl.views.client_names import title_of
 from context_graph.daemon.cgctl.views.output import ago, count, paint, plain
 from context_graph.daemon.control.replies import Recalled
 from context_graph.daemon.control.search import Excerpt, Found, Turns
@@ -51,7 +51,7 @@ def show_turns(report: dict[str, Any]) -> None:
 
 def _heading(at: float, ref: str, client: str) -> None:
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(at))
-    click.echo(f"{paint(when, bold=True)}  {plain(TITLES.get(client, client))}  {plain(ref)}")
+    click.echo(f"{paint(when, bold=True)}  {plain(title_of(client))}  {plain(ref)}")
 
 
 def _passage(excerpt: Excerpt) -> None:

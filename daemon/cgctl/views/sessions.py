@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from context_graph.daemon.cgctl.views.output import ago, count, short_path, table
+from context_graph.daemon.clients.known import DEFAULT
 
 
 def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
@@ -26,7 +27,7 @@ def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
 
 
 def _doings(session: Mapping[str, Any]) -> list[str]:
-    client = [session["client"]] if session["client"] != "claude" else []
+    client = [session["client"]] if session["client"] != DEFAULT else []
     return client + [count(session[f"{noun}s"], noun) for noun in ("stop", "hint") if session[f"{noun}s"]]
 
 

@@ -1,1 +1,3 @@
 """Claude Code."""
+
+TITLE = "Claude Code"

@@ -1,12 +1,12 @@
 """Claude Code, as one table."""
 
-from context_graph.daemon.clients.claude import archive, hooks, payloads, places, records
+from context_graph.daemon.clients.claude import TITLE, archive, hooks, payloads, places, records
 from context_graph.daemon.clients.claude.transcripts import ClaudeTranscript
 from context_graph.daemon.clients.client import Client
 
-CLAUDE = Client(
+CLIENT = Client(
     name="claude",
-    title="Claude Code",
+    title=TITLE,
     hooks=hooks.HOOKS,
     places=places.PLACES,
     heading=payloads.heading_of,
@@ -21,4 +21,5 @@ CLAUDE = Client(
     subagent_file=records.subagent_file,
     archive_folder=archive.archive_folder,
     archived=archive.archived_sessions,
+    is_filed_under=archive.is_filed_under,
 )

@@ -1,1 +1,3 @@
 """Codex CLI."""
+
+TITLE = "Codex"

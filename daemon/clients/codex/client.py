@@ -1,12 +1,12 @@
 """Codex CLI, as one table."""
 
 from context_graph.daemon.clients.client import Client
-from context_graph.daemon.clients.codex import hooks, payloads, places, transcripts
+from context_graph.daemon.clients.codex import TITLE, archive, hooks, payloads, places, transcripts
 from context_graph.daemon.clients.codex.calls import SHELL
 
-CODEX = Client(
+CLIENT = Client(
     name=hooks.NAME,
-    title="Codex",
+    title=TITLE,
     hooks=hooks.HOOKS,
     places=places.PLACES,
     heading=payloads.heading_of,
@@ -19,7 +19,7 @@ CODEX = Client(
     may_be_prompt=lambda _line: False,
     calls_run=transcripts.calls_run,
     subagent_file=lambda _transcript, _agent: "",
-    archive_folder=places.archive_folder,
-    archived=places.archived_sessions,
+    archive_folder=archive.archive_folder,
+    archived=archive.archived_sessions,
     hooks_omit=lambda call: call.get("tool_name") == SHELL or bool(call.get("error")),
 )

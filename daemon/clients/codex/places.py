@@ -1,10 +1,8 @@
-"""Where Codex keeps its instructions, settings and transcripts."""
+"""Where Codex keeps its instructions and settings."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
-from context_graph.daemon.clients.archive import Archived, first_folder
 from context_graph.daemon.clients.client import Places
 
 
@@ -14,14 +12,6 @@ def user_folder(transcript_path: str = "") -> str:
     if len(above) > 4 and above[3].name == "sessions":
         return str(above[4])
     return os.path.abspath(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
-
-def archive_folder() -> Path:
-    return Path(user_folder(), "sessions")
-
-
-def archived_sessions() -> Iterator[Archived]:
-    return (Archived(path, first_folder(path)) for path in archive_folder().glob("*/*/*/rollout-*.jsonl"))
 
 
 _AGENTS = {"AGENTS.override.md": (), "AGENTS.md": ("AGENTS.override.md",)}

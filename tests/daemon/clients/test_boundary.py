@@ -3,16 +3,18 @@
 import ast
 import json
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from context_graph import daemon
 from context_graph.daemon.clients.claude.calls import KINDS, POLLERS
-from context_graph.daemon.clients.claude.client import CLAUDE
 from context_graph.daemon.clients.client import Answer
-from context_graph.daemon.clients.known import CLIENTS
+from context_graph.daemon.clients.installers import INSTALLERS
+from context_graph.daemon.clients.known import CLIENTS, PACKAGES, TITLES
 from context_graph.daemon.engine.step import HANDLERS
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.service.intake import DEFAULT_EVENTS
@@ -20,12 +22,12 @@ from context_graph.hooks import main, relay
 from support import payloads as p
 
 ROOT = Path(daemon.__file__).parent
+CLAUDE = CLIENTS["claude"]
 NAMES = {*CLAUDE.hooks, *KINDS, *POLLERS, "TodoWrite", "TaskCreate", "TaskUpdate"}
 PHRASES = re.compile(
     r"mcp__|tool_use_error|tool_result|tool-results|task-notification|system-reminder|command-name|isSidechain"
     r"|parentUuid|hookSpecificOutput|doesn't want to|CLAUDE_(?!MD)|subagents/"
 )
-EXEMPT = ("clients/", "install/")
 ALLOWED = {
     "events/kinds.py": None,  # The names of events are stored, and shown in JSON.
     "store/migration.py": None,  # Format 1 stored Claude Code's tools by name.
@@ -55,9 +57,15 @@ def test_no_other_package_speaks_in_the_clients_words():
     strays = {}
     for path in ROOT.rglob("*.py"):
         name = path.relative_to(ROOT).as_posix()
-        if not name.startswith(EXEMPT) and (allowed := ALLOWED.get(name, set())) is not None:
+        if not name.startswith("clients/") and (allowed := ALLOWED.get(name, set())) is not None:
             strays[name] = clients_words(path.read_text()) - allowed
     assert {name: words for name, words in strays.items() if words} == {}
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_each_row_leads_to_a_whole_package(name):
+    assert CLIENTS[name].name == name
+    assert CLIENTS[name].title == INSTALLERS[name].title == TITLES[name]
 
 
 @pytest.mark.parametrize("hook", [hook for client in CLIENTS.values() for hook in client.hooks.values()])
@@ -86,7 +94,8 @@ def test_a_stopped_call_and_an_extended_turn_are_answered_as_the_client_wants():
 
 def test_a_second_client_is_one_entry(rig, monkeypatch):
     other = replace(CLAUDE, name="other", reply=lambda name, answer: f"<{name}>")
-    monkeypatch.setitem(CLIENTS, "other", other)
+    monkeypatch.setitem(sys.modules, "other.client", SimpleNamespace(CLIENT=other, __spec__=None))
+    monkeypatch.setitem(PACKAGES, "other", "other")
     assert (
         rig.hook(p.prompt("Sort the ledger by date."), **{"from": "other"}).stdout == f"<{Occasion.PROMPT}>\n".encode()
     )

@@ -2,7 +2,7 @@
 
 import json
 
-from context_graph.daemon.clients.codex.client import CODEX
+from context_graph.daemon.clients.codex.client import CLIENT
 from context_graph.daemon.clients.recordings import read_payloads
 from context_graph.daemon.events.proposal import Rewrite
 from context_graph.daemon.ingest.playback import Playback
@@ -32,7 +32,7 @@ def test_a_patch_gives_each_file_that_it_adds_changes_moves_or_removes():
         "@@ def total():\n keep\n-old\n+new\n*** Delete File: /etc/motd\n*** End Patch"
     )
     payload = p.hook("PreToolUse", cwd=f"{p.PROJECT}/sub", tool_name="apply_patch", tool_input={"command": text})
-    assert CODEX.proposal(payload, p.PROJECT).rewrites == (
+    assert CLIENT.proposal(payload, p.PROJECT).rewrites == (
         Rewrite("sub/new.py", "", "a\nb", whole=True),
         Rewrite("cart.py", removes=True),
         Rewrite("sub/cart.py", "keep\nold", "keep\nnew"),

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from context_graph.daemon.clients.read_only_tools import READING_TOOLS
 from context_graph.daemon.install.jsonfile import InstallError, Json
-from context_graph.daemon.mcp.read_only import READING_TOOLS
 
 RULES = tuple(f"mcp__context-graph__{tool}" for tool in READING_TOOLS)
 

@@ -71,6 +71,13 @@ def client_version() -> tuple[int, ...] | None:
     return tuple(map(int, version.split("."))) if version else None
 
 
+def legacy_beside(registry: Path) -> Path | None:
+    """The file of an early release that the client would read in place of this one."""
+    return next(
+        filter(Path.exists, (registry.parent / ".claude/.config.json", registry.with_name(".config.json"))), None
+    )
+
+
 def _legacy_or(registry: Path, folder: Path) -> Path:
     """Where an early release has left this file, the client reads no other."""
     return folder / ".config.json" if (folder / ".config.json").exists() else registry

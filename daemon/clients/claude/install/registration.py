@@ -9,13 +9,7 @@ from typing import Any
 
 from context_graph.daemon.install.jsonfile import InstallError, Json
 from context_graph.daemon.install.launcher import Launcher
-
-NAME = "context-graph"
-
-
-def entry(launcher: Launcher) -> Json:
-    command, *arguments = launcher.cgctl("mcp")
-    return {"type": "stdio", "command": command, "args": arguments, "env": dict(launcher.environment)}
+from context_graph.daemon.install.mcp_server import NAME, entry, is_ours
 
 
 def registered(document: Json, project: str) -> Json | None:
@@ -25,13 +19,19 @@ def registered(document: Json, project: str) -> Json | None:
     return node if isinstance(node, dict) else None
 
 
+def holds_server(document: Json) -> bool:
+    projects = document.get("projects")
+    keys = ["", *projects] if isinstance(projects, dict) else [""]
+    return any(is_ours(registered(document, key)) for key in keys)
+
+
 def with_server(document: Json, project: str, launcher: Launcher) -> Json:
     node = result = copy.deepcopy(document)
     for key in _path(project):
         node = node.setdefault(key, {})
         if not isinstance(node, dict):
             raise InstallError(f'"{key}" must be an object. Correct it, or pass --no-mcp.')
-    node[NAME] = entry(launcher)
+    node[NAME] = {"type": "stdio", **entry(launcher)}
     return result
 
 

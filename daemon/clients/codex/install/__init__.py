@@ -1,0 +1,1 @@
+"""Putting Context Graph into Codex, taking it out again, and examining it."""

@@ -1,0 +1,1 @@
+"""Putting Context Graph into Quill."""
