@@ -82,12 +82,16 @@ class Model:
             return say("the script failed")
 
     def serve(self, listener):
-        """Serve on a socket that is already listening. The caller shuts the server down."""
-        server = ThreadingHTTPServer(listener.getsockname(), _Handler, bind_and_activate=False)
-        server.socket.close()
-        server.socket, server.model = listener, self
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        return server
+        return serve(listener, _Handler, self)
+
+
+def serve(listener, handler, model):
+    """Serve on a socket that is already listening. The caller shuts the server down."""
+    server = ThreadingHTTPServer(listener.getsockname(), handler, bind_and_activate=False)
+    server.socket.close()
+    server.socket, server.model = listener, model
+    threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    return server
 
 
 class _Handler(BaseHTTPRequestHandler):

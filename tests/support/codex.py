@@ -10,11 +10,11 @@ import itertools
 import json
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
 from support.client import KEY, PORT, TIMEOUT, Client, text_of, unavailable
+from support.client_model import serve
 
 CONFIG = f"""\
 # The scratch user's own comment.
@@ -83,16 +83,12 @@ class Script:
         return item(request) if callable(item) else dict(item)
 
     def serve(self, listener):
-        server = ThreadingHTTPServer(listener.getsockname(), _Handler, bind_and_activate=False)
-        server.socket.close()
-        server.socket, server.script = listener, self
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        return server
+        return serve(listener, _Handler, self)
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        item = self.server.script.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        item = self.server.model.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         serial, tokens = next(_serials), item.pop("tokens", 10)
         item["id" if item["type"] == "message" else "call_id"] = f"item_{serial}"
         usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
