@@ -15,6 +15,7 @@ from context_graph.daemon.control.client import DaemonDown, ask
 from context_graph.hooks import launch
 from context_graph.shm import told
 from context_graph.shm.home import Home
+from support.in_process import invoke
 from support.payloads import PROJECT as PAYLOAD_PROJECT
 
 COMMANDS = {
@@ -36,7 +37,7 @@ def wait_until(condition, seconds=30, what="the condition"):
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, f"waited {seconds} s for {what}"
-        time.sleep(0.02)
+        time.sleep(0.01)
     return value
 
 
@@ -54,36 +55,44 @@ def remove_ipc(home):
             unlink(home.name)
 
 
+def scratch_environment(root):
+    """Built from nothing, with the user's home and our state under `root`."""
+    (root / "home").mkdir(parents=True, exist_ok=True)
+    return {
+        "HOME": str(root / "home"),
+        "CONTEXT_GRAPH_HOME": str(root / "state"),
+        "PATH": f"{BIN}:/usr/bin:/bin",
+        "LANG": "C.UTF-8",
+        **{name: value for name, value in os.environ.items() if name.startswith(("COVERAGE_", "OPENBLAS_"))},
+    }
+
+
 class Instance:
-    def __init__(self, root, **env):
+    """With a `forker` its daemon is forked, unless it is asked for `fresh`: a new interpreter, with new hashes."""
+
+    def __init__(self, root, forker=None, **env):
         self.root = Path(root).resolve()
         self.state = self.root / "state"
         self.project = self.root / "project"
-        for folder in (self.root / "home", self.project):
-            folder.mkdir(parents=True, exist_ok=True)
-        self.env = {
-            "HOME": str(self.root / "home"),
-            "CONTEXT_GRAPH_HOME": str(self.state),
-            "PATH": f"{BIN}:/usr/bin:/bin",
-            "LANG": "C.UTF-8",
-            **{name: value for name, value in os.environ.items() if name.startswith(("COVERAGE_", "OPENBLAS_"))},
-            **env,
-        }
+        self.project.mkdir(parents=True, exist_ok=True)
+        self.env = scratch_environment(self.root) | env
         self.home = Home(str(self.state))
-        self.process = None
+        self.process, self._forker = None, forker
 
     def configure(self, text):
         self.state.mkdir(mode=0o700, exist_ok=True)
         (self.state / "config.toml").write_text(text)
 
-    def spawn(self):
-        self.process = subprocess.Popen(
-            [BIN / "cgctl", "daemon"], env=self.env, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
-        )
+    def spawn(self, fresh=False):
+        if self._forker and not fresh:
+            self.process = self._forker.daemon(self.env)
+        else:
+            streams = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE, "text": True}
+            self.process = subprocess.Popen([BIN / "cgctl", "daemon"], env=self.env, **streams)
         return self.process
 
-    def start(self):
-        self.spawn()
+    def start(self, fresh=False):
+        self.spawn(fresh)
         wait_until(self._answers, 60, "the daemon to start")
         return self
 
@@ -100,7 +109,7 @@ class Instance:
 
     def restart(self, how=signal.SIGTERM):
         self.stop(how)
-        return self.start()
+        return self.start(fresh=True)
 
     def close(self):
         if self.process:
@@ -121,6 +130,10 @@ class Instance:
 
     def cgctl(self, *arguments, **options):
         return self.run([BIN / "cgctl", *map(str, arguments)], **options)
+
+    def invoke(self, *arguments, stdin=b"", cwd=None, **env):
+        """Like `cgctl`, but in the test's own process."""
+        return invoke(arguments, self.env | env, cwd or self.project, stdin)
 
     def cli(self, command, stdin=b"", **options):
         """A hook command by its console script, which coverage can follow."""

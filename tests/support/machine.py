@@ -1,6 +1,8 @@
 """A scratch user's machine for the installer: a HOME, a project, and a PATH with no `claude` and no service manager."""
 
+import compileall
 import contextlib
+import functools
 import json
 import os
 import shutil
@@ -16,13 +18,13 @@ import posix_ipc
 import pytest
 
 from context_graph.shm.home import Home
+from support.in_process import as_process, invoke
 from support.instance import remove_ipc
 
 ROOT = Path(__file__).parents[2]
 AWKWARD = "it's 100% $HOME $x & café"
 PROGRAMS = ("sh", "bash", "git", "cat", "chmod", "cp", "dirname", "env", "mkdir", "mktemp", "sed", "rm")
 PACKAGES = ("shm", "hooks", "daemon", "packaging")
-NAME_OF_HOME = "from context_graph.shm.home import Home; home = Home(); print(home.name, home.state, sep='\\n')"
 
 
 class Machine:
@@ -39,14 +41,15 @@ class Machine:
         coverage = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
         self.env = {name: str(value) for name, value in (defaults | coverage | env).items() if value is not None}
         self.settings, self.registry = self.home / ".claude/settings.json", self.home / ".claude.json"
-        self.name, state = self.run(sys.executable, "-c", NAME_OF_HOME).stdout.splitlines()
-        self.state = Path(state)
+        with as_process(self.env, self.project):
+            ours = Home()
+        self.name, self.state = ours.name, Path(ours.state)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        with contextlib.suppress(FileNotFoundError, ValueError, ProcessLookupError):
+        with contextlib.suppress(FileNotFoundError, ValueError, ProcessLookupError, PermissionError):
             pid = int((self.state / "daemon.lock").read_text())
             if os.fsencode(self.home) in Path(f"/proc/{pid}/environ").read_bytes():
                 os.kill(pid, signal.SIGKILL)
@@ -55,12 +58,13 @@ class Machine:
     def run(self, *command, code=0, stdin="", **options):
         feed = {"input": stdin} if isinstance(stdin, str) else {"stdin": stdin}
         options = {"env": self.env, "cwd": self.project} | feed | options
-        done = subprocess.run([*map(str, command)], capture_output=True, text=True, **options)
-        assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
-        return done
+        return _exited(code, subprocess.run([*map(str, command)], capture_output=True, text=True, **options))
 
-    def cgctl(self, *arguments, **options):
-        return self.run(self.python, "-m", "context_graph.daemon.cgctl", *arguments, **options)
+    def cgctl(self, *arguments, code=0, stdin="", **options):
+        """In the test's own process, unless it takes another installation or a terminal."""
+        if self.python == sys.executable and isinstance(stdin, str):
+            return _exited(code, invoke(arguments, stdin=stdin, **{"env": self.env, "cwd": self.project} | options))
+        return self.run(self.python, "-m", "context_graph.daemon.cgctl", *arguments, code=code, stdin=stdin, **options)
 
     def install(self, *arguments, **options):
         return self.cgctl("install", "--no-service", "--yes", *arguments, **options)
@@ -118,6 +122,11 @@ class Machine:
         return {path: path.read_bytes() for path in paths if path.is_file()}
 
 
+def _exited(code, done):
+    assert code in (None, done.returncode), f"exit {done.returncode}\n{done.stdout}{done.stderr}"
+    return done
+
+
 @pytest.fixture
 def machine(tmp_path):
     with Machine(tmp_path) as scratch:
@@ -138,8 +147,14 @@ def bare_environment(folder):
 def copied_installation(folder):
     """The product in an environment of its own, laid out as a wheel would leave it. Returns its interpreter."""
     python, library = bare_environment(folder)
+    _compile_source()
     for package in PACKAGES:
-        shutil.copytree(
-            ROOT / package, library / "context_graph" / package, ignore=shutil.ignore_patterns("__pycache__")
-        )
+        shutil.copytree(ROOT / package, library / "context_graph" / package)
     return python
+
+
+@functools.cache
+def _compile_source():
+    """A copy keeps the files' times, so this byte code serves every copy."""
+    for package in PACKAGES:
+        compileall.compile_dir(ROOT / package, quiet=2)

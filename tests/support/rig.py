@@ -3,18 +3,19 @@
 import asyncio
 import json
 import time
-from contextlib import aclosing
+from contextlib import aclosing, closing
 from pathlib import Path
 
 import msgspec
 
-from context_graph.daemon.service.control import answers
+from context_graph.daemon.service.control import ControlServer, answers
 from context_graph.daemon.service.daemon import Daemon
 from context_graph.shm import layout, spool
 from context_graph.shm.home import Home, ensure_private
 from context_graph.shm.reader import Reader
 from context_graph.shm.reply import Reply
-from support.instance import COMMANDS, OBSERVE, context_of, remove_ipc
+from support.in_process import invoke
+from support.instance import COMMANDS, OBSERVE, context_of, remove_ipc, scratch_environment
 from support.payloads import PROJECT
 
 
@@ -127,6 +128,19 @@ class Rig:
         result = json.loads(msgspec.json.encode(self.loop.run_until_complete(first())))
         self.work()
         return result
+
+    def cgctl(self, *arguments, stdin=b"", cwd=None, **env):
+        """A command in this process, answered over the real control socket. A stopped rig is a daemon that is down."""
+        command = (arguments, scratch_environment(self.root) | env, cwd or self.project, stdin)
+
+        async def served():
+            with closing(ControlServer(self.daemon, self.work)) as server:
+                await server.start()
+                done = await asyncio.to_thread(invoke, *command)
+            await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})  # A handler tidies after it answers.
+            return done
+
+        return self.loop.run_until_complete(served()) if self.daemon else invoke(*command)
 
     def session(self, session_id):
         return self.ask("why", session_id=session_id)["session"]
