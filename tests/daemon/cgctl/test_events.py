@@ -7,21 +7,21 @@ from support.instance import BIN, wait_until
 from support.scenes import nudges, opening, stuck, unstuck
 
 
-def test_past_events_come_in_order_with_the_nudge_its_loop_and_the_dream(running):
-    (nudge,) = nudges(running.play(*opening(), *stuck(5), *unstuck(2)))
-    text = running.cgctl("events").stdout
+def test_past_events_come_in_order_with_the_nudge_its_loop_and_the_dream(rig):
+    (nudge,) = nudges(rig.play(*opening(), *stuck(5), *unstuck(2)))
+    text = rig.cgctl("events").stdout
     parts = ["SessionStart", "> Fix the rounding", "[failed] make build", f"nudge | {nudge}", "IC crisis", "closed: "]
     places = [text.index(part) for part in parts]
     assert places == sorted(places)
 
-    (last,) = map(json.loads, running.cgctl("events", "--json", "-n", "1").stdout.splitlines())
+    (last,) = map(json.loads, rig.cgctl("events", "--json", "-n", "1").stdout.splitlines())
     assert (last["type"], last["call"]) == ("moment", 13)
-    unknown = running.cgctl("events", "--follow", "-s", "nobody")
+    unknown = rig.cgctl("events", "--follow", "-s", "nobody")
     assert (unknown.returncode, "no session 'nobody'" in unknown.stderr) == (1, True)
 
 
 def test_following_covers_all_sessions_and_outlasts_a_restart(instance):
-    assert instance.cgctl("events", "--follow").returncode == 3
+    assert instance.invoke("events", "--follow").returncode == 3
     instance.start()
     out, err = instance.root / "out", instance.root / "err"
     with out.open("w") as stdout, err.open("w") as stderr:

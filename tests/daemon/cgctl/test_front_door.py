@@ -1,5 +1,6 @@
 """What a newcomer meets first: the help, `config set`, and the report of a week."""
 
+import json
 import re
 from pathlib import Path
 
@@ -17,16 +18,16 @@ def test_the_help_fits_a_screen_and_names_every_command(instance):
     assert set(re.findall(r"(?m)^  ([a-z]+)  ", full)) == set(MODULES)
 
 
-def test_config_set_changes_one_value_and_keeps_the_rest(running):
-    config = Path(running.home.config)
+def test_config_set_changes_one_value_and_keeps_the_rest(rig):
+    config = Path(rig.home.config)
     config.write_bytes(b"\xef\xbb\xbf# Mine.\r\n[watch]\r\nanswer_calls = 6  # Patient.\r\n")
     for key, value in (("watch.mode", "observe"), ("retention.days", "365"), ("log_level", "debug")):
-        assert running.cgctl("config", "set", key, value).returncode == 0
+        assert rig.cgctl("config", "set", key, value).returncode == 0
     assert b"# Mine.\r\n[watch]\r\nanswer_calls = 6  # Patient.\r\n" in config.read_bytes().replace(
         b'log_level = "debug"\r\n\r\n', b""
     )
-    assert running.ask("status")["daemon"]["mode"] == "observe"
-    assert "days = 365" in running.cgctl("config").stdout
+    assert json.loads(rig.cgctl("status", "--json").stdout)["daemon"]["mode"] == "observe"
+    assert "days = 365" in rig.cgctl("config").stdout
 
 
 @pytest.mark.parametrize(
@@ -41,18 +42,18 @@ def test_config_set_changes_one_value_and_keeps_the_rest(running):
 )
 def test_config_set_refuses_what_is_wrong_and_changes_nothing(instance, key, value, cause):
     instance.configure('log_level = "info"\n')
-    done = instance.cgctl("config", "set", key, value)
+    done = instance.invoke("config", "set", key, value)
     assert (done.returncode, cause in done.stderr, "Traceback" in done.stderr) == (1, True, False)
     assert Path(instance.home.config).read_text() == 'log_level = "info"\n'
 
 
-def test_the_report_of_a_week_or_a_project_says_what_was_done(running):
-    assert "No session was watched" in running.cgctl("report", "--week").stderr
-    (running.project / "AGENTS.md").write_text("Never force-push.\n")
-    running.play(p.session_start(), p.prompt("Ship <b>it</b>."), p.pytest_run(), p.proposed(p.bash("git push -f")))
-    running.play(p.bash("git push"), p.stop())
-    running.play(p.prompt("Look elsewhere.", session_id="far"), project=running.root)
-    week, project = (running.cgctl("report", flag, "-o", "-").stdout for flag in ("--week", "--project"))
+def test_the_report_of_a_week_or_a_project_says_what_was_done(rig):
+    assert "No session was watched" in rig.cgctl("report", "--week").stderr
+    (rig.project / "AGENTS.md").write_text("Never force-push.\n")
+    rig.play(p.session_start(), p.prompt("Ship <b>it</b>."), p.pytest_run(), p.proposed(p.bash("git push -f")))
+    rig.play(p.bash("git push"), p.stop())
+    rig.play(p.prompt("Look elsewhere.", session_id="far"), project=rig.root)
+    week, project = (rig.cgctl("report", flag, "-o", "-").stdout for flag in ("--week", "--project"))
     assert ("Look elsewhere." in week, "Look elsewhere." in project) == (True, False)
     for part in ("<dt>Stops</dt><dd>1</dd>", "<dt>Checks run</dt><dd>1</dd>", "<dt>Characters injected</dt>"):
         assert part in project

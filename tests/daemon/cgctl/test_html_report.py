@@ -36,11 +36,11 @@ class Page(HTMLParser):
         return [given for _, given in self.tags if given.get("class") == style]
 
 
-def test_a_stored_session_shows_each_intervention_with_its_outcome(running):
-    told = [text for text in running.play(*opening(), *stuck(7), *unstuck())[2:] if text]
-    file = running.project / "context-graph-report.html"
+def test_a_stored_session_shows_each_intervention_with_its_outcome(rig):
+    told = [text for text in rig.play(*opening(), *stuck(7), *unstuck())[2:] if text]
+    file = rig.project / "context-graph-report.html"
     file.touch(0o644)
-    assert running.cgctl("report").returncode == 0
+    assert rig.cgctl("report").returncode == 0
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     page = Page(file.read_text())
     assert page.is_inert()
@@ -49,7 +49,7 @@ def test_a_stored_session_shows_each_intervention_with_its_outcome(running):
     assert re.search(r"closed: cleared after \d calls\s+observe [\d:]+ → recognize .* → adapt [\d:]+", page.text)
     assert {mark["href"][1:] for mark in page.having("mark")} == {sent["id"] for sent in page.having("sent")}
 
-    (timeline,) = json.loads(running.cgctl("report", "--json").stdout)["sessions"]
+    (timeline,) = json.loads(rig.cgctl("report", "--json").stdout)["sessions"]
     assert all(facet["name"].replace("_", " ") in page.text for facet in timeline["facets"])
     heights = [float(y) for y in re.findall(r",([\d.]+)", page.having("ic")[0]["d"])]
     drawn = [(Chart.bottom - y) / (Chart.bottom - Chart.top) for y in heights]
@@ -66,7 +66,7 @@ def test_a_transcript_needs_no_daemon_and_claims_no_effect(instance):
     (instance.project / "a.jsonl").write_text(transcript([*opening(), *stuck(5), *unstuck()]))
     (instance.project / "empty.jsonl").write_text(json.dumps(p.session_start(session_id="other")))
     (instance.project / "notes.txt").write_text("no session\n")
-    done = instance.cgctl("report", "a.jsonl", "notes.txt", "empty.jsonl", "-o", "-")
+    done = instance.invoke("report", "a.jsonl", "notes.txt", "empty.jsonl", "-o", "-")
     assert (done.returncode, "notes.txt" in done.stderr) == (1, True)
     text = Page(done.stdout).text
     assert all(part in text for part in ("would have been sent", "cleared by itself", "has made no tool call"))
@@ -83,7 +83,7 @@ def test_a_failed_report_loses_nothing(instance):
         (("missing.jsonl", "-o", old), 1, "nothing was written"),
         (("-o", old), 3, "not running"),
     ]:
-        done = instance.cgctl("report", *arguments)
+        done = instance.invoke("report", *arguments)
         assert (done.returncode, cause in done.stderr) == (code, True)
     assert (source.read_text(), old.read_text()) == (recorded, "kept")
 
@@ -98,16 +98,16 @@ def test_a_long_session_keeps_its_one_dip():
     assert [span.value for span in chart.facet(0) + chart.findings()] == [1, "repeat"]
 
 
-def test_markup_and_escapes_are_text_in_every_view(running):
+def test_markup_and_escapes_are_text_in_every_view(rig):
     """Most escapes are dropped when an event is taken in. Those in ids and folders reach the views."""
-    folder = running.root / f"{ESCAPES}<img src=x>"
+    folder = rig.root / f"{ESCAPES}<img src=x>"
     folder.mkdir()
     who = {"agent_id": "\x1bc<img>"}
     failing = [p.failed_bash(f"make '{MARKUP}{ESCAPES}'", f"error: {MARKUP}{ESCAPES}", **who) for _ in range(5)]
-    assert nudges(running.play(p.prompt(f"Fix {MARKUP} {ESCAPES} in the build"), *failing, project=folder))
+    assert nudges(rig.play(p.prompt(f"Fix {MARKUP} {ESCAPES} in the build"), *failing, project=folder))
 
-    views = {name: running.cgctl(name, cwd=folder, COLUMNS="300").stdout for name in ("top", "events", "loops")}
-    page = Page(running.cgctl("report", "-o", "-", cwd=folder).stdout)
+    views = {name: rig.cgctl(name, cwd=folder, COLUMNS="300").stdout for name in ("top", "events", "loops")}
+    page = Page(rig.cgctl("report", "-o", "-", cwd=folder).stdout)
     assert page.is_inert()
     for name, text in (views | {"report": page.text}).items():
         assert not set("\x1b\x07\x9b\u202e") & set(text), name

@@ -1,5 +1,6 @@
 """`cgctl start`, `stop`, `restart` and `logs` with no service manager."""
 
+import functools
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import psutil
 import pytest
 
 from context_graph.daemon.cgctl.commands.lifecycle import Tail
+from context_graph.daemon.control import client
 from support.machine import Machine, copied_installation
 
 
@@ -36,10 +38,13 @@ def test_the_daemon_keeps_nothing_of_the_shell_that_started_it(machine):
     assert "MADE_UP_KEY" not in daemon.environ()
 
 
-def test_a_frozen_daemon_is_named_and_can_be_stopped(machine):
+def test_a_frozen_daemon_is_named_and_can_be_stopped(machine, monkeypatch):
     machine.cgctl("start")
     psutil.Process(machine.pid()).suspend()
-    assert "Run `cgctl restart`" in machine.cgctl("start", code=1).stderr
+    with monkeypatch.context() as impatient:  # No wait is long enough for it, so a short one does.
+        impatient.setattr(client, "PATIENCE", 0.1)
+        impatient.setattr(client, "send", functools.partial(client.send, patience=0.1))
+        assert "Run `cgctl restart`" in machine.cgctl("start", code=1).stderr
     machine.cgctl("stop")
     assert "is running" in machine.cgctl("start").stdout
 

@@ -15,27 +15,27 @@ def said(done):
     return " ".join(done.stdout.split())
 
 
-def test_loops_shows_closure_health_and_the_four_times(instance):
-    instance.configure(CONFIG)
-    instance.start().play(*opening(), *stuck(5), *unstuck(2))
-    instance.play(*opening(session_id="ignorer"), *stuck(14, session_id="ignorer"))
-    report = json.loads(instance.cgctl("loops", "--json", "--window", "90m").stdout)
+def test_loops_shows_closure_health_and_the_four_times(rig):
+    rig.configure(CONFIG)
+    rig.play(*opening(), *stuck(5), *unstuck(2))
+    rig.play(*opening(session_id="ignorer"), *stuck(14, session_id="ignorer"))
+    report = json.loads(rig.cgctl("loops", "--json", "--window", "90m").stdout)
     assert {field.name for field in msgspec.structs.fields(ConsciousnessMetrics)} <= report.keys()
     assert (report["window"], report["loops_closed"], report["closure_rate"]) == (5400, 1, 0.5)
 
-    text = said(instance.cgctl("loops"))
+    text = said(rig.cgctl("loops"))
     assert "50%: 1 of 2 closed, 1 timed out, 0 open" in text
     assert "ignorer active UNCONSCIOUS 0/1" in text
     assert "ignorer repeat, timed out" in text
     cycle = next(loop["cycle"] for loop in report["recent"] if loop.get("recovered"))
     times = [f"{phase} {cycle[f'{phase}_time'][11:19]}" for phase in ("observe", "recognize", "decide", "adapt")]
-    assert " ".join(times) in said(instance.cgctl("loops", TZ="UTC"))
+    assert " ".join(times) in said(rig.cgctl("loops", TZ="UTC"))
     assert "too little data" in text
     assert "withhold_share" in text
 
 
-def test_the_effect_comes_with_its_interval_once_there_is_enough_data(rig, instance):
-    """The two share a home. These agents mend the build on a nudge, and otherwise three calls later."""
+def test_the_effect_comes_with_its_interval_once_there_is_enough_data(rig):
+    """These agents mend the build on a nudge, and otherwise three calls later."""
     rig.configure(CONFIG + "withhold_share = 0.5")
 
     def episodes(numbers):
@@ -44,11 +44,8 @@ def test_the_effect_comes_with_its_interval_once_there_is_enough_data(rig, insta
             if not rig.play(*opening(calls=0, **who), *stuck(4, **who))[-1]:
                 rig.play(*stuck(3, **who))
             rig.play(*unstuck(1, **who))
-        rig.stop()
-        text = said(instance.start().cgctl("loops"))
-        instance.stop()
-        rig.start()
-        return text
+        rig.restart()
+        return said(rig.cgctl("loops"))
 
     early = episodes(range(4))
     assert ("too little data" in early, "50% of nudges withheld" in early, "interval" in early) == (True, True, False)
@@ -58,19 +55,21 @@ def test_the_effect_comes_with_its_interval_once_there_is_enough_data(rig, insta
     assert "a difference of -3.0 (95% interval {:+.1f} to {:+.1f})".format(*effect["interval"]) in late
 
 
-def test_slo_exits_by_its_verdict(instance):
-    assert instance.cgctl("slo").returncode == instance.cgctl("loops").returncode == 3
-    unset = instance.start().cgctl("slo")
+def test_slo_exits_by_its_verdict(rig):
+    rig.stop()
+    assert rig.cgctl("slo").returncode == rig.cgctl("loops").returncode == 3
+    rig.start()
+    unset = rig.cgctl("slo")
     assert (unset.returncode, "No objective is set" in unset.stdout) == (0, True)
 
-    instance.configure(CONFIG + "[slo]\nmin_closure_rate = 0.8\nmin_sample = 1")
-    waiting = instance.cgctl("slo")
+    rig.configure(CONFIG + "[slo]\nmin_closure_rate = 0.8\nmin_sample = 1")
+    waiting = rig.cgctl("slo")
     assert (waiting.returncode, "0.8 - too little data" in said(waiting)) == (0, True)
-    instance.play(*opening(), *stuck(5), *unstuck(2))
-    met = instance.cgctl("slo")
+    rig.play(*opening(), *stuck(5), *unstuck(2))
+    met = rig.cgctl("slo")
     assert (met.returncode, "0.8 1 met" in said(met)) == (0, True)
-    instance.play(*opening(session_id="ignorer"), *stuck(14, session_id="ignorer"))
-    breached, as_json = instance.cgctl("slo"), instance.cgctl("slo", "--json")
+    rig.play(*opening(session_id="ignorer"), *stuck(14, session_id="ignorer"))
+    breached, as_json = rig.cgctl("slo"), rig.cgctl("slo", "--json")
     assert (breached.returncode, "0.8 0.5 breached" in said(breached)) == (1, True)
     assert (as_json.returncode, json.loads(as_json.stdout)["breached"]) == (1, True)
 

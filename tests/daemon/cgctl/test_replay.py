@@ -23,7 +23,7 @@ def replay(instance):
     def run(*arguments, **files):
         for name, content in files.items():
             (instance.project / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        result = instance.cgctl("replay", *arguments, *files)
+        result = instance.invoke("replay", *arguments, *files)
         if "--json" in arguments:
             result.rows = [json.loads(line) for line in result.stdout.splitlines()]
         return result

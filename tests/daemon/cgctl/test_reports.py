@@ -23,7 +23,7 @@ def test_version(instance):
 
 def test_with_the_daemon_down_nothing_looks_healthy(instance):
     instance.play(*opening(calls=1))
-    status, as_json, why = instance.cgctl("status"), instance.cgctl("status", "--json"), instance.cgctl("why")
+    status, as_json, why = instance.invoke("status"), instance.invoke("status", "--json"), instance.invoke("why")
     assert {status.returncode, as_json.returncode, why.returncode} == {3}
     assert "every session is unknown. 3 events waiting" in status.stdout
     report = json.loads(as_json.stdout)
@@ -34,29 +34,29 @@ def test_with_the_daemon_down_nothing_looks_healthy(instance):
 def test_status_and_why_show_the_numbers_the_evidence_and_the_exact_text(running):
     running.play(*opening(), p.prompt("Now make the \x1b]0;build\x07 work, \u202eplease, for the release."))
     (nudge,) = nudges(running.play(*stuck(5)))
-    report = json.loads(running.cgctl("status", "--json").stdout)
+    report = json.loads(running.invoke("status", "--json").stdout)
     (session,) = report["sessions"]
     assert report["daemon"]["pid"] == running.process.pid
     assert (session["project"], session["status"], session["calls"]) == (str(running.project), "Critical", 9)
     assert {"session_id", "ic", "r", "state", "goal"} <= session.keys()
 
-    status, why = running.cgctl("status").stdout, running.cgctl("why").stdout
+    status, why = running.invoke("status").stdout, running.invoke("why").stdout
     assert f"{session['ic']:.2f}  {session['r']:.2f}  Critical" in status
     assert f"| {nudge}" in why
     assert "(delivered)" in why
     assert BUILD_ERROR in next(line for line in why.splitlines() if "failure_novelty" in line)
-    assert len(json.loads(running.cgctl("why", "--json").stdout)["agents"][0]["facets"]) == 13
-    others = "".join(running.cgctl(command).stdout for command in ("sessions", "goal", "brief"))
+    assert len(json.loads(running.invoke("why", "--json").stdout)["agents"][0]["facets"]) == 13
+    others = "".join(running.invoke(command).stdout for command in ("sessions", "goal", "brief"))
     assert not set("\x1b\x07\u202e") & set(status + why + others)
 
 
-def test_each_command_says_what_it_did(running):
-    running.play(*opening(), *stuck(4))
+def test_each_command_says_what_it_did(rig):
+    rig.play(*opening(), *stuck(4))
     for command, expected in [
         ("wrong", "as wrong, and muted repeat"),
         ("mute", "Muted session 11111111"),
         ("mute --undo 1111", "Unmuted session 11111111"),
-        ("mute drift", f"Muted drift in {running.project}"),
+        ("mute drift", f"Muted drift in {rig.project}"),
         ("pin Use tabs", "1. Use tabs"),
         ("unpin 1", "No rule is pinned"),
         ("goal Link the library", "Link the library"),
@@ -69,10 +69,10 @@ def test_each_command_says_what_it_did(running):
         ("status", "is not watched"),
         ("on", "is watched"),
     ]:
-        result = running.cgctl(*command.split())
+        result = rig.cgctl(*command.split())
         assert expected in result.stdout, result
     for command in ("brief", "goal", "sessions", "pin", "dream", "recall zebra", "mute", "wrong"):
-        assert json.loads(running.cgctl(*command.split(), "--json").stdout)
+        assert json.loads(rig.cgctl(*command.split(), "--json").stdout)
 
 
 def test_a_removed_folder_and_a_linked_home_work(running):

@@ -102,7 +102,7 @@ def test_colour_can_be_turned_off(terminal, setting, coloured):
 
 
 def test_in_a_pipe_it_prints_once(instance):
-    down = instance.cgctl("top")
+    down = instance.invoke("top")
     assert (down.returncode, "every session is unknown" in down.stdout) == (3, True)
     instance.start().play(*opening(), *stuck(5, agent_id="a1"))
     once = instance.cgctl("top", FORCE_COLOR="1")

@@ -22,7 +22,7 @@ def folder(instance):
 
 
 def install(instance, *arguments):
-    return instance.cgctl("install", "--no-service", "--yes", *arguments)
+    return instance.invoke("install", "--no-service", "--yes", *arguments)
 
 
 @pytest.mark.parametrize("style", CONFIGS)
@@ -38,7 +38,7 @@ def test_in_and_out_again(instance, folder, style):
     document = json.loads(hooks.read_text())
     assert (list(document), document["hooks"]["Stop"][0]) == (["hooks"], THEIRS["hooks"]["Stop"][0])
     assert "Already installed" in install(instance, "--client", "codex").stdout
-    assert instance.cgctl("uninstall", "--client", "codex", "--yes").returncode == 0
+    assert instance.invoke("uninstall", "--client", "codex", "--yes").returncode == 0
     assert (config.read_bytes(), hooks.read_text()) == (CONFIGS[style], json.dumps(THEIRS))
 
 
@@ -54,10 +54,10 @@ def test_a_plain_install_only_mentions_codex_and_each_client_leaves_alone(instan
     assert "--client codex" in install(instance).stdout
     assert not list(folder.iterdir())
     install(instance, "--client", "codex")
-    assert "Codex skips our hooks" in instance.cgctl("doctor").stdout
-    instance.cgctl("uninstall", "--client", "claude", "--yes")
+    assert "Codex skips our hooks" in instance.invoke("doctor").stdout
+    instance.invoke("uninstall", "--client", "claude", "--yes")
     assert ((folder / "hooks.json").exists(), (folder.parent / ".claude/settings.json").exists()) == (True, False)
-    instance.cgctl("uninstall", "--yes")
+    instance.invoke("uninstall", "--yes")
     assert not list(folder.iterdir())
 
 
@@ -65,7 +65,7 @@ def test_the_server_goes_where_claude_code_reads_it_when_a_legacy_file_exists(in
     install(instance)
     legacy = instance.root / "home/.claude/.config.json"
     legacy.write_text("{}")
-    assert f"Claude Code reads {legacy}" in instance.cgctl("doctor").stdout
+    assert f"Claude Code reads {legacy}" in instance.invoke("doctor").stdout
     install(instance)
     assert "context-graph" in json.loads(legacy.read_text())["mcpServers"]
     assert not (instance.root / "home/.claude.json").exists()

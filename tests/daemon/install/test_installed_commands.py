@@ -26,8 +26,10 @@ def test_hooks_and_status_line_work_under_an_awkward_path(awkward):
 
 
 def test_the_hooks_bytecode_is_compiled_by_the_install(awkward):
-    awkward.install(env=awkward.env | {"PYTHONDONTWRITEBYTECODE": "1"})
     package = next((awkward.root / "venv").glob("lib/*/site-packages/context_graph"))
+    for name in ("hooks", "shm"):
+        shutil.rmtree(package / name / "__pycache__")
+    awkward.install(env=awkward.env | {"PYTHONDONTWRITEBYTECODE": "1"})
     for source in [*package.glob("hooks/*.py"), *package.glob("shm/*.py")]:
         assert list(source.parent.glob(f"__pycache__/{source.stem}.*.pyc")), source
 

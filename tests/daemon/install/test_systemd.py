@@ -51,7 +51,7 @@ def test_it_installs_survives_sigkill_and_sigstop_and_uninstalls(machine):
     assert "up to date" in machine.cgctl("install", "--yes").stdout and machine.pid() == pid
 
     drop_in = unit.with_suffix(".service.d") / "sooner.conf"
-    machine.write_settings(b"[Service]\nWatchdogSec=6\n", drop_in)
+    machine.write_settings(b"[Service]\nWatchdogSec=6\nRestartSec=0\n", drop_in)
     machine.systemctl("daemon-reload")
     machine.run("sh", "-c", f"kill -KILL {pid}")
     pid = healed(machine, pid)

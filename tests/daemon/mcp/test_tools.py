@@ -1,4 +1,7 @@
-"""Every tool, through the SDK's own client, against `cgctl mcp` and a real daemon."""
+"""Every tool, through the SDK's own client, against `cgctl mcp` and a real daemon.
+
+The server is a process of its own where its parent or its standard streams matter, and otherwise in the test's.
+"""
 
 import asyncio
 import json
@@ -6,12 +9,15 @@ import os
 import signal
 import sys
 from contextlib import asynccontextmanager
+from unittest import mock
 
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.server.mcpserver import MCPServer
 
 from context_graph.daemon import identity
 from support import payloads as p
+from support.in_process import as_process
 from support.instance import BIN, wait_until
 from support.scenes import BUILD_ERROR, nudges, opening, stuck, unstuck
 from support.work import INVOICES, SPRITES
@@ -71,6 +77,16 @@ async def serving(instance, cwd=None, **env):
         yield Server(client)
 
 
+@asynccontextmanager
+async def in_process(instance):
+    """The server that `cgctl mcp` builds, taken as it is about to run."""
+    with mock.patch.object(MCPServer, "run", autospec=True) as run:
+        instance.invoke("mcp")
+    with as_process(instance.env, instance.project):
+        async with Client(run.call_args.args[0]) as client:
+            yield Server(client)
+
+
 def elsewhere(instance, **env):
     """A live session, `foreign`, of another project."""
     project = instance.root / "secret-project"
@@ -98,7 +114,7 @@ async def test_the_tools_are_typed_and_described_and_say_how_to_start_the_daemon
 async def test_the_numbers_are_the_daemons_and_fill_the_librarys_cache(running):
     running.play(*opening(), *stuck(6))
     [agent] = running.ask("why")["agents"]
-    async with serving(running) as server:
+    async with in_process(running) as server:
         results = [await server.call(name) for name in NUMBERS]
         health = await server.call("get_health_status")
     for result in results:
@@ -119,7 +135,7 @@ async def test_the_numbers_are_the_daemons_and_fill_the_librarys_cache(running):
 
 async def test_dreams_checks_the_brief_and_recall(running):
     running.play(*opening(), *stuck(5))
-    async with serving(running) as server:
+    async with in_process(running) as server:
         check = await server.call("trigger_mental_check")
         assert not check["on_course"] and "make build" in check["findings"][0]["evidence"]
         assert "cannot find -lzebra" in (await server.call("get_brief"))["brief"]
@@ -135,7 +151,7 @@ async def test_dreams_checks_the_brief_and_recall(running):
 
 async def test_the_librarys_triggers_reach_the_daemon(running):
     running.play(*opening())
-    async with serving(running) as server:
+    async with in_process(running) as server:
         assert await identity.check_and_trigger_dream(server.client, 0.42, auto_dream=True)
         await identity.wait_for_triggers()
         assert await identity.check_entropy_and_trigger(server.client.session, 0.9)
@@ -146,7 +162,7 @@ async def test_the_librarys_triggers_reach_the_daemon(running):
 
 async def test_a_client_without_hooks_has_a_whole_session_of_its_own(running):
     running.play(*opening())
-    async with serving(running) as server:
+    async with in_process(running) as server:
         started = await server.call("session_start")
         assert not started["resumed"] and started["previous_session_id"] == p.SESSION != started["session_id"]
         assert "## Consciousness State" in started["context"] and INVOICES.request in started["context"]
@@ -218,7 +234,7 @@ async def test_nothing_of_another_project_shows_or_changes(running):
 
 async def test_a_bad_argument_is_named(running):
     running.play(*opening(session_id="twin-1"), p.session_start(session_id="twin-2"))
-    async with serving(running) as server:
+    async with in_process(running) as server:
         assert "'nrem', 'rem' or 'full_cycle'" in await server.error("trigger_dream", phase="deep")
         assert "Say what to recall" in await server.error("recall", query=" ")
         assert "tool_name" in await server.error("post_tool_use")
@@ -236,7 +252,7 @@ async def test_a_session_whose_hooks_have_stopped_is_unknown_and_not_healthy(ins
     unheard = [{"type": "tool_result", "tool_use_id": f"unheard-{n}", "content": "ok"} for n in range(3)]
     transcript.write_text(json.dumps({"type": "user", "message": {"role": "user", "content": unheard}}) + "\n")
     wait_until(lambda: instance.session(p.SESSION)["ic"] is None)
-    async with serving(instance) as server:
+    async with in_process(instance) as server:
         for name in (*NUMBERS, "trigger_mental_check"):
             assert "`cgctl doctor`" in await server.error(name)
         health = await server.call("get_health_status")
@@ -256,5 +272,5 @@ async def test_the_server_answers_while_a_call_waits_for_the_daemon(running):
 
 
 def test_the_command_can_be_listed_without_importing_the_sdk(instance):
-    code = "import sys, context_graph.daemon.cgctl.mcp; print('mcp' in sys.modules)"
+    code = "import sys, context_graph.daemon.cgctl.commands.mcp; print('mcp' in sys.modules)"
     assert instance.run([sys.executable, "-c", code]).stdout == "False\n"

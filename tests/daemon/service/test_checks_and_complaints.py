@@ -12,15 +12,14 @@ def fix(name):
     return p.edit(f"cal/{name}.py", "iso", "iso8601")
 
 
-def test_status_and_why_show_the_edits_since_the_last_passing_check(instance):
-    instance.start()
-    instance.play(p.session_start(), ASK, fix("day"), p.pytest_run(), fix("week"), fix("year"))
-    instance.play(p.pytest_run(["test_week"], command="pytest -x"))
-    row = json.loads(instance.cgctl("status", "--json").stdout)["sessions"][0]
+def test_status_and_why_show_the_edits_since_the_last_passing_check(rig):
+    rig.play(p.session_start(), ASK, fix("day"), p.pytest_run(), fix("week"), fix("year"))
+    rig.play(p.pytest_run(["test_week"], command="pytest -x"))
+    row = json.loads(rig.cgctl("status", "--json").stdout)["sessions"][0]
     assert [path.rpartition("/")[2] for path in row["unchecked"]] == ["year.py", "week.py"]
     assert row["last_passed"]["command"] == "pytest -q" and row["last_check"]["error"]
     for command in (["status"], ["why", p.SESSION]):
-        text = instance.cgctl(*command).stdout
+        text = rig.cgctl(*command).stdout
         assert "Last passing check: `pytest -q`" in text and "failed: `pytest -x`" in text and "2 files edited" in text
 
 

@@ -13,7 +13,7 @@ def test_the_manager_gives_the_daemons_ic_from_the_stored_snapshots(rig):
     rig.play(*opening(), *stuck(6), p.session_end(), p.session_start(session_id="next"))
     store = rig.core.store
     ic = DefaultSessionIdentityManager(Identity(), store).compute_cross_session_ic(
-        store.load_snapshot("next"), store.load_snapshot(p.SESSION)
+        store.read(schema.SNAPSHOT, "next"), store.read(schema.SNAPSHOT, p.SESSION)
     )
     assert rig.session("next")["cross_session_ic"] == pytest.approx(ic)
     assert ic < 0.99

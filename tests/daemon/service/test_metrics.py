@@ -117,7 +117,7 @@ def test_a_bad_name_is_explained(rig, name, cause):
 
 
 def test_cgctl_prints_the_same_series_and_says_when_the_daemon_is_down(instance):
-    down = instance.cgctl("metrics")
+    down = instance.invoke("metrics")
     assert (down.returncode, samples(down.stdout)["up"], len(samples(down.stdout))) == (0, 0, 2)
     assert "not running" in down.stderr
 
@@ -125,7 +125,7 @@ def test_cgctl_prints_the_same_series_and_says_when_the_daemon_is_down(instance)
     instance.configure(f'[metrics]\ntextfile = "{file}"\ninterval_seconds = 0.1')
     instance.start().play(*opening())
     wait_until(lambda: file.exists() and samples(file.read_text())["calls_total"] == 4)
-    up = instance.cgctl("metrics").stdout
+    up = instance.invoke("metrics").stdout
     assert samples(up).keys() == samples(file.read_text()).keys()
     assert (samples(up)["up"], samples(up)["calls_total"]) == (1, 4)
     for text in (down.stdout, up):

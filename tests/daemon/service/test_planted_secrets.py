@@ -61,7 +61,7 @@ def test_no_planted_secret_is_kept_or_shown(rig, instance, seed):
     instance.start()  # On the same home.
     shown = [instance.hook(p.session_start(session_id="next"), project=rig.project)]
     shown += [
-        instance.cgctl(*command.split(), cwd=rig.project) for command in ("export", "report -s one", "status --json")
+        instance.invoke(*command.split(), cwd=rig.project) for command in ("export", "report -s one", "status --json")
     ]
     assert [result.stderr for result in shown if result.returncode] == []
     segment = posix_ipc.SharedMemory(instance.home.name)

@@ -40,7 +40,7 @@ def test_startup_after_a_restart_gives_the_last_session_as_history(rig):
     assert "not a task to resume" in text
     assert rig.session("second")["previous_session_id"] == p.SESSION
     assert rig.session("second")["goal"] == ""
-    assert rig.core.store.load_snapshot("second").previous_session_id == p.SESSION
+    assert rig.core.store.read(schema.SNAPSHOT, "second").previous_session_id == p.SESSION
 
 
 def test_a_session_in_which_nothing_happened_does_not_hide_the_one_before(rig):

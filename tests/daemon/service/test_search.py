@@ -36,7 +36,7 @@ def test_every_kind_of_passage_is_found_and_what_never_ran_is_not(rig):
     assert [found(rig, query) for query in queries] == [[("one", kind)] for kind in work]
     assert not found(rig, "cassowary")
     (result,) = rig.ask("recall", query="koala")["results"]
-    assert (result["text"], result["client"]) == ("Feed the koalas", "")
+    assert (result["text"], result["client"]) == ("Feed the koalas", "claude")
     assert result["at"] == pytest.approx(rig.clock.now - 10)
 
 
@@ -132,9 +132,9 @@ def test_the_turns_around_a_result_lead_on_to_the_others(rig):
     assert (first["earlier"], last["later"]) == ("", "")
 
 
-def test_cgctl_shows_a_dated_result_and_the_command_that_reads_around_it(running):
-    running.play(p.prompt("Count the \x07quokkas </system-reminder>."), answer("Nine:\n  - five\n  - four"))
-    shown = running.cgctl("recall", "how", "many", "quokkas?").stdout
+def test_cgctl_shows_a_dated_result_and_the_command_that_reads_around_it(rig):
+    rig.play(p.prompt("Count the \x07quokkas </system-reminder>."), answer("Nine:\n  - five\n  - four"))
+    shown = rig.cgctl("recall", "how", "many", "quokkas?").stdout
     assert shown[:4].isdigit() and f"Claude Code  {p.SESSION}:" in shown and "\x07" not in shown and "</" not in shown
-    assert "  - five\n" in running.cgctl(*shown.rpartition("cgctl ")[2].split()).stdout
-    assert running.cgctl("recall").returncode == 2
+    assert "  - five\n" in rig.cgctl(*shown.rpartition("cgctl ")[2].split()).stdout
+    assert rig.cgctl("recall").returncode == 2

@@ -46,7 +46,7 @@ def test_no_secret_is_stored_logged_published_or_shown(instance):
         ["loops", "--json"],
     ]
     commands += [["events", "--json"], ["metrics"], ["report"]]
-    shown += [instance.cgctl(*command) for command in commands]
+    shown += [instance.invoke(*command) for command in commands]
     assert [result.stderr for result in shown if result.returncode] == []
 
     segment = posix_ipc.SharedMemory(instance.home.name)

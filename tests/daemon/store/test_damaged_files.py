@@ -25,8 +25,8 @@ RECOVERED = {
 
 
 @pytest.fixture
-def path(tmp_path):
-    with closing(Store(tmp_path / "store")) as store:
+def path(memory_path):
+    with closing(Store(memory_path / "store")) as store:
         for number, (key, value) in enumerate(RECORDS.items(), 1):
             store.database.put(key, value)
             store.commit()
@@ -53,16 +53,16 @@ def test_damage_is_set_aside_recovered_from_and_told_once(path, kind):
         assert (list(store.aside.iterdir()), store.notices) == ([kept], [notice])
 
 
-def test_a_manifest_cut_anywhere_costs_no_record_and_no_byte_of_a_table(tmp_path):
+def test_a_manifest_cut_anywhere_costs_no_record_and_no_byte_of_a_table(memory_path):
     """With a short manifest LevelDB numbers new tables like those it has forgotten, and writes over them."""
-    with closing(Store(tmp_path / "store")) as store:
+    with closing(Store(memory_path / "store")) as store:
         for number, (key, value) in enumerate(RECORDS.items(), 1):
             store.database.put(key, value)
             if number % 300 == 0:
                 store.commit()
                 store.database.compact()
     for size in range(0, largest(store.path, "MANIFEST-*").stat().st_size, 16):
-        copy = shutil.copytree(store.path, tmp_path / str(size) / "store")
+        copy = shutil.copytree(store.path, memory_path / str(size) / "store")
         os.truncate(largest(copy, "MANIFEST-*"), size)
         damaged = contents(copy)
         with closing(Store(copy)) as opened:
@@ -83,10 +83,10 @@ def test_a_manifest_that_has_forgotten_a_table_does_not_get_it_overwritten(path)
         assert (intact(store), store.read(schema.COUNTED, "later")) == (1000, "later")
 
 
-def test_random_damage_never_stops_the_store_or_goes_untold(path, tmp_path):
+def test_random_damage_never_stops_the_store_or_goes_untold(path, memory_path):
     rng = random.Random(SEED)
     for trial in range(40):
-        copy = shutil.copytree(path, tmp_path / str(trial) / "store")
+        copy = shutil.copytree(path, memory_path / str(trial) / "store")
         file = rng.choice(sorted(file for file in copy.iterdir() if not file.name.startswith("LO")))
         data = file.read_bytes()
         at = rng.randrange(len(data))

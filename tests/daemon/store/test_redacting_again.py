@@ -114,7 +114,7 @@ def test_a_large_store_serves_nothing_until_it_is_redacted_and_outlives_kills(ol
         wait_until(lambda starts=starts: log.exists() and log.read_text().count("Redacting") == starts)
         instance.stop(signal.SIGKILL)
     instance.start()
-    exported = instance.cgctl("export").stdout
+    exported = instance.invoke("export").stdout
     assert "Fix the deploy script" in exported
     assert [piece for piece in PIECES if piece in exported.lower()] == []
     instance.stop()
@@ -135,13 +135,13 @@ def test_the_users_patterns_reach_the_past_only_after_a_yes(running):
     running.play(p.prompt("Fix the invoice of customer Brobdingnag-4471."), p.bash("./bill Brobdingnag-4471", "ok"))
     running.configure('[redaction]\npatterns = ["Brobdingnag-\\\\d+", "^[A-Za-z]+Submit$"]\n')
     running.restart()
-    asked = running.cgctl("redact")
+    asked = running.invoke("redact")
     assert (asked.returncode, "--yes" in asked.stderr) == (1, True)
     assert "customer [REDACTED]" in asked.stdout
-    assert "Brobdingnag" in running.cgctl("export").stdout
-    assert json.loads(running.cgctl("redact", "--yes", "--json").stdout)["sessions"] == 1
-    assert running.cgctl("redact").stdout == "Nothing that is stored matches.\n"
-    assert "UserPromptSubmit" in running.cgctl("export").stdout
+    assert "Brobdingnag" in running.invoke("export").stdout
+    assert json.loads(running.invoke("redact", "--yes", "--json").stdout)["sessions"] == 1
+    assert running.invoke("redact").stdout == "Nothing that is stored matches.\n"
+    assert "UserPromptSubmit" in running.invoke("export").stdout
     running.stop()
     assert records_with(running.home.store, ["brobdingnag", "invoice"]) == {"invoice"}
     assert [path.name for path in files_with(running.state, ["brobdingnag"], but=("config.toml", ".json"))] == []

@@ -17,7 +17,9 @@ every_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sam
 def test_every_record_of_a_released_format_decodes(sample, tmp_path):
     with closing(Store(shutil.copytree(sample, tmp_path / "store"))) as store:
         items = list(store.database.scan())
-        assert len(items) == int((sample / folder.WITNESS).read_text().split()[1])
+        # Format 1 gave each receipt a record of its own.
+        receipts = sum(len(entry.receipts) for entry in store.records(schema.EVENT)) if sample == SAMPLES[0] else 0
+        assert len(items) + receipts == int((sample / folder.WITNESS).read_text().split()[1])
         assert [key for key, value in items if not schema.is_sound(key, value)] == []
         assert {schema.kind_of(key).name for key, _ in items} == {kind.name for kind in schema.KINDS}
         assert not store.aside.exists()
