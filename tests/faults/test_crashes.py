@@ -59,7 +59,7 @@ def test_32_writers_and_20_kills_count_each_event_once_and_in_order(instance):
             writer.stdin.close()
         codes = [writer.wait(60) for writer in writers]
     assert codes == [0] * WRITERS
-    status = settled(instance.start())
+    status = settled(instance.start(fresh=True))
     assert (status["calls"], status["set_aside"], status["dropped"]) == (WRITERS * sent, 0, 0), f"seed {SEED}"
     assert not os.path.exists(instance.home.aside), f"seed {SEED}"
     for number in range(WRITERS):

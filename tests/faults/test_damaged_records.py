@@ -151,7 +151,7 @@ def test_damage_under_a_running_daemon_is_found_by_repair_and_hooks_go_on(instan
     rig.stop()
     instance.start().play(p.prompt(SPRITES.request, session_id="second"))
     settled(instance)
-    instance.cgctl("backup", instance.root / "backup")  # Which syncs the log.
+    instance.invoke("backup", instance.root / "backup")  # Which syncs the log.
     DAMAGE[kind](instance.home.store)
     hooks = [instance.hook(event) for event in (p.session_start("resume"), *INVOICES.calls(3, session_id="later"))]
     assert [hook.returncode for hook in hooks] == [0] * 4

@@ -23,15 +23,21 @@ CAP = 4 << 20
 DAY = 86400
 
 
-@pytest.mark.parametrize("days, step", [(1000, 1), (30, 5)], ids=["by size", "by age"])
-def test_a_year_stays_under_the_cap_and_writes_nothing_in_the_repository(tmp_path, days, step):
+def bulky(rng, words, symbols):
+    """A prompt that does not compress. Its words fill the index, and its symbols take four bytes each and no time."""
+    text = " ".join(rng.randbytes(4).hex() for _ in range(words))
+    return f"{text} {''.join(map(chr, rng.choices(range(0x1F400, 0x1F650), k=symbols)))}"
+
+
+@pytest.mark.parametrize("days, step, symbols", [(1000, 3, 6000), (30, 5, 0)], ids=["by size", "by age"])
+def test_a_year_stays_under_the_cap_and_writes_nothing_in_the_repository(memory_path, days, step, symbols):
     rng, sizes = random.Random(SEED), []
-    with closing(Rig(tmp_path, f"[retention]\nstore_megabytes = 4\ndays = {days}")) as rig:
+    with closing(Rig(memory_path, f"[retention]\nstore_megabytes = 4\ndays = {days}")) as rig:
         (rig.project / ".git").mkdir()
         rig.ask("pin", rule="Amounts are whole cents.")
         for day in range(0, 365, step):
             name = f"day-{day:03}"
-            words = " ".join(rng.randbytes(4).hex() for _ in range(400))
+            words = bulky(rng, 200, symbols)
             for event in (*opening(session_id=name), p.prompt(words, session_id=name), p.session_end(session_id=name)):
                 rig.spool(event)
             rig.work()
@@ -40,20 +46,21 @@ def test_a_year_stays_under_the_cap_and_writes_nothing_in_the_repository(tmp_pat
         kept = [row["session_id"] for row in rig.ask("sessions", limit=400)]
         assert max(sizes) <= CAP, f"seed {SEED}"
         assert kept == [f"day-{day:03}" for day in reversed(range(0, 365, step))][: len(kept)]
-        assert len(kept) == 5 if days == 30 else 20 < len(kept) < 300
+        assert len(kept) == 5 if days == 30 else 20 < len(kept) < 300 // step
         assert "whole cents" in rig.play(p.session_start(session_id="next year"))[0]
         assert rig.ask("status")["daemon"]["problems"] == []
         assert (contents(rig.home.spool), list(rig.project.rglob("*"))) == ({}, [rig.project / ".git"])
 
 
-def test_a_session_that_never_ends_stays_under_the_cap_and_survives_a_crash(tmp_path):
+def test_a_session_that_never_ends_stays_under_the_cap_and_survives_a_crash(memory_path):
     rng = random.Random(SEED)
-    with closing(Rig(tmp_path, "[retention]\nstore_megabytes = 4")) as rig:
+    with closing(Rig(memory_path, "[retention]\nstore_megabytes = 4")) as rig:
         while rig.core.store.database.written < 3 * CAP:
-            rig.play(p.prompt(" ".join(rng.randbytes(4).hex() for _ in range(800))))
+            rig.play(p.prompt(bulky(rng, 100, 7000)))
             rig.wait(1)
             assert folder.size_of(rig.core.store.path) <= CAP, f"seed {SEED}"
         before = rig.session(p.SESSION)["events"]
+        assert len(rig.ask("timeline")["moments"]) < before, "the cap was never reached"
         rig.crash()
         rig.start()
         assert rig.session(p.SESSION)["events"] == before

@@ -59,6 +59,7 @@ def test_of_twenty_daemons_started_at_once_one_runs_and_stays_flat_over_200_sess
 
 
 def test_a_killed_clients_session_is_stored_and_closed(running):
+    running.configure("[timers]\nsilence_seconds = 1")  # So that it looks at the clients on every beat.
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as client:
         running.play(*opening(calls=2), CLAUDE_PID=str(client.pid))
         settled(running)
@@ -67,10 +68,10 @@ def test_a_killed_clients_session_is_stored_and_closed(running):
     assert running.session(p.SESSION)["calls"] == 2
 
 
-def test_two_homes_never_meet_and_all_their_files_are_private(tmp_path):
+def test_two_homes_never_meet_and_all_their_files_are_private(tmp_path, forker):
     mask = os.umask(0)
     try:
-        with closing(Instance(tmp_path / "one")) as one, closing(Instance(tmp_path / "two")) as two:
+        with closing(Instance(tmp_path / "one", forker)) as one, closing(Instance(tmp_path / "two", forker)) as two:
             one.play(*opening(calls=2))
             one.cli("session observe", b"{ junk")
             assert settled(two.start())["events"] == 0

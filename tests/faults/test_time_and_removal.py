@@ -33,7 +33,7 @@ def test_a_daemon_whose_state_folder_is_removed_makes_it_again_and_says_so(runni
     running.play(*opening())
     shutil.rmtree(running.state)
     assert running.hook(p.bash("ls")).returncode == 0
-    wait_until(lambda: "was removed" in running.cgctl("status").stdout)
+    wait_until(lambda: "was removed" in running.invoke("status").stdout)
     assert running.process.poll() is None
     assert "was removed" in running.hook(p.bash("pwd")).stdout
     settled(running)
@@ -49,14 +49,14 @@ def test_a_daemon_whose_whole_home_is_removed_stops(running):
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
 def test_status_says_since_when_the_daemon_is_down(instance, how):
     def down_since():
-        return json.loads(instance.cgctl("status", "--json").stdout)["daemon"]["down_since"]
+        return json.loads(instance.invoke("status", "--json").stdout)["daemon"]["down_since"]
 
     assert down_since() is None
     began = time.time()
     instance.start().stop(how)
     stopped = time.time()
     assert began <= down_since() <= stopped
-    assert "not running since 20" in instance.cgctl("status").stdout
+    assert "not running since 20" in instance.invoke("status").stdout
 
 
 @pytest.mark.parametrize("restart", ["", "stop", "crash"])

@@ -6,8 +6,8 @@ from support.instance import remove_ipc
 
 
 @pytest.fixture
-def home(tmp_path):
-    made = Home(str(tmp_path / "state"))
+def home(memory_path):
+    made = Home(str(memory_path / "state"))
     yield made
     remove_ipc(made)
 

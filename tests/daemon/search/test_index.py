@@ -4,6 +4,7 @@ import gzip
 import random
 import shutil
 import sqlite3
+import string
 from contextlib import closing
 from pathlib import Path
 
@@ -162,11 +163,12 @@ def test_the_start_of_a_log_that_was_trimmed_goes(rig):
     assert (found(rig, "xylqz"), found(rig, "60"), found(rig, "169")) == ([], [], [p.SESSION])
 
 
-def test_the_size_cap_counts_the_index_and_what_stays_can_be_searched(tmp_path):
+def test_the_size_cap_counts_the_index_and_what_stays_can_be_searched(memory_path):
     rng, sizes = random.Random(7), []
-    with closing(Rig(tmp_path, "[retention]\nstore_megabytes = 4")) as rig:
+    with closing(Rig(memory_path, "[retention]\nstore_megabytes = 4")) as rig:
         for number in range(120):
-            visit(rig, f"s{number}", f"herd{number:04} " + " ".join(rng.randbytes(4).hex() for _ in range(800)))
+            words = ("".join(rng.choices(string.ascii_lowercase, k=35)) for _ in range(200))
+            visit(rig, f"s{number}", f"herd{number:04} {' '.join(words)}")
             rig.wait(10)
             sizes.append(sum(file.stat().st_size for file in Path(rig.home.store).rglob("*") if file.is_file()))
         kept = [row["session_id"] for row in rig.ask("sessions", limit=200)]
