@@ -1,17 +1,34 @@
 """`packaging/install.sh`, on a machine that has Python and little else."""
 
+import os
+import shlex
 import sys
+import sysconfig
+import venv
 from pathlib import Path
 
+import pip
 import pytest
 
 from support.machine import AWKWARD, Machine
 
 
+@pytest.fixture
+def quick_python(tmp_path):
+    """Python, except that its new environment borrows our pip, which would take it five seconds to install."""
+    ready, program = tmp_path / "environment", tmp_path / "python"
+    venv.create(ready, symlinks=True)
+    Path(sysconfig.get_path("purelib", "venv", {"base": str(ready)}), "pip").symlink_to(*pip.__path__)
+    copy = f'[ "$*" = "-I -m venv --clear ${{5:-}}" ] && exec cp -RP {shlex.quote(str(ready))} "$5"'
+    program.write_text(f'#!/bin/sh\n{copy}\nexec {shlex.quote(os.path.realpath(sys.executable))} "$@"\n')
+    program.chmod(0o755)
+    return str(program)
+
+
 @pytest.mark.timeout(900)
-def test_it_installs_and_then_upgrades_in_place(tmp_path, clone, index):
-    with Machine(tmp_path / AWKWARD, CONTEXT_GRAPH_HOME=None, **index) as machine:
-        (machine.bin / "python3").symlink_to(Path(sys.executable).resolve())
+def test_it_installs_and_then_upgrades_in_place(tmp_path, clone, wheels, quick_python):
+    with Machine(tmp_path / AWKWARD, CONTEXT_GRAPH_HOME=None, **wheels) as machine:
+        (machine.bin / "python3").symlink_to(quick_python)  # The upgrade uses the installed one.
         script, commands = clone / "packaging/install.sh", machine.home / ".local/bin"
         (clone / "daemon/retired.py").write_text("")
         sources = set(clone.rglob("*"))
@@ -37,8 +54,8 @@ def test_it_installs_and_then_upgrades_in_place(tmp_path, clone, index):
 
 
 @pytest.mark.timeout(900)
-def test_a_dry_run_previews_and_installs_nothing(machine, clone, index):
-    env = machine.env | index | {"PYTHON": sys.executable, "PIP_NO_CACHE_DIR": "1"}
+def test_a_dry_run_previews_and_installs_nothing(machine, clone, wheels, quick_python):
+    env = machine.env | wheels | {"PYTHON": quick_python, "PIP_NO_CACHE_DIR": "1"}
     assert "session restore-identity" in machine.run(clone / "packaging/install.sh", "--dry-run", env=env).stdout
     assert machine.files() == {} and not machine.state.exists()
 
@@ -51,9 +68,9 @@ def test_without_a_recent_python_it_says_so_and_leaves_nothing(machine, clone):
 
 
 @pytest.mark.timeout(900)
-def test_a_dependency_without_a_wheel_is_named_before_anything_is_installed(machine, clone, index):
+def test_a_dependency_without_a_wheel_is_named_before_anything_is_installed(machine, clone, index, quick_python):
     project = clone / "pyproject.toml"
     project.write_text(project.read_text().replace('"click>=8.2",', '"docopt==0.6.2",'))  # It has only its source.
-    env = machine.env | index | {"PYTHON": sys.executable, "PIP_NO_CACHE_DIR": "1"}
+    env = machine.env | index | {"PYTHON": quick_python, "PIP_NO_CACHE_DIR": "1", "PIP_COMPILE": "0"}
     assert "has no wheel of docopt" in machine.run(clone / "packaging/install.sh", env=env, code=1).stderr
     assert list(machine.home.iterdir()) == []

@@ -2,6 +2,8 @@
 
 import os
 import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from uv import find_uv_bin
@@ -12,26 +14,33 @@ GLIBC = ("x86_64-manylinux_2_28", "aarch64-manylinux_2_28")
 MACOS = ("x86_64-apple-darwin", "aarch64-apple-darwin")
 SUPPORTED = [(system, python) for system in (*GLIBC, *MACOS) for python in ("3.11", "3.12", "3.13")]
 SUPPORTED.append(("x86_64-unknown-linux-musl", "3.13"))
+UNSUPPORTED = ("x86_64-unknown-linux-musl", "3.11")
 
 
 @pytest.fixture(scope="module")
-def resolve(tmp_path_factory, index):
+def resolved(tmp_path_factory, index):
+    """How it went for each system and Python. All share a cache, which the first fills."""
     env = os.environ | {"UV_CACHE_DIR": str(tmp_path_factory.mktemp("uv"))}
     env |= {"UV_DEFAULT_INDEX": index["PIP_INDEX_URL"]} if "PIP_INDEX_URL" in index else {}
+    # Without an interpreter named, uv would go and fetch one of each version, though it has nothing to build.
+    command = [find_uv_bin(), "pip", "compile", ROOT / "pyproject.toml", "--python", sys.executable]
+    command += ["--only-binary", ":all:", "--quiet", "--no-header", "--no-annotate"]
 
-    def run(system, python, *options):
-        target = ["--python-platform", system, "--python-version", python, "--no-header", "--no-annotate"]
-        command = [find_uv_bin(), "pip", "compile", "--quiet", ROOT / "pyproject.toml", *target, *options]
-        return subprocess.run(command, env=env, capture_output=True, text=True)
+    def resolve(target):
+        system, python = target
+        options = ["--python-platform", system, "--python-version", python]
+        return subprocess.run([*command, *options], env=env, capture_output=True, text=True)
 
-    return run
+    first, *others = [*SUPPORTED, UNSUPPORTED]
+    with ThreadPoolExecutor(3) as pool:
+        return {first: resolve(first)} | dict(zip(others, pool.map(resolve, others), strict=True))
 
 
 @pytest.mark.parametrize(("system", "python"), SUPPORTED)
-def test_every_dependency_has_a_wheel(resolve, system, python):
-    done = resolve(system, python, "--only-binary", ":all:")
+def test_every_dependency_has_a_wheel(resolved, system, python):
+    done = resolved[system, python]
     assert (done.returncode, "tree-sitter-bash==" in done.stdout) == (0, True), done.stderr
 
 
-def test_a_platform_without_wheels_would_be_noticed(resolve):
-    assert "plyvel" in resolve("x86_64-unknown-linux-musl", "3.11", "--only-binary", ":all:").stderr
+def test_a_platform_without_wheels_would_be_noticed(resolved):
+    assert "plyvel" in resolved[UNSUPPORTED].stderr
