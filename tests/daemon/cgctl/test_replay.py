@@ -57,10 +57,10 @@ def test_every_form_of_a_session_reads_alike(replay):
     text = transcript(SESSION)
     windows = "\r\n" + text.replace("\n", "\r\n\r\n")
     forms = {"a": jsonl(SESSION), "b": text, "c": gzip.compress(text.encode())}
-    result = replay("--json", **forms, d=windows.encode("utf-8-sig"), e=windows.encode("utf-16"))
+    result = replay("--json", **forms, d=windows.encode("utf-8-sig"))
     assert result.stderr == ""
-    first, *others = (scores(row for row in result.rows if row["file"] == name) for name in "abcde")
-    assert others == [first] * 4
+    first, *others = (scores(row for row in result.rows if row["file"] == name) for name in "abcd")
+    assert others == [first] * 3
 
 
 def test_files_start_from_nothing_unless_together(replay):

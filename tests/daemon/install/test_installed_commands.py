@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from context_graph.daemon.install.settings import HOOKS
+from context_graph.daemon.clients.claude.hooks import HOOKS
 from support.machine import AWKWARD, Machine, copied_installation
 
 

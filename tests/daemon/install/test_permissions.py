@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from context_graph.daemon.install.permissions import RULES
+from context_graph.daemon.clients.claude.install.permissions import RULES
 from context_graph.daemon.mcp.tools import Tools
 
 THEIRS = {"permissions": {"deny": ["Read(.env)"], "allow": ["Bash(make:*)", "mcp__context-graph__get_brief"]}}

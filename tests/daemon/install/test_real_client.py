@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from context_graph.daemon.install.settings import HOOKS
+from context_graph.daemon.clients.claude.hooks import HOOKS
 from support.client import Client, bash, call, say, subagent
 from support.machine import AWKWARD, Machine, copied_installation
 

@@ -6,7 +6,8 @@ import shlex
 
 import pytest
 
-from context_graph.daemon.install.record import hook_problems
+from context_graph.daemon.clients.installers import INSTALLERS
+from context_graph.daemon.install.problems import hook_problems
 from context_graph.shm.home import Home
 
 
@@ -25,7 +26,7 @@ DAMAGE = {
 
 
 def problems(machine):
-    return hook_problems(Home(str(machine.state)))
+    return hook_problems(Home(str(machine.state)), INSTALLERS)
 
 
 def test_there_is_nothing_to_say_before_install_after_it_or_after_uninstall(machine):
