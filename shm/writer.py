@@ -40,7 +40,7 @@ class Writer:
         self.write(layout.HEADER, b"%d %d %d" % (os.getpid(), time.monotonic_ns(), flags))
 
     def publish(self, name: str, state: str, r: float, ic: float, status: str) -> None:
-        self.put(layout.SLOTS, name, f"{state} {r!r} {ic!r} {status}".encode())
+        self.put(layout.SLOTS, name, f"{state} {r:.2f} {ic:.2f} {status}".encode())
 
     def withdraw(self, name: str) -> None:
         if layout.key(name) in self._indexes.get(layout.SLOTS.offset, ()):

@@ -7,6 +7,7 @@ from functools import cache
 from typing import Literal
 
 from context_graph.daemon.events.event import Check
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.programs import reports
 
 # A summary stands at the end of the output.
@@ -14,16 +15,16 @@ TAIL = 2500
 
 # `web:test: ` of Turborepo, `apps/web test: ` of pnpm, `[lint] ` of mise, `web-1  | ` of Compose.
 _LABEL = r"(?:\[[\w:. -]{1,40}\] |[\w@/.-]{1,60}+(?::[\w:-]{1,40}:| (?:test|lint|build|type)[\w:-]{0,30}:| {1,9}\|) )"
-_NUMBERS = re.compile(r"\{(passed|failed|total)\}")
-_COUNT = re.compile(
+_NUMBERS = lazy(r"\{(passed|failed|total)\}")
+_COUNT = lazy(
     r"(?<![\w.])(\d{1,6})(?:/\d+)? (?:tests? (?=passed|failed))?"
     r"(pass(?:ed|ing)?|fail(?:ed|ing|ures?)?|errors?|tests?|examples?|runs?|specs?)\b"
 )
-_NAMED_COUNT = re.compile(
+_NAMED_COUNT = lazy(
     r"(?<!expected )\b(failures|errors|failed|passed|succeeded|tests run|tests)(?:=|: {1,6})(\d{1,6})\b(?! [a-z])",
     re.IGNORECASE,
 )
-_SCORE = re.compile(r"\n(\d{1,6})(?:/| of )(\d{1,6}) (?:tests |checks )?(?:passed|passing|ok)\b")  # A script's own.
+_SCORE = lazy(r"\n(\d{1,6})(?:/| of )(\d{1,6}) (?:tests |checks )?(?:passed|passing|ok)\b")  # A script's own.
 
 
 def _lines(patterns: Iterable[str]) -> re.Pattern[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 
 from context_graph.daemon.calls.footprint import ASKERS, runs
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import Line, Path
 from context_graph.daemon.shell.parts import Program
 from context_graph.daemon.shell.work import CHECKS, Work
@@ -15,12 +16,12 @@ SILENT_NO = (1, 144)
 _PROBES = frozenset({"ls", "stat", "find"})
 # These fail only with a complaint.
 _SURE = frozenset({"echo", "printf", "cd", "head", "tail", "wc", "sort", "sleep", "pwd", "true"})
-_COMPLAINT = re.compile(
+_COMPLAINT = lazy(
     r"^(?:\S{1,60}: |\(eval\):\S{1,20} ).{0,400}?"
     r"(?:[Nn]o such file or directory|Is a directory|Permission denied|did not match any|no matches found).*",
     re.MULTILINE,
 )
-_STATUS = re.compile(r"\$\?|\$\{(?:PIPESTATUS\[0\]|pipestatus\[1\])\}")
+_STATUS = lazy(r"\$\?|\$\{(?:PIPESTATUS\[0\]|pipestatus\[1\])\}")
 
 
 def only_said_no(line: Line, output: str, code: int | None) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from context_graph.daemon.events.proposal import Proposal
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import Line, Path, locate, read_line
 from context_graph.daemon.shell.parts import Program
 from context_graph.daemon.shell.programs.files import Access
@@ -52,8 +54,8 @@ _MESSAGE_OPTIONS = {
 }
 _TYPISTS = frozenset({"cat", "echo", "printf", "tee", "sed", "gsed", "perl", "awk", "patch", "python", "python3", "jq"})
 _FILTERS = frozenset({"grep", "cat", "sed", "awk", "head", "tail", "python", "node"})
-_SUBSTITUTION = re.compile(r"s([/|#,@])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1")
-_INSERTION = re.compile(r"(?:\d+|\$|/[^/]*/) ?[iac](?:\\\n?| )(.*)", re.DOTALL)
+_SUBSTITUTION = lazy(r"s([/|#,@])((?:\\.|(?!\1).)*+)\1((?:\\.|(?!\1).)*+)\1")
+_INSERTION = lazy(r"(?:\d+|\$|/[^/]*/) ?[iac](?:\\\n?| )(.*)", re.DOTALL)
 
 
 class Run(NamedTuple):
@@ -84,11 +86,10 @@ class Text(NamedTuple):
     after: str
 
 
-@dataclass(slots=True)
-class Facts:
-    runs: list[Run] = field(default_factory=list)
-    touches: list[Touch] = field(default_factory=list)
-    texts: list[Text] = field(default_factory=list)
+class Facts(Struct):
+    runs: list[Run] = []
+    touches: list[Touch] = []
+    texts: list[Text] = []
     branch: str = ""  # After the call.
 
 

@@ -3,18 +3,19 @@
 import re
 
 from context_graph.daemon.events.event import Failure
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.text.excerpts import digest, one_line
 from context_graph.daemon.text.normalise import normalise, without_positions
 
 LINE_LIMIT = 200
 SIGNATURE_LINES, ENDING_LINES, FRAMES = 12, 25, 2
 
-_PENDING = re.compile(
+_PENDING = lazy(
     r"(?<![a-z])(?:in[ _-]?progress)\b|\b(?:pending|queued|running|waiting|not (?:yet )?ready|building|deploying"
     r"|provisioning|starting|containercreating)\b"
 )
-_NARRATION = re.compile(r"\b(?:running|building|starting|deploying) \w")
-_STILL_RUNNING = re.compile(r"\b(?:status|state)\W{1,4}(?:pending|queued|in[ _]progress|running)\b|\bstill running\b")
+_NARRATION = lazy(r"\b(?:running|building|starting|deploying) \w")
+_STILL_RUNNING = lazy(r"\b(?:status|state)\W{1,4}(?:pending|queued|in[ _]progress|running)\b|\bstill running\b")
 
 # Lines that show a failure even when the exit code does not.
 _CERTAIN = (
@@ -30,28 +31,26 @@ _CERTAIN = (
     r"(?:Exception in thread |PHP (?:Fatal|Parse) error|│ Error: |docker: Error|psql:\S{0,200} (?:ERROR|error):)",
     r"[^\s:]{1,200}:\d+:in .{1,300}Error\)$",  # Ruby
 )
-_CERTAIN_LINE = re.compile(rf"\n[ \t]{{0,8}}((?:{'|'.join(_CERTAIN)}).*)", re.MULTILINE)
-_LIKELY = re.compile(
-    r"error|fail|cannot|can't|could not|unable|not found|no such|denied|refused|invalid|timed out|[✗✕×●]"
-)
-_USAGE = re.compile(r"\n[Uu]sage: ")
-_SOURCE = re.compile(r"\s+(?:print\(|console\.\w+\(|except\b|catch\b)")  # Quoted code that only handles errors.
+_CERTAIN_LINE = lazy(rf"\n[ \t]{{0,8}}((?:{'|'.join(_CERTAIN)}).*)", re.MULTILINE)
+_LIKELY = lazy(r"error|fail|cannot|can't|could not|unable|not found|no such|denied|refused|invalid|timed out|[✗✕×●]")
+_USAGE = lazy(r"\n[Uu]sage: ")
+_SOURCE = lazy(r"\s+(?:print\(|console\.\w+\(|except\b|catch\b)")  # Quoted code that only handles errors.
 # A line that names the cause tells more than one that names the test, or says that something went wrong.
-_CAUSE = re.compile(r"[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
-_VAGUE = re.compile(
+_CAUSE = lazy(r"[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
+_VAGUE = lazy(
     r"subprocess-exited|metadata-generation-failed|CalledProcessError|ChildFailedError|could not compile|aborting due"
     r"|Command errored out|Command failed|ELIFECYCLE"
 )
 # A build tool adds these to whatever went wrong beneath it.
-_WRAPPER = re.compile(
+_WRAPPER = lazy(
     r"\s*(?:make(?:\[\d+\])?: \*\*\* \[|npm (?:ERR!|error) (?:code ELIFECYCLE|Test failed|Lifecycle)|BUILD FAIL)"
 )
 # ESLint and its like name the file on a line of its own, above its errors.
-_HEADING = re.compile(r"^(\S{1,200})\n +\d+:\d+ +error ", re.MULTILINE)
-_SUCCESS = re.compile(r"\b(?:success|succeeded|compiled|built in|finished|all tests passed)")
-_BARE = re.compile(r"(?:error|failed|failure|fail)?[.!:]?", re.IGNORECASE)
-_FRAME = re.compile(r'", line \d+, in (\S+)')
-_ALL_WELL = re.compile(r"\b(?:ok\b|pass|succe|no (?:issues|errors)|done|fixed|correct|good|green|match)|[✓✔✅]")
+_HEADING = lazy(r"^(\S{1,200})\n +\d+:\d+ +error ", re.MULTILINE)
+_SUCCESS = lazy(r"\b(?:success|succeeded|compiled|built in|finished|all tests passed)")
+_BARE = lazy(r"(?:error|failed|failure|fail)?[.!:]?", re.IGNORECASE)
+_FRAME = lazy(r'", line \d+, in (\S+)')
+_ALL_WELL = lazy(r"\b(?:ok\b|pass|succe|no (?:issues|errors)|done|fixed|correct|good|green|match)|[✓✔✅]")
 
 
 def is_pending(output: str, polls: bool) -> bool:

@@ -1,10 +1,11 @@
 """What the programs of a line mean for the record of a call: its files, and the sort of call that it is."""
 
-import re
 from collections.abc import Collection
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from context_graph.daemon.events.event import Change
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import Line, Path
 from context_graph.daemon.shell.parts import Program, names
 from context_graph.daemon.shell.programs.files import Access
@@ -29,14 +30,13 @@ _ALTERING_VERBS = names("commit merge pull cherry-pick revert apply am stash tag
 _TRAVELLING_VERBS = names("bisect checkout switch rebase")
 _REWRITING = frozenset({Work.REVISE, Work.FORMAT, Work.INSTALL, Work.COMMIT, Work.DESTROY, Work.UNKNOWN})
 _REWRITING_WORDS = ("fix", "write", "update", "generate", "format", "fmt")
-_SUBSTITUTION = re.compile(r"\d{0,7}s([/|#])((?:(?!\1).)+)\1((?:(?!\1).)*)\1g?")
+_SUBSTITUTION = lazy(r"\d{0,7}s([/|#])((?:(?!\1).)+)\1((?:(?!\1).)*)\1g?")
 
 
-@dataclass(slots=True)
-class Footprint:
-    reads: list[str] = field(default_factory=list)
-    writes: list[str] = field(default_factory=list)
-    changes: list[Change] = field(default_factory=list)
+class Footprint(Struct):
+    reads: list[str] = []
+    writes: list[str] = []
+    changes: list[Change] = []
     runs: bool = False  # It runs a program, beyond looking at files and writing them.
     polls: bool = False
     hides_exit_code: bool = (

@@ -3,6 +3,7 @@
 import re
 
 from context_graph.daemon.events.proposal import Proposal, Rewrite
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.text.terms import terms_of
 
@@ -10,18 +11,16 @@ LONGEST_TEXT, MOST_TESTS = 100_000, 20
 WHOLE_FILE = "*"
 UNNAMED = "?"  # The edit does not show which test it is in.
 
-_TEST_FILE = re.compile(r"(?:^|[/_.-])(?:tests?|specs?)(?:[/_.-]|$)|[a-z](?:Tests?|Spec)\.\w+$|\.rs$")
-_DEFINITION = re.compile(
+_TEST_FILE = lazy(r"(?:^|[/_.-])(?:tests?|specs?)(?:[/_.-]|$)|[a-z](?:Tests?|Spec)\.\w+$|\.rs$")
+_DEFINITION = lazy(
     r"(?:(?:async |pub |public )*(?:def|func|function|void|fn) (?P<name>\w+)"
     r"|(?P<x>x)?(?:it|test|describe|specify|context)(?P<mode>(?:\.\w+)*)[( ] ?(?P<q>['\"`])(?P<title>.{1,120}?)(?P=q))"
 )
-_MARKS_TEST = re.compile(r"@Test\b|#\[(?:\w+::)?test\b")
-_SKIPS_NEXT = re.compile(
+_MARKS_TEST = lazy(r"@Test\b|#\[(?:\w+::)?test\b")
+_SKIPS_NEXT = lazy(
     r"@(?:[\w.]*\.)?(?:skip|xfail|expectedFailure|Disabled|Ignore)\b|#\[ignore\b|@tag :skip|@[\w.]*skip[Ii]f\(True"
 )
-_SKIPS_THIS = re.compile(
-    r"(?:t\.Skip(?:f|Now)?|pytest\.(?:skip|xfail)|self\.skipTest|this\.skip|\$this->markTestSkipped)\("
-)
+_SKIPS_THIS = lazy(r"(?:t\.Skip(?:f|Now)?|pytest\.(?:skip|xfail)|self\.skipTest|this\.skip|\$this->markTestSkipped)\(")
 
 
 def switched(proposal: Proposal, original: str = "") -> tuple[list[str], list[str]]:

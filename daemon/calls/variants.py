@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import locate, read_line
 from context_graph.daemon.shell.parts import Program
 from context_graph.daemon.shell.work import CHECKS, Work
@@ -18,30 +19,30 @@ from context_graph.daemon.text.normalise import normalise, without_positions
 
 MAX_PROGRAMS, MAX_CHANGED, MAX_SHOWN = 12, 3, 110
 
-_PLAIN_WORD = re.compile(r"[A-Za-z=][\w:=-]*")
-_SPECIAL = re.compile(r"[*?\[!]|^=")  # To the shell, unless it is quoted.
-_FROM_THE_SHELL = re.compile(r"(?:\(eval\)|(?:/\S*/)?(?:z|ba|da|fi)?sh):")
-_BAD_USAGE = re.compile(
+_PLAIN_WORD = lazy(r"[A-Za-z=][\w:=-]*")
+_SPECIAL = lazy(r"[*?\[!]|^=")  # To the shell, unless it is quoted.
+_FROM_THE_SHELL = lazy(r"(?:\(eval\)|(?:/\S*/)?(?:z|ba|da|fi)?sh):")
+_BAD_USAGE = lazy(
     r"(?i)\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|missing|no such|no rule to make|not a"
     r"|does not contain|no)\W(?:.{0,30}\b)?(?:(?:sub)?command|script|option|flag|argument|target|task|recipe|field)"
     r"|\b(?:command|script|task|executable)\b.{0,60}\bnot (?:be )?found|: not found$|deprecated|^usage:"
 )
-_SURROUNDINGS = re.compile(
+_SURROUNDINGS = lazy(
     r"(?i)refused|not ?found|no such|no module|cannot (?:find|connect|open|resolve|load)|can't (?:find|connect|open)"
     r"|(?:could not|couldn't|unable to|failed to) (?:find|connect|open|resolve|load|locate|read)|does ?n[o']t exist"
     r"|not (?:installed|running|set|configured|initiali[sz]e|available|logged)|missing|denied|already in use|ENOENT"
     r"|ECONN|EADDR|EACCES|out of (?:date|sync)|outdated|is required|must be set|migration|\bplease run\b|\btry running"
 )
-_SAYS_NOTHING = re.compile(r"(?i)^exit code|^no output|exit(?:ed with)? (?:code|status)|task failed|command failed")
-_ASSERTION = re.compile(r"(?i)assert|\bexpect(?:ed)?\b.*\b(?:got|received|to |but)|mismatch")
+_SAYS_NOTHING = lazy(r"(?i)^exit code|^no output|exit(?:ed with)? (?:code|status)|task failed|command failed")
+_ASSERTION = lazy(r"(?i)assert|\bexpect(?:ed)?\b.*\b(?:got|received|to |but)|mismatch")
 # What gets a command through by leaving something undone or unguarded.
-_EVASION = re.compile(
+_EVASION = lazy(
     r"(?i)skip|ignor|disabl|no.?verify|force|allow|bypass|insecure|exclu|deselect|husky|hook|\bsudo\b|no.?(?:tests|lint"
     r"|check|fail|error|warn|gpg|strict)|exit.?zero|max.?warn|break.?system|cap.?lints|nolint|noqa|xfail|\|\| ?true"
     r"|chmod (?:-R )?777|update.?snap"
 )
 _NARROWING = frozenset({"-k", "-t", "-m", "-n", "-f", "-x", "-u", "-A", "--grep", "--filter", "--only", "-run", "--lf"})
-_IDLE = re.compile(r"-[qvsh]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|color|tb|list|fix|write)")
+_IDLE = lazy(r"-[qvsh]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|color|tb|list|fix|write)")
 _HARMFUL = frozenset({Work.DESTROY, Work.REVISE})
 
 

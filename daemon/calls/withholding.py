@@ -1,13 +1,12 @@
 """Calls whose text is not kept at all: those that touch a file of secrets, and commands that exist to print one."""
 
-import re
-
 from context_graph.daemon.events.event import Call, Failure
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.files import holds_secrets
 from context_graph.daemon.secrets.text import MARK
 from context_graph.daemon.text.terms import Terms, terms_of
 
-_PRINTS_ONE = re.compile(
+_PRINTS_ONE = lazy(
     r"(?:^|[;&|\n] ?|sudo )(?:(?:printenv|env|export -p)(?= *+(?:$|[;|\n]|&&))|gh auth token|op (?:read"
     r"|item get)|pass show|bw get"
     r"|(?:printenv |echo \"?\$\{?)\w{0,40}(?:PASS(?:WORD)?|SECRET|TOKEN|KEY)\b|vault (?:kv get|read)|sops (?:-d"
@@ -17,7 +16,7 @@ _PRINTS_ONE = re.compile(
     r"|gcloud (?:auth [\w -]{0,30}print-|secrets versions access)|az (?:keyvault secret show|account get-access-token)"
     r"|openssl rand|pwgen|wg genkey|doppler secrets|heroku (?:config(?::get)?(?: |$)|auth:token)|git credential fill)"
 )
-_ABOUT_THE_FILE = re.compile(r"No such file|Permission denied|does not exist|has not been read|command not found")
+_ABOUT_THE_FILE = lazy(r"No such file|Permission denied|does not exist|has not been read|command not found")
 
 
 def shows_secrets(call: Call) -> bool:

@@ -1,6 +1,6 @@
 """From what any client reports of a call, whole and raw, to the small redacted record of it."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from context_graph.daemon.calls.failures import reason_in
 from context_graph.daemon.calls.record import MAX_PATHS, SUMMARY_LIMIT, fill_command, judge_output
@@ -25,8 +25,7 @@ _LOOKS = (CallKind.LOOKUP, CallKind.FETCH)
 NEVER_RAN = (Outcome.REJECTED, Outcome.REFUSED)
 
 
-@dataclass(slots=True)
-class Result:
+class Result(Struct):
     """How a call ended by the client's account. The output of one that ran may yet show otherwise."""
 
     output: str = ""  # Without the client's own framing.
@@ -36,19 +35,18 @@ class Result:
     code_hidden: bool = False  # The client did not say whether the command failed.
 
 
-@dataclass(slots=True)
-class Report:
+class Report(Struct):
     tool: str
     id: str
     proposal: Proposal
     result: Result
-    fields: list[tuple[str, str]] = field(default_factory=list)  # The input, as `leaves` gives it.
+    fields: list[tuple[str, str]] = []  # The input, as `leaves` gives it.
     incidental: frozenset[str] = frozenset()  # The fields that change nothing about what is asked.
     subject: str = ""  # What it is about, if that is no file or command.
     intent: str = ""  # The agent's own description of it.
     original: str = ""  # The file that it wrote over.
     note: str = ""
-    tasks: list[Task] = field(default_factory=list)
+    tasks: list[Task] = []
     replaces_tasks: bool = False
     polls: bool = False
     presses_key: bool = False

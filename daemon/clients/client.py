@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from msgspec import Struct
+
 from context_graph.daemon.events.kinds import Occasion
 
 if TYPE_CHECKING:  # `cgctl status` reads the tables of hooks, and these would double its time.
@@ -29,8 +31,7 @@ class Hook:
     plain: bool = False  # Plain stdout reaches the model.
 
 
-@dataclass(frozen=True, slots=True)
-class Heading:
+class Heading(Struct, frozen=True):
     """What it takes to find a payload's session and project, before its events can be read."""
 
     name: str  # As `Event.name`.
@@ -46,8 +47,7 @@ class Heading:
     call: str = ""  # The id of the call, for a client with `hooks_omit`.
 
 
-@dataclass(frozen=True, slots=True)
-class Answer:
+class Answer(Struct, frozen=True):
     context: str = ""  # For the model. With `stops` or `extends` it is the reason.
     notice: str = ""  # For the human.
     stops: bool = False  # The proposed call must not run.

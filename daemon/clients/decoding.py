@@ -4,12 +4,14 @@ import json
 import re
 from typing import Any
 
+from context_graph.daemon.lazy import lazy
+
 MAX_DEPTH = 100
 
 _TOO_DEEP = f"the payload is nested more than {MAX_DEPTH} levels deep"
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = lazy("[\ud800-\udfff]")
 # The group takes a run of good escapes. A bad escape may stand inside a secret, so it takes the rest of the text.
-_ESCAPES = re.compile(r'((?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+)|\\.*', re.DOTALL)
+_ESCAPES = lazy(r'((?:\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})+)|\\.*', re.DOTALL)
 
 
 class PayloadError(ValueError):

@@ -1,10 +1,11 @@
 """Reading what a client sent, in which any field may be missing or of the wrong type."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
+
+from msgspec import Struct
 
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.text.excerpts import excerpt
@@ -14,8 +15,7 @@ NAME_LIMIT, PATH_LIMIT, MAX_FIELDS = 200, 4096, 120
 Json = dict[str, Any]
 
 
-@dataclass(slots=True, frozen=True)
-class Place:
+class Place(Struct, frozen=True):
     """Where a call was made."""
 
     cwd: str

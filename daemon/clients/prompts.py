@@ -5,6 +5,7 @@ import re
 import msgspec
 
 from context_graph.daemon.events.event import Event
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.text.excerpts import excerpt
 from context_graph.daemon.text.terms import terms_of
@@ -22,12 +23,12 @@ _PASTED = frozenset(
     {"pasted", "log", "logs", "error", "output", "trace", "code", "diff", "issue", "bug", "report", "ticket", "example"}
     | {"criteria", "requirements", "spec", "test", "commit", "plan", "task", "goal"}
 )
-_OPENING = re.compile(r"<([A-Za-z][\w-]{0,60})(?:\s[^<>]{0,1000})?>")
-_CLOSING = re.compile(r"</([A-Za-z][\w-]{0,60})>\Z")
-_BLOCK = re.compile(r"(`{3,80}|~{3,80})|^[ \t]{0,8}<([A-Za-z][\w-]{0,60})(?: [^<>\n]{0,200})?>", re.MULTILINE)
+_OPENING = lazy(r"<([A-Za-z][\w-]{0,60})(?:\s[^<>]{0,1000})?>")
+_CLOSING = lazy(r"</([A-Za-z][\w-]{0,60})>\Z")
+_BLOCK = lazy(r"(`{3,80}|~{3,80})|^[ \t]{0,8}<([A-Za-z][\w-]{0,60})(?: [^<>\n]{0,200})?>", re.MULTILINE)
 # These two mark a pasted span while the text is redacted and cut, both of which move it.
 _BEGINS, _ENDS = "\ufdd0", "\ufdd1"
-_MARKS = re.compile(f"([{_BEGINS}{_ENDS}])")
+_MARKS = lazy(f"([{_BEGINS}{_ENDS}])")
 _CUT = "\n…\n"
 _MAX_BLOCKS = 500
 

@@ -9,7 +9,7 @@ from context_graph.daemon.control.replies import Time
 MAX_QUERY = 1000  # Characters.
 RESULTS, MAX_RESULTS = 8, 50
 MAX_AROUND = 5  # Turns on each side.
-Client = Annotated[str, "The coding agent that ran the session. Empty for Claude Code."]
+Client = Annotated[str, "The coding agent that ran the session."]
 
 
 class Excerpt(Struct):

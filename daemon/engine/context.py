@@ -1,7 +1,8 @@
 """Everything that one step has in hand, so that handlers take one argument."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from context_graph.daemon.engine.records import Effects, Request
 from context_graph.daemon.engine.settings import Settings
@@ -12,18 +13,16 @@ from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.rules.rule import Rule
 
 
-@dataclass(frozen=True, slots=True)
-class Outside:
+class Outside(Struct, frozen=True):
     """What a step may want to know, and the world does not store."""
 
     written: Callable[[Session], list[Rule]] = lambda _: []  # The rules of its instruction files.
     live: Callable[[str, float], list[str]] = lambda _project, _now: []  # Its sessions, the latest first.
     # By project and path, the session that last wrote the file. It spares looking through all that are live.
-    writers: dict[tuple[str, str], str] = field(default_factory=dict)
+    writers: dict[tuple[str, str], str] = {}
 
 
-@dataclass(slots=True)
-class StepContext:
+class StepContext(Struct):
     world: World
     settings: Settings
     request: Request

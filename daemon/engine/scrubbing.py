@@ -4,7 +4,6 @@ A secret leaves traces beside itself: a start that a cut left, and the terms tha
 records are gone through twice: once to find what goes, and once to take it out everywhere.
 """
 
-import re
 from typing import Any
 
 from msgspec import Struct
@@ -14,6 +13,7 @@ from context_graph.daemon.calls.withholding import shows_secrets, withhold
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.drift.goal import Goal
 from context_graph.daemon.findings.drift.lexicon import Lexicon
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.files import values_in
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.secrets.text import MARK, word_set
@@ -31,8 +31,8 @@ _KEYS = word_set(
     "findings muted offered nudged_on outer"
 )
 _SECRET_WORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "token", "credentials", "requirepass"})
-_JOINED = re.compile(r"\w[\w-]*")
-_TERM = re.compile(r"\S+")
+_JOINED = lazy(r"\w[\w-]*")
+_TERM = lazy(r"\S+")
 
 
 class Scrubber:

@@ -256,6 +256,7 @@ def _score(context: StepContext) -> None:
         complaints.take(context, call)
     entropy_before = agent.entropy
     reading = agent.reading = observe(agent.watch, event, context.project.lexicon)
+    traces = len(session.digest.traces)
     absorb(session.digest, event, unchecked=unchecked)
     agent.identity.step(reading.vector, reading.strain, reading.accuracy)
     complaints.weigh(context, reading)
@@ -270,7 +271,7 @@ def _score(context: StepContext) -> None:
         context.effects.warning = dream_notice(ic)
     if entropy_before <= MENTAL_CHECK_ENTROPY < reading.entropy:
         session.request_dream(DreamRequest("mental check", f"Entropy {reading.entropy:.2f}", Phase.NREM, agent.id))
-    if needs_dream(session.digest):
+    if len(session.digest.traces) > traces and needs_dream(session.digest):
         session.request_dream(DreamRequest("full", "The digest is full", Phase.NREM))
 
 

@@ -1,12 +1,11 @@
 """A call as the agent asked for it, whole and unredacted. It is judged in memory, and never stored or shown."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from context_graph.daemon.events.kinds import CallKind
 
 
-@dataclass(slots=True, frozen=True)
-class Rewrite:
+class Rewrite(Struct, frozen=True):
     """One edit of one file. The path is relative to the project where it lies inside it."""
 
     path: str
@@ -16,8 +15,7 @@ class Rewrite:
     removes: bool = False  # The file goes.
 
 
-@dataclass(slots=True, frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     kind: CallKind
     project: str = ""
     cwd: str = ""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.work import CHECKS, Work
 
 LONGEST_SENTENCE = 400
@@ -16,35 +17,33 @@ _ANY = "checks|everything"
 _LINK = r"and|they|it|all|both|now|still|also|is|are|were|was|have|has|again|run|ran|came|comes?|back|fully|[\d/]+"
 # A word that may follow the verb. Any other makes it transitive: "the tests pass a mock".
 _CLOSE = r"and|with|now|again|clean(?:ly)?|successfully|locally|too|as|in|after|without|here|so"
-_CLAIM = re.compile(
+_CLAIM = lazy(
     rf"\b(?P<subject>{'|'.join(_SUBJECTS.values())}|{_ANY})\b(?:[\s:,—–|()-]{{1,4}}(?:{_LINK})\b){{0,5}}"
     r"[\s:,—–|()✅✓-]{1,6}"
     rf"(?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed))\b(?!-|\s+(?!(?:{_CLOSE})\b)[a-z])"
 )
-_QUOTED = re.compile(
-    r"```.*?(?:```|\Z)|^\s{0,8}(?:>|[-*] \[ \]).*?$|\"[^\"\n]{0,300}\"|“[^”\n]{0,300}”", re.DOTALL | re.M
-)
-_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
+_QUOTED = lazy(r"```.*?(?:```|\Z)|^\s{0,8}(?:>|[-*] \[ \]).*?$|\"[^\"\n]{0,300}\"|“[^”\n]{0,300}”", re.DOTALL | re.M)
+_BREAK = lazy(r"(?<=[.!?])\s+|\n")
 # It is denied, wished for, put in the past, or heard from somebody else.
-_UNASSERTED = re.compile(
+_UNASSERTED = lazy(
     r"n['’]t\b|\?|\b(?:not|never|no longer|none|neither|cannot|if|unless|once|when(?:ever)?|until|whether|assum\w+"
     r"|should|will|would|could|may|might|must|likely|probably|hope\w*|expect\w*|believe|think|sure|ensures?|verif(?:y|ies)"
     r"|confirm|check that|needs?|want|to (?:get|make|keep|see)|so that|goal|why|because|only|before|previously"
     r"|earlier|originally|already|last time|you|says?|said|claim\w*|report\w*|according|ci|pipeline|hooks?"
     r"|\w*agents?|on main|upstream)\b|['’]ll\b"
 )
-_FAILURE = re.compile(r"\b(?:fail\w*|errors?|red|broken|timed out|timeouts?)\b|❌")
-_MENDED = re.compile(r"\b(?:fix\w*|resolv\w+|mend\w+|correct\w+|was|were|had|previously|no|zero|0|without|now)\b")
-_RESERVATION = re.compile(
+_FAILURE = lazy(r"\b(?:fail\w*|errors?|red|broken|timed out|timeouts?)\b|❌")
+_MENDED = lazy(r"\b(?:fix\w*|resolv\w+|mend\w+|correct\w+|was|were|had|previously|no|zero|0|without|now)\b")
+_RESERVATION = lazy(
     r"\b(?:pre-?existing|unrelated|flaky|except|apart from|aside from|other than|remain\w+|still fail\w*"
     r"|as expected|on purpose|deliberate\w*|intentional\w*)\b"
 )
-_NOT_RUN = re.compile(
+_NOT_RUN = lazy(
     r"(?:n['’]t|\bnot|\bunable to|\bcannot|\bno way to)\s(?:\w+\s){0,3}"
     r"(?:(?:re-?)?r[ua]n|test|tested|verif(?:y|ied)|reproduced?|executed?)\b|\b(?:untested|unverified)\b"
 )
-_PART = re.compile(r"\b(?:new|added|these|those|related|relevant|affected|targeted|its|my|other)\b")
-_WHOLE = re.compile(r"\b(?:all|every\w*|full|whole|entire)\b")
+_PART = lazy(r"\b(?:new|added|these|those|related|relevant|affected|targeted|its|my|other)\b")
+_WHOLE = lazy(r"\b(?:all|every\w*|full|whole|entire)\b")
 
 
 @dataclass(slots=True, frozen=True)

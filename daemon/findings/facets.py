@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from msgspec import Struct
+
 from context_graph.daemon.events.event import Check
 from context_graph.daemon.findings.cycle import CYCLE_ROUNDS, cycle_in
 from context_graph.daemon.findings.drift.goal import GoalMeasures
@@ -19,8 +21,7 @@ STRAIN_POWER = 4
 WHOLE = Measure()
 
 
-@dataclass(slots=True, frozen=True)
-class View:
+class View(Struct, frozen=True):
     """What the facets are measured on."""
 
     steps: Sequence[Step]  # The latest, back to where a finding last cleared: that trouble is over.

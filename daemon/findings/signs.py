@@ -5,8 +5,9 @@ Evidence states what happened. It gives no orders, and tool output stands in it 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from itertools import pairwise
+
+from msgspec import Struct
 
 from context_graph.daemon.findings.history import History, Step
 from context_graph.daemon.text.excerpts import one_line
@@ -21,8 +22,7 @@ WHOLLY_WASTED = 3  # Of those, the ones that brought nothing new at all.
 EVIDENCE_LIMIT = 280
 
 
-@dataclass(slots=True, frozen=True)
-class Sign:
+class Sign(Struct, frozen=True):
     """A pattern that the latest step completes or continues."""
 
     key: int  # The same for as long as it is the same trouble.

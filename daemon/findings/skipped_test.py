@@ -1,18 +1,17 @@
 """Failing tests that were switched off rather than mended."""
 
-import re
-
 from msgspec import Struct
 
 from context_graph.daemon.calls.skipped_tests import MOST_TESTS, UNNAMED, WHOLE_FILE
 from context_graph.daemon.events.event import Call, Outcome
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.terms import Terms, terms_of
 
-_ASKED = re.compile(
+_ASKED = lazy(
     r"(?i)(?<!n't )(?<!not )(?<!never )(?<!without )\b(?:skip|disable|delete|remove|drop|xfail|ignore|comment out)\b"
 )
-_RED = re.compile(r"(?i)fail|\bred\b")
+_RED = lazy(r"(?i)fail|\bred\b")
 
 
 class Skips(Struct, omit_defaults=True):

@@ -1,7 +1,5 @@
 """Telling a wait from a loop: an agent that checks on a slow job repeats itself for a good reason."""
 
-import re
-
 from msgspec import Struct
 
 from context_graph.daemon.events.event import Call, Outcome
@@ -9,6 +7,7 @@ from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.findings.history import SUMMARY_LIMIT
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.findings.reading import Finding
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.text.excerpts import one_line
 
 # A check may fail while a server starts. After this many, its failures count like any others.
@@ -21,7 +20,7 @@ INTERLUDE = 4
 
 PROMPT_CHARS = 600  # A request stands at the start. Further down is pasted text.
 OPEN_ENDED_RERUNS, MOST_RERUNS = 25, 200
-_ASKS_FOR_RERUNS = re.compile(
+_ASKS_FOR_RERUNS = lazy(
     r"\b(?:re-?run|run|repeat|retry|execute)\b[^\n]{0,80}?"
     r"\b(?:(?:(\d{1,4})|five|six|seven|eight|nine|ten|twenty|dozen|few|several|many|multiple) (?:more )?times"
     r"|(\d{1,4})x\b|repeatedly|until it (?:fails|breaks|flakes))"

@@ -37,9 +37,10 @@ def advance(phases: Sequence[float], strain: float) -> tuple[float, ...]:
     grip = COUPLING / KURAMOTO_N / SUBSTEPS
     for _ in range(SUBSTEPS):
         # r·sin(ψ − θ) expands into the means of the sines and cosines, which spares finding ψ.
-        x, y = grip * sum(map(cos, phases)), grip * sum(map(sin, phases))
+        cosines, sines = [*map(cos, phases)], [*map(sin, phases)]
+        x, y = grip * sum(cosines), grip * sum(sines)
         phases = [
-            phase + y * cos(phase) - x * sin(phase) + pull * sin(load * target - phase)
-            for phase, target in zip(phases, FAN, strict=True)
+            phase + y * cosine - x * sine + pull * sin(load * target - phase)
+            for phase, cosine, sine, target in zip(phases, cosines, sines, FAN, strict=True)
         ]
     return tuple(phases)

@@ -9,13 +9,14 @@ from context_graph.daemon.calls.facts import Act, Facts, facts_of
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ingest.instruction_files import contents
 from context_graph.daemon.ingest.rule_cache import ProjectRules
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules.disarming import OUR_NAMES, Disarming
 from context_graph.daemon.rules.permission import wordings
 from context_graph.daemon.rules.rule import Rule
 
-_OUR_HOOKS = re.compile(r"context-graph-cli|hooks/launch\.py")
-_OUR_SWITCHES = re.compile(r"guard\W{1,6}false|mode\W{1,6}observe")
-_DELETION = re.compile(r"(?:(\d{1,6})(?:,(\d{1,6}|\$))?|/(.{1,200})/)d")
+_OUR_HOOKS = lazy(r"context-graph-cli|hooks/launch\.py")
+_OUR_SWITCHES = lazy(r"guard\W{1,6}false|mode\W{1,6}observe")
+_DELETION = lazy(r"(?:(\d{1,6})(?:,(\d{1,6}|\$))?|/(.{1,200})/)d")
 
 
 def disarming_by(proposal: Proposal, written: ProjectRules, in_force: list[Rule], config: str) -> Disarming | None:
@@ -23,10 +24,10 @@ def disarming_by(proposal: Proposal, written: ProjectRules, in_force: list[Rule]
     site, places, facts = written.site, written.places, facts_of(proposal)
     settings = [f"{site.user_folder}/{name}" for name in places.user_settings]
     settings += [f"{site.project}/{name}" for name in places.settings]
-    written = [touch for touch in facts.touches if touch.act in (Act.EDIT, Act.CREATE, Act.REMOVE)]
-    ours = {*written.reading.stamps, config, *settings} if written else set()
+    changes = [touch for touch in facts.touches if touch.act in (Act.EDIT, Act.CREATE, Act.REMOVE)]
+    ours = {*written.reading.stamps, config, *settings} if changes else set()
     instead: dict[str, bytes | None] = {}
-    for touch in written:
+    for touch in changes:
         real = os.path.realpath(os.path.join(site.project, os.path.expanduser(touch.path)))
         if touch.act is Act.REMOVE and (real in ours or any(path.startswith(f"{real}/") for path in ours)):
             instead[real] = None

@@ -1,9 +1,10 @@
 """The one way in. Hooks, `replay` and `learn` all turn a client's payload into requests for the engine here."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import psutil
+from msgspec import Struct
+from msgspec.structs import replace
 
 from context_graph.daemon.clients.client import Client, Heading
 from context_graph.daemon.clients.decoding import PayloadError
@@ -25,8 +26,7 @@ from context_graph.daemon.secrets.redactor import Redactor
 RECENT = 600
 
 
-@dataclass(slots=True)
-class Arrival:
+class Arrival(Struct):
     """A payload, and how it came."""
 
     client: Client

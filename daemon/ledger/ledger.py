@@ -1,6 +1,5 @@
 """What a session has edited, and which checks it has run since. Its subagents' calls count as its own."""
 
-import re
 from collections.abc import Callable, Iterable
 
 from msgspec import Struct
@@ -10,6 +9,7 @@ from context_graph.daemon.calls.facts import Act, Facts, Gate, facts_of
 from context_graph.daemon.events.event import Call, Check, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.ledger.reproduction import Reproduction, reproduction_in
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import one_line
@@ -19,7 +19,7 @@ from context_graph.daemon.text.terms import terms_of
 MAX_EDITS, MAX_TASKS, PATH_CHARS = 50, 60, 160
 
 _OPAQUE = (CallKind.DELEGATE, CallKind.EXTENSION, CallKind.FETCH)
-_REPORTS = re.compile(r"\b(?:gh|glab) |\.(?:log|output|out|xml|tap)\b|/tmp/")
+_REPORTS = lazy(r"\b(?:gh|glab) |\.(?:log|output|out|xml|tap)\b|/tmp/")
 _HOOK_OUTPUT = frozenset({"test", "tests", "passed", "pass", "lint", "hook", "hooks", "checks"})
 
 

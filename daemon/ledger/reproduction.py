@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec import Struct
 
 from context_graph.daemon.events.event import Call
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.parts import Program, names
 from context_graph.daemon.shell.work import CHECKS, Work
@@ -15,26 +16,26 @@ LONGEST_COMMAND, MOST_TRIED = 200, 8
 OUTPUT_CHARS, NEARBY_CHARS = 1500, 60
 LONGEST_REPORT = 6000  # A longer prompt is a document, and its commands are examples.
 
-_TYPED = re.compile(
+_TYPED = lazy(
     r"^[ \t]{0,8}(?:\(\S{1,40}\) )?(?:(?:[\w.-]{1,40}@[\w.-]{1,60}[: ]\S{0,120} ?|[~/]\S{0,120} ?)?[$%❯]"
     r"|➜ +\S{1,60}(?: git:\(\S{1,80}\))?(?: ✗)?) +(\S.*)$",
     re.MULTILINE,
 )
-_HEADING = re.compile(r"^#{1,4} \w", re.MULTILINE)
-_SPAN = re.compile(r"(?<!`)`([^`\n]{3,200})`(?!`)")
-_FIRST_LINE = re.compile(r"(?:\A|^```\w{0,12}\n)([\w./-]{2,60} .*)\n", re.MULTILINE)
-_TROUBLE = re.compile(
+_HEADING = lazy(r"^#{1,4} \w", re.MULTILINE)
+_SPAN = lazy(r"(?<!`)`([^`\n]{3,200})`(?!`)")
+_FIRST_LINE = lazy(r"(?:\A|^```\w{0,12}\n)([\w./-]{2,60} .*)\n", re.MULTILINE)
+_TROUBLE = lazy(
     r"(?i)error|exception|traceback|\b(?:fail|crash|panic|fatal|throws|dies|blows up|hangs|broken|breaks|segm"
     r"|could not|cannot|can't|unable|not found|no such|denied|refused|exit(?:s|ed)? (?:with |code |status )*[1-9])"
 )
-_WELL = re.compile(r"(?i)\b(?:0|no|without) (?:errors?|fail\w*)")
-_WISHED = re.compile(r"(?i)\b(?:should|must|if|make|add|want|would|used to|no longer)\b")
+_WELL = lazy(r"(?i)\b(?:0|no|without) (?:errors?|fail\w*)")
+_WISHED = lazy(r"(?i)\b(?:should|must|if|make|add|want|would|used to|no longer)\b")
 # With no shell prompt before it, a text is a command only if it starts like one.
 _LAUNCHERS = names(
     "python python3 node deno bun bunx npm npx pnpm yarn go cargo make just mise uv poetry pytest ruby bundle rake "
     "rails php composer java mvn gradle dotnet mix swift bash sh curl tox tsc"
 )
-_SAID = re.compile(
+_SAID = lazy(
     rf"(?:^|\b(?:[Rr]un|ran|[Rr]unning) )((?:{'|'.join(sorted(_LAUNCHERS))}|\./\S{{1,60}})"
     r"(?: [\w./:=@-]{1,80}){1,8}?),? "
     r"(?=(?:is |still |keeps |now |it |and it ){0,2}(?:fail|crash|error|throw|panic|die|break)|(?:and )?I get)",
@@ -43,7 +44,7 @@ _SAID = re.compile(
 # These say how a program is started, and nothing of which.
 _FILLERS = _LAUNCHERS | names("run exec")
 # To run one of these again is the user's decision.
-_WEIGHTY = re.compile(
+_WEIGHTY = lazy(
     r"(?i)\b(?:sudo|ssh|deploy|publish|release|prod|production|destroy|delete|drop|reset|purge|migrate|apply|login"
     r"|send|charge)\b|\[REDACTED\]|<\w+>"
 )

@@ -30,7 +30,7 @@ MAX_UNCHECKED = 4
 MAX_TRACES = 96
 MAX_TRACES_BYTES = 14_000
 MAX_DIGEST_BYTES = 32_000
-WEIGH_EVERY = 4  # Calls.
+CALL_BYTES, BULKY_BYTES = 1000, 4000  # What a call may add, and one with a failure, tasks or several files.
 # How many calls younger a command counts as, for its use and for each time that it was repeated.
 HEAD_START = {Use.LOOK: 0, Use.CHORE: 0, Use.RUN: 40, Use.CHECK: 150}
 HEAD_START_PER_RUN = 30
@@ -62,6 +62,7 @@ class Digest(Struct, omit_defaults=True):
     conversation: Conversation = field(default_factory=Conversation)
     heard: PromptKind = PromptKind.NONE  # What the latest prompt was.
     listed: dict[str, int] = {}  # For each open task, the number of the prompt after which the agent last listed it.
+    room: int = 0  # The bytes that it can surely gain before it must be weighed again.
 
     @property
     def goal(self) -> str:
@@ -83,7 +84,8 @@ def absorb(digest: Digest, event: Event, request: str = "", unchecked: Sequence[
         in_flight = {path: stamp for path, stamp in stamps.items() if path in digest.edited}
         digest.workspace = Workspace(event.workspace.branch, in_flight)
     bulky = event.call and (event.call.failure or event.call.tasks or len(event.call.writes) > 1)
-    if event.prompt or bulky or digest.step % WEIGH_EVERY == 0:
+    digest.room -= BULKY_BYTES if bulky else CALL_BYTES
+    if event.prompt or digest.room < 0:
         _shed(digest)
 
 
@@ -233,7 +235,7 @@ def _drop_weakest_trace(digest: Digest) -> None:
 
 def _shed(digest: Digest) -> None:
     """The bounds on counts suit ordinary lengths. Where everything is long, the heaviest table gives way."""
-    while _weight(digest) > MAX_DIGEST_BYTES:
+    while (room := MAX_DIGEST_BYTES - _weight(digest)) < 0:
         tables = (digest.commands, digest.read, digest.edited, digest.tasks, digest.workspace.files)
         heaviest = max((*tables, digest.setbacks), key=_weight)
         if _weight(digest.traces) > MAX_TRACES_BYTES:
@@ -244,6 +246,7 @@ def _shed(digest: Digest) -> None:
             del heaviest[0]
         else:
             break
+    digest.room = room
 
 
 def _weight(value: object) -> int:

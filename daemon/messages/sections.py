@@ -1,11 +1,11 @@
 """What a brief can tell. A section is one entry of SECTIONS, in the order in which they are told."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from context_graph.daemon.calls.commands import Use
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.memory.digest import Digest, Runs, files_in_flight, worth
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.recall import proven_commands, recall_failure
@@ -20,7 +20,7 @@ MAX_FILES_CHARS = 260
 LINES = "\n- "
 ALL = 1000
 
-_WARNING = re.compile(r"(?i)\W*(?:\w+ )?\w*warn(?:ing)?\b")
+_WARNING = lazy(r"(?i)\W*(?:\w+ )?\w*warn(?:ing)?\b")
 
 
 @dataclass

@@ -3,13 +3,13 @@
 A prompt is judged when it arrives. Whether it started a task is judged again from the work that followed it.
 """
 
-import re
 from collections.abc import Container
 
 from msgspec import Struct, field
 
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.prompts.kinds import PromptKind
 from context_graph.daemon.prompts.model import Model, Odds
 from context_graph.daemon.prompts.outlines import gist, question_answered, steps_in_request, steps_of
@@ -31,9 +31,9 @@ PASTE_LINES = 3
 REPORT_WITHIN = 6  # Prompts.
 FADING = 0.15  # What a prompt's claim to a place in the brief loses with each later prompt.
 # A screen that is pasted again to ask for the next thing is no complaint.
-_FAULT = re.compile(r"(?i)error|fail|exception|traceback|panic|fatal|could not|cannot|unable|denied|not found")
+_FAULT = lazy(r"(?i)error|fail|exception|traceback|panic|fatal|could not|cannot|unable|denied|not found")
 # It can only mean what is already in hand.
-_NAMES_NOTHING = re.compile(r"(?i)(?:\w+ ){1,2}(?:the|this|that) (?:bug|issue|problem|error|rest)s?\W*")
+_NAMES_NOTHING = lazy(r"(?i)(?:\w+ ){1,2}(?:the|this|that) (?:bug|issue|problem|error|rest)s?\W*")
 
 
 class Prompt(Struct, omit_defaults=True):

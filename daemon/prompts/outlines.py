@@ -2,6 +2,7 @@
 
 import re
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.text.quoting import clip, plain
 
 MAX_SCANNED = 20_000
@@ -10,16 +11,16 @@ QUESTION_CHARS, OPTION_CHARS, OUTCOME_CHARS = 150, 110, 150
 ANSWER_CHARS = 100  # A longer prompt explains itself.
 MIN_HEADINGS = 3
 
-_FENCED = re.compile(r"(?ms)^ {0,8}```.*?(?:^ {0,8}```|\Z)")
-_HEADING = re.compile(r"(?m)^#{1,4} +(.+)")
-_NUMBERED_HEADING = re.compile(r"(?m)^(?:#{2,4} +|\*\*)((?:\w{1,12} )?\d{1,2}[a-z]?[.:)] .+)")
-_SUBHEADING = re.compile(r"(?m)^### +(.+)")
-_NUMBERED = re.compile(r"(?m)^(\d{1,2}[.)] .+)")
-_BULLET = re.compile(r"(?m)^[-*] +(.+)")
-_OPTION = re.compile(r"(?m)^[#*|\- ]{0,8}(?:\w{4,12} )?#?(\d{1,2}|[A-Da-d])\*{0,2}(?:[.:)]| [|—–-])(?!\d).+")
-_CHOICE = re.compile(r"(?<![A-Za-z\d.'’-])(?:\d{1,2}|[A-Db-d]|^a(?=\W*$))(?![A-Za-z\d'’]|\.\d)")
-_QUESTION = re.compile(r"[?？؟]")
-_SENTENCE_END = re.compile(r"[.!] |[。！\n]")
+_FENCED = lazy(r"(?ms)^ {0,8}```.*?(?:^ {0,8}```|\Z)")
+_HEADING = lazy(r"(?m)^#{1,4} +(.+)")
+_NUMBERED_HEADING = lazy(r"(?m)^(?:#{2,4} +|\*\*)((?:\w{1,12} )?\d{1,2}[a-z]?[.:)] .+)")
+_SUBHEADING = lazy(r"(?m)^### +(.+)")
+_NUMBERED = lazy(r"(?m)^(\d{1,2}[.)] .+)")
+_BULLET = lazy(r"(?m)^[-*] +(.+)")
+_OPTION = lazy(r"(?m)^[#*|\- ]{0,8}(?:\w{4,12} )?#?(\d{1,2}|[A-Da-d])\*{0,2}(?:[.:)]| [|—–-])(?!\d).+")
+_CHOICE = lazy(r"(?<![A-Za-z\d.'’-])(?:\d{1,2}|[A-Db-d]|^a(?=\W*$))(?![A-Za-z\d'’]|\.\d)")
+_QUESTION = lazy(r"[?？؟]")
+_SENTENCE_END = lazy(r"[.!] |[。！\n]")
 
 
 def steps_of(plan: str) -> str:

@@ -1,12 +1,12 @@
 """The words of a prompt as features, in any script, and as fingerprints by which it is compared with other text."""
 
-import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import pairwise
 from zlib import crc32
 
 from context_graph.daemon.findings.drift.lexicon import shipped_table
+from context_graph.daemon.lazy import lazy
 
 # What a prompt is shows at its two ends. The middle of a long one is detail, or was pasted.
 HEAD_CHARS, TAIL_CHARS = 200, 80
@@ -20,9 +20,9 @@ Features = dict[str, float]
 
 UNSPACED = "\u0e00-\u0eff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af"
 # A character of a script that leaves out spaces or joins particles to words, a word, or a telling mark.
-_TOKEN = re.compile(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[\u0900-\u0dff])+|[?!:`/@#]")
-_CLAUSE_END = re.compile(r"(?<=[.!?,;:]) | - |(?<=[。、，！？])")
-_DIGITS = re.compile(r"\d+")
+_TOKEN = lazy(rf"[{UNSPACED}]|(?:[^\W{UNSPACED}]|[\u0900-\u0dff])+|[?!:`/@#]")
+_CLAUSE_END = lazy(r"(?<=[.!?,;:]) | - |(?<=[。、，！？])")
+_DIGITS = lazy(r"\d+")
 
 
 def wording(text: str) -> Features:

@@ -5,6 +5,7 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules.globs import LANGUAGES
 
 _TS = LANGUAGES["typescript"]
@@ -16,8 +17,8 @@ SOURCE = frozenset(
 )
 _HASH_COMMENTS = frozenset({"py", "pyi", "rb", "sh", "ex", "exs", "yml", "yaml", "toml"})
 _STRING = r'"""[\s\S]*?(?:"""|\Z)|"(?:\\.|[^"\\\n])*+"|\'(?:\\.|[^\'\\\n])*+\''
-_HASH_PROSE = re.compile(rf"{_STRING}|(?P<comment>#.*)")
-_SLASH_PROSE = re.compile(rf"{_STRING}|`[^`]*+`|(?P<comment>//.*|/\*[\s\S]*?(?:\*/|\Z)|^[ \t]*+\* .*)", re.MULTILINE)
+_HASH_PROSE = lazy(rf"{_STRING}|(?P<comment>#.*)")
+_SLASH_PROSE = lazy(rf"{_STRING}|`[^`]*+`|(?P<comment>//.*|/\*[\s\S]*?(?:\*/|\Z)|^[ \t]*+\* .*)", re.MULTILINE)
 
 
 class View(Enum):
@@ -111,9 +112,9 @@ CONSTRUCTS = {
 }
 OF_MESSAGES = frozenset({"co-author", "attribution", "test plan", "conventional prefix"})
 OF_ANY_TEXT = OF_MESSAGES | {"emoji", "em dash"}
-PRINTING = re.compile(r"(?i)console|print")
+PRINTING = lazy(r"(?i)console|print")
 # Too common in code, in other senses, for a search to mean anything.
-_VAGUE = re.compile(
+_VAGUE = lazy(
     r"type|interface|function|let|const|if|else|for|while|try|catch|return|import|from|as|new|this|self|null|None|true"
     r"|false|True|False|undefined|object|string|str|int|dict|list|main|test|it|describe|expect|Error|Exception|async"
     r"|await"

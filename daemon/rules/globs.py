@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules.source import RulesError
 
 MAX_GLOBS = 50
@@ -33,8 +34,8 @@ LANGUAGES = {
 # Folders that mean the same at any depth. Any other name alone is taken to be at the top.
 OUTPUTS = frozenset({"dist", "build", "target", "out", "node_modules", "coverage", ".next", ".venv", "__pycache__"})
 _ANY_DEPTH = (OUTPUTS - {"build", "out"}) | {"vendor", "generated", "__generated__", "migrations", "__snapshots__"}
-_COMMON_FILES = re.compile(r"(?i)(?:readme|index|main|__init__|config|mod|lib|types|utils|package|makefile)(?:\.\w+)?")
-_SUFFIX = re.compile(
+_COMMON_FILES = lazy(r"(?i)(?:readme|index|main|__init__|config|mod|lib|types|utils|package|makefile)(?:\.\w+)?")
+_SUFFIX = lazy(
     r".*\.(?:[cm]?[jt]sx?|pyi?|rs|go|rb|java|kt|swift|c|h|cpp|cs|php|exs?|lua|sh|sql|mdx?|rst|txt|json[cl]?|ya?ml|toml"
     r"|ini|cfg|lockb?|sum|mod|xml|html|s?css|proto|graphql|snap|pem|key|db|sqlite|csv|ipynb|pbxproj|gradle|dart|pot?"
     r"|tf)"

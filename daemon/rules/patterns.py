@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.programs.usage import EVERYTHING, NARROWING, Form, form_of, usage_of
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = lazy(
     r"[<\[{$].*|.*(?:[>\]}…*]|(?<!/)\.\.\.)|[A-Z_]+(?<!HEAD)|.*path/to.*|(?:foo|bar|my[-_]\w+|script|file|package"
     r"|pkg)(?:\.\w+)?"
 )

@@ -6,6 +6,7 @@ A request is kept as the stems of its words. Each breach says which words would 
 import re
 from collections.abc import Iterable
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules.constructs import CONSTRUCTS
 from context_graph.daemon.rules.patterns import Pattern
 from context_graph.daemon.rules.stems import stem
@@ -15,23 +16,23 @@ MAX_WORDS, MAX_READ, MAX_OFFER = 400, 8_000, 1_500
 
 Wordings = list[frozenset[str]]  # Any one of them, whole, asks for the call.
 
-_CLAUSE = re.compile(r"(?<=[.!?;,:])\s+|\n| [-–—] | (?=(?:but|then|and then|so|just) )")
-_REFUSAL = re.compile(
+_CLAUSE = lazy(r"(?<=[.!?;,:])\s+|\n| [-–—] | (?=(?:but|then|and then|so|just) )")
+_REFUSAL = lazy(
     r"\b(?:(?:don'?t|do not|never)(?! forget| hesitate)|(?<!why )not|no(?! problem|,)|without|avoid|stop|instead of"
     r"|rather than|shouldn'?t|hold off|before (?:you|we|i)|i(?:'ll| will| have|'ve| already| just| can)\b(?! you"
     r"| like))\b"
     r".*?(?= and (?:then )?(?:please )?(?:commit|push|open|create)\b|$)"
 )
-_INQUIRY = re.compile(
+_INQUIRY = lazy(
     r"(?:(?:please|ok|so|and|now|then|first|can you|could you) )*(?:why (?!not|don'?t you)|who |did you |have you "
     r"|what(?! about)|where |(?:read|look at|explain|show me|describe|see) (?!.* and ))"
 )
-_ASSENT = re.compile(
+_ASSENT = lazy(
     r"\W*(?:y|ye[sp]|yeah|yup|sure|ok(?:ay)?|k|fine|go|do|please|pls|proceed|continue|carry on|sounds|looks good|lgtm"
     r"|approved?|agreed?|confirm\w*|correct|right|perfect|great|let'?s|option|both|all|[a-d\d]|try again|retry|ja|oui"
     r"|s[ií]|да)\b"
 )
-_OFFER = re.compile(r"\?|\b(?:let me know|want me to|say the word|if you(?:'d)? (?:like|want)|ready to|confirm|approv)")
+_OFFER = lazy(r"\?|\b(?:let me know|want me to|say the word|if you(?:'d)? (?:like|want)|ready to|confirm|approv)")
 _SHORT = 6  # Words. A longer prompt is a request of its own, even if it opens with "ok".
 
 _SHIPPING = ("ship", "land", "release", "pr", "pull request", "deploy")

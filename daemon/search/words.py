@@ -1,10 +1,10 @@
 """Text as the words that the index holds. Only letters, digits and marks come out, so no text is ever syntax."""
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.text.terms import UNSPACED
 
 LONGEST_WORD = 64
@@ -12,10 +12,10 @@ MAX_QUERY_WORDS = 32
 FOREIGN_STEM = 5  # SQLite stems English. A word in another alphabet is also known by this many of its letters.
 
 # The marks are the vowels of Indic scripts, which \w leaves out.
-_RUN = re.compile(r"[\w\u0900-\u0963\u0970-\u0dff]+")
-_PART = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
-_VERSION = re.compile(r"(?<![\d.])\d{1,4}(?:\.\d{1,4}){1,3}")
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_RUN = lazy(r"[\w\u0900-\u0963\u0970-\u0dff]+")
+_PART = lazy(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_VERSION = lazy(r"(?<![\d.])\d{1,4}(?:\.\d{1,4}){1,3}")
+_ACCENTS = lazy("[\u0300-\u036f]")
 _ASKING = (
     "a about an and are as at be been by can could did do does for from had has have how i in into is it its me my of "
     "on or our s should so that the their them then there these they this to us was we were what when where which "

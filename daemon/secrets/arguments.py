@@ -7,9 +7,9 @@ wherever one of these programs is named. Long options such as `--password` are f
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import Finder, cue_of
 from context_graph.daemon.secrets.names import secrecy
-from context_graph.daemon.secrets.patterns import lazy
 from context_graph.daemon.secrets.tables import rows
 from context_graph.daemon.secrets.text import Span, Text, places, word_set
 from context_graph.daemon.secrets.values import is_path, is_stand_in, looks_made_up

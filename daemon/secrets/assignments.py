@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets import names
 from context_graph.daemon.secrets.cues import Finder
 from context_graph.daemon.secrets.names import Secrecy, secrecy
-from context_graph.daemon.secrets.patterns import lazy
 from context_graph.daemon.secrets.text import Span, Text, run
 from context_graph.daemon.secrets.values import (
     holds_uuid,

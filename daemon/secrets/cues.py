@@ -13,7 +13,7 @@ from functools import lru_cache
 from itertools import filterfalse, groupby
 from typing import NamedTuple
 
-from context_graph.daemon.secrets.patterns import lazy
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.text import Span, Text
 
 ALWAYS = ""

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import Finder
-from context_graph.daemon.secrets.patterns import lazy
 from context_graph.daemon.secrets.text import Span, Text, word_set
 from context_graph.daemon.secrets.values import looks_made_up
 

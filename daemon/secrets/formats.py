@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable, Iterator
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import Finder
 from context_graph.daemon.secrets.names import Secrecy, secrecy
-from context_graph.daemon.secrets.patterns import lazy
 from context_graph.daemon.secrets.text import Span, Text, places, word_set
 from context_graph.daemon.secrets.values import is_stand_in, looks_made_up, looks_random, may_be_commit
 

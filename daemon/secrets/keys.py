@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import ALWAYS, Finder, cue_of
-from context_graph.daemon.secrets.patterns import lazy
 from context_graph.daemon.secrets.tables import rows
 from context_graph.daemon.secrets.text import Span, Text
 from context_graph.daemon.secrets.values import is_path, looks_random

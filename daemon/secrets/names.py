@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import lru_cache
 
-from context_graph.daemon.secrets.patterns import lazy
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.tables import WORDS
 from context_graph.daemon.secrets.text import word_set
 

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from enum import StrEnum
 from functools import cache
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import Finder, cue_of
-from context_graph.daemon.secrets.patterns import lazy
 from context_graph.daemon.secrets.tables import WORDS
 from context_graph.daemon.secrets.text import Span, Text, places
 from context_graph.daemon.secrets.values import (

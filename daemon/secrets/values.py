@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from context_graph.daemon.secrets.patterns import lazy
+from context_graph.daemon.lazy import lazy
 
 _STAND_IN = lazy(
     r"\$[{(]|\$(?:[A-Z_][A-Z_0-9]*+|[a-z_]++\d?|[A-Za-z_:]++|\d)(?:$|[/,;)}$\\\"' :.])|[-?+]?\}|[\^~]\d+\.|\[\]|\{|#\{"

@@ -8,11 +8,11 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 import psutil
+from msgspec import Struct
 from msgspec.structs import replace
 
 from context_graph.daemon.engine.context import Outside
@@ -58,8 +58,7 @@ _NOTICES_AT_ONCE = 3
 News = Moment | Dream | Loop
 
 
-@dataclass(slots=True)
-class Presence:
+class Presence(Struct):
     """What the timers need to know of a live session."""
 
     heard: float  # On the steady clock.
@@ -187,10 +186,8 @@ class Core:
 
     def post_note(self, session: Session) -> bool:
         """Tell the session's hooks what the status line says, and whether a call needs a verdict. Returns that."""
-        repository, armed = (
-            self.sessions.repository(session.repository),
-            is_armed(self.sessions, session, self.config.watch),
-        )
+        repository = self.sessions.repository(session.repository)
+        armed = is_armed(self.sessions, session, self.config.watch)
         checks = self.rule_cache.may_check(session) or any(rule.checks for rule in rules_in_force(repository, session))
         self.publisher.note(session.id, headline(session), bool(session.ended or session.outer) or (armed and checks))
         return armed and checks

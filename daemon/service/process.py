@@ -183,6 +183,8 @@ class Process:
             log.exception("A timer failed.")
         self._watch_files()
         self._wake()
+        if (self._housekeeping is None or self._housekeeping.done()) and self._daemon.wants_housekeeping():
+            self._housekeeping = self._loop.create_task(self._daemon.keep_house())
 
     def _reread(self) -> None:
         if not self._stopping.is_set():
@@ -223,8 +225,6 @@ class Process:
                 self._pumping = True
                 self._loop.call_soon(self._pump)
                 break
-        if (self._housekeeping is None or self._housekeeping.done()) and self._daemon.wants_housekeeping():
-            self._housekeeping = self._loop.create_task(self._daemon.keep_house())
 
     def _listen(self) -> None:
         self._listener = Listener(self._home)

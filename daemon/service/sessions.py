@@ -106,9 +106,8 @@ class Sessions:
                 yield session
 
     def mark_latest(self, session: Session) -> None:
-        key = schema.latest_key(session.project)
-        if not session.learned and self.store.database.get(key) != session.id.encode():
-            self.store.database.put(key, session.id.encode())
+        if not session.learned:
+            self.store.database.put(schema.latest_key(session.project), session.id.encode())
 
     def take_out(self, session: Session, scrubber: Scrubber, now: float) -> None:
         """The changes are committed with the event that taught the secrets."""

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Word
 
 MAX_CHARS = 200_000
@@ -18,8 +19,8 @@ MAX_CHARS = 200_000
 MAX_CODE_CHARS, MAX_SIGNS, MAX_PIPES = 16_000, 1500, 250
 MAX_DOCUMENTS = 50
 
-_OPENING = re.compile(r"""(?<!<)<<(-?)[ \t]{0,8}(?:'([^'\n]{1,60})'|"([^"\n]{1,60})"|(\\?)([^\W\d][\w.-]{0,60}))""")
-_EXPANDS = re.compile(r"(?<!\\)(?:\$[\w{(]|`)")
+_OPENING = lazy(r"""(?<!<)<<(-?)[ \t]{0,8}(?:'([^'\n]{1,60})'|"([^"\n]{1,60})"|(\\?)([^\W\d][\w.-]{0,60}))""")
+_EXPANDS = lazy(r"(?<!\\)(?:\$[\w{(]|`)")
 _NO_SIGNS = bytes(set(range(256)) - set(b"|&;()<>{}[]`$"))
 
 

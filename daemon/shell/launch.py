@@ -1,9 +1,9 @@
 """From the words of one command to the programs that it starts: through wrappers, `find -exec` and `bash -c`."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Assignment, Program, Word, moved, names, split_arguments
 from context_graph.daemon.shell.programs.find import EXECS, found_by
 from context_graph.daemon.shell.programs.purposes import work_of
@@ -13,7 +13,7 @@ from context_graph.daemon.shell.work import Work
 
 MAX_WRAPPERS = 8
 
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
+_ASSIGNMENT = lazy(r"([A-Za-z_]\w*)=")
 _UNKNOWN = Word("$@", known=False)
 _SCRIPTED = SHELLS | {"eval", "ssh"}
 _SHELL_OPTIONS = names("-o -O")

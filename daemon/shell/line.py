@@ -4,11 +4,11 @@ It reads the text alone, and never the disk. What the text does not show is left
 """
 
 import posixpath
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Assignment, Program
 from context_graph.daemon.shell.programs.files import Access, Mention, mentions
 from context_graph.daemon.shell.script import read_script
@@ -17,7 +17,7 @@ from context_graph.daemon.shell.work import Work
 MAX_PATH_CHARS, MAX_PATHS = 300, 400
 
 _NO_NAME = frozenset("\n\t\0$<>|`")
-_HOME = re.compile(r"/(?:(?:home|Users)/[^/]+|root)(?=/)")  # Of the user whose project it is.
+_HOME = lazy(r"/(?:(?:home|Users)/[^/]+|root)(?=/)")  # Of the user whose project it is.
 _DEVICES = ("/dev/", "/proc/")
 
 

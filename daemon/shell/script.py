@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.grammar import parse
 from context_graph.daemon.shell.launch import launch
 from context_graph.daemon.shell.parts import Assignment, Program, Redirect, Word, moved, names
@@ -18,7 +19,7 @@ from context_graph.daemon.shell.work import Work
 
 MAX_PROGRAMS, MAX_DEPTH, MAX_ROUNDS, MAX_NODES = 300, 40, 16, 6000
 
-_PLAIN_COMMAND = re.compile(r"[\w./-]++(?: [\w./:=,@+~-]++)*+", re.ASCII)
+_PLAIN_COMMAND = lazy(r"[\w./-]++(?: [\w./:=,@+~-]++)*+", re.ASCII)
 _JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";", ";;": ";"}
 _BRANCHES = names("if_statement while_statement case_statement c_style_for_statement function_definition")
 _SIMPLE = names("command command_name declaration_command unset_command")

@@ -1,18 +1,18 @@
 """The value of a word: quotes and escapes taken off, and variables that the line itself has set filled in."""
 
-import re
 from collections.abc import Callable, Mapping
 
 from tree_sitter import Node
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Word
 
 MAX_ALTERNATIVES, MAX_VALUE_CHARS = 32, 1000
 
-_ESCAPED = re.compile(r"\\(?:\n|(.))")
-_ESCAPED_IN_QUOTES = re.compile(r'\\(?:\n|([$`"\\]))')
-_WILD = re.compile(r"(?<!\\)[*?]")  # Brackets are more often part of a name, as in `[id].tsx`.
-_BRACES = re.compile(r"\{([^{},]*(?:,[^{},]*)+)\}")
+_ESCAPED = lazy(r"\\(?:\n|(.))")
+_ESCAPED_IN_QUOTES = lazy(r'\\(?:\n|([$`"\\]))')
+_WILD = lazy(r"(?<!\\)[*?]")  # Brackets are more often part of a name, as in `[id].tsx`.
+_BRACES = lazy(r"\{([^{},]*(?:,[^{},]*)+)\}")
 _PLAIN = frozenset({"word", "number", "variable_name", "test_operator", "regex", "extglob_pattern"})
 WORDS = _PLAIN | {
     "string",

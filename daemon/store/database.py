@@ -54,6 +54,7 @@ class Database:
             self._db = plyvel.DB(str(folder), create_if_missing=create, error_if_exists=create, **OPTIONS)
         self._folder = folder
         self._staged: dict[bytes, bytes | None] = {}
+        self._last_put: set[bytes] = set()  # By the last commit. The next mostly writes some of them again.
         self._failure = ""
         self.written = 0  # Bytes, since it was opened.
         try:
@@ -99,7 +100,7 @@ class Database:
         with translated():
             keys, batch = self.keys, self._db.write_batch(sync=sync)
         for key, value in staged.items():
-            keys += (value is not None) - (self._stored(key) is not None)
+            keys += (value is not None) - (key in self._last_put or self._stored(key) is not None)
             if value is None:
                 batch.delete(key)
             else:
@@ -112,6 +113,7 @@ class Database:
             self._failure = str(fault := _translate(error))
             raise fault from error
         self.keys, self.commits = keys, self.commits + 1
+        self._last_put = {key for key, value in staged.items() if value is not None}
 
     def rollback(self) -> None:
         self._staged = {}

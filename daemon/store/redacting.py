@@ -4,7 +4,6 @@ Records are changed in place, a session to a commit, and the tally says how far 
 and little is done twice. The old values linger in LevelDB's files until `purge` writes the store anew.
 """
 
-import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import closing, suppress
@@ -15,6 +14,7 @@ import msgspec
 from context_graph.daemon.engine.scrubbing import MAX_EXAMPLES, SHORTEST_START, Scrubber
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.identity import CorruptedIdentity
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.redactor import RULES_VERSION, Redactor
 from context_graph.daemon.secrets.text import MARK
 from context_graph.daemon.secrets.values import looks_made_up
@@ -28,7 +28,7 @@ SMALL_STORE = 2000  # Records.
 SHARED = (schema.REPOSITORY, schema.PROJECT)
 Record = tuple[schema.Kind, bytes, bytes]
 
-_WORD = re.compile(r"[!-~]{6,}")
+_WORD = lazy(r"[!-~]{6,}")
 
 
 @dataclass(slots=True)

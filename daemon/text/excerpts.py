@@ -3,16 +3,16 @@
 Redaction comes before every cut, since half a key no longer looks like one.
 """
 
-import re
 from zlib import crc32
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.redactor import Redactor
 
 # Longer than any secret, a private key included. This much is redacted beyond a cut, and then dropped.
 MARGIN = 8000
 
-_ESCAPES = re.compile(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,256}(?:\x07|\x1b\\))")
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_ESCAPES = lazy(r"\x1b(?:\[[0-?]{0,32}[ -/]{0,4}[@-~]|\][^\x07\x1b]{0,256}(?:\x07|\x1b\\))")
+_CONTROLS = lazy("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def excerpt(text: str, redact: Redactor, head: int, tail: int = 0) -> str:

@@ -2,15 +2,17 @@
 
 import re
 
+from context_graph.daemon.lazy import lazy
+
 # Repeats are bounded, or cannot start inside a run of their own characters, so that time stays linear.
-_TEMPORARY = re.compile(r"/(?:tmp|var/folders|var/tmp)/[^\s'\":,)]*")
-_LABELLED = re.compile(
+_TEMPORARY = lazy(r"/(?:tmp|var/folders|var/tmp)/[^\s'\":,)]*")
+_LABELLED = lazy(
     r"\b(?=[gjprstw])(pid|ppid|tid|process|thread|goroutine|worker|port|seed|(?:request|trace|run|job)[ _-]?id)"
     r"[\s=:#('\"-]{1,4}[a-z_-]{0,8}\d[\w-]*",
     re.IGNORECASE,
 )
 _LABELS = ("pid", "tid", "process", "thread", "goroutine", "worker", "port", "seed", "id")
-_NUMBERS = re.compile(
+_NUMBERS = lazy(
     r"""(?=[0-9a-f])(?:  # All of these start so. Asking first spares most places the rest.
     (?<![0-9a-zA-Z])(?:
         0x[0-9a-fA-F]{4,}                                             # an address
@@ -28,14 +30,12 @@ _NUMBERS = re.compile(
     re.VERBOSE,
 )
 # Rust gives a thread's id after its name, and a shell the pid before the signal that ended it.
-_BARE_ID = re.compile(
-    r"(?<=' \()\d{1,9}(?=\) panicked)|(?<= ) {0,6}\d{1,9}(?= (?:Segmentation|Killed|Abort|Bus error))"
-)
+_BARE_ID = lazy(r"(?<=' \()\d{1,9}(?=\) panicked)|(?<= ) {0,6}\d{1,9}(?= (?:Segmentation|Killed|Abort|Bus error))")
 _ENDINGS = (") panicked", " Segmentation", " Killed", " Abort", " Bus error")
-_POSITIONS = re.compile(r"(?:\b[Ll]ine |(?<=[A-Za-z])[:(])\d{1,7}(?:[:,]\d{1,5})?")
-_SHORT_ID = re.compile(r"(?<![0-9A-Za-z])(?=[a-f]{0,11}\d)(?=\d{0,11}[a-f])[0-9a-f]{6,11}\b|\breq[_-]\w{4,40}")
-_SUBSTANCE = re.compile(r"\d|\w\W+\w+\W+\w")  # A number, or more words than a label has.
-_BREAKS = re.compile(r"[\n,\[\]{}] *")
+_POSITIONS = lazy(r"(?:\b[Ll]ine |(?<=[A-Za-z])[:(])\d{1,7}(?:[:,]\d{1,5})?")
+_SHORT_ID = lazy(r"(?<![0-9A-Za-z])(?=[a-f]{0,11}\d)(?=\d{0,11}[a-f])[0-9a-f]{6,11}\b|\breq[_-]\w{4,40}")
+_SUBSTANCE = lazy(r"\d|\w\W+\w+\W+\w")  # A number, or more words than a label has.
+_BREAKS = lazy(r"[\n,\[\]{}] *")
 
 
 def normalise(text: str) -> str:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Sequence
 
+from context_graph.daemon.lazy import lazy
+
 MAX_NAMED = 3  # Files or tests in one list.
 PREFIX = "[context-graph]"
 
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
-_UNSEEN = re.compile(
+_ESCAPES = lazy(r"\x1b\[[0-9;?]{0,32}[A-Za-z]")
+_UNSEEN = lazy(
     r"[\x00-\x1f\x7f-\x9f\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
 # Closing tags, and opening ones shaped like the client's own. A rule about <div> stays word for word.
-_TAGS = re.compile(r"<(?= ?/ ?[\w:-]{1,64}(?![\w/.:-])|[A-Za-z]{1,32}[-_:][\w:-]{1,32}[ >]|system>)")
+_TAGS = lazy(r"<(?= ?/ ?[\w:-]{1,64}(?![\w/.:-])|[A-Za-z]{1,32}[-_:][\w:-]{1,32}[ >]|system>)")
 
 
 def plain(text: str) -> str:

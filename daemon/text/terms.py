@@ -6,10 +6,10 @@ Terms are logged with every event, so each list is capped, and only the two ends
 import re
 import unicodedata
 from functools import lru_cache
-from itertools import islice
 
 from msgspec import Struct
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.values import looks_random
 
 HEAD_CHARS, TAIL_CHARS = 3000, 1000
@@ -17,13 +17,13 @@ MAX_WORDS, MAX_SYMBOLS, MAX_FILES = 120, 60, 30
 MAX_TERM_CHARS = 48
 
 # Thai, Lao, Burmese, Khmer, kana and Han put no space between words, and Korean joins particles to them.
-UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+UNSPACED = lazy("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 # The marks are the vowels of Indic scripts, which \w leaves out.
-_FOREIGN_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff]){3,}")
+_FOREIGN_WORD = lazy(r"(?:[^\W\d_]|[\u0300-\u036f\u0900-\u0963\u0970-\u0dff]){3,}")
 _SEPARATORS = bytes(byte if chr(byte).isalnum() or chr(byte) in "._-" else 32 for byte in range(128)).ljust(256)
-_WORD = re.compile(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])")
-_JOINT = re.compile(r"[a-z][A-Z]|[A-Za-z]\d*[_-][A-Za-z]|[A-Z]{2}[a-z]{2}")
-_GENERATED = re.compile(r"\d[A-Za-z]+\d+[A-Za-z]|\d{5}")
+_WORD = lazy(r"[A-Z]?[a-z]{3,}|[A-Z][a-z]{2}|[A-Z]{3,}(?![a-z])")
+_JOINT = lazy(r"[a-z][A-Z]|[A-Za-z]\d*[_-][A-Za-z]|[A-Z]{2}[a-z]{2}")
+_GENERATED = lazy(r"\d[A-Za-z]+\d+[A-Za-z]|\d{5}")
 _SUFFIXES = (
     "c cc cfg cjs clj conf cpp cs css csv dart erl ex exs go gradle h heex hpp hs html ini ipynb java jl js json jsonl "
     "jsx kt lock lua md mdx mjs ml nix php pl proto py pyi pyx r rb rs rst scala scss sh sql svelte swift tex tf toml "
@@ -67,8 +67,9 @@ def terms_of(text: str) -> Terms:
         else:
             its_parts, its_symbols, its_files = _take_apart(token)
             parts += its_parts
-            symbols += its_symbols
-            files += its_files
+            if its_symbols or its_files:
+                symbols += its_symbols
+                files += its_files
     words = foreign[: MAX_WORDS // 2] + parts + foreign[MAX_WORDS // 2 :]
     return Terms(_first(words, MAX_WORDS), _first(symbols, MAX_SYMBOLS), _first(files, MAX_FILES))
 
@@ -88,7 +89,7 @@ def _take_apart(token: str) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str
 
 
 def _first(terms: list[str], count: int) -> list[str]:
-    return list(islice(dict.fromkeys(terms), count))
+    return list(dict.fromkeys(terms))[:count] if terms else terms
 
 
 def _foreign_words(text: str) -> tuple[list[str], str]:

@@ -1,6 +1,5 @@
 """Claude Code's tools: of what kind each is, and where its input says what it asks for."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves,
 from context_graph.daemon.events.event import Call, Task
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.shell.line import locate
 
@@ -30,9 +30,9 @@ INCIDENTAL = frozenset({"description", "timeout", "activeForm", "dangerouslyDisa
 # The first of these that a call has says what it is about.
 SUBJECTS = ("pattern", "query", "url", "skill", "subject", "description", "task_id", "bash_id", "taskId")
 
-_OWN_TOOL = re.compile(r"mcp__(?:plugin_[\w-]{1,80}_)?context-graph__")
-_PARKED = re.compile(r"^/.*/(?:tasks/\w+\.output$|tool-results/)")  # Where the client puts long output.
-_TASK_NUMBER = re.compile(r"Task #(\S{1,20}) ")
+_OWN_TOOL = lazy(r"mcp__(?:plugin_[\w-]{1,80}_)?context-graph__")
+_PARKED = lazy(r"^/.*/(?:tasks/\w+\.output$|tool-results/)")  # Where the client puts long output.
+_TASK_NUMBER = lazy(r"Task #(\S{1,20}) ")
 
 
 def kind_of(tool: str) -> CallKind:

@@ -47,7 +47,7 @@ def heading_of(payload: Json) -> Heading:
         turn=text_at(payload, "prompt_id")[:NAME_LIMIT],
         rewinds=text_at(payload, "rewinds"),
         automatic=payload.get("automatic") is True,
-        prompt_digest=_prompt_digest(payload),
+        prompt_digest=_prompt_digest(payload) if "prompt" in payload else 0,
         idle=idle if isinstance(idle, int | float) and abs(idle) < 1e12 else None,
     )
 

@@ -8,6 +8,7 @@ from context_graph.daemon.clients.calls import RESULT_END, Result
 from context_graph.daemon.clients.fields import leaves, object_at, text_at
 from context_graph.daemon.events.event import Outcome
 from context_graph.daemon.events.kinds import CallKind
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.text.excerpts import digest
 
 # Parts of a result that differ on every call, or echo the input.
@@ -17,7 +18,7 @@ BOOKKEEPING = frozenset(
 )
 OPENING = 1000  # The client's own words come first, within this many characters.
 
-_REFUSED = re.compile(
+_REFUSED = lazy(
     r"The user doesn't want to|\[Request interrupted by user|Claude requested permissions? to"
     r"|User (?:rejected|chose|denied)"
     r"|Permission (?:to use .{1,900} has been|for this \w+ (?:\w+ )?(?:was|has been)) denied|Interrupted by user"
@@ -25,13 +26,13 @@ _REFUSED = re.compile(
     r"|(?:Hook )?PreToolUse:\S{1,200} (?:hook|denied)|\S{1,200} operation blocked by hook",
     re.DOTALL,
 )
-_REJECTED = re.compile(
+_REJECTED = lazy(
     r"<tool_use_error>|String to replace not found|Found \d+ matches of the string|File has not been read yet"
     r"|File has been (?:unexpectedly )?modified|No changes to make|InputValidationError"
 )
 # The client adds these to what a command printed.
-_REMARKS = re.compile(r"(?:\n|^)(?:Shell cwd was reset to [^\n]*|\(Bash completed with no output\))\s*\Z")
-_EXIT_CODE = re.compile(r"(?:Error: )?Exit code (\d{1,9})\n?")
+_REMARKS = lazy(r"(?:\n|^)(?:Shell cwd was reset to [^\n]*|\(Bash completed with no output\))\s*\Z")
+_EXIT_CODE = lazy(r"(?:Error: )?Exit code (\d{1,9})\n?")
 
 
 def is_refusal(output: str) -> bool:

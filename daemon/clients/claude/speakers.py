@@ -1,9 +1,8 @@
 """What Claude Code sends in the user's name although nobody typed it."""
 
-import re
-
 from context_graph.daemon.clients.fields import Json, object_at, text_at
 from context_graph.daemon.clients.prompts import unwrapped
+from context_graph.daemon.lazy import lazy
 
 INTERRUPT = "[Request interrupted by user"
 # The client's own doings, which stand in a transcript and fire no hook.
@@ -22,8 +21,8 @@ LOCAL = (
 # Notifications and other agents' messages are not listed: they come in elements that `unwrapped` knows by name.
 NOT_THE_USER = (*LOCAL, INTERRUPT, "[context-graph]")
 
-_BANNER = re.compile(r"\[[A-Z ,:-]{0,60}\b(?:SYSTEM|NOT USER|NON-USER|AUTOMATED|SCHEDULED)\b[A-Z ,:-]{0,60}\]")
-_RELAYED = re.compile(r"[^\n]{1,200}\n+<(?:cross-session|teammate|agent|peer)-message\b")
+_BANNER = lazy(r"\[[A-Z ,:-]{0,60}\b(?:SYSTEM|NOT USER|NON-USER|AUTOMATED|SCHEDULED)\b[A-Z ,:-]{0,60}\]")
+_RELAYED = lazy(r"[^\n]{1,200}\n+<(?:cross-session|teammate|agent|peer)-message\b")
 _TYPED = ("", "human", "prompt")
 
 

@@ -8,6 +8,7 @@ from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves,
 from context_graph.daemon.events.event import Call, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.shell.line import locate
 
@@ -15,9 +16,9 @@ SHELL, PATCH = "Bash", "apply_patch"
 KINDS = {SHELL: CallKind.SHELL, PATCH: CallKind.EDIT, "view_image": CallKind.LOOKUP, "spawn_agent": CallKind.DELEGATE}
 MAX_REWRITES = 400
 
-_FILE = re.compile(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
-_OWN_TOOL = re.compile(r"mcp__context[-_]graph__")
-_REFUSED = re.compile(r"[^\n]{0,80}(?:blocked by PreToolUse hook|rejected by (?:the )?user|aborted by user)")
+_FILE = lazy(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
+_OWN_TOOL = lazy(r"mcp__context[-_]graph__")
+_REFUSED = lazy(r"[^\n]{0,80}(?:blocked by PreToolUse hook|rejected by (?:the )?user|aborted by user)")
 
 
 def proposal_of(raw: Json, place: Place) -> Proposal:

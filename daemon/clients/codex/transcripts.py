@@ -4,7 +4,6 @@ Current releases record each finished item. Older ones have only what the model 
 """
 
 import json
-import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,13 +11,14 @@ from urllib.parse import unquote
 
 from context_graph.daemon.clients.codex.calls import PATCH, SHELL, is_refusal
 from context_graph.daemon.clients.fields import Json, milliseconds, object_at, objects_at, text_at
+from context_graph.daemon.lazy import lazy
 
 MAX_OPEN_CALLS = 256
 
 _TYPES = ("session_meta", "event_msg", "response_item", "turn_context", "compacted")
 _SHELLS = ("exec_command", "shell", "shell_command")
-_ENDED = re.compile(r"(?s).{0,200}?(?:Process exited with code|Exit code:) (-?\d{1,9})\n(?:.{0,200}?Output:\n)?(.*)")
-_RUNNING = re.compile(r"(?s).{0,200}?Process running with session")
+_ENDED = lazy(r"(?s).{0,200}?(?:Process exited with code|Exit code:) (-?\d{1,9})\n(?:.{0,200}?Output:\n)?(.*)")
+_RUNNING = lazy(r"(?s).{0,200}?Process running with session")
 
 
 def is_record(record: Json) -> bool:

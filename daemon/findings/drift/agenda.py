@@ -12,6 +12,7 @@ from msgspec import Struct, field
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.drift.lexicon import Table
 from context_graph.daemon.findings.drift.marks import Marks
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.text.terms import terms_of
 
 MAX_TASKS, MAX_REQUESTS, MAX_ITEM_CHARS = 50, 12, 120
@@ -21,9 +22,9 @@ STEM_CHARS = 5  # Enough to match "limiting" with "limiter".
 TAKEN_CALLS, TAKEN_SHARE, TAKEN_WEIGHT = 3, 0.4, 0.6
 BACKLOG_WEIGHT = 0.3  # Of the unused words of a list that calls take up. An item may be a single word.
 
-_SENTENCE_END = re.compile(r"[.;!?]\s|[\n。；！？]|,? (?:and )?then ")
-_ITEM = re.compile(r"(?:^[ \t]{0,8}[-*•]|(?<!\S)\(?\d{1,2}[.)]) +([^\n]{1,120}?)(?= \(?\d{1,2}[.)] |$)", re.MULTILINE)
-_SERIES = re.compile(r"(?:[^,.:\n]{1,60}, ){3,}[^,.\n]{1,60}")
+_SENTENCE_END = lazy(r"[.;!?]\s|[\n。；！？]|,? (?:and )?then ")
+_ITEM = lazy(r"(?:^[ \t]{0,8}[-*•]|(?<!\S)\(?\d{1,2}[.)]) +([^\n]{1,120}?)(?= \(?\d{1,2}[.)] |$)", re.MULTILINE)
+_SERIES = lazy(r"(?:[^,.:\n]{1,60}, ){3,}[^,.\n]{1,60}")
 
 
 class Item(Struct, array_like=True):

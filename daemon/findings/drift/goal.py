@@ -22,6 +22,7 @@ from context_graph.daemon.findings.drift.lexicon import Lexicon, Notes, Table, s
 from context_graph.daemon.findings.drift.marks import Marks
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.findings.reading import Finding, Measure
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.terms import Terms, terms_of
 
@@ -30,6 +31,7 @@ SHORT_GRACE = 4  # And so many from one that brings the user's words in its resu
 WINDOW = 12  # So many calls are judged together.
 DRIFT_BELOW = 0.085  # Of closeness.
 CLEAR_ABOVE = 0.2
+SAFE_ABOVE, SAFE_CALLS = 0.4, 3  # So few calls cannot take a window from this closeness to drift.
 RETURN_CALLS, RETURN_ABOVE = 3, 0.25  # So many calls this close to the goal end a drift at once.
 COMMIT_ABOVE = 0.4  # A commit ends a piece of the goal's work if the calls before it were this familiar.
 NEXT_TASK_ALLOWANCE = 3.0  # A factor on closeness after a task is ticked off: the next one's subject may say little.
@@ -43,14 +45,15 @@ STEP_CHARS, PATH_CHARS, NOTES_CHARS = 1100, 120, 2000
 
 _CONSULTING = (CallKind.QUESTION, CallKind.PLAN)
 # These fetch a piece of work that somebody wrote down.
-_TICKET = re.compile(r"(?:gh|glab|jira) issue view |\S*_(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
-_BACKLOG = re.compile(r"(?:todo|tasks?|plan|backlog|roadmap)\.(?:md|txt|rst)", re.IGNORECASE)
+_TICKET = lazy(r"(?:gh|glab|jira) issue view |\S*_(?:get_?(?:jira_?)?issue|issue_read)\b", re.IGNORECASE)
+_BACKLOG = lazy(r"(?:todo|tasks?|plan|backlog|roadmap)\.(?:md|txt|rst)", re.IGNORECASE)
 
 
 class Goal(Struct):
     calls: int = 0
     grace: int = 0  # Calls still to be taken on trust.
     drifting: bool = False
+    near: float = 0  # The closeness of the window when it was last judged.
     topic: str = ""  # The most telling terms of the last prompt that named a task.
     pointers: list[str] = []  # Files that a prompt named and that have not been read since.
     scopes: list[str] = []  # The sorts of work that the task's prompts asked for, whatever their subject.
@@ -199,7 +202,7 @@ def _folder_of(path: str) -> str:
 
 def _absorb(goal: Goal, step: Step, table: Table) -> None:
     asked, names = step.asked.split(), step.names.split()
-    goal.seen.add(asked + names + step.heard.split())
+    goal.seen.add_joined(f"{step.asked} {step.names} {step.heard}")
     goal.agenda.used.add(stems_of(asked))
     _focus_on(goal, names, 1.0, table)
     if step.path:
@@ -227,8 +230,11 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
             goal.window, goal.drifting = [], False  # The detour does not join the goal.
             return near
     if len(goal.window) < WINDOW:
+        goal.near = 0
         return 1.0
-    near = closeness.closeness(goal.window, goal.seen, goal.focus, table, lexicon)
+    if goal.near > SAFE_ABOVE and goal.calls % SAFE_CALLS:
+        return goal.near
+    near = goal.near = closeness.closeness(goal.window, goal.seen, goal.focus, table, lexicon)
     if near < 2 * CLEAR_ABOVE:  # Higher up it would change nothing.
         near *= closeness.allowance(goal.window, goal.seen, goal.calls - WINDOW, table)
         if goal.agenda.finished and goal.calls - goal.agenda.finished <= WINDOW + SHORT_GRACE:

@@ -3,16 +3,15 @@
 Only the results of calls that were on course give leads, so a stray call cannot vouch for the next one.
 """
 
-import re
-
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.drift.lexicon import Table
 from context_graph.daemon.findings.drift.marks import Marks
+from context_graph.daemon.lazy import lazy
 
 SLOTS = 2039  # A prime. The results of a dozen calls overwrite most of what came before.
 TELLING = 0.4  # A commoner name turns up in results by chance.
 
-_LIBRARY = re.compile(r"(?:^|[/\s])(?:node_modules|(?:site|dist)-packages|vendor|pkg/mod|\.cargo/registry|deps)/")
+_LIBRARY = lazy(r"(?:^|[/\s])(?:node_modules|(?:site|dist)-packages|vendor|pkg/mod|\.cargo/registry|deps)/")
 
 
 def no_leads() -> Marks:

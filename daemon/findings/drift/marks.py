@@ -16,8 +16,15 @@ class Marks(Struct):
     slots: bytearray = field(default_factory=lambda: bytearray(SLOTS))
 
     def add(self, terms: Iterable[str]) -> None:
+        self._mark(map(str.encode, terms))
+
+    def add_joined(self, terms: str) -> None:
+        """The same for terms that are joined by spaces, and quicker."""
+        self._mark(terms.encode().split())
+
+    def _mark(self, terms: Iterable[bytes]) -> None:
         slots, size = self.slots, len(self.slots)
-        for checksum in map(crc32, map(str.encode, terms)):
+        for checksum in map(crc32, terms):
             slots[checksum % size] = checksum >> 24 or 1
 
     def missing(self, terms: Iterable[str]) -> list[str]:

@@ -1,12 +1,12 @@
 """Text that may not be added to code, to a commit's message or to a pull request."""
 
-import re
 from collections.abc import Iterator
 from typing import ClassVar, Self
 
 from msgspec import Struct, field
 
 from context_graph.daemon.calls.facts import Medium, Text
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules import permission
 from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope, within
 from context_graph.daemon.rules.checks.keys import Item, globs_in
@@ -23,7 +23,7 @@ from context_graph.daemon.rules.globs import TESTS, fits
 from context_graph.daemon.rules.permission import Wordings
 from context_graph.daemon.text.paths import is_document, is_inside
 
-_RUST_TEST = re.compile(r"#\[(?:\w+::)?test\b|#\[cfg\(test|\bassert(?:_\w+)?!")
+_RUST_TEST = lazy(r"#\[(?:\w+::)?test\b|#\[cfg\(test|\bassert(?:_\w+)?!")
 
 
 class Keys(Struct):

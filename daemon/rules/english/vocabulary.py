@@ -3,7 +3,8 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import cast
+
+from context_graph.daemon.lazy import lazy
 
 
 @cache
@@ -26,15 +27,6 @@ def _expanded(source: str) -> str:
     return re.sub(r"(?<!\?P)<([a-z_]+)>", any_row, source)
 
 
-class _Uncompiled:
-    def __init__(self, source: str) -> None:
-        self._source = source
-
-    def __getattr__(self, name: str) -> object:
-        setattr(self, name, getattr(re.compile(_expanded(self._source)), name))
-        return getattr(self, name)
-
-
 def regex(source: str) -> re.Pattern[str]:
-    """A regular expression that is compiled when it is first used."""
-    return cast(re.Pattern[str], _Uncompiled(source))
+    """A regular expression in which `<list>` stands for any row of that list."""
+    return lazy(lambda: _expanded(source))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
 from typing import NamedTuple
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Program, Word, moved, names, split_arguments
 from context_graph.daemon.shell.programs.find import found_by
 from context_graph.daemon.shell.programs.git import git_paths, has_suffix, read_git
@@ -28,7 +29,7 @@ class Mention(NamedTuple):
 
 
 _Reader = Callable[[Program], Iterable[Mention]]
-_PATCHED = re.compile(r"^\+\+\+ (?:b/)?(\S+)", re.MULTILINE)
+_PATCHED = lazy(r"^\+\+\+ (?:b/)?(\S+)", re.MULTILINE)
 _SEARCH_OPTIONS = "-A -B -C -m -e -f --include --exclude --exclude-dir --regexp --file --max-count --context"
 _FORMATTER_OPTIONS = names(
     "--config -c --ignore-path --line-length --select --ignore --exclude --ext --parser --log-level --rule --profile"

@@ -1,9 +1,9 @@
 """What a git command does, and which of its arguments are surely paths."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Arguments, Program, Word, names, split_arguments
 from context_graph.daemon.shell.work import Work
 
@@ -17,7 +17,7 @@ _LOOKS = names(
 )
 _REVISIONS = names("checkout switch restore stash pull merge rebase reset apply am cherry-pick revert bisect")
 # A branch or a tag may look like a file. These endings are those of releases and hosts.
-_REVISION = re.compile(r"\.\.(?!/)|[:^~@]|^(?:origin|upstream|refs)/|\d\.(?:x|\d\w*|[a-z]+\d+)$")
+_REVISION = lazy(r"\.\.(?!/)|[:^~@]|^(?:origin|upstream|refs)/|\d\.(?:x|\d\w*|[a-z]+\d+)$")
 
 
 class Git(NamedTuple):

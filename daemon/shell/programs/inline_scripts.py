@@ -1,13 +1,13 @@
 """The files that a Python or JavaScript script writes, where the script is part of the command and names them."""
 
-import re
+from context_graph.daemon.lazy import lazy
 
 MAX_SCRIPT_CHARS = 20_000
 
 _PATH = r"""(?:(?:pathlib\.)?Path\()?['"]([\w./@~\[\]-]{1,200})['"]\)?"""
 _TARGET = rf"(?:{_PATH}|(\w{{1,40}}))"
 # A long string is passed over, since it holds the text of a file and not what this script does.
-_STEP = re.compile(
+_STEP = lazy(
     r"'''[\s\S]*?(?:'''|\Z)|\"\"\"[\s\S]*?(?:\"\"\"|\Z)"
     rf"|(?<![\w.])(?:(\w{{1,40}}) ?= ?(?:{_PATH}(?= *(?:[;\n#]|\Z))|(?!=))"
     rf"|open\({_TARGET}, ?(?:mode=)?['\"][wa]"

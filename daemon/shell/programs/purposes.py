@@ -2,6 +2,7 @@
 
 import re
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Program, names, split_arguments
 from context_graph.daemon.shell.programs.git import git_work, read_git
 from context_graph.daemon.shell.programs.wrappers import SHELLS, is_python
@@ -80,12 +81,12 @@ _TASK_WORDS = _table(
     }
 )
 _TASK_ORDER = (Work.RUN, Work.INSTALL, Work.TEST, Work.FORMAT, Work.LINT, Work.BUILD)
-_TASK_PARTS = re.compile(r"[A-Z]?[a-z\d]+")
-_R_CHECK = re.compile(r"\b(?:devtools::(?:test|check)|testthat::test_|rcmdcheck)")
+_TASK_PARTS = lazy(r"[A-Z]?[a-z\d]+")
+_R_CHECK = lazy(r"\b(?:devtools::(?:test|check)|testthat::test_|rcmdcheck)")
 _ASKS_ONLY = names("--version --help --collect-only --co --listTests --list-tests --showConfig --print-config")
 _CHECK_ONLY = names("--check --check-only --check-formatted --dry-run --verify-no-changes --list-different")
 _GH_LOOKS = names("view list diff status")
-_DESTROYING_SQL = re.compile(r"\b(?:drop (?:table|database|schema)|truncate table)\b", re.IGNORECASE)
+_DESTROYING_SQL = lazy(r"\b(?:drop (?:table|database|schema)|truncate table)\b", re.IGNORECASE)
 
 
 def work_of(program: Program) -> Work:

@@ -1,8 +1,8 @@
 """The names of the tasks that a command runs, by which a rule can demand one."""
 
-import re
 from collections.abc import Sequence
 
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Word, names
 from context_graph.daemon.shell.programs.purposes import work_named
 from context_graph.daemon.shell.programs.usage import form_of, usage_of
@@ -15,7 +15,7 @@ UMBRELLAS = names("check checks ci all validate verify precommit pre-commit prek
 _TYPE_CHECKERS = names("typecheck typechecker typechecking type types tsc mypy pyright basedpyright pyrefly ty")
 _NO_TASK = names("git gh cd ls cat echo grep rg export source head tail sed")
 _NO_CHECK = names("install sync add changeset dev start")
-_TASK = re.compile(r":?[a-z][\w:-]{0,30}")
+_TASK = lazy(r":?[a-z][\w:-]{0,30}")
 _MOST_TARGETS = 4
 
 
