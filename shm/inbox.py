@@ -44,6 +44,8 @@ class Inbox:
         names = [name for name in self._names() if self._is_ticket(name)]
         if not names:
             return []
+        if len(names) == 1 and _written(names[0]) <= began:
+            return names
         ended = time.monotonic_ns()
         current: list[str] = []
         earlier: dict[str, list[str]] = {}
@@ -70,10 +72,8 @@ class Inbox:
             raise NewerError(f"spool version {int(version)}")
         end = data.find(b"\0\0", len(first))
         header, ended, payload = data[len(first) + 1 : max(end, 0)], end >= 0, data[end + 2 :]
-        pairs = (field.partition("=") for field in header.decode("utf-8", "replace").split("\0"))
-        fields = {name: value for name, _, value in pairs}
-        times = (fields.get("wall", ""), fields.get("deadline", "0"))
-        if not ended or not all(each.isdecimal() and len(each) <= NANOSECOND_DIGITS for each in times):
+        fields = dict([field.partition("=")[::2] for field in header.decode("utf-8", "replace").split("\0")])
+        if not (ended and _is_time(fields.get("wall", "")) and _is_time(fields.get("deadline", "0"))):
             raise MalformedError("its header is cut short or damaged")
         return Entry(ticket, fields, payload)
 
@@ -114,6 +114,10 @@ class Inbox:
                 return [entry.name for entry in entries if entry.is_file(follow_symlinks=False)]
         except FileNotFoundError:
             return []
+
+
+def _is_time(text: str) -> bool:
+    return text.isdecimal() and len(text) <= NANOSECOND_DIGITS
 
 
 def _written(ticket: str) -> int:

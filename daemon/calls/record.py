@@ -61,6 +61,8 @@ def judge_output(
 
     A pipe hides the exit code, so a program's output can show a failure by itself. A file's text cannot.
     """
+    if not (command or failed or call.runs or call.polls or call.kind in (CallKind.EXTENSION, CallKind.OWN)):
+        return  # A file was read or written, and its text says nothing of how that went.
     line = read_line(command, cwd, project)
     if failed and only_said_no(line, output, code):
         failed = False

@@ -1,5 +1,7 @@
 """From what any client reports of a call, whole and raw, to the small redacted record of it."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 
 from context_graph.daemon.calls.failures import reason_in
@@ -83,8 +85,9 @@ def build_call(report: Report, redact: Redactor) -> Call:
         call.changes_workspace = call.changes_revision = False
     else:
         call.tasks = [_task(task, redact) for task in report.tasks[:MAX_TASKS]]
-        off, on = switched(proposal, report.original)
-        call.tests_off, call.tests_on = ([kept[test][:PATH_LIMIT] for test in tests] for tests in (off, on))
+        if proposal.rewrites or proposal.command:
+            off, on = switched(proposal, report.original)
+            call.tests_off, call.tests_on = ([kept[test][:PATH_LIMIT] for test in tests] for tests in (off, on))
         call.replaces_tasks = report.replaces_tasks
         call.note = report.note and excerpt(report.note, redact, NOTE_LIMIT)
     return call
@@ -108,9 +111,14 @@ def _read_input(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
 
 def _redacted_field(key: str, text: str, kept: _Excerpts) -> str:
     """A value under a name like `password` looks like a secret only beside that name."""
-    if len(text) < 200 and any(part in key.lower() for part in ("pass", "secret", "token", "key", "auth", "cred")):
+    if len(text) < 200 and _may_name_a_secret(key):
         return kept.redact(f'{key}="{text}"')
     return kept[text]
+
+
+@lru_cache(maxsize=256)
+def _may_name_a_secret(key: str) -> bool:
+    return any(part in key.lower() for part in ("pass", "secret", "token", "key", "auth", "cred"))
 
 
 def _read_files(call: Call, report: Report, kept: _Excerpts) -> None:

@@ -23,8 +23,7 @@ class Place(Struct, frozen=True):
 
 
 def text_at(mapping: object, key: str) -> str:
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, str) else ""
+    return value if type(mapping) is dict and type(value := mapping.get(key)) is str else ""
 
 
 def object_at(mapping: object, key: str) -> Json:

@@ -55,4 +55,5 @@ class StepContext(Struct):
         return [finding for finding in findings if finding.is_trouble and not self.is_muted(finding.kind)]
 
     def is_muted(self, kind: Kind) -> bool:
-        return not {EVERYTHING, kind}.isdisjoint((*self.session.muted, *self.project.muted))
+        muted = self.session.muted + self.project.muted
+        return kind in muted or EVERYTHING in muted

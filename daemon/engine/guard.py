@@ -41,6 +41,8 @@ class Case:
 def rules_in_force(repository: Repository, session: Session | None, written: Sequence[Rule] = ()) -> list[Rule]:
     """The user's own rules, then `written`. Dropped ones are left out, and a hard one stays when its source goes."""
     stored, typed = repository.rules, session.digest.rules if session else []
+    if not (stored.given or stored.hard or typed or repository.pins or written):
+        return []
     own = [
         *(typed_rule(text, Origin.PIN) for text in repository.pins),
         *(typed_rule(text) for text in dict.fromkeys([*stored.lasting, *typed])),
@@ -54,8 +56,8 @@ def rules_in_force(repository: Repository, session: Session | None, written: Seq
 
 
 def is_armed(world: World, session: Session, settings: Settings) -> bool:
-    muted = {*session.muted, *world.project(session.project).muted}
-    return settings.guard and settings.mode != "observe" and muted.isdisjoint((Kind.RULE, EVERYTHING))
+    muted = session.muted + world.project(session.project).muted
+    return settings.guard and settings.mode != "observe" and Kind.RULE not in muted and EVERYTHING not in muted
 
 
 def judge(world: World, session: Session, case: Case, settings: Settings) -> Verdict | None:

@@ -22,7 +22,8 @@ MAX_TOLD, MAX_FILES, MAX_WRITTEN = 64, 60, 5_000
 
 
 def take(context: StepContext, call: Call) -> None:
-    _follow_traps(context, call)
+    if call.command or context.session.hinting.stumbles or call.failure:
+        _follow_traps(context, call)
     if not context.request.learned:
         _follow_files(context, call)
 

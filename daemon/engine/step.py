@@ -249,8 +249,9 @@ def _score(context: StepContext) -> None:
     agent.calls += 1
     context.world.mark_latest(session)
 
-    unchecked = session.ledger.unchecked
+    unchecked = []
     if call := event.call:
+        unchecked = session.ledger.unchecked if call.writes or call.command else []
         session.ledger.take(call, event.at, event.project)
         session.skips.take(call)
         complaints.take(context, call)
@@ -258,9 +259,9 @@ def _score(context: StepContext) -> None:
     reading = agent.reading = observe(agent.watch, event, context.project.lexicon)
     traces = len(session.digest.traces)
     absorb(session.digest, event, unchecked=unchecked)
-    agent.identity.step(reading.vector, reading.strain, reading.accuracy)
+    agent.identity.step(vector := reading.vector, reading.strain, reading.accuracy)
     complaints.weigh(context, reading)
-    fallen = any(reading.measures[index].value < FALLEN for index in FINDING_FACETS)
+    fallen = min(map(vector.__getitem__, FINDING_FACETS)) < FALLEN
     agent.fell_at = (agent.fell_at or event.at) if fallen else None
     ic = agent.identity.ic
     if agent.id == MAIN:

@@ -45,7 +45,7 @@ class Attempts(Struct, omit_defaults=True):
         if not self.all or call.outcome not in (Outcome.OK, Outcome.FAILED):
             return
         now = self.all[-1]
-        if files := [path for path in edits_of(call) if not is_document(path)]:
+        if call.writes and (files := [path for path in edits_of(call) if not is_document(path)]):
             now.files, now.after = list(dict.fromkeys(now.files + files))[:MAX_FILES], None
             self._note_changes(now, call)
         if call.verifies or (call.runs and Work.RUN in call.works):

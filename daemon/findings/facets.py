@@ -1,5 +1,6 @@
 """The thirteen facets of the purpose vector, and the strain that their deficits add up to."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -45,7 +46,7 @@ def _call_novelty(view: View) -> Measure:
 
 
 def _result_novelty(view: View) -> Measure:
-    again = sum(step.waste == 1 and not step.failure for step in view.steps[-WINDOW:])
+    again = len([step for step in view.steps[-WINDOW:] if step.waste == 1 and not step.failure])
     return _short_by(again, WASTE, f"{again} of the latest results had been seen before")
 
 
@@ -57,7 +58,7 @@ def _freedom_from_cycles(view: View) -> Measure:
 
 def _success_rate(view: View) -> Measure:
     steps = view.steps[-WINDOW:]
-    failed = sum(step.failure != 0 for step in steps)
+    failed = len([step for step in steps if step.failure])
     return _short_by(failed, WINDOW, f"{failed} of the last {len(steps)} calls failed")
 
 
@@ -113,4 +114,7 @@ FINDING_FACETS = [index for index, facet in enumerate(FACETS) if facet.weight >=
 
 def strain_of(measures: Sequence[Measure]) -> float:
     deficits = zip(FACETS, measures, strict=True)
-    return min(1.0, sum(facet.weight * (1.0 - measure.value) ** STRAIN_POWER for facet, measure in deficits))
+    return min(
+        1.0,
+        math.fsum([facet.weight * (1.0 - each.value) ** STRAIN_POWER for facet, each in deficits if each.value < 1]),
+    )

@@ -19,6 +19,7 @@ from context_graph.daemon.ingest.instruction_files import (
 from context_graph.daemon.text.paths import is_inside
 
 MAX_PROJECTS, MAX_VISITED = 48, 5_000
+_OURS = (".md", ".toml")  # Only a file with such an ending can hold rules.
 
 
 class ProjectRules:
@@ -33,7 +34,11 @@ class ProjectRules:
     def refresh(self, paths: Iterable[str] = (), thorough: bool = True) -> bool:
         """Whether it had to be read again. `paths` are where the agent is at work, and may be all that is looked at."""
         inside = [path for path in paths if is_inside(path)]
-        if len(self._visited) > MAX_VISITED or any(path.endswith((".md", ".toml")) for path in inside):
+        if not thorough and all(
+            path.rpartition("/")[0] in self._visited and not path.endswith(_OURS) for path in inside
+        ):
+            return False
+        if len(self._visited) > MAX_VISITED or any(path.endswith(_OURS) for path in inside):
             self._visited, thorough = set(), True
         folders = {folder for path in inside for folder in _folders_above(path)}
         unknown = sorted(folders - self._visited - self._folders.keys())

@@ -86,6 +86,8 @@ class Ledger(Struct, omit_defaults=True):
         return [path for path, edit in self.edits.items() if edit.typed]
 
     def edited_after(self, step: int) -> list[str]:
+        if not self.edits or self.edits[next(reversed(self.edits))].last <= step:
+            return []
         return [path for path, edit in self.edits.items() if edit.last > step]
 
     def owes(self, gate: Gate, tasks: Iterable[str], covers: Callable[[str], bool]) -> bool:
@@ -116,6 +118,8 @@ class Ledger(Struct, omit_defaults=True):
             self.delegated = self.step
         if Work.REVISE in call.works:
             self.revised = self.step
+        if not (call.writes or call.command or call.verifies):
+            return
         typed = call.kind is CallKind.EDIT and call.outcome is Outcome.OK
         facts = facts_of(Proposal(call.kind, project, project, call.command), self.branch) if call.command else None
         if facts:

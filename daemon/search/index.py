@@ -9,6 +9,7 @@ import sqlite3
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,6 +42,8 @@ COMMIT;
 """
 
 Keys = NDArray[np.int64]
+_LINE = 200
+_words_of_line = lru_cache(maxsize=256)(indexed_words)  # The same files and commands come again and again.
 
 
 class IndexedSession(NamedTuple):
@@ -126,7 +129,7 @@ class Index:
         self._db.execute("DELETE FROM sessions WHERE key = ?", (session.key,))
 
     def add(self, step_key: int, kind: PassageKind, at: float, text: str) -> None:
-        words = indexed_words(text)
+        words = _words_of_line(text) if len(text) < _LINE else indexed_words(text)
         key = step_key | kind << KIND_SHIFT | min(7, (len(words) // 8).bit_length())
         self._db.execute("INSERT INTO passages VALUES (?, ?, ?)", (key, at, text))
         self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (key, " ".join(words)))

@@ -12,9 +12,10 @@ from msgspec import Struct
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.values import looks_random
 
-HEAD_CHARS, TAIL_CHARS = 3000, 1000
+HEAD_CHARS, TAIL_CHARS = 2000, 800
 MAX_WORDS, MAX_SYMBOLS, MAX_FILES = 120, 60, 30
 MAX_TERM_CHARS = 48
+_LINE = 160
 
 # Thai, Lao, Burmese, Khmer, kana and Han put no space between words, and Korean joins particles to them.
 UNSPACED = lazy("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
@@ -49,6 +50,11 @@ class Terms(Struct, omit_defaults=True):
 
 
 def terms_of(text: str) -> Terms:
+    words, symbols, files = _remembered(text) if len(text) < _LINE else _read(text)
+    return Terms(words[:MAX_WORDS], symbols[:MAX_SYMBOLS], files[:MAX_FILES])
+
+
+def _read(text: str) -> tuple[list[str], list[str], list[str]]:
     if len(text) > HEAD_CHARS + TAIL_CHARS:
         text = f"{text[:HEAD_CHARS]} {text[-TAIL_CHARS:]}"
     foreign: list[str] = []
@@ -70,8 +76,11 @@ def terms_of(text: str) -> Terms:
             if its_symbols or its_files:
                 symbols += its_symbols
                 files += its_files
-    words = foreign[: MAX_WORDS // 2] + parts + foreign[MAX_WORDS // 2 :]
-    return Terms(_first(words, MAX_WORDS), _first(symbols, MAX_SYMBOLS), _first(files, MAX_FILES))
+    words = foreign[: MAX_WORDS // 2] + parts + foreign[MAX_WORDS // 2 :] if foreign else parts
+    return [*dict.fromkeys(words)], [*dict.fromkeys(symbols)], [*dict.fromkeys(files)]
+
+
+_remembered = lru_cache(maxsize=256)(_read)  # The same paths and commands come again and again.
 
 
 @lru_cache(maxsize=4096)  # Work keeps coming back to the same identifiers.
@@ -86,10 +95,6 @@ def _take_apart(token: str) -> tuple[tuple[str, ...], tuple[str, ...], tuple[str
     names = bare.split(".")
     symbols = tuple([name.strip("-") for name in names if _JOINT.search(name)])
     return words, symbols, (bare,) if len(names) > 1 and names[-1] in _FILE_SUFFIXES else ()
-
-
-def _first(terms: list[str], count: int) -> list[str]:
-    return list(dict.fromkeys(terms))[:count] if terms else terms
 
 
 def _foreign_words(text: str) -> tuple[list[str], str]:
