@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
+from context_graph.daemon.service import allocator
 from context_graph.daemon.service.control import ControlServer
 from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.file_watch import FileWatch
@@ -38,6 +39,7 @@ class AlreadyRunningError(Exception):
 
 def run(home: Home) -> None:
     os.umask(0o077)
+    allocator.configure()
     store_removed = False
     while True:
         _prepare(home)
@@ -103,6 +105,7 @@ class Process:
         self.displaced = False  # It stopped because its folder was removed.
         self.store_removed = store_removed
         self._marked = float("-inf")
+        self._written = -1  # By the store, when memory was last given back.
         self._pumping = False
         self._watched: object = None
         self._housekeeping: asyncio.Task[None] | None = None
@@ -166,6 +169,9 @@ class Process:
             return
         if time.monotonic() - self._marked >= _ALIVE_SECONDS:
             self._mark_alive()
+            if self._written != core.store.written:
+                self._written = core.store.written
+                allocator.give_back()
         if core.usable and not core.publisher.is_reachable():
             log.warning("The segment was removed or changed. Making it again.")
             core.publisher.renew()

@@ -24,7 +24,7 @@ from context_graph.daemon.store import Store, redacting, schema
 
 log = logging.getLogger(__name__)
 
-RESIDENT_SESSIONS, RESIDENT_PROJECTS = 24, 12
+RESIDENT_SESSIONS, RESIDENT_PROJECTS = 16, 12
 _MAX_ABSENT = 10_000
 FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of its own.
 

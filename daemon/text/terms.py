@@ -12,7 +12,7 @@ from msgspec import Struct
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.values import looks_random
 
-HEAD_CHARS, TAIL_CHARS = 2000, 800
+HEAD_CHARS, TAIL_CHARS = 3000, 1000
 MAX_WORDS, MAX_SYMBOLS, MAX_FILES = 120, 60, 30
 MAX_TERM_CHARS = 48
 _LINE = 160
