@@ -33,7 +33,7 @@ class Writer:
         # One aligned store for each counter. struct.pack_into would zero it first.
         self._words = memoryview(self._memory).cast("Q")
         self._indexes: dict[int, OrderedDict[bytes, int]] = defaultdict(OrderedDict)
-        self._slots: dict[int, bytes] = {}  # What each slot holds, so that it is not written again.
+        self._slots: dict[int, tuple[bytes, bytes]] = {}  # The payload that each slot was given, and its cell then.
         self._memory[: len(layout.PREAMBLE)] = layout.PREAMBLE
 
     def beat(self, flags: int) -> None:
@@ -54,11 +54,12 @@ class Writer:
         if index is None:
             index = len(indexes) if len(indexes) < table.count else indexes.popitem(last=False)[1]
         indexes[key] = index
-        if table is layout.SLOTS and self._slots.get(index) == key + payload:
-            return
-        self.write(table.cell(index), key + payload)
-        if table is layout.SLOTS:
-            self._slots[index] = key + payload
+        cell, payload = table.cell(index), key + payload
+        if table is not layout.SLOTS:
+            self.write(cell, payload)
+        elif self._slots.get(index) != (payload, self._memory[cell.offset : cell.offset + cell.size]):
+            self.write(cell, payload)
+            self._slots[index] = payload, self._memory[cell.offset : cell.offset + cell.size]
         self._words[table.offset // WORD + index] = int.from_bytes(key, "little")
 
     def write(self, cell: layout.Cell, payload: bytes) -> None:

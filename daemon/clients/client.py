@@ -5,9 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
-
-from msgspec import Struct
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from context_graph.daemon.events.kinds import Occasion
 
@@ -31,7 +29,7 @@ class Hook:
     plain: bool = False  # Plain stdout reaches the model.
 
 
-class Heading(Struct, frozen=True):
+class Heading(NamedTuple):
     """What it takes to find a payload's session and project, before its events can be read."""
 
     name: str  # As `Event.name`.
@@ -47,7 +45,7 @@ class Heading(Struct, frozen=True):
     call: str = ""  # The id of the call, for a client with `hooks_omit`.
 
 
-class Answer(Struct, frozen=True):
+class Answer(NamedTuple):
     context: str = ""  # For the model. With `stops` or `extends` it is the reason.
     notice: str = ""  # For the human.
     stops: bool = False  # The proposed call must not run.

@@ -68,7 +68,7 @@ class Ingest:
         """At least one. The last is of the payload's own event."""
         heading = heading_of(arrival)
         if (name := _session_id(world, heading, arrival)) != heading.session_id:
-            arrival, heading = replace(arrival, outer=heading.session_id), replace(heading, session_id=name)
+            arrival, heading = replace(arrival, outer=heading.session_id), heading._replace(session_id=name)
         session = world.session(heading.session_id)
         redact = redactor_for(world, session, redact)
         arrivals = (*self._corrections(heading, arrival), *self._as_recorded(session, heading, arrival))
@@ -89,7 +89,7 @@ class Ingest:
         if arrival.live and (found := self._turns.as_recorded(arrival.client, heading)):
             payload, recorded = found
             told = replace(arrival, payload=payload, late=True, live=False)
-            yield told, replace(recorded, session_id=heading.session_id, rewinds=recorded.rewinds or recorded.turn)
+            yield told, recorded._replace(session_id=heading.session_id, rewinds=recorded.rewinds or recorded.turn)
 
     def _as_recorded(
         self, session: Session | None, heading: Heading, arrival: Arrival
@@ -102,7 +102,7 @@ class Ingest:
             late = arrival.late or heading.name not in (Occasion.CALL, Occasion.PROPOSAL)
             for payload in found.missed if session and heading.name != Occasion.START else ():
                 if session and (missed := arrival.client.heading(payload)).call not in session.seen:
-                    yield replace(arrival, payload=payload, late=late), replace(missed, session_id=heading.session_id)
+                    yield replace(arrival, payload=payload, late=late), missed._replace(session_id=heading.session_id)
         yield arrival, heading
 
     def _requests(self, world: World, arrival: Arrival, heading: Heading, redact: Redactor) -> Iterator[Request]:

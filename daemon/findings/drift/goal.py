@@ -53,7 +53,7 @@ class Goal(Struct):
     calls: int = 0
     grace: int = 0  # Calls still to be taken on trust.
     drifting: bool = False
-    near: float = 0  # The closeness of the window when it was last judged.
+    near: float = 0.0  # The closeness of the window when it was last judged.
     topic: str = ""  # The most telling terms of the last prompt that named a task.
     pointers: list[str] = []  # Files that a prompt named and that have not been read since.
     scopes: list[str] = []  # The sorts of work that the task's prompts asked for, whatever their subject.
@@ -230,7 +230,7 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
             goal.window, goal.drifting = [], False  # The detour does not join the goal.
             return near
     if len(goal.window) < WINDOW:
-        goal.near = 0
+        goal.near = 0.0
         return 1.0
     if goal.near > SAFE_ABOVE and goal.calls % SAFE_CALLS:
         return goal.near
