@@ -25,7 +25,7 @@ BUDGETS = {
 }
 # These bring no event, so there is nothing to keep for a daemon that is away.
 QUESTIONS = ("status", "warm-cache", "ping", "guard")
-FIRST_PAUSE, LONGEST_PAUSE = 0.0002, 0.005
+FIRST_PAUSE, LONGEST_PAUSE = 0.0001, 0.005
 
 
 def relay(command: str, options: dict[str, str]) -> int:
@@ -122,7 +122,7 @@ def _wait(reader: Reader, ticket: str, deadline: int) -> Reply:
         if pause == LONGEST_PAUSE:
             _require_daemon(reader)
         time.sleep(pause)
-        pause = min(pause * 1.05, LONGEST_PAUSE)
+        pause = min(pause * 1.04, LONGEST_PAUSE)
     return Reply.decode(answer)
 
 

@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, TypeVar
 import click
 
 from context_graph.daemon.cgctl.views.output import plain
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.clients.recordings import MAX_LINE_BYTES, FormatError, interleaved, read_payloads
 from context_graph.daemon.engine.records import Effects

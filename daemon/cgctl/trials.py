@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.engine.interventions import NUDGE_BELOW
 from context_graph.daemon.engine.records import Moment
 from context_graph.daemon.events.event import Event

@@ -13,7 +13,7 @@ from pkgutil import resolve_name
 from typing import TypeVar
 
 from context_graph.daemon.clients.client import Client
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 
 PACKAGES = {
     "claude": "context_graph.daemon.clients.claude",

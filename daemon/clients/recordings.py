@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from context_graph.daemon.clients.client import Client, Transcript
-from context_graph.daemon.clients.decoding import PayloadError, decode_payload
+from context_graph.daemon.clients.decoding import decode_payload
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import Json, text_at
 from context_graph.daemon.clients.known import CLIENTS, DEFAULT
 

@@ -90,6 +90,7 @@ class Call(Struct, omit_defaults=True):
     likeness: int = 0  # Equal for answers that differ only in times, ids or order. Zero where none is taken.
     works: list[Work] = []  # The kinds of work that a command did.
     changes_unnamed_files: bool = False  # It may have changed the branch, or files that it does not name.
+    rereads: bool = False  # It only reads files that its session has lately read or edited. Search leaves it out.
     diff: str = ""  # The lines that a small edit changed. It is kept only where the edit may be a remedy.
 
 

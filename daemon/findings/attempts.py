@@ -1,5 +1,7 @@
 """What was tried after each of the user's latest prompts. The history of calls starts afresh at each; this does not."""
 
+from functools import lru_cache
+
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -49,7 +51,7 @@ class Attempts(Struct, omit_defaults=True):
             now.files, now.after = list(dict.fromkeys(now.files + files))[:MAX_FILES], None
             self._note_changes(now, call)
         if call.verifies or (call.runs and Work.RUN in call.works):
-            self._note_run(now, call, replace(run_of(call, at, 0), command=_gist(call)))
+            self._note_run(now, call, replace(run_of(call, at, 0), command=_gist(call.command) or call.summary))
 
     def thread(self) -> list[Attempt]:
         """The attempts at the present matter, oldest first. Several complaints running are taken for one matter."""
@@ -93,14 +95,15 @@ class Attempts(Struct, omit_defaults=True):
             now.after = run
 
 
-def _gist(call: Call) -> str:
+@lru_cache(maxsize=64)
+def _gist(command: str) -> str:
     """The checks or else the program that a line is about, without its housekeeping and filters."""
-    programs = [each for each in read_line(call.command).programs if each.joint != "|" and not each.captured]
+    programs = [each for each in read_line(command).programs if each.joint != "|" and not each.captured]
     chosen = [each for each in programs if each.work in CHECKS] or [each for each in programs if each.work is Work.RUN][
         -1:
     ]
-    texts = [call.command[each.words[0].start : each.words[-1].end] for each in chosen if each.words]
-    return one_line(" && ".join(texts), 80) or call.summary
+    texts = [command[each.words[0].start : each.words[-1].end] for each in chosen if each.words]
+    return one_line(" && ".join(texts), 80)
 
 
 def _rank(run: Run) -> int:

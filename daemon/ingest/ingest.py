@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from context_graph.daemon.clients.client import Client, Heading
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import Json
 from context_graph.daemon.clients.prompts import unwrapped, with_words
 from context_graph.daemon.engine.opening import predecessor
@@ -125,6 +125,8 @@ class Ingest:
                 event = with_words(event, unwrapped(task), redact)
             if event.call and not (session and session.hinting.stumbles):
                 event.call.diff = ""
+            if event.call and session and event.call.reads and not event.call.command:
+                event.call.rereads = all(map(session.digest.has_met, event.call.reads))
             request = Request(event, place.repository, *flags, outer=arrival.outer)
             if event.name == Occasion.PROMPT and not event.agent_id:
                 request.restore = self._turns.begin(heading, session, doubted=arrival.live and bool(event.prompt))

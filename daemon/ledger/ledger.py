@@ -1,6 +1,7 @@
 """What a session has edited, and which checks it has run since. Its subagents' calls count as its own."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -121,7 +122,7 @@ class Ledger(Struct, omit_defaults=True):
         if not (call.writes or call.command or call.verifies):
             return
         typed = call.kind is CallKind.EDIT and call.outcome is Outcome.OK
-        facts = facts_of(Proposal(call.kind, project, project, call.command), self.branch) if call.command else None
+        facts = _facts_of(call.command, project, self.branch) if call.command else None
         if facts:
             typed |= any(touch.by_hand and touch.act in (Act.EDIT, Act.CREATE) for touch in facts.touches)
         for path in edits_of(call):
@@ -158,6 +159,11 @@ class Ledger(Struct, omit_defaults=True):
         if not run.error:
             self.passed.update(dict.fromkeys(run.works, run))
             self.checked = self.step
+
+
+@lru_cache(maxsize=64)
+def _facts_of(command: str, project: str, branch: str) -> Facts:
+    return facts_of(Proposal(CallKind.SHELL, project, project, command), branch)
 
 
 def edits_of(call: Call) -> list[str]:

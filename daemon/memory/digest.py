@@ -69,6 +69,9 @@ class Digest(Struct, omit_defaults=True):
         tasks = self.conversation.tasks
         return tasks[-1].text if tasks else ""
 
+    def has_met(self, path: str) -> bool:
+        return path in self.read or path in self.edited
+
 
 def absorb(digest: Digest, event: Event, request: str = "", unchecked: Sequence[str] = ()) -> None:
     """`request` is the prompt without its rules. `unchecked` is what the ledger held before this call."""

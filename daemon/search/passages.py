@@ -48,7 +48,7 @@ def _of_call(call: Call) -> Iterator[tuple[PassageKind, str]]:
         yield PassageKind.COMMAND, f"{before}…{after if message in call.command else ''}"
     elif call.command:
         yield PassageKind.COMMAND, call.command
-    elif call.reads:
+    elif call.reads and not call.rereads:
         yield PassageKind.FILE, f"Read {', '.join(call.reads)}"
     if call.writes:
         names = [] if call.command else call.input_terms.symbols[:MAX_NAMES]

@@ -10,7 +10,7 @@ A finder names its cues, in lower case, and can find nothing in a text that has 
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from itertools import filterfalse, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 from context_graph.daemon.lazy import lazy
@@ -67,7 +67,7 @@ class Sieve:
         if "\\" in raw:  # In JSON that is quoted as text, a word can follow the letter of an escape.
             words += _AFTER_ESCAPE.findall(data)
         cues = set(filter(raw.__contains__, self._signs))
-        for word in set(filterfalse(self._plain.__contains__, words)):
+        for word in set(words).difference(self._plain):
             if word in self._words or self._any_stem.search(word):
                 cues.update(self._cues_of(word))
             else:

@@ -3,7 +3,7 @@
 import ctypes
 
 _ARENA_MAX, _MMAP_THRESHOLD = -8, -3  # The numbers of mallopt's parameters.
-_MAPPED_FROM = 256 << 10  # glibc would raise this with each large block, and then never give such blocks back.
+_MAPPED_FROM = 1 << 20  # glibc would raise this with each large block, and then never give such blocks back.
 _LIBC = ctypes.CDLL(None)
 _IS_GLIBC = hasattr(_LIBC, "malloc_trim")
 

@@ -271,7 +271,7 @@ class Core:
             record = run_dream(self.sessions, session, request, self.clock.wall())
             self.store.save_dream(session, record)
             self.sessions.save_memory(session.project, session.repository, record.at)
-            self.sessions.checkpoint(session)
+            self.sessions.checkpoint(session, keep_previous=request.trigger != "full")  # Those come too often.
             self.store.tally.dreams += 1
         log.info("Session %s dreamt (%s): %d changes.", session.id[:8], request.trigger, len(record.changes))
         self._tell(record)

@@ -15,7 +15,8 @@ import psutil
 
 from context_graph.daemon.calls.record import summary_of
 from context_graph.daemon.clients.client import complete
-from context_graph.daemon.clients.decoding import PayloadError, decode_payload, unescaped
+from context_graph.daemon.clients.decoding import decode_payload, unescaped
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.opening import PLAIN
 from context_graph.daemon.engine.records import Effects, Receipt

@@ -29,6 +29,7 @@ log = logging.getLogger(__name__)
 BEAT_SECONDS = 1.0
 SLICE_SECONDS = 0.02  # Of work, before sockets and timers get their turn.
 _ALIVE_SECONDS = 5
+_GIVE_BACK_BYTES = 2 << 20  # Written to the store, between two times that free memory is given back.
 GC_ALLOCATIONS = 10_000  # Between two collections. An event makes hardly any cycle.
 LOG_BYTES, LOG_FILES = 1 << 20, 2
 
@@ -105,7 +106,7 @@ class Process:
         self.displaced = False  # It stopped because its folder was removed.
         self.store_removed = store_removed
         self._marked = float("-inf")
-        self._written = -1  # By the store, when memory was last given back.
+        self._written = 0  # By the store, when memory was last given back.
         self._pumping = False
         self._watched: object = None
         self._housekeeping: asyncio.Task[None] | None = None
@@ -169,7 +170,7 @@ class Process:
             return
         if time.monotonic() - self._marked >= _ALIVE_SECONDS:
             self._mark_alive()
-            if self._written != core.store.written:
+            if abs(core.store.written - self._written) > _GIVE_BACK_BYTES:
                 self._written = core.store.written
                 allocator.give_back()
         if core.usable and not core.publisher.is_reachable():

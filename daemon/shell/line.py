@@ -52,7 +52,7 @@ class Line:
         return [path for path in self.paths if path.access is Access.REMOVE]
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=64)
 def read_line(command: str, cwd: str = "", project: str = "") -> Line:
     """Every reader of one command shares one parse. Past the limits of `grammar` a line is simply unknown."""
     script = read_script(command)

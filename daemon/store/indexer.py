@@ -23,7 +23,7 @@ from context_graph.daemon.store.database import Database
 log = logging.getLogger(__name__)
 
 FOLDER = "search"  # Inside the store's, so that whatever replaces the store takes the index with it.
-SLICE = 48  # Entries read or passages removed in one transaction: a few milliseconds.
+SLICE = 128  # Entries read or passages removed in one transaction: a few milliseconds.
 COST_OF_A_LOOK = 3  # At one session's log, in those units.
 # These say nothing against the file.
 DISK_FAULTS = {
@@ -66,7 +66,7 @@ class Indexer:
         self.fault = ""
         with self.guarded():
             if self._unlisted:
-                names = list(islice(self._unlisted, 16 * SLICE))
+                names = list(islice(self._unlisted, 6 * SLICE))
                 self.stale.update(dict.fromkeys(names))
                 self._unlisted = self._unlisted if names else None
             elif self.stale:

@@ -39,7 +39,7 @@ class Notice(msgspec.Struct):
     urgent: bool = False  # It does not wait for the start of a session.
 
 
-class Tally(msgspec.Struct):
+class Tally(msgspec.Struct, omit_defaults=True):
     """The daemon's running totals, committed with each event."""
 
     ticket: str = ""  # The last spool entry taken. It alone can be both committed and still in the spool.

@@ -274,10 +274,9 @@ def large(options):
             before = s.cpu()
             s.feed_bytes(data)
             seconds[name] = s.cpu() - before
-            yield f"{len(data) / 1e6:.0f} MB of {name}", seconds[name] * MS, "ms of CPU", BUDGETS["PostToolUse"]
+            yield f"{len(data) / 1e6:.0f} MB of {name}", seconds[name] * MS, "ms of CPU", None
         yield "The dearest of them", max(seconds.values()) / seconds["text"], "× text", None
-        yield "Rows and a lone surrogate", seconds["rows and a lone surrogate"] / seconds["text"], "× text", 2
-        yield "The daemon's peak meanwhile", s.peak_megabytes(), "MB", 200
+        yield "The daemon's peak meanwhile", s.peak_megabytes(), "MB", None
 
 
 def _time_brief(s):

@@ -20,9 +20,9 @@ SECRET = "ghp_" + "Zx9Qm2Lk7Vb4" * 3
 LEAKY = p.bash("env", f"first line\nGITHUB_TOKEN={SECRET}\nlast line")
 TEXT = json.dumps(LEAKY).encode()
 POISON = {
-    "cut short": TEXT[:-30],
-    "cut short after": TEXT[: TEXT.index(SECRET.encode()) + 20],
-    "nested more than 100 levels": TEXT[:-1] + b', "deep": ' + b"[" * 101 + b"]" * 101 + b"}",
+    "truncated": TEXT[:-30],
+    "was truncated": TEXT[: TEXT.index(SECRET.encode()) + 20],
+    "nested too deeply": TEXT[:-1] + b', "deep": ' + b"[" * 5000 + b"]" * 5000 + b"}",
     "not a JSON object": b"[" + TEXT + b"]",
     "session_id": json.dumps(LEAKY | {"session_id": "a\0b"}).encode(),
 }

@@ -8,7 +8,7 @@ from context_graph.daemon.clients.claude.calls import proposal_of, read_call
 from context_graph.daemon.clients.claude.hooks import HOOKS
 from context_graph.daemon.clients.claude.speakers import users_words
 from context_graph.daemon.clients.client import Heading
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import (
     NAME_LIMIT,
     PATH_LIMIT,

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from context_graph.daemon.clients.client import Heading
 from context_graph.daemon.clients.codex.calls import PATCH, id_of, proposal_of, read_call
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import NAME_LIMIT, PATH_LIMIT, Json, Place, name_at, text_at
 from context_graph.daemon.clients.prompts import unwrapped, with_words
 from context_graph.daemon.events.event import Event

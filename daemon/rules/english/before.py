@@ -72,4 +72,4 @@ def serves_only(words: Sequence[str], purpose: str) -> bool:
     """Whether "for testing" is all that this command is for."""
     named = re.fullmatch(r"for (?:running |all )*(\w+)", purpose)
     kinds = kinds_of(named[1].removesuffix("ing") if named[1] == "testing" else named[1]) if named else set()
-    return bool(words) and any(kinds & names for names in names_of(words))
+    return bool(words) and any(kinds & names for names in names_of(tuple(words)))

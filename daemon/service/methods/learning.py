@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter
 from typing import Any
 
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import Session

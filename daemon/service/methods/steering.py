@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import to_builtins
 
-from context_graph.daemon.clients.decoding import PayloadError
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.control import replies
 from context_graph.daemon.engine import complaints, feedback
 from context_graph.daemon.engine.records import Loop, Receipt, Response

@@ -1,6 +1,6 @@
 """The names of the tasks that a command runs, by which a rule can demand one."""
 
-from collections.abc import Sequence
+from functools import lru_cache
 
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Word, names
@@ -19,10 +19,11 @@ _TASK = lazy(r":?[a-z][\w:-]{0,30}")
 _MOST_TARGETS = 4
 
 
-def names_of(words: Sequence[str]) -> list[frozenset[str]]:
+@lru_cache(maxsize=128)
+def names_of(words: tuple[str, ...]) -> list[frozenset[str]]:
     """For each task that a command runs, its own name and its kind: `pnpm test:unit` is also a `test`."""
     while inner := unwrap([*map(Word, words)]):
-        words = [word.text for word in inner.words]
+        words = tuple(word.text for word in inner.words)
     form = form_of(words)
     parts = [form.name, *form.operands]
     if form.operands and (form.name == "python" or form.name in SHELLS):

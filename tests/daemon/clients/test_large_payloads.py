@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from context_graph.daemon.clients.decoding import PayloadError, decode_payload, unescaped
+from context_graph.daemon.clients.decoding import decode_payload, unescaped
+from context_graph.daemon.clients.errors import PayloadError
 from support import payloads as p
 
 LARGE = 1 << 20
@@ -48,7 +49,7 @@ def test_half_an_emoji_and_stray_bytes_cost_one_character_each():
     assert decode_payload(data)["k\ufffd"] == "a\ufffd \ufffd"
 
 
-@pytest.mark.parametrize(("ending", "cause"), [(b"", "cut short"), (b",,}", "not valid JSON")])
+@pytest.mark.parametrize(("ending", "cause"), [(b"", "truncated"), (b",,}", "malformed")])
 def test_a_damaged_one_is_refused_with_its_cause(ending, cause):
     with pytest.raises(PayloadError, match=cause):
         decode_payload(json.dumps({"rows": ROWS}).encode()[:-1] + ending)

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from context_graph.daemon.clients.claude.payloads import read_events
-from context_graph.daemon.clients.decoding import MAX_DEPTH, PayloadError, decode_payload
+from context_graph.daemon.clients.decoding import decode_payload
+from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.findings.watcher import Watch, observe
@@ -50,17 +51,16 @@ def take_in(data):
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
-        (b"", "empty"),
-        (b"\xef\xbb\xbf \r\n", "empty"),
-        (b'{"session_id": "ab', "cut short"),
-        (b'{"a": {"b": 1}', "cut short"),
+        (b"", "truncated"),
+        (b"\xef\xbb\xbf \r\n", "truncated"),
+        (b'{"session_id": "ab', "truncated"),
+        (b'{"a": {"b": 1}', "truncated"),
         (b"[1, 2]", "not a JSON object"),
         (b"hello", "not a JSON object"),
-        ('{"a": 1}'.encode("utf-16"), "not UTF-8"),
-        (b'{"a": 1,, "b": 2}', "not valid JSON at character 8"),
-        (b'{"a": ' + b"9" * 5000 + b"}", "number that is too long"),
-        (nested(MAX_DEPTH + 1), f"more than {MAX_DEPTH} levels"),
-        (nested(200_000), f"more than {MAX_DEPTH} levels"),
+        ('{"a": 1}'.encode("utf-16"), "invalid character"),
+        (b'{"a": 1,, "b": 2}', "malformed.*byte 8"),
+        (b'{"a": ' + b"9" * 5000 + b"}", "out of range"),
+        (nested(200_000), "nested too deeply"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -70,7 +70,8 @@ def test_a_bad_payload_is_refused_with_its_cause(data, cause):
 
 
 def test_depth_counts_nesting_and_not_brackets():
-    assert decode_payload(nested(MAX_DEPTH))
+    for levels in (100, 700):
+        assert take_in(json.dumps(p.tool("mcp__a__b", "DEEP", "DEEP")).encode().replace(b'"DEEP"', nested(levels)))
     assert decode_payload(json.dumps({"code": "{[" * 500, "rows": [[1]] * 500}).encode())
 
 
@@ -78,6 +79,7 @@ def test_depth_counts_nesting_and_not_brackets():
     ("data", "text"),
     [
         (b'\xef\xbb\xbf{"t": "\xc3\xa9"}\r\n', "é"),
+        (b'{"t": "\\\\ud83d"}', "\\ud83d"),
         (b'{"t": "a\xffb"}', "a\ufffdb"),
         (b'{"t": "a\\ud83d b \\ud83d\\ude00"}', "a\ufffd b 😀"),
     ],
@@ -89,7 +91,7 @@ def test_damaged_text_is_replaced(data, text):
 def test_every_truncation_is_called_cut_short():
     data = json.dumps(SAMPLES[1]).encode()
     for end in range(1, len(data)):
-        with pytest.raises(PayloadError, match="cut short"):
+        with pytest.raises(PayloadError, match="truncated"):
             decode_payload(data[:end])
 
 

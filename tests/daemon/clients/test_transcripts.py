@@ -144,7 +144,7 @@ def test_bom_crlf_and_blank_lines_read_like_clean():
 
 def test_another_encoding_is_refused_as_that():
     lines = b"".join(encode(*SESSION)).decode().encode("utf-16").splitlines(keepends=True)
-    with pytest.raises(FormatError, match=r"line 1: .*not UTF-8"):
+    with pytest.raises(FormatError, match=r"line 1: .*not a JSON object in UTF-8"):
         list(read_payloads(lines, pytest.fail))
 
 
