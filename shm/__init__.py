@@ -3,4 +3,4 @@
 Hooks import this on every tool call, so the modules they use import built-in modules only.
 """
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"

@@ -135,6 +135,7 @@ def record(
         findings=[kind.value for kind in kinds],
         loop_id=loop_id,
         agent_id=agent.id,
+        recalls=False,
     )
     session.said.interventions = [*session.said.interventions[1 - MAX_INTERVENTIONS :], effects.intervention]
     return effects.intervention

@@ -55,10 +55,10 @@ class Intervention(Struct, omit_defaults=True):
     ic: float
     findings: list[str]
     loop_id: str
+    recalls: bool  # It may quote what other sessions taught the graph.
     agent_id: str = ""
     delivered: bool = False
     wrong: bool = False
-    recalls: bool = False  # It may quote what other sessions taught the graph.
 
 
 class Arm(StrEnum):

@@ -160,6 +160,7 @@ class Session(Struct):
     trend: list[float] = []  # The main agent's latest IC values.
     scheduled: list[int] = []  # Digests of the prompts that the agent has scheduled, oldest first.
     secrets: list[Fingerprint] = []  # By which to know its secrets again.
+    names: dict[int, None] = {}  # Digests of what it has seen as code or as a path, which is no secret.
     muted: list[str] = []
 
     # Each of these has one module that changes it.
@@ -240,7 +241,8 @@ class World(Protocol):
 
 def redactor_for(world: World, session: Session | None, redact: Redactor) -> Redactor:
     """A value that is once known as a secret is one in all of its session."""
-    return redact.remembering(session.secrets if session else (), world.fingerprint_key)
+    secrets, names = (session.secrets, session.names) if session else ([], {})
+    return redact.remembering(secrets, world.fingerprint_key, names)
 
 
 def scrub(world: World, session: Session, scrubber: Scrubber) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
+from context_graph.daemon.bounded import note
 from context_graph.daemon.engine import (
     complaints,
     denials,
@@ -37,6 +38,7 @@ HEALTHY = "All subsystems operational"
 
 LONGEST_GAP = 60.0  # The most that one pause adds to a session's clock.
 MENTAL_CHECK_ENTROPY = HIGH_ENTROPY
+MAX_NAMES = 1000
 FALLEN = 0.9  # A facet under this is the first sign of a finding that may follow.
 MAX_SEEN, MAX_AGENTS, MAX_FINISHED, MAX_TREND, MAX_GOAL, MAX_SUMMARY = 256, 32, 200, 60, 600, 160
 
@@ -61,6 +63,8 @@ def step(
     _keep_time(session, event)
     if event.secrets:
         session.secrets = [*session.secrets, *event.secrets][-MAX_KNOWN:]
+    for name in event.names:
+        note(session.names, name, None, MAX_NAMES)
     note_turns(context)
     context.agent = _agent(context)
     HANDLERS[event.name](context)

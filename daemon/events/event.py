@@ -122,3 +122,4 @@ class Event(Struct, omit_defaults=True):
     attended: bool = False  # A person is known to be at the terminal.
     scheduled: list[int] = []  # Digests of prompts that the client will send later, on the agent's orders.
     secrets: list[Fingerprint] = []  # Of those that were first met in this payload.
+    names: list[int] = []  # Digests of the identifiers and paths first met in it that could be taken for secrets.

@@ -75,6 +75,7 @@ class Ingest:
         requests = [
             request for told, its_heading in arrivals for request in self._requests(world, told, its_heading, redact)
         ]
+        requests[-1].event.names = redact.names_met
         if redact.learned:
             requests[-1].event.secrets = list(redact.learned.values())
             if session:

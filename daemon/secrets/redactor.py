@@ -6,7 +6,7 @@ scans or scans a bounded stretch, which keeps the whole linear.
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from functools import cache
 from typing import Self
 from urllib.parse import quote, unquote
@@ -45,12 +45,20 @@ class Redactor:
         self._key: bytes | None = None
         self._known: tuple[Fingerprint, ...] = ()
         self.learned: dict[str, Fingerprint] = {}  # The values that it did not know. They are never stored.
+        self._names: Container[int] = ()
+        self.names_met: list[int] = []  # The digests of the names that it has met and `_names` lacks.
 
-    def remembering(self, fingerprints: Iterable[Fingerprint] = (), key: bytes = b"") -> Self:
-        """A copy for one session. It takes these secrets out wherever they stand, and those that it comes to find."""
+    def remembering(
+        self, fingerprints: Iterable[Fingerprint] = (), key: bytes = b"", names: Container[int] = ()
+    ) -> Self:
+        """A copy for one session. It takes these secrets out wherever they stand, and those that it comes to find.
+
+        `names` are the digests of what the session has seen as code or as a path, which is no secret.
+        """
         other = object.__new__(type(self))  # This is done for every event, and `copy` takes ten times as long.
         other._sieve, other._patterns, other._harmless = self._sieve, self._patterns, self._harmless
         other._key, other._known, other.learned = key, tuple(fingerprints), {}
+        other._names, other.names_met = names, []
         return other
 
     def learn(self, value: str) -> None:

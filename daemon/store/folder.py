@@ -4,6 +4,7 @@ LevelDB answers some damage by opening empty and deleting the tables. So each op
 a store that fails the trial is set aside whole, with what could be recovered put in its place.
 """
 
+import logging
 import os
 import shutil
 import time
@@ -23,6 +24,8 @@ from context_graph.daemon.store.database import (
     require_known,
 )
 from context_graph.daemon.store.migration import migrated
+
+log = logging.getLogger(__name__)
 
 # Beside LevelDB's files: the format, and the keys and commits when the store was last synced. With it a newer
 # store is refused before it is opened, and a log that has lost its end is noticed.
@@ -51,6 +54,7 @@ def open_checked(folder: Path, aside: Path) -> tuple[Database, str]:
         )
     database = Database(folder)
     if database.version < STORE_VERSION:
+        log.info("Migrating the store from format %d to %d.", database.version, STORE_VERSION)
         with closing(database):
             prepare(folder, migrated(database.scan()))
         swap(folder)  # Until here the old store is untouched, so a kill only means that the work is done again.

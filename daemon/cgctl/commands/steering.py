@@ -1,5 +1,6 @@
 """Overruling the watcher: `mute`, `wrong`, `off` and `on`."""
 
+import difflib
 import os
 
 import click
@@ -30,6 +31,8 @@ def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) 
       cgctl mute drift -s 05d6    drift, in one session
       cgctl mute --undo drift
     """
+    if target and target not in KINDS and (alike := difflib.get_close_matches(target, KINDS, 1, 0.75)):
+        raise click.UsageError(f"There is no kind of finding {target!r}. Did you mean {alike[0]}?")
     is_kind = target in KINDS or bool(target and session_id)
     report = send(
         requests.Mute(
