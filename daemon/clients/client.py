@@ -102,6 +102,8 @@ class Client:
     hooks_omit: Callable[[Json], bool] | None = None
     # From a payload that reports several calls and the id of one: that call as a payload of its own.
     entry: Callable[[Json, str], Json] = lambda payload, _: payload
+    # From the `_meta` of an MCP call: the id of the session that makes it, if this client has put one there.
+    calling_session: Callable[[Json], str] = lambda _: ""
 
 
 def complete(payload: Json, session_id: str, name: str) -> bool:

@@ -19,6 +19,7 @@ class Where(Struct):
     session_id: str = ""  # Named outright, perhaps by its first characters.
     client_pids: list[int] = []  # The asker's ancestors, nearest first. The client's pid outlasts `/clear`.
     caller: str = ""  # The id of the session that the asker runs in.
+    stated_caller: str = ""  # The session that makes this very call, by its client's word. No model can set it.
     folder: str = ""
     adopted: str = ""  # A session that the asker has started for itself.
     confined: bool = False  # The asker speaks for a model, and must learn nothing of any project but its own.

@@ -1,12 +1,13 @@
 """The server: every public method of `Tools` is a tool, described by its docstring and typed by its annotations."""
 
 import inspect
+from typing import Any
 
-from mcp.server.mcpserver import MCPServer
-from mcp.types import ToolAnnotations
+from mcp.server.mcpserver import Context, MCPServer
+from mcp.types import CallToolResult, InputRequiredResult, ToolAnnotations
 
 from context_graph.daemon.clients.read_only_tools import READING_TOOLS
-from context_graph.daemon.mcp.caller import Caller
+from context_graph.daemon.mcp.caller import Caller, calling
 from context_graph.daemon.mcp.tools import Tools
 from context_graph.shm import VERSION
 
@@ -17,8 +18,17 @@ INSTRUCTIONS = (
 )
 
 
+class _Server(MCPServer):
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[Any, Any] | None = None
+    ) -> CallToolResult | InputRequiredResult:
+        meta = context.request_context.meta if context else None
+        with calling(dict(meta or {})):
+            return await super().call_tool(name, arguments, context)
+
+
 def serve() -> None:
-    server = MCPServer("context-graph", instructions=INSTRUCTIONS, version=VERSION, log_level="WARNING")
+    server = _Server("context-graph", instructions=INSTRUCTIONS, version=VERSION, log_level="WARNING")
     for name, tool in inspect.getmembers(Tools(Caller()), inspect.ismethod):
         if not name.startswith("_"):
             hints = ToolAnnotations(read_only_hint=name in READING_TOOLS, destructive_hint=False, open_world_hint=False)

@@ -128,6 +128,8 @@ class Tools:
         resumed = self._caller.has_session(name)
         if resumed and fresh:
             raise ToolError(f"Session {name!r} exists. Leave out fresh to resume it, or session_id to get a new one.")
+        if "+" in name and not resumed:  # The daemon would send the hooks of the session before the sign to this one.
+            raise ToolError("A new session's id cannot hold a `+`. Give another, or leave it out.")
         source = "resume" if resumed else "clear" if fresh else "startup"
         taken = self._hook(None, hook_event_name=Occasion.START, session_id=name, source=source)
         self._caller.adopt(name)

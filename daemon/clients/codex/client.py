@@ -1,7 +1,7 @@
 """Codex CLI, as one table."""
 
 from context_graph.daemon.clients.client import Client
-from context_graph.daemon.clients.codex import TITLE, archive, hooks, payloads, places, transcripts
+from context_graph.daemon.clients.codex import TITLE, archive, hooks, mcp_calls, payloads, places, transcripts
 from context_graph.daemon.clients.codex.calls import SHELL
 
 CLIENT = Client(
@@ -22,4 +22,5 @@ CLIENT = Client(
     archive_folder=archive.archive_folder,
     archived=archive.archived_sessions,
     hooks_omit=lambda call: call.get("tool_name") == SHELL or bool(call.get("error")),
+    calling_session=mcp_calls.calling_session,
 )

@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import Protocol, TypeVar
 
 from context_graph.daemon.control.requests import Where
-from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.ingest import workspace
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import Intake
@@ -46,13 +46,17 @@ class Asking:
         return self.daemon.core
 
     def place(self) -> workspace.Place:
-        if (self.where.session_id or self.where.adopted or self.where.client_pids) and (session := self.find_session()):
+        where = self.where
+        of_a_session = where.session_id or where.stated_caller or where.adopted or where.client_pids
+        if of_a_session and (session := self.find_session()):
             return workspace.Place(session.project, session.repository)
         return self._located()
 
     def session(self) -> Session:
         if session := self.find_session():
             return session
+        if self.where.stated_caller:
+            raise RefusalError("The calling session has not been seen. `cgctl doctor` checks its client's hooks.")
         project = self._located().project
         raise RefusalError(f"No session has been seen in {project}. `cgctl sessions --all` lists the others.")
 
@@ -60,9 +64,11 @@ class Asking:
         core, where = self.core, self.where
         if where.session_id:
             return self._named(where.session_id)
-        for name in (where.adopted, *self._clients(where.client_pids), where.caller):
-            if name and (session := core.sessions.session(name)) and self.may_see(session.project):
-                return session
+        if where.stated_caller:  # A neighbour must not pass for a caller that the daemon has not seen.
+            return self._first_visible(self._hooked_caller, where.adopted, where.stated_caller)
+        here = (name for name in self._clients() if self._project_of(name) == self._own_project)
+        if session := self._first_visible(where.adopted, *here, where.caller):
+            return session
         latest = next(core.sessions.summaries(self._own_project), None)
         return core.sessions.session(latest.session_id) if latest else None
 
@@ -77,13 +83,36 @@ class Asking:
 
     @cached_property
     def _own_project(self) -> str:
-        """That of the client which started the asker. A more distant ancestor may be a client in another project."""
-        parents = filter(None, map(self.core.sessions.summary, self._clients(self.where.client_pids[:1])))
-        return next((parent.project for parent in parents), "") or self._located().project
+        """That of the stated caller, else of the folder. A pid picks none, since one client may serve many projects."""
+        place, name = self._located(), self._hooked_caller or self.where.stated_caller
+        project = self._project_of(name) if name else ""
+        if project in ("", place.project):
+            return place.project
+        # A session may have been resumed where it is not heard, and is then still on record under its old project.
+        if not self._hooked_caller or is_off(self.core.sessions, *place):
+            raise RefusalError(
+                "The calling session is on record in another project than this server's. Start a new one."
+            )
+        return project
 
-    def _clients(self, pids: list[int]) -> list[str]:
-        by_client = {presence.client_pid: name for name, presence in self.core.live.items()}
-        return [by_client[pid] for pid in pids if pid and pid in by_client]
+    @cached_property
+    def _hooked_caller(self) -> str:
+        """The stated caller, if its hooks come from the asker's own client. A second run under an id is `ID+PID`."""
+        stated = self.where.stated_caller
+        return next((name for name in self._clients() if stated and name.partition("+")[0] == stated), "")
+
+    def _clients(self) -> list[str]:
+        """The live sessions of the asker's ancestors: the nearest ancestor's first, and of those the last heard."""
+        live = self.core.live
+        return [name for pid in self.where.client_pids for name in reversed(live) if live[name].client_pid == pid != 0]
+
+    def _project_of(self, name: str) -> str:
+        summary = self.core.sessions.summary(name)
+        return summary.project if summary else ""
+
+    def _first_visible(self, *names: str) -> Session | None:
+        sessions = (self.core.sessions.session(name) for name in names if name)
+        return next((session for session in sessions if session and self.may_see(session.project)), None)
 
     def _located(self) -> workspace.Place:
         """Outside git nothing marks a project's root, so a folder goes with the nearest known one above it."""

@@ -52,17 +52,21 @@ def anyio_backend():
 
 
 class Server:
-    def __init__(self, client):
-        self.client = client
+    def __init__(self, client, meta=None):
+        self.client, self._meta = client, meta
+
+    def called_by(self, session_id, **more):
+        """The same server, with calls that name their session as those of Codex do."""
+        return Server(self.client, {"x-codex-turn-metadata": {"session_id": session_id, **more}})
 
     async def call(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
+        result = await self.client.call_tool(tool, arguments, meta=self._meta)
         assert not result.is_error, result.content
         assert json.loads(result.content[0].text) == result.structured_content
         return result.structured_content
 
     async def error(self, tool, **arguments):
-        result = await self.client.call_tool(tool, arguments)
+        result = await self.client.call_tool(tool, arguments, meta=self._meta)
         assert result.is_error, result.structured_content
         return result.content[0].text
 
@@ -230,6 +234,49 @@ async def test_nothing_of_another_project_shows_or_changes(running):
             answer = json.dumps(await server.call(name, **arguments)).lower()
             assert not [word for word in ("foreign", "secret-project", "sprite") if word in answer], name
     assert running.session("foreign") == before
+
+
+async def test_under_one_client_process_no_tool_reaches_the_other_project(running):
+    shared = {"CLAUDE_PID": str(os.getppid())}
+    running.play(*opening(session_id="for-us"), **shared)
+    elsewhere(running, **shared)
+    before = running.session("foreign")
+    async with in_process(running) as server:
+        for caller in (server, server.called_by("for-us", thread_id="foreign"), server.called_by("unseen")):
+            await caller.call("session_start")
+            for name, arguments in TOOLS.items():
+                assert "leave" in (await caller.error(name, **arguments, session_id="foreign")).lower()
+                answer = json.dumps(await caller.call(name, **arguments)).lower()
+                assert not [word for word in ("foreign", "secret-project", "sprite") if word in answer], name
+        assert "cannot hold" in await server.error("session_start", session_id="foreign+nested")
+    assert running.session("foreign") == before
+
+
+async def test_each_call_is_answered_for_the_session_that_it_names(running):
+    async def found(caller):
+        return (await caller.call("get_brief"))["session_id"]
+
+    shared, names = {"CLAUDE_PID": str(os.getppid())}, ["one", "two", "foreign"]
+    running.play(p.session_start(session_id="one"), p.session_start(session_id="two"), **shared)
+    elsewhere(running, **shared)
+    async with in_process(running) as server:
+        assert await asyncio.gather(*(found(server.called_by(name)) for name in names)) == names
+        assert [await found(each) for each in (server, server.called_by(7))] == ["two", "two"]
+
+        unseen = server.called_by("unseen")
+        assert await found(unseen) is None
+        assert "`cgctl doctor`" in await unseen.error("session_end")
+        assert (await unseen.call("session_start"))["session_id"] == "unseen"
+        fresh = (await unseen.call("session_start", fresh=True))["session_id"]
+        assert [await found(each) for each in (unseen, server.called_by("other"))] == [fresh, None]
+
+
+async def test_a_call_that_names_its_session_ignores_the_variables_of_a_client_above(running):
+    elsewhere(running)
+    above = {"CLAUDE_PROJECT_DIR": str(running.root / "secret-project"), "CLAUDE_CODE_SESSION_ID": "foreign"}
+    with mock.patch.dict(running.env, above):
+        async with in_process(running) as server:
+            assert await server.called_by("unseen").call("get_brief") == {"session_id": None, "brief": ""}
 
 
 async def test_a_bad_argument_is_named(running):

@@ -1,4 +1,7 @@
-"""Scheduled prompts, rewinds, nested runs and submodules leave a session what the user made it."""
+"""Scheduled prompts, rewinds, nested runs and submodules leave a session what the user made it.
+
+A client that serves several projects from one process never gives a model the wrong one.
+"""
 
 import os
 import subprocess
@@ -9,6 +12,7 @@ from context_graph.daemon.clients.recordings import read_payloads
 from context_graph.daemon.ingest import workspace
 from context_graph.daemon.ingest.playback import Playback
 from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.service.methods.asking import RefusalError
 from support import payloads as p
 from support.records import Records
 
@@ -103,6 +107,55 @@ def test_a_nested_run_is_told_apart_by_its_process_while_both_work(rig, source):
 
 def test_an_id_is_free_once_its_session_has_ended():
     assert whole(replayed(*NESTED, p.session_start(), p.prompt(f"{TASK} {RULE}")))
+
+
+def brief_for(rig, stated_caller="", **where):
+    """The session and project of a brief for an MCP server that the test's process has started."""
+    brief = rig.ask("brief", confined=True, client_pids=[os.getpid()], stated_caller=stated_caller, **where)
+    return brief["session_id"], brief["project"]
+
+
+@pytest.fixture
+def elsewhere(rig):
+    """Another project, in which the test's process is the client of the live session `theirs`."""
+    project = rig.root / "elsewhere"
+    rig.play(
+        p.session_start(session_id="theirs"), p.prompt(STRAY, session_id="theirs"), project=project, client=os.getpid()
+    )
+    return str(project)
+
+
+@pytest.mark.parametrize("off", [False, True], ids=["on", "off"])
+@pytest.mark.parametrize("stated", ["", "unseen"])
+def test_the_only_session_of_a_pid_picks_no_project(rig, elsewhere, stated, off):
+    rig.ask("switch", off=off)
+    assert brief_for(rig, stated) == (None, str(rig.project))
+
+
+def test_a_stated_caller_has_its_own_project_and_no_other(rig, elsewhere):
+    rig.play(p.session_start(), client=os.getpid())
+    assert brief_for(rig, "theirs") == ("theirs", elsewhere)
+    assert brief_for(rig, p.SESSION, folder=elsewhere) == (p.SESSION, str(rig.project))
+    with pytest.raises(RefusalError, match="This project has no session"):
+        brief_for(rig, "theirs", session_id=p.SESSION)
+
+
+@pytest.mark.parametrize("doubt", ["ended", "off here", "off there", "another client"])
+def test_a_stated_caller_that_may_have_moved_is_refused(rig, elsewhere, doubt):
+    if doubt == "ended":
+        rig.play(p.session_end(session_id="theirs"), project=elsewhere)
+    elif doubt == "another client":
+        rig.play(p.bash("ls", session_id="theirs"), project=elsewhere, client=os.getppid())
+    else:
+        rig.ask("switch", off=True, folder=elsewhere if doubt == "off there" else str(rig.project))
+    with pytest.raises(RefusalError, match="on record in another project"):
+        brief_for(rig, "theirs")
+
+
+def test_a_second_run_under_a_stated_id_is_the_caller_of_its_own_server(rig):
+    rig.play(p.session_start(), p.prompt(STRAY), project=rig.root / "elsewhere", client=os.getppid())
+    rig.play(p.session_start("resume"), client=os.getpid())
+    assert brief_for(rig, p.SESSION) == (f"{p.SESSION}+{os.getpid()}", str(rig.project))
 
 
 def test_a_submodule_has_its_superprojects_pins_and_switch(rig):
