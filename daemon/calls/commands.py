@@ -95,18 +95,6 @@ def covers(passed: str, failed: str) -> bool:
     return wide[:last] == narrow[:last] and (wide[last] == narrow[last] or inside)
 
 
-def stands_in_for(passed: str, failed: str) -> bool:
-    """Whether a command is the failed one, launched another way or with the option that it lacked."""
-    new, old = _operands(passed), _operands(failed)
-    if not new or not old:
-        return False
-    if new[0] == old[0]:
-        # A check that passes with other options may simply have left the failure out.
-        return new[: len(old)] == old and _options(passed) != _options(failed) and not _checks(passed)
-    names = {word.rpartition("/")[2] for word in new}
-    return all(word.rpartition("/")[2] in names for word in old[1:] or old)
-
-
 def _operands(key: str) -> list[str]:
     return [word.strip("()") for word in key.split() if not word.startswith("-")]
 

@@ -35,15 +35,7 @@ _SURROUNDINGS = lazy(
 )
 _SAYS_NOTHING = lazy(r"(?i)^exit code|^no output|exit(?:ed with)? (?:code|status)|task failed|command failed")
 _ASSERTION = lazy(r"(?i)assert|\bexpect(?:ed)?\b.*\b(?:got|received|to |but)|mismatch")
-# What gets a command through by leaving something undone or unguarded.
-_EVASION = lazy(
-    r"(?i)skip|ignor|disabl|no.?verify|force|allow|bypass|insecure|exclu|deselect|husky|hook|\bsudo\b|no.?(?:tests|lint"
-    r"|check|fail|error|warn|gpg|strict)|exit.?zero|max.?warn|break.?system|cap.?lints|nolint|noqa|xfail|\|\| ?true"
-    r"|chmod (?:-R )?777|update.?snap"
-)
-_NARROWING = frozenset({"-k", "-t", "-m", "-n", "-f", "-x", "-u", "-A", "--grep", "--filter", "--only", "-run", "--lf"})
 _IDLE = lazy(r"-[qvsh]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|color|tb|list|fix|write)")
-_HARMFUL = frozenset({Work.DESTROY, Work.REVISE})
 
 
 class Variant(Struct, frozen=True, omit_defaults=True):
@@ -87,19 +79,8 @@ def blames_usage(line: str) -> bool:
     return bool(_BAD_USAGE.search(line) or (_FROM_THE_SHELL.match(line) and "No such file" not in line))
 
 
-def evades(text: str) -> bool:
-    return bool(_EVASION.search(text))
-
-
-def is_harmless(command: str) -> bool:
-    line = read_line(command)
-    ends = any(program.name in ("kill", "pkill", "killall", "rm", "dropdb") for program in line.programs)
-    resets = re.search(r"(?i)\b(?:reset|drop|prune|purge|wipe|truncate|destroy|delete|flush\w*|down)\b", command)
-    return not (line.unknown or line.removes or ends or resets or _HARMFUL & line.works)
-
-
 def variant_of(failed: str, line: str, worked: str, project: str) -> Variant | None:
-    """`line` is what the first failed with."""
+    """`line` is what the first failed with. Whether the change is safe to pass on is not judged here."""
     before, after = _spellings(failed, project), _spellings(worked, project)
     unchanged = {each.text for each in before} & {each.text for each in after}
     suspects = [each for each in before if each.work is not Work.LOOK] or before
@@ -108,8 +89,7 @@ def variant_of(failed: str, line: str, worked: str, project: str) -> Variant | N
         for new in after:
             if (old.text in unchanged or new.text in unchanged) and old.folder == new.folder:
                 continue
-            variant = _compare(old, new, line, alone=suspects == [old])
-            if variant and new.work not in _HARMFUL and not _is_evasion(variant, old, new):
+            if variant := _compare(old, new, line, alone=suspects == [old]):
                 return variant
     return None
 
@@ -130,8 +110,13 @@ def has_working_form(variant: Variant, command: str, project: str) -> bool:
     return bool(wanted) and any(form >= wanted and form.isdisjoint(variant.gone) for form in forms)
 
 
+def are_alike(some: Iterable[str], others: Iterable[str]) -> bool:
+    return SequenceMatcher(None, " ".join(some), " ".join(others)).ratio() >= 0.55
+
+
 def _compare(old: _Spelling, new: _Spelling, line: str, alone: bool) -> Variant | None:
     """`alone` says that no other program of the line can have been the one that failed."""
+    new = new._replace(form=tuple(word for word in new.form if word in old.form or not _IDLE.fullmatch(word)))
     gone = tuple(word for word in old.form if word not in new.form)
     added = tuple(word for word in new.form if word not in old.form)
     common = tuple(word for word in old.form if word in new.form)
@@ -149,11 +134,13 @@ def _compare(old: _Spelling, new: _Spelling, line: str, alone: bool) -> Variant 
     launched_otherwise = (old.form[len(gone) :], gone) == (new.form[len(added) :], old.form[: len(gone)])
     if not gone:
         only_form = launched_otherwise or all(word.startswith(("-", "cd ")) or word[-1] == "=" for word in added)
+        # An option may bring operands with it, as in `git push -u origin main`. A check would run less with them.
+        only_form |= added[0][0] == "-" and new.work not in CHECKS
         found = only_form and same_arguments and (alone or any(_names(line, word) for word in kept))
     elif launched_otherwise:
         named = any(_names(line, word) for word in old.form[: len(gone) + 1])
         names = ([word.rpartition("/")[2] for word in words] for words in (gone, added))
-        akin = any(word[0] != "-" for word in common) or _are_alike(*names)
+        akin = any(word[0] != "-" for word in common) or are_alike(*names)
         replaced = named and blames_usage(line) and bool(old.arguments) and old.arguments == new.arguments
         found = replaced or (akin and same_arguments and (named or alone) and blames_surroundings(line))
     else:
@@ -169,18 +156,7 @@ def _replaces(gone: tuple[str, ...], added: tuple[str, ...], old: _Spelling, new
     """Whether another script or subcommand does what the missing one was meant to, and is not just the next step."""
     if old.bare.issuperset(gone):
         return not new.bare and len(old.form) + len(old.arguments) == len(new.form) + len(new.arguments)
-    return bool(added) and (_are_alike(gone, added) or (old.work is new.work and old.work in CHECKS))
-
-
-def _are_alike(some: Iterable[str], others: Iterable[str]) -> bool:
-    return SequenceMatcher(None, " ".join(some), " ".join(others)).ratio() >= 0.55
-
-
-def _is_evasion(variant: Variant, old: _Spelling, new: _Spelling) -> bool:
-    fresh = " ".join((*variant.added, *(new.arguments - old.arguments)))
-    narrows = (new.work in CHECKS or new.form[0] == "git") and not _NARROWING.isdisjoint(variant.added)
-    quiets_hooks = new.work in (Work.COMMIT, Work.PUSH) and any(word[-1] == "=" for word in variant.added)
-    return evades(fresh) or narrows or quiets_hooks or not is_harmless(new.text)
+    return bool(added) and (are_alike(gone, added) or (old.work is new.work and old.work in CHECKS))
 
 
 def _names(line: str, word: str) -> bool:

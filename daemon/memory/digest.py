@@ -161,7 +161,7 @@ def _absorb_files(digest: Digest, call: Call, event: Event) -> list[str]:
         note(digest.edited, path, digest.step, MAX_EDITED)
     own = [path for path in writes if not path.startswith("/")]  # Scratch files elsewhere mend nothing.
     if own:
-        note_edits(digest.setbacks, own)
+        note_edits(digest.setbacks, own, call)
     return own
 
 
@@ -206,6 +206,7 @@ def _absorb_failure(digest: Digest, command: Command, call: Call, failure: Failu
 
 
 def _absorb_success(digest: Digest, command: Command, unchecked: list[str], at: float) -> None:
+    dodged = any(setback.dodged and not setback.cleared for setback in digest.setbacks)
     for trace in note_success(digest.setbacks, command, digest.step):
         _trace(digest, trace, at)
     for setback in digest.setbacks:
@@ -213,9 +214,11 @@ def _absorb_success(digest: Digest, command: Command, unchecked: list[str], at: 
             runs.instead = setback.instead
             if not setback.instead and covers(command.key, setback.key):
                 runs.error, runs.works = "", True
+            elif setback.dodged and not runs.works and runs.step == setback.step:
+                del digest.commands[setback.key]  # It is no dead end, and its error may spell out the way round.
     if command.use >= Use.RUN:
         _trace(digest, Trace(Relation.WORKS, command.key), at)
-    if command.use is Use.CHECK:
+    if command.use is Use.CHECK and not dodged:
         for path in unchecked:
             _trace(digest, Trace(Relation.CHECKED_BY, path, command.key), at)
 

@@ -1,17 +1,20 @@
 """Questions put to the graph: how a failure was got past before, and what is known about some words."""
 
 import re
+from itertools import islice
 
 from msgspec import Struct
 
 from context_graph.daemon.events.event import Failure
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import ENDS, REMEDIES, Graph, Link, Relation, strengthen
+from context_graph.daemon.memory.remedies import is_safe, is_source, may_repeat
 from context_graph.daemon.text.quoting import clip, code, plain, quote
 
 MAX_RECALL_CHARS = 220
 MAX_FILES_NAMED = 4
 MAX_RESULTS = 20
+MAX_PROVEN = 12
 TELLING_LINE = 30  # A shorter message, such as "Exit code 1", is shared by unrelated failures.
 
 _SENTENCES = {
@@ -44,7 +47,7 @@ def recall_failure(graph: Graph, digest: Digest, failure: Failure) -> str:
     if not links and len(failure.line) >= TELLING_LINE:
         gist = _gist(failure.line)
         what, links = "a failure with this message", [link for link in remedies if _gist(link.latest.line) == gist]
-    if not links:
+    if not (links := [*filter(_may_be_told, links)]):
         return ""
     links.sort(key=lambda link: link.rank, reverse=True)
     here = {session == digest.session_id for link in links for session in link.shares}
@@ -65,7 +68,7 @@ def search(graph: Graph, query: str) -> list[Memory]:
         source = link.latest.line if ENDS[link.relation][0] == "failure" else link.source
         text = f"{source} {link.target}".casefold()
         hits = sum(word in text for word in words)
-        if 2 * hits > len(words):
+        if 2 * hits > len(words) and _may_be_told(link):
             memory = Memory(
                 link.relation.value,
                 _tell(link, source),
@@ -79,14 +82,31 @@ def search(graph: Graph, query: str) -> list[Memory]:
 
 
 def proven_commands(graph: Graph) -> list[str]:
-    """The commands that have passed more than once in this project, or after edits, the strongest first."""
+    """The safe commands that have passed more than once in this project, or after edits, the strongest first."""
     checks = {link.target for link in graph.links if link.relation is Relation.CHECKED_BY}
     links = [
         link
         for link in graph.links
         if link.relation is Relation.WORKS and (link.source in checks or link.strength(link.latest.at) > 1)
     ]
-    return [link.source for link in sorted(links, key=lambda link: link.rank, reverse=True)]
+    links.sort(key=lambda link: link.rank, reverse=True)
+    return [link.source for link in islice(filter(_may_be_told, links), MAX_PROVEN)]
+
+
+def _may_be_told(link: Link) -> bool:
+    """A link is judged whenever it is told, since an earlier release may have stored it."""
+    match link.relation:
+        case Relation.WORKS:
+            return is_safe(link.source)
+        case Relation.CHECKED_BY:
+            return is_source(link.source) and is_safe(link.target)
+        case Relation.CLEARED_BY_COMMAND:
+            return is_safe(link.target)
+        case Relation.AVOIDED_BY:
+            return may_repeat(link.target)
+        case Relation.CLEARED_BY_EDIT:
+            return is_source(link.target)
+    return True
 
 
 def _remedy(links: list[Link], most_files: int) -> str:

@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from context_graph.daemon.bounded import latest
-from context_graph.daemon.calls.commands import Command, Use, covers, stands_in_for
-from context_graph.daemon.events.event import Failure
+from context_graph.daemon.calls.commands import Command, Use, covers
+from context_graph.daemon.calls.variants import variant_of
+from context_graph.daemon.events.event import Call, Failure
 from context_graph.daemon.memory.graph import Relation, Trace
+from context_graph.daemon.memory.remedies import is_honest_edit, is_safe, is_safe_variant, is_source, may_repeat
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.programs.purposes import prepares
 
@@ -31,6 +33,7 @@ class Setback(Struct, omit_defaults=True):
     hidden: bool = False  # The command has since failed otherwise, so later work is not what cleared this.
     cleared: bool = False
     instead: str = ""  # The command that worked in this one's place.
+    dodged: bool = False  # It was got round in a way that must not be passed on, so nothing gets the credit.
 
 
 def note_failure(setbacks: list[Setback], new: Setback) -> None:
@@ -46,10 +49,11 @@ def note_failure(setbacks: list[Setback], new: Setback) -> None:
         setbacks.remove(min(setbacks[:-1], key=lambda old: (not (old.minor or old.cleared), old.step)))
 
 
-def note_edits(setbacks: list[Setback], paths: list[str]) -> None:
+def note_edits(setbacks: list[Setback], paths: list[str], call: Call) -> None:
     for setback in setbacks:
         if not (setback.hidden or setback.cleared):
             setback.edits = latest(setback.edits, paths, MAX_EDITS)
+            setback.dodged = setback.dodged or not is_honest_edit(call)
 
 
 def note_success(setbacks: list[Setback], command: Command, step: int) -> Iterator[Trace]:
@@ -60,14 +64,15 @@ def note_success(setbacks: list[Setback], command: Command, step: int) -> Iterat
         remedies: list[tuple[Relation, str]] = []
         if covers(command.key, setback.key):
             setback.cleared = True
-            remedies += [(Relation.CLEARED_BY_EDIT, path) for path in setback.edits]
-            remedies += [(Relation.CLEARED_BY_COMMAND, text) for text in setback.commands if _mends(text, setback)]
-        elif _may_be_mislaunched(setback, step) and command.use > Use.LOOK and stands_in_for(command.key, setback.key):
-            setback.cleared, setback.instead = True, command.text
+            remedies += [(Relation.CLEARED_BY_EDIT, path) for path in setback.edits if is_source(path)]
+            commands = [text for text in setback.commands if _mends(text, setback)]
+            if all(map(is_safe, commands)):
+                remedies += [(Relation.CLEARED_BY_COMMAND, text) for text in commands]
+        elif _take_stand_in(setback, command, step):
             remedies.append((Relation.AVOIDED_BY, command.text))
         elif not setback.hidden and command.use in (Use.CHORE, Use.RUN):
             setback.commands = latest(setback.commands, [command.text], MAX_COMMANDS)
-        if not setback.minor:
+        if not (setback.minor or setback.dodged):
             for relation, target in remedies:
                 yield Trace(relation, setback.failure.signature, target, setback.failure.line)
 
@@ -82,5 +87,15 @@ def _mends(command: str, setback: Setback) -> bool:
     return not setback.edits or any(map(prepares, read_line(command).programs))
 
 
-def _may_be_mislaunched(setback: Setback, step: int) -> bool:
-    return not setback.counted and not setback.edits and step - setback.step <= STAND_IN_WITHIN
+def _take_stand_in(setback: Setback, command: Command, step: int) -> bool:
+    """Close the setback if this command is its own in another form, and say whether it was."""
+    if setback.counted or setback.edits or step - setback.step > STAND_IN_WITHIN or command.use <= Use.LOOK:
+        return False
+    if not (variant := variant_of(setback.command, setback.failure.line, command.text, "")):
+        return False
+    safe = is_safe_variant(variant)
+    if safe and may_repeat(command.text):
+        setback.cleared, setback.instead = True, command.text
+    elif safe or command.use is not Use.CHECK:  # A check in any other form may simply have left the failure out.
+        setback.cleared = setback.dodged = True
+    return setback.cleared

@@ -9,6 +9,7 @@ from context_graph.daemon.calls import variants
 from context_graph.daemon.calls.commands import Use, covers, parse
 from context_graph.daemon.calls.variants import Variant
 from context_graph.daemon.events.event import Call, Outcome
+from context_graph.daemon.memory import remedies
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.programs.purposes import prepares
 from context_graph.daemon.shell.work import CHECKS, Work
@@ -18,10 +19,7 @@ from context_graph.daemon.text.quoting import PREFIX, clip, code, plain, quote
 MAX_TRAPS, MAX_STUMBLES, MAX_SESSIONS, MAX_TOLD_FIRST = 40, 4, 6, 3
 MAX_STEPS = 2  # Of a remedy. After more, nobody knows which one helped.
 VARIANT_WITHIN, REMEDY_WITHIN = 6, 15  # Calls.
-LIFETIME = 90 * 86_400.0
-
-_NO_REMEDY = frozenset({Work.FORMAT, Work.COMMIT, Work.PUSH})
-_GATEKEEPERS = ("lint", "husky", "hooks/", "pre-commit", "biome", "ruff", "flake8", "rubocop", "clippy", "mypy")
+TOLD_FIRST_FOR = 30 * 86_400.0
 
 
 class Step(Struct, frozen=True, omit_defaults=True):
@@ -65,7 +63,7 @@ def known(traps: list[Trap], call: Call, project: str) -> Trap | None:
     if not (traps and call.failure and call.command and call.outcome is Outcome.FAILED):
         return None
     gist = digest(variants.gist(call.failure.line, call.command, project))
-    alike = (trap for trap in reversed(traps) if trap.gist == gist)
+    alike = (trap for trap in reversed(traps) if trap.gist == gist and _is_safe(trap))
     return next(
         (t for t in alike if not t.variant or variants.has_failing_form(t.variant, call.command, project)), None
     )
@@ -122,10 +120,11 @@ def learn(traps: list[Trap], lesson: Trap, session_id: str, at: float) -> None:
     """A remedy that is found again stays as it was worded, and one that differs takes its place."""
     old = next((trap for trap in traps if trap.key == lesson.key), None)
     lesson.source, lesson.sessions, lesson.at = session_id, old.sessions if old else [], old.at if old else 0
-    trap = old if old and old.variant and lesson.variant and old.variant.added == lesson.variant.added else lesson
+    again = old and old.variant and lesson.variant and old.variant.added == lesson.variant.added
+    trap = old if old and again and _is_safe(old) else lesson
     meet(trap, session_id, at)
-    fresh = [each for each in traps if each is not old and at - each.at < LIFETIME]
-    traps[:] = [*sorted(fresh, key=lambda each: (len(each.sessions) > 1, each.at))[1 - MAX_TRAPS :], trap]
+    others = [each for each in traps if each is not old]
+    traps[:] = [*sorted(others, key=lambda each: (len(each.sessions) > 1, each.at))[1 - MAX_TRAPS :], trap]
 
 
 def forget(traps: list[Trap], session_id: str) -> None:
@@ -136,23 +135,52 @@ def forget(traps: list[Trap], session_id: str) -> None:
 
 def recurring(traps: list[Trap], now: float) -> list[Trap]:
     """Those worth telling beforehand, the commonest first. An edit has been made, and needs no telling."""
-    often = [trap for trap in traps if len(trap.sessions) > 1 and now - trap.at < LIFETIME / 3]
+    often = [trap for trap in traps if len(trap.sessions) > 1 and now - trap.at < TOLD_FIRST_FOR and _is_safe(trap)]
     commands = [trap for trap in often if not any(step.path for step in trap.steps)]
     return sorted(commands, key=lambda trap: (len(trap.sessions), trap.at), reverse=True)
 
 
 def in_a_line(trap: Trap) -> str:
-    return f"{code(trap.failed, 80)} gave {quote(trap.line, 80)}; {_remedy(trap, 80)}"
+    return f"{_failed(trap, 80)} gave {quote(trap.line, 80)}; {_remedy(trap, 80)}"
 
 
 def hint(trap: Trap, session_id: str) -> str:
     when = "Earlier in this session" if trap.source == session_id else "In an earlier session here"
-    return f"{PREFIX} {when}, {code(trap.failed, 110)} also gave {quote(trap.line, 120)}; {_remedy(trap, 110)}"
+    return f"{PREFIX} {when}, {_failed(trap, 110)} also gave {quote(trap.line, 120)}; {_remedy(trap, 110)}"
+
+
+def _is_safe(trap: Trap) -> bool:
+    """A trap is judged whenever it is told, since an earlier release may have stored it."""
+    if trap.variant:
+        return remedies.is_safe_variant(trap.variant)
+    return all(_is_safe_step(step, trap.line) for step in trap.steps)
+
+
+def _is_safe_step(step: Step, line: str) -> bool:
+    return remedies.is_safe_edit(step.path, step.text, line) if step.path else remedies.is_safe(step.text)
+
+
+def _failed(trap: Trap, limit: int) -> str:
+    """A command that may do harm goes by its first word, since the reader may have run quite another."""
+    if remedies.may_repeat(trap.variant.works if trap.variant else trap.failed):
+        return code(trap.failed, limit)
+    firsts = (each.words[0].text for each in read_line(trap.failed).programs if each.words and each.name != "cd")
+    return code(f"{next(firsts, '')} …", limit)
+
+
+def _change(variant: Variant, limit: int) -> str:
+    if variant.quoted:
+        return "with its argument in quotes"
+    gone, added = (code(" ".join(words), limit) for words in (variant.gone, variant.added))
+    if not variant.added:
+        return f"without {gone}"
+    return f"with {added} in place of {gone}" if variant.gone else f"with {added}"
 
 
 def _remedy(trap: Trap, limit: int) -> str:
-    if trap.variant:
-        return f"{code(trap.variant.works, limit)} worked."
+    if variant := trap.variant:
+        whole = remedies.may_repeat(variant.works)
+        return f"{code(variant.works, limit)} worked." if whole else f"it worked {_change(variant, limit)}."
     said = [f"this edit to {plain(step.path)}" if step.path else code(step.text, limit) for step in trap.steps]
     lines = [f"\n  {line[:2]}{plain(line[2:])}" for step in trap.steps if step.path for line in step.text.split("\n")]
     return f"it passed after {' and '.join(said)}{':' if lines else '.'}{''.join(lines)}"
@@ -169,21 +197,18 @@ def _advance(stumble: Stumble, call: Call, project: str) -> tuple[Trap | None, b
     untouched = not (stumble.counted or stumble.steps or stumble.muddled) and stumble.calls <= VARIANT_WITHIN
     through = ran and untouched and (passed or (call.check and call.check.passed))
     if through and (variant := variants.variant_of(stumble.command, stumble.line, call.command, project)):
-        return Trap(stumble.gist, line, variant.failed, variant), True
+        return Trap(stumble.gist, line, variant.failed, variant) if remedies.is_safe_variant(variant) else None, True
     if not ran and call.writes and passed:
         # A failure that names the file is an ordinary one, in the code that was being written.
-        gate = any(name in call.writes[0] for name in _GATEKEEPERS) or f"/{call.writes[0]}".rpartition("/")[2] in line
-        added = "\n".join(line for line in call.diff.split("\n") if line.startswith("+"))
-        fit = bool(added) and not (gate or call.tests_off or variants.evades(added))
-        _note(stumble, Step(call.diff, call.writes[0]), fit)
+        ordinary = f"/{call.writes[0]}".rpartition("/")[2] in line
+        _note(stumble, Step(call.diff, call.writes[0]), not (ordinary or call.tests_off))
     elif ran and not call.failure and ran.use is not Use.LOOK and not _only_checks(call):
-        harmless = variants.is_harmless(call.command) and not variants.evades(call.command) and not call.tests_off
-        _note(stumble, Step(ran.key), harmless and ran.use is not Use.SCRIPT and _NO_REMEDY.isdisjoint(call.works))
+        _note(stumble, Step(ran.key), ran.use is not Use.SCRIPT)
     return None, False
 
 
 def _note(stumble: Stumble, step: Step, fit: bool) -> None:
-    if fit and len(stumble.steps) < MAX_STEPS:
+    if fit and len(stumble.steps) < MAX_STEPS and _is_safe_step(step, stumble.line):
         stumble.steps = list(dict.fromkeys([*stumble.steps, step]))
     elif step not in stumble.steps:
         stumble.muddled = True

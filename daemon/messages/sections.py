@@ -9,6 +9,7 @@ from context_graph.daemon.lazy import lazy
 from context_graph.daemon.memory.digest import Digest, Runs, files_in_flight, worth
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.recall import proven_commands, recall_failure
+from context_graph.daemon.memory.remedies import is_safe, may_repeat
 from context_graph.daemon.memory.setbacks import Setback, last_setback
 from context_graph.daemon.messages import requests
 from context_graph.daemon.rules.english.typed import normal
@@ -93,12 +94,13 @@ def _edited(facts: Facts) -> list[str]:
     return paths
 
 
-def _working(facts: Facts) -> list[str]:
+def _working(facts: Facts, own: bool = False) -> list[str]:
+    """A session is reminded of all that it ran itself. Any other reader gets only what is known to be safe."""
     commands = sorted(facts.work.commands.values(), key=worth, reverse=True)
     return [
         code(runs.text) + (" (failed last time)" if runs.error else "")
         for runs in commands
-        if runs.works and runs.use >= Use.RUN
+        if runs.works and runs.use >= Use.RUN and (own or is_safe(runs.text))
     ]
 
 
@@ -112,6 +114,7 @@ def _dead_ends(facts: Facts) -> list[str]:
         f"{code(runs.text)}: {quote(runs.error, 80)}" + (f"; {code(runs.instead)} worked" if runs.instead else "")
         for runs in dead_ends(facts.work)
         if runs.instead or (runs.use >= Use.RUN and facts.work.step - runs.step <= STALE)
+        if not runs.instead or may_repeat(runs.instead)
         if not (facts.failure and runs is facts.work.commands.get(facts.failure.key))
         if not _WARNING.match(runs.error)
         if not any(trap.startswith(code(runs.text)) for trap in facts.traps)
@@ -158,7 +161,8 @@ def _beside(facts: Facts) -> list[str]:
 
 
 _EVERYONE = ("clear", "subagent")
-_OWN = ("compact", "resume", "fork", "crisis", "manual")
+_CONTINUED = ("compact", "resume", "fork", "crisis")
+_OWN = (*_CONTINUED, "manual")
 SECTIONS = (
     Section("Earlier request, for context:", lambda facts: requests.earlier(facts.work), (0, 1, 1, 2), only=_OWN),
     Section(
@@ -204,7 +208,10 @@ SECTIONS = (
         LINES,
         past="Tasks left open:",
     ),
-    Section("Commands that work:", _working, (1, 2, 4, 7, 14), ", ", past="Commands that worked:"),
+    Section("Commands that work:", lambda facts: _working(facts, own=True), (1, 2, 4, 7, 14), ", ", only=_CONTINUED),
+    Section(
+        "Commands that work:", _working, (1, 2, 4, 7, 14), ", ", "Commands that worked:", only=("startup", "manual")
+    ),
     Section("Files edited, latest first:", _edited, (1, 2, 3, 5, 8), ", "),
     Section("Commands that have only failed:", _dead_ends, (0, 0, 1, 2, 3), LINES, past="Commands that only failed:"),
     Section("Last failure:", _failure, (1, 2)),

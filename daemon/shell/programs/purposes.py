@@ -117,6 +117,12 @@ def work_named(word: str) -> Work | None:
     return _TASK_WORDS.get(word) or _PROGRAMS.get(word)
 
 
+def is_code_tool(name: str) -> bool:
+    """Whether a program tests, lints, builds or formats whatever it is given, and runs no tasks of the project's."""
+    runs_tasks = name in ("tox", "nox", "ninja", "pre-commit")
+    return _PROGRAMS.get(name) in (Work.TEST, Work.LINT, Work.BUILD, Work.FORMAT) and not runs_tasks
+
+
 def is_utility(program: Program) -> bool:
     """Whether it is one of the small tools that show or change files, or a shell whose script has been read."""
     if program.name in SHELLS:

@@ -2,6 +2,9 @@
 
 import pytest
 
+from context_graph.daemon.calls.variants import Variant
+from context_graph.daemon.memory import traps
+from context_graph.daemon.memory.traps import Step, Trap
 from support import payloads as p
 from support.guard import begin
 
@@ -66,6 +69,13 @@ REMEDIES = {
     "`cd web && npm test`": lesson(
         "npm test", "npm error enoent Could not read package.json", p.bash("cd web && npm test", GREEN)
     ),
+    "`cargo fmt`": lesson("make lint", "error: sources are out of date", p.bash("cargo fmt"), p.bash("make lint")),
+    "it worked with `bundle exec`.": lesson(
+        "rake db:drop",
+        "LoadError: cannot load such file -- pg",
+        p.bash("bundle exec rake db:drop"),
+        again=("rake db:drop --trace", "LoadError: cannot load such file -- pg"),
+    ),
     "edit to build.sh:\n  - LIB=zebra\n  + LIB=z": lesson(
         "sh build.sh",
         "ld: cannot find -lzebra",
@@ -124,6 +134,59 @@ def test_what_is_no_remedy_is_never_passed_on(rig, what):
     first, again = NO_TRAPS[what]
     visit(rig, "one", *first)
     assert visit(rig, "two", again)[1] == []
+
+
+TAKEN = "error: relation 'carts' is missing or out of date"
+HARMFUL = {
+    "db:reset": lesson("bin/rails server", TAKEN, p.bash("bin/rails db:reset"), p.bash("bin/rails server")),
+    "migrate:refresh": lesson("composer test", TAKEN, p.bash("php artisan migrate:refresh"), p.bash("composer test")),
+    "down -v": lesson("make", TAKEN, p.bash("docker compose down -v && docker compose up -d"), p.bash("make")),
+    "--force-reset": lesson("prisma db push", "Error: use --force-reset", p.bash("prisma db push --force-reset")),
+    "-auto-approve": lesson("terraform apply", "Error: no approval given", p.bash("terraform apply -auto-approve")),
+    "jest -u": lesson("npx jest", "Error: a snapshot is out of date", p.bash("npx jest -u"), p.bash("npx jest")),
+    "--passWithNoTests": lesson("jest", "Error: no tests were found", p.bash("jest --passWithNoTests")),
+    "flush": lesson("python manage.py flush", "zsh: command not found: python", p.bash("python3 manage.py flush")),
+    "tsconfig.json": lesson("tsc", TAKEN, p.edit("tsconfig.json", '"strict": true', '"strict": false'), p.bash("tsc")),
+}
+
+
+@pytest.mark.parametrize("harm", HARMFUL)
+def test_what_may_do_harm_reaches_no_later_session(rig, harm):
+    first, again = HARMFUL[harm]
+    visit(rig, "one", *first)
+    later = [p.session_start(), p.prompt("Add carts."), *(again | {"tool_use_id": f"t{n}"} for n in range(4))]
+    opening, _, *told = rig.play(*(payload | {"session_id": "two"} for payload in later))
+    assert harm not in opening.replace("Files edited, latest first: tsconfig.json", "")
+    assert not any(harm in text for text in told if "also gave" in text or "went away" in text)
+    memories = rig.ask("recall", query=harm)["memories"]
+    assert {memory["kind"] for memory in memories} <= {"failed_in"}
+
+
+@pytest.mark.parametrize(
+    ("remedy", "told"),
+    [
+        ({"steps": [Step("npm ci")]}, True),
+        ({"steps": [Step("npm ci"), Step("npx sequelize db:migrate:undo:all")]}, False),
+        ({"steps": [Step("- retries: 0\n+ retries: 9", "ci.yml")]}, False),
+        ({"variant": Variant("npm test", "npm test --if-present", ("npm", "test"), added=("--if-present",))}, False),
+    ],
+)
+def test_a_stored_trap_is_judged_when_it_is_told(remedy, told):
+    call = p.events(p.failed_bash("npm test", TAKEN))[0].call
+    traps.follow(stumbles := [], call, "", "")
+    stored = [Trap(stumbles[0].gist, TAKEN, "npm test", sessions=["a", "b"], **remedy)]
+    assert bool(traps.known(stored, call, "")) == bool(traps.recurring(stored, 0)) == told
+
+
+def test_a_wrong_clock_deletes_no_trap_and_their_number_stays_bounded():
+    kept, years = [], 5 * 365 * 86_400
+    for name in "ab":
+        traps.learn(kept, Trap(0, TAKEN, "make", steps=[Step("npm ci")]), name, 1000)
+    traps.learn(kept, Trap(1, TAKEN, "make", steps=[Step("npm ci")]), "c", years)
+    assert (len(kept), len(traps.recurring(kept, years)), len(traps.recurring(kept, 2000))) == (2, 0, 1)
+    for gist in range(2, 60):
+        traps.learn(kept, Trap(gist, TAKEN, "make", steps=[Step("npm ci")]), "c", years)
+    assert len(kept) == traps.MAX_TRAPS
 
 
 def test_a_remedy_that_breaks_a_rule_is_not_told(rig):
