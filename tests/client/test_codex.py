@@ -3,12 +3,15 @@
 import json
 import os
 import shutil
+import subprocess
 
 import pytest
 
+from support import payloads as p
 from support.client import say
-from support.codex import Codex, filling_the_context, free_form, patch, shell, tool, tool_search, words
+from support.codex import Codex, Script, filling_the_context, free_form, patch, shell, tool, tool_search, words
 from support.coding import BUILD, BUILD_ERROR, REQUEST
+from support.instance import wait_until
 
 pytestmark = pytest.mark.client
 
@@ -92,6 +95,51 @@ def test_a_task_goes_from_claude_code_to_codex_and_back(desk, codex):
         back.model_saw(text) for text in ("Finish the rounding of refunds.", "never run `make deploy`", "check.sh")
     )
     assert "Codex" in desk.daemon.cgctl("recall", "refunds round now").stdout
+
+
+def test_two_terminals_under_the_shared_server_each_get_their_own_repository(desk, codex):
+    shop, game = codex.project, desk.daemon.root / "game"
+    for folder in (shop, game):
+        subprocess.run(["git", "init", "-q", folder], env=codex.env, check=True)
+    desk.daemon.play(p.prompt("Explain the rounding.", session_id="earlier"), p.session_end(session_id="earlier"))
+    sprites, errand = "Fix the rounding of sprite positions.", "Look up what is known."
+
+    def ours(name, **arguments):
+        return tool(name, "mcp__context_graph", **arguments)
+
+    def session_in(folder):
+        return desk.daemon.ask("why", folder=str(folder))["session"]
+
+    def after_the_game(item):
+        """The other terminal's session is the last that the daemon has heard under their common pid."""
+
+        def answer(_request):
+            desk.daemon.play(p.bash("ls", session_id=session_in(game)["session_id"]), project=game)
+            return dict(item)
+
+        return answer
+
+    def by_the_games_id(request):
+        return after_the_game(ours("get_brief", session_id=session_in(game)["session_id"]))(request)
+
+    asking = [after_the_game(ours("get_brief")), after_the_game(ours("recall", query="rounding")), by_the_games_id]
+    scripts = {
+        sprites: Script([ours("get_brief"), words("Sprites are done.")]),
+        REQUEST: Script([*asking, tool("spawn_agent", "multi_agent_v1", message=errand), words("Invoices are done.")]),
+        errand: Script([*asking, words("Looked up.")]),
+    }
+    with codex.shared_server(scripts, [shop, game]) as terminal:
+        terminal(game, sprites).wait_for("Sprites are done")
+        terminal(shop, REQUEST).wait_for("Invoices are done")
+        wait_until(lambda: not scripts[errand].unused, 60)
+        first, second = session_in(shop), session_in(game)
+    assert first["client_pid"] == second["client_pid"] != 0
+    assert sprites in scripts[sprites].results()[0]
+    for script in (scripts[REQUEST], scripts[errand]):
+        brief, recalled, refusal = script.results()[:3]
+        assert "sprite" not in script.shown() and str(game) not in script.shown()
+        assert REQUEST in brief and first["session_id"] in brief and "earlier" in recalled
+        assert "This project has no session" in refusal
 
 
 def test_a_false_claim_extends_the_turn_once_and_headless_only_on_request(desk, codex):

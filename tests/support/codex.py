@@ -6,15 +6,22 @@ codex.approve_hooks()
 model = codex.run([shell("make test"), patch(added="notes.md"), words("fixed")], "fix the build")
 """
 
+import contextlib
 import itertools
 import json
+import os
+import shutil
 import subprocess
 import sys
+import tempfile
 from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 
-from support.client import KEY, PORT, TIMEOUT, Client, text_of, unavailable
+import psutil
+
+from support.client import KEY, PORT, TIMEOUT, Client, Terminal, text_of, unavailable
 from support.client_model import serve
+from support.instance import wait_until
 
 CONFIG = f"""\
 # The scratch user's own comment.
@@ -75,12 +82,35 @@ class Script:
     def shown(self, index=-1):
         return text_of(self.requests[index]["input"])
 
+    def results(self):
+        """What each function call returned, as text."""
+        return [
+            text_of(item["output"]) for item in self.requests[-1]["input"] if item["type"] == "function_call_output"
+        ]
+
     def answer(self, request):
         if "CONTEXT CHECKPOINT COMPACTION" in text_of(request["input"][-1:]):
             return words("The session so far, as the scripted model tells it.")
         self.requests.append(request)
         item = self.unused.pop(0) if self.unused else words("done")
         return item(request) if callable(item) else dict(item)
+
+    def serve(self, listener):
+        return serve(listener, _Handler, self)
+
+
+class Scripts:
+    """A script for each prompt, for sessions and subagents that share one model."""
+
+    def __init__(self, scripts):
+        self._scripts, self.errors = scripts, []
+
+    def answer(self, request):
+        said = [item["content"][-1]["text"] for item in request["input"] if item.get("role") == "user"]
+        prompt = next((text for text in reversed(said) if text in self._scripts), None)
+        if prompt and request.get("tools"):
+            return self._scripts[prompt].answer(request)
+        return words("A title")  # The terminal asks for one, and offers no tools with that request.
 
     def serve(self, listener):
         return serve(listener, _Handler, self)
@@ -145,3 +175,45 @@ class Codex(Client):
             script.output = process.communicate()[0]
         assert (process.returncode, script.unused) == (0, []), script.output
         return script
+
+    @contextlib.contextmanager
+    def shared_server(self, scripts, folders):
+        """Yields a function that opens a terminal, from one of the folders and a first prompt.
+
+        The first terminal would start the same server by itself, but from a copy of 400 MB and with an updater.
+        """
+        tmux = shutil.which("tmux") or unavailable("tmux is not installed")
+        self._configure_terminals(folders)
+        model, link = Scripts(scripts), self.folder / "app-server-control/app-server-control.sock"
+        with contextlib.ExitStack() as stack:
+            short = stack.enter_context(tempfile.TemporaryDirectory(prefix="cg-"))
+            control = [tmux, "-u", "-f", os.devnull, "-S", f"{short}/tmux"]
+            panes = stack.enter_context(
+                self._confined([*control, "-D"], model, None, TIMEOUT, stdin=subprocess.DEVNULL)
+            )
+            stack.callback(_kill_descendants, panes.pid)
+
+            def start(folder, *arguments):
+                terminal = Terminal(model, control=control, env=self.env)
+                terminal.open([self._command, *arguments], folder, 120)
+                return terminal
+
+            start(self.home, "app-server", "--listen", "unix://")
+            wait_until(link.exists)
+            for leftover in (link.resolve(), link.resolve().with_suffix(".lock")):  # Both lie outside the home.
+                stack.callback(leftover.unlink, missing_ok=True)
+            yield start
+
+    def _configure_terminals(self, folders):
+        """A terminal asks whether to trust a folder, and whether to replace a model that it knows to be old."""
+        server = "[mcp_servers.context-graph]\n"
+        text = self.config.read_text().replace(", daemon_auto_start = false", "").replace('"gpt-5.5"', '"script"')
+        text = text.replace(server, f"{server}required = true\n")  # A script is quicker than the server's start.
+        self.config.write_text(text + "".join(f'\n[projects."{each}"]\ntrust_level = "trusted"\n' for each in folders))
+
+
+def _kill_descendants(pid):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for process in psutil.Process(pid).children(recursive=True):
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
