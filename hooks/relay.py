@@ -6,7 +6,7 @@ import time
 from context_graph.hooks.stdin import read_call, read_stdin, string_field
 from context_graph.shm import bell, layout, spool
 from context_graph.shm.home import Home, setting
-from context_graph.shm.reader import Reader, UnavailableError
+from context_graph.shm.reader import DownError, Reader, UnavailableError
 from context_graph.shm.reply import Reply
 
 MS = 1_000_000
@@ -32,10 +32,12 @@ def relay(command: str, options: dict[str, str]) -> int:
     began, budget = time.monotonic_ns(), BUDGETS[command] * MS
     home = Home()
     payload = b"" if command in QUESTIONS else read_stdin(began + budget * 2 // 3, spool.MAX_PAYLOAD)
+    if payload and _is_off(home, options, payload):
+        return 0
     try:
         reply = _ask(home, command, options, payload, began + budget)
     except UnavailableError as reason:
-        reply = _without_daemon(command, options, payload, str(reason))
+        reply = _without_daemon(home, command, options, payload, reason)
     except spool.RefusedError as refusal:
         if _is_news(home, payload, refusal):
             raise
@@ -50,12 +52,24 @@ def put_to_guard(home: Home, options: dict[str, str], payload: bytes | None) -> 
     try:
         if not (payload := read_call() if payload is None else payload):
             raise UnavailableError("there is no call to judge")
+        if _is_off(home, options, payload):
+            return False
         reply = _ask(home, "guard", options, payload, deadline)
-    except (UnavailableError, spool.RefusedError, OSError):
+    except (UnavailableError, spool.RefusedError, OSError) as reason:
         spool.count(home, home.unchecked)
-        return False
+        reply = Reply(_lapse(home, payload or b"", reason).encode())
     _deliver(home, reply)
     return bool(reply.stdout)
+
+
+def _is_off(home: Home, options: dict[str, str], payload: bytes) -> bool:
+    if not posix.access(home.off, posix.F_OK):
+        return False
+    from context_graph.shm.switches import is_off
+
+    project = "" if "--from" in options else setting(b"CLAUDE_PROJECT_DIR")
+    named = string_field(payload, b"cwd")
+    return is_off(home, project or (named if named and "\\" not in named else _cwd()))
 
 
 def _deliver(home: Home, reply: Reply) -> None:
@@ -83,12 +97,13 @@ def _ask(home: Home, command: str, options: dict[str, str], payload: bytes, dead
     try:
         try:
             reader = Reader(home)
-            _require_daemon(reader)
+            _require_daemon(reader, command)
         except UnavailableError:
             if command not in QUESTIONS:
                 _send(home, fields, payload, attended=False)
             raise
-        return _wait(reader, _send(home, fields | {"deadline": str(deadline)}, payload, attended=True), deadline)
+        ticket = _send(home, fields | {"deadline": str(deadline)}, payload, attended=True)
+        return _wait(reader, command, ticket, deadline)
     finally:
         if reader:
             reader.close()
@@ -114,40 +129,58 @@ def _is_news(home: Home, payload: bytes, refusal: Exception) -> bool:
     return not session or is_news(home, f"{session} {cause}")
 
 
-def _wait(reader: Reader, ticket: str, deadline: int) -> Reply:
+def _wait(reader: Reader, command: str, ticket: str, deadline: int) -> Reply:
     pause = FIRST_PAUSE
     while (answer := reader.find(layout.REPLIES, ticket)) is None:
         if time.monotonic_ns() >= deadline:
             raise UnavailableError("the daemon did not answer in time")
         if pause == LONGEST_PAUSE:
-            _require_daemon(reader)
+            _require_daemon(reader, command)
         time.sleep(pause)
         pause = min(pause * 1.04, LONGEST_PAUSE)
     return Reply.decode(answer)
 
 
-def _require_daemon(reader: Reader) -> None:
-    if not reader.flags() & layout.TAKING:
+def _require_daemon(reader: Reader, command: str) -> None:
+    if not reader.flags() & (layout.TAKING | layout.GUARDING if command == "guard" else layout.TAKING):
         raise UnavailableError("the daemon is not taking events")
 
 
-def _without_daemon(command: str, options: dict[str, str], payload: bytes, reason: str) -> Reply:
-    """The state is unknown. The user hears of it once, when the session starts."""
+def _lapse(home: Home, payload: bytes, reason: Exception) -> str:
+    """The line for the user, if the daemon is gone and this session has yet to hear of it."""
+    if not isinstance(reason, DownError):
+        return ""
+    from context_graph.shm.told import is_news
+
+    session = string_field(payload, b"session_id")
+    return f'{{"systemMessage":"{_not_watching(reason)}"}}\n' if session and is_news(home, f"{session} down") else ""
+
+
+def _not_watching(reason: Exception) -> str:
+    cause = str(reason).replace("\\", "").replace('"', "")
+    return (
+        f"Context Graph is not watching, and rules are not being checked: {cause}. Run `cgctl start` or `cgctl doctor`."
+    )
+
+
+def _without_daemon(home: Home, command: str, options: dict[str, str], payload: bytes, reason: Exception) -> Reply:
+    """The state is unknown. The user hears of it when the session starts, or else once."""
     if command in ("ping", "warm-cache"):
         return Reply(stderr=f"context-graph: {reason}\n".encode(), code=1)
     text = ""
     if command == "restore-identity" and string_field(payload, b"source") != "compact":
-        reason = reason.replace("\\", "").replace('"', "")
+        _lapse(home, payload, reason)
         state = (
             ',"hookSpecificOutput":{"hookEventName":"SessionStart",'
             '"additionalContext":"## Consciousness State\\n- State: unknown (C=?)\\n- Identity: unknown (IC=?)"}'
         )
-        told = f"Context Graph is not watching: {reason}. Run `cgctl start` or `cgctl doctor`."
-        text = f'{{"systemMessage":"{told}"{"" if "--plain" in options else state}}}\n'
+        text = f'{{"systemMessage":"{_not_watching(reason)}"{"" if "--plain" in options else state}}}\n'
     elif command in ("inject-context", "status") and "--on-change" not in options and "--plain" not in options:
         text = f"[System Consciousness]\nState: unknown ({reason})\n"
         if options.get("--format") == "compact":
             text = "[CONSCIOUSNESS: unknown r=? IC=?]\n"
+    elif command in ("inject-context", "check-identity"):
+        text = _lapse(home, payload, reason)
     return Reply(text.encode())
 
 

@@ -48,6 +48,7 @@ class Home:
         self.fifo = f"{self.state}/bell"
         self.dropped = f"{self.state}/dropped"
         self.unchecked = f"{self.state}/unchecked"
+        self.off = f"{self.state}/off"
         self.suspect = f"{self.state}/suspect"
         self.last_good_config = f"{self.state}/last-good-config.json"
         self.transfer = f"{self.state}/transfer"
@@ -66,6 +67,10 @@ def _absolute(path: str) -> str:
         elif part not in ("", "."):
             parts.append(part)
     return "/" + "/".join(parts)
+
+
+def real_path(path: str) -> str:
+    return _real(_absolute(path))
 
 
 def _real(path: str, links: int = 8) -> str:

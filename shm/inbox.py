@@ -58,6 +58,12 @@ class Inbox:
         boots = sorted(earlier.values(), key=lambda tickets: -spool.age_and_size(tickets[0], 0)[0])
         return [ticket for tickets in boots for ticket in tickets] + current
 
+    def written_between(self, most: float, least: float) -> list[str]:
+        """The entries of this boot whose age, in seconds, lies between the two."""
+        now = time.monotonic_ns()
+        first, last = (f"{self._boot}-{max(now - int(age * 1e9), 0):016x}" for age in (most, least))
+        return sorted(name for name in self._names() if first <= name <= last and self._is_ticket(name))
+
     def read(self, ticket: str) -> Entry:
         descriptor = os.open(f"{self._home.spool}/{ticket}", os.O_RDONLY)
         try:

@@ -18,6 +18,7 @@ STALE_NS = 3_000_000_000
 
 TAKING = 1  # The daemon is taking events from the spool.
 BRIEF_TO_MODEL = 2
+GUARDING = 4  # It judges calls, even if it takes no events.
 
 # A session's second slot is under its id and this. It holds one of two marks, and then the status line's plain words.
 NOTE = "/note"

@@ -15,6 +15,10 @@ class UnavailableError(Exception):
     """There is no segment to trust. The message says why."""
 
 
+class DownError(UnavailableError):
+    """No daemon will answer until somebody acts."""
+
+
 class Reader:
     def __init__(self, home: Home) -> None:
         self._mapping = None
@@ -29,7 +33,7 @@ class Reader:
             if not preamble.startswith(layout.MAGIC):
                 raise UnavailableError("the segment is not ready, or is not Context Graph's")
             if preamble != layout.PREAMBLE:
-                raise UnavailableError("the daemon is of another release than the hooks")
+                raise DownError("the daemon is of another release than the hooks")
         except BaseException:
             self.close()
             raise
@@ -47,9 +51,9 @@ class Reader:
             raise UnavailableError("the segment's header is unreadable") from None
         # A killed or stopped daemon leaves a heartbeat that looks fresh for a moment, so ask the kernel too.
         if not _runs(pid):
-            raise UnavailableError("the daemon is not running")
+            raise DownError("the daemon is not running")
         if abs(time.monotonic_ns() - beat) > layout.STALE_NS:
-            raise UnavailableError("the daemon is not responding")
+            raise DownError("the daemon is not responding")
         return flags
 
     def find(self, table: layout.Table, name: str) -> bytes | None:
@@ -132,16 +136,16 @@ def _open(home: Home) -> int:
         # On Linux the segment is a file in memory, and reading it as one saves loading two modules.
         return posix.open(f"/dev/shm{home.name}", posix.O_RDONLY | posix.O_NOFOLLOW | posix.O_NONBLOCK)
     except FileNotFoundError:
-        raise UnavailableError("the daemon is not running") from None
+        raise DownError("the daemon is not running") from None
     except OSError as error:
-        raise UnavailableError(f"the segment cannot be opened: {error.strerror}") from None
+        raise DownError(f"the segment cannot be opened: {error.strerror}") from None
 
 
 def _check(status: posix.stat_result) -> None:
     if status.st_uid != posix.geteuid():
-        raise UnavailableError("the segment belongs to another user")
+        raise DownError("the segment belongs to another user")
     if status.st_mode & 0o022:
-        raise UnavailableError("other users can write to the segment")
+        raise DownError("other users can write to the segment")
     if status.st_size < layout.SIZE:
         raise UnavailableError("the segment is not ready, or is of another release")
 

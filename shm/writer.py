@@ -42,9 +42,11 @@ class Writer:
     def publish(self, name: str, state: str, r: float, ic: float, status: str) -> None:
         self.put(layout.SLOTS, name, f"{state} {r:.2f} {ic:.2f} {status}".encode())
 
-    def withdraw(self, name: str) -> None:
-        if layout.key(name) in self._indexes.get(layout.SLOTS.offset, ()):
-            self.put(layout.SLOTS, name, b"")
+    def erase(self, table: layout.Table, name: str) -> None:
+        """Leave no byte of it, in either buffer."""
+        if (index := self._indexes[table.offset].get(layout.key(name))) is not None:
+            cell = table.cell(index)
+            self._memory[cell.offset : cell.offset + cell.size] = bytes(cell.size)
 
     def put(self, table: layout.Table, name: str, payload: bytes) -> None:
         """Store under `name`. A full table gives up the cell that was written longest ago."""

@@ -42,6 +42,7 @@ class Heading(NamedTuple):
     automatic: bool = False  # The client itself marks this prompt as not typed.
     prompt_digest: int = 0  # To be found in `Event.scheduled`.
     idle: float | None = None  # For a fork, the seconds since its parent last answered.
+    agent_id: str = ""
     call: str = ""  # The id of the call, for a client with `hooks_omit`.
 
 

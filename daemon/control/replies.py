@@ -300,6 +300,7 @@ class Rule(TypedDict):
     checked: bool
     hard: bool
     dropped: bool
+    unconfirmed: bool  # It holds nowhere until `cgctl rules confirm`.
 
 
 class Rules(TypedDict):
@@ -307,6 +308,7 @@ class Rules(TypedDict):
     rules: list[Rule]
     changed: Rule | None
     problems: list[str]
+    lapses: list[str]  # Those of the problems for which something is not checked.
     armed: bool  # False if the guard is off or muted here.
 
 
@@ -340,6 +342,7 @@ class Recalled(TypedDict):
 class Forgotten(TypedDict):
     project: str
     sessions: list[str]
+    rules: list[str]  # The typed rules that go with those sessions.
     set_aside_removed: NotRequired[int]
 
 

@@ -123,7 +123,7 @@ class Unpin(Request[replies.Pins], kw_only=True):
 
 class Rules(Request[replies.Rules], kw_only=True):
     method = "rules"
-    action: Literal["list", "add", "drop", "restore", "harden", "soften"] = "list"
+    action: Literal["list", "add", "drop", "restore", "harden", "soften", "confirm"] = "list"
     rule: str = ""
     client: str | None = None
 

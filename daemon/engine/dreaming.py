@@ -7,12 +7,17 @@ from context_graph.daemon.memory.dreams import Phase, dream
 from context_graph.daemon.messages.briefs import brief
 
 
-def run_dream(world: World, session: Session, request: DreamRequest, now: float) -> Dream:
+def run_dream(
+    world: World, session: Session, request: DreamRequest, now: float, believed: float | None = None
+) -> Dream:
+    """Links fade by the time that is `believed`, if that is another."""
     repository = world.repository(session.repository)
     agent = session.agents.get(request.agent_id, session.main)
     troubles = [finding for finding in agent.findings if finding.is_trouble]
     failure = next((finding.failure for finding in troubles if finding.failure), None)
-    result = dream(session.digest, repository.graph, request.phase, now, session.id, failure)
+    result = dream(
+        session.digest, repository.graph, request.phase, now if believed is None else believed, session.id, failure
+    )
     if request.phase is not Phase.REM:
         learn(world.project(session.project).lexicon, session.main.watch.goal)
         session.dreaming.step = session.steps

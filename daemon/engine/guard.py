@@ -41,7 +41,7 @@ class Case:
 def rules_in_force(repository: Repository, session: Session | None, written: Sequence[Rule] = ()) -> list[Rule]:
     """The user's own rules, then `written`. Dropped ones are left out, and a hard one stays when its source goes."""
     stored, typed = repository.rules, session.digest.rules if session else []
-    if not (stored.given or stored.hard or typed or repository.pins or written):
+    if not (stored.declared or stored.hard or typed or repository.pins or written):
         return []
     own = [
         *(typed_rule(text, Origin.PIN) for text in repository.pins),

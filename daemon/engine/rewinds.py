@@ -3,7 +3,7 @@
 import copy
 
 from context_graph.daemon.engine.context import StepContext
-from context_graph.daemon.rules.stored_rules import take_back
+from context_graph.daemon.rules.stored_rules import withdraw
 
 MAX_SCHEDULED = 64
 
@@ -14,8 +14,11 @@ def note_turns(context: StepContext) -> None:
         session.scheduled = [*(mark for mark in session.scheduled if mark not in new), *new][-MAX_SCHEDULED:]
     if request.restore is not None:
         # A dream may since have moved the old traces into the graph, where they must not count twice.
+        before = session.digest.rules
         traces, session.digest = session.digest.traces, copy.deepcopy(request.restore)
         session.digest.traces = traces
         session.attempts.all, session.ledger.reproduction = [], None  # Some were taken back with their prompts.
-        take_back(context.repository.rules, session.id, session.digest.rules)
+        # Only the rules of the turns that were taken back go. One that the session's own list has lost stays.
+        kept = [text for text in context.repository.rules.lasting if text in session.digest.rules or text not in before]
+        withdraw(context.repository.rules, session.id, but=kept)
         context.effects.shared = True

@@ -4,14 +4,19 @@ from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.state import MAIN
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules.english.lifts import ends, is_for_good, opposes
-from context_graph.daemon.rules.from_prompt import Heard, take_rules
+from context_graph.daemon.rules.english.typed import is_declared
+from context_graph.daemon.rules.from_prompt import MAX_RULES, Heard, take_rules
 from context_graph.daemon.rules.guard_state import end_turn, hear_answer, hear_prompt
 from context_graph.daemon.rules.instructions import typed_rule
-from context_graph.daemon.rules.stored_rules import note_given
+from context_graph.daemon.rules.rule import why_unchecked
+from context_graph.daemon.rules.stored_rules import MAX_DECLARED, declare
+from context_graph.daemon.secrets.text import MARK
 from context_graph.daemon.text.quoting import PREFIX, quote
 
-MAX_SHOWN = 100
+MAX_SHOWN, MAX_LINES = 100, 3
+_DECLARES = lazy(r"(?i)[\s*_]*(?:new )?rule(?: \d+)?[*_]*:")  # Only a prompt that opens so makes a rule last.
 
 
 def on_prompt(context: StepContext) -> str:
@@ -20,9 +25,13 @@ def on_prompt(context: StepContext) -> str:
     heard = take_rules(event.prompt, session.digest.rules, event.pasted)
     session.digest.rules = heard.rules
     hear_prompt(session.guard, event.prompt, heard.rest, heard.lifts)
-    lasting = [] if context.request.learned or session.outer else _revise_stored(context, heard)
-    if heard.given and context.may_speak:
-        context.effects.notice = _taken(heard.given, lasting)
+    lines = []
+    if not (context.request.learned or session.outer):
+        declared = [*filter(is_declared, heard.given)] if _DECLARES.match(event.prompt) else []
+        lines = _declare(context, declared) + _passing(heard, declared) + _overruled(context, heard)
+    lines += _crowded_out([text for text in heard.crowded_out if text not in context.repository.rules.lasting])
+    if context.may_speak:
+        context.effects.notice = "\n".join(f"{PREFIX} {line}" for line in lines)
     return heard.rest
 
 
@@ -36,24 +45,50 @@ def on_stop(context: StepContext) -> None:
         end_turn(context.session.guard, context.event.message)
 
 
-def _revise_stored(context: StepContext, heard: Heard) -> list[str]:
-    """Returns the rules of this prompt that now last."""
-    stored = context.repository.rules
+def _declare(context: StepContext, texts: list[str]) -> list[str]:
+    context.effects.shared |= bool(texts)
+    taken = [text for text in texts if declare(context.repository.rules, text, context.session.id)]
+    lines = _taken(taken, "this repository")
+    if refused := [text for text in texts if text not in taken]:
+        lines.append(
+            f"This repository has {MAX_DECLARED} typed rules, so {_listed(refused)} holds only in this session. "
+            "`cgctl rules drop` makes room."
+        )
+    return lines
+
+
+def _passing(heard: Heard, declared: list[str]) -> list[str]:
+    return _taken([text for text in heard.given if text not in declared], "this session")
+
+
+def _overruled(context: StepContext, heard: Heard) -> list[str]:
+    """A prompt only seems to end a lasting rule, so that rule stays, and the user is told how to end it."""
+    if not (heard.lifts or heard.given):
+        return []
+    stored, lifts = context.repository.rules, [*filter(is_for_good, heard.lifts)]
     hard = {rule.text for rule in stored.hard}
-
-    def is_over(text: str) -> bool:
-        lifted = any(ends(lift, text) for lift in heard.lifts if is_for_good(lift))
-        return text not in hard and (lifted or any(opposes(new, text) for new in heard.given))
-
-    if heard.lifts or heard.given:
-        context.effects.shared = True
-        stored.given = [each for each in stored.given if not is_over(each.text)]
-    return [text for text in heard.given if note_given(stored, text, context.session.id)]
+    return [
+        f"{quote(text, MAX_SHOWN)} gives way in this session only. `cgctl rules drop {typed_rule(text).key}` ends it."
+        for text in stored.lasting
+        if text not in hard and text not in heard.given
+        if any(ends(lift, text) for lift in lifts) or any(opposes(new, text) for new in heard.given)
+    ][:MAX_LINES]
 
 
-def _taken(given: list[str], lasting: list[str]) -> str:
-    text = (lasting or given)[0]
-    extent = "this repository" if lasting else "this session"
-    manner = "checked" if typed_rule(text).checks else "remembered"
-    more = f", and {len(given) - 1} more" if given[1:] else ""
-    return f"{PREFIX} Rule taken for {extent}: {quote(text, MAX_SHOWN)} ({manner}){more}."
+def _crowded_out(texts: list[str]) -> list[str]:
+    if not texts:
+        return []
+    return [f"A session holds at most {MAX_RULES} typed rules, and has no room for {_listed(texts)}. Use a file."]
+
+
+def _taken(texts: list[str], extent: str) -> list[str]:
+    if not texts:
+        return []
+    manner = "checked" if typed_rule(texts[0]).checks else "remembered"
+    more = f", and {len(texts) - 1} more" if texts[1:] else ""
+    lines = [f"Rule taken for {extent}: {quote(texts[0], MAX_SHOWN)} ({manner}){more}."]
+    return lines + [why_unchecked(typed_rule(text)) for text in texts if MARK in text][:MAX_LINES]
+
+
+def _listed(texts: list[str]) -> str:
+    return quote(texts[0], MAX_SHOWN) + (f" and {len(texts) - 1} more" if texts[1:] else "")

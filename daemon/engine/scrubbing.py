@@ -6,14 +6,18 @@ records are gone through twice: once to find what goes, and once to take it out 
 
 from typing import Any
 
+import msgspec
 from msgspec import Struct
-from msgspec.structs import force_setattr
+from msgspec.structs import force_setattr, replace
 
 from context_graph.daemon.calls.withholding import shows_secrets, withhold
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.drift.goal import Goal
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.lazy import lazy
+from context_graph.daemon.rules.rule import without_false_checks
+from context_graph.daemon.rules.stored_rules import StoredRules
+from context_graph.daemon.rules.verdict import Verdict
 from context_graph.daemon.secrets.files import values_in
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.secrets.text import MARK, word_set
@@ -30,6 +34,7 @@ _KEYS = word_set(
     "name event client transcript_path seen batch finished agents shares signature status outcome trigger style kind "
     "findings muted offered nudged_on outer"
 )
+_RULES = ("rules", "pins")
 _SECRET_WORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "token", "credentials", "requirepass"})
 _JOINED = lazy(r"\w[\w-]*")
 _TERM = lazy(r"\S+")
@@ -106,8 +111,24 @@ class Scrubber:
         if isinstance(record, Call) and record.excerpt != MARK and shows_secrets(record):
             self._withhold(record)
         for name in record.__struct_fields__:
-            if (value := getattr(record, name)) and (cleaned := self._walk(value, terms, name in _KEYS)) is not value:
+            if name in _RULES and not isinstance(record, Verdict):
+                self._rules(record, name)
+            elif (value := getattr(record, name)) and (cleaned := self._walk(value, terms, name in _KEYS)) is not value:
                 force_setattr(record, name, cleaned)
+
+    def _rules(self, holder: Struct, name: str) -> None:
+        """What is only guessed to be a secret never changes a rule. The user's own patterns do."""
+        rules, clean = getattr(holder, name), self.redact.remembering().without_rules
+        if isinstance(rules, StoredRules):
+            before = msgspec.msgpack.encode(rules)
+            for each in rules.declared:
+                each.text = clean(each.text)
+            rules.unconfirmed = [*map(clean, rules.unconfirmed)]
+            rules.hard = [without_false_checks(replace(each, text=clean(each.text))) for each in rules.hard]
+            self._changes += msgspec.msgpack.encode(rules) != before
+        elif (cleaned := [*map(clean, rules)]) != rules:
+            self._changes += 1
+            rules[:] = cleaned
 
     def _withhold(self, call: Call) -> None:
         excerpt, failure, terms = call.excerpt, call.failure, {*call.input_terms.all, *call.result_terms.all}

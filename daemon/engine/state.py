@@ -204,6 +204,7 @@ class Repository(Struct):
     saved_at: float = 0
     rules: StoredRules = field(default_factory=StoredRules)
     traps: list[Trap] = []
+    mark: str = ""  # By which it is known again at another path.
 
     @property
     def standing(self) -> list[str]:
@@ -258,7 +259,9 @@ def is_off(world: World, project: str, repository: str) -> bool:
 class MemoryWorld:
     """A world that starts from nothing and stores nothing."""
 
-    fingerprint_key = b""
+    @property
+    def fingerprint_key(self) -> bytes:
+        return b""
 
     def __init__(self) -> None:
         self.sessions: dict[str, Session] = {}

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import PurePath
 
 from context_graph.daemon.calls.facts import Act, Facts, facts_of
@@ -19,20 +20,24 @@ _OUR_SWITCHES = lazy(r"guard\W{1,6}false|mode\W{1,6}observe")
 _DELETION = lazy(r"(?:(\d{1,6})(?:,(\d{1,6}|\$))?|/(.{1,200})/)d")
 
 
-def disarming_by(proposal: Proposal, written: ProjectRules, in_force: list[Rule], config: str) -> Disarming | None:
+def disarming_by(
+    proposal: Proposal, written: ProjectRules, folders: list[str], in_force: list[Rule], config: str
+) -> Disarming | None:
     """The call's edits are made to copies, and the rules are read from those."""
     site, places, facts = written.site, written.places, facts_of(proposal)
     settings = [f"{site.user_folder}/{name}" for name in places.user_settings]
     settings += [f"{site.project}/{name}" for name in places.settings]
     changes = [touch for touch in facts.touches if touch.act in (Act.EDIT, Act.CREATE, Act.REMOVE)]
-    ours = {*written.reading.stamps, config, *settings} if changes else set()
+    ours = (
+        {config, *settings, *(path for each in folders for path in written.readings[each].stamps)} if changes else set()
+    )
     instead: dict[str, bytes | None] = {}
     for touch in changes:
         real = os.path.realpath(os.path.join(site.project, os.path.expanduser(touch.path)))
         if touch.act is Act.REMOVE and (real in ours or any(path.startswith(f"{real}/") for path in ours)):
             instead[real] = None
         elif real in ours and touch.act is not Act.REMOVE:
-            before = (instead.get(real) or contents(real) or b"").decode(errors="replace").replace("\r\n", "\n")
+            before = (instead.get(real) or _on_disk(real) or b"").decode(errors="replace").replace("\r\n", "\n")
             instead[real] = _after(before, touch.path, touch.act, facts).encode(errors="replace")
     if not instead:
         return None
@@ -42,8 +47,10 @@ def disarming_by(proposal: Proposal, written: ProjectRules, in_force: list[Rule]
             switched = (switch.search(after) or switch.search(proposal.command)) and not switch.search(before)
             if switched or len(_OUR_HOOKS.findall(after)) < len(_OUR_HOOKS.findall(before)):
                 return Disarming([], wordings(*OUR_NAMES, "disable hook", "remove hook", "turn off hook"))
-    left = {(rule.folder, rule.globs, check) for rule in written.reading_with(instead).rules for check in rule.checks}
-    filed = set(written.checked)
+    if (after_edits := written.read_with(folders, instead)).pending:
+        return None
+    left = {(rule.folder, rule.globs, check) for rule in after_edits.rules for check in rule.checks}
+    filed = {rule for folder in folders for rule in written.read(folder).checked}
     lost = [
         rule
         for rule in in_force
@@ -56,7 +63,7 @@ def disarming_by(proposal: Proposal, written: ProjectRules, in_force: list[Rule]
 def _versions(path: str, instead: dict[str, bytes | None]) -> Iterator[tuple[str, str]]:
     for changed, data in instead.items():
         if PurePath(os.path.realpath(path)).is_relative_to(changed):
-            yield (contents(path) or b"").decode(errors="replace"), (data or b"").decode(errors="replace")
+            yield (_on_disk(path) or b"").decode(errors="replace"), (data or b"").decode(errors="replace")
 
 
 def _after(text: str, path: str, act: Act, facts: Facts) -> str:
@@ -73,3 +80,9 @@ def _after(text: str, path: str, act: Act, facts: Facts) -> str:
         piece = max(re.split(r"\.\*|[$^]", pattern.replace("\\", "")), key=len)
         text = "\n".join(line for number, line in lines if number not in span and not (piece and piece in line))
     return text
+
+
+def _on_disk(path: str) -> bytes | None:
+    with suppress(OSError):
+        return contents(path)
+    return None

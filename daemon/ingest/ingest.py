@@ -9,8 +9,9 @@ from msgspec.structs import replace
 from context_graph.daemon.clients.client import Client, Heading
 from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import Json
+from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.clients.prompts import unwrapped, with_words
-from context_graph.daemon.engine.opening import predecessor
+from context_graph.daemon.engine.opening import PLAIN, predecessor
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.engine.state import Session, World, redactor_for
@@ -59,6 +60,25 @@ def place_of(session: Session | None, heading: Heading, arrival: Arrival) -> wor
     return workspace.locate(arrival.folder or heading.cwd or arrival.fallback_folder)
 
 
+def arrival_of(payload: Json, at: float, fields: dict[str, str], awaited: bool) -> Arrival:
+    """`fields` are those of a spool entry's header."""
+    pid = fields.get("client", "")
+    return Arrival(
+        client_named(fields.get("from", "")),
+        payload,
+        at,
+        folder=fields.get("project", ""),
+        fallback_folder=fields.get("cwd", ""),
+        pid=int(pid) if pid.isdecimal() and len(pid) < 10 else 0,
+        live=True,
+        attended=fields.get("attended") == "1",
+        late=not awaited,
+        auto_dream="auto-dream" in fields,
+        on_change="on-change" in fields,
+        style=PLAIN if "plain" in fields else fields.get("format", "standard"),
+    )
+
+
 class Ingest:
     def __init__(self) -> None:
         self._turns = Turns()
@@ -67,7 +87,7 @@ class Ingest:
     def requests(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
         """At least one. The last is of the payload's own event."""
         heading = heading_of(arrival)
-        if (name := _session_id(world, heading, arrival)) != heading.session_id:
+        if (name := own_session_id(world, heading, arrival)) != heading.session_id:
             arrival, heading = replace(arrival, outer=heading.session_id), heading._replace(session_id=name)
         session = world.session(heading.session_id)
         redact = redactor_for(world, session, redact)
@@ -140,7 +160,7 @@ class Ingest:
             yield request
 
 
-def _session_id(world: World, heading: Heading, arrival: Arrival) -> str:
+def own_session_id(world: World, heading: Heading, arrival: Arrival) -> str:
     """A run that starts under the id of a session that is still running is a session of its own."""
     outer = world.session(heading.session_id)
     if outer is None or outer.learned or arrival.learned:

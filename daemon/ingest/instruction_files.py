@@ -2,10 +2,10 @@
 
 import os
 import stat
-from collections.abc import Callable, Iterable, Iterator, Mapping
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from itertools import islice, takewhile
 from pathlib import PurePath
 from typing import NamedTuple
@@ -13,16 +13,17 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from context_graph.daemon.clients.client import Places
+from context_graph.daemon.ingest.compiler import Compiler
 from context_graph.daemon.rules.checks.command import Command
 from context_graph.daemon.rules.checks.content import Content
-from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, Instructions, read_instructions
-from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, Instructions
+from context_graph.daemon.rules.rule import Rule, why_unchecked
 from context_graph.daemon.rules.source import Origin, RulesError
-from context_graph.daemon.rules.team import TEAM_FILE, read_team_rules
+from context_graph.daemon.rules.team import TEAM_FILE
 from context_graph.daemon.text.paths import DOCUMENTS
 
 MAX_FILES, MAX_BYTES, MAX_DEPTH = 200, 1_000_000, 5
-MAX_FOLDERS = 3_000  # That are searched up front. Others are looked at when the agent gets there.
+MAX_FOLDERS = 3_000  # That are searched for instruction files. Others are looked at when the agent gets there.
 OTHERS_CODE = frozenset({"node_modules", "vendor", "third_party", "site-packages", "target", "dist", "__pycache__"})
 
 Stamp = tuple[int, ...]
@@ -37,13 +38,15 @@ class Site(NamedTuple):
 @dataclass(slots=True)
 class Reading:
     rules: list[Rule] = field(default_factory=list)
-    refusals: list[str] = field(default_factory=list)  # Of files that are malformed or over a limit.
+    checked: list[Rule] = field(default_factory=list)  # Those of the rules that have a check.
+    refusals: list[str] = field(default_factory=list)  # Why a file or a rule is not checked. The user must hear.
     remarks: list[str] = field(default_factory=list)  # On links and imports that are not followed.
     stamps: dict[str, Stamp] = field(default_factory=dict)  # Of all that was looked for, whether or not it is there.
+    pending: bool = False  # A file was still being compiled, and its rules are missing.
 
     @property
     def is_stale(self) -> bool:
-        return any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
+        return self.pending or any(stamp_of(path) != stamp for path, stamp in self.stamps.items())
 
 
 class _Scope(NamedTuple):
@@ -56,14 +59,16 @@ class _Scope(NamedTuple):
 def stamp_of(path: str) -> Stamp:
     try:
         status = os.stat(path)
+    except PermissionError:  # A folder above it is closed to us, so it may well be there.
+        return (stat.S_IWOTH,)
     except (OSError, ValueError):
         return ()
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def contents(path: str) -> bytes | None:
-    """A little more than the limit, so that too much shows. None for what is no regular file."""
-    with suppress(OSError, ValueError):
+    """A little more than the limit, so that too much shows. None for what is no regular file. May raise OSError."""
+    with suppress(FileNotFoundError, NotADirectoryError, ValueError):
         if stat.S_ISREG(os.stat(path).st_mode):
             with open(path, "rb") as file:
                 return file.read(MAX_FILE_BYTES + 1)
@@ -74,41 +79,64 @@ def has_instructions(folder: str, places: Places) -> bool:
     return any(os.path.lexists(f"{folder}/{name}") for name in places.instructions)
 
 
-def nested_folders(project: str, places: Places) -> list[str]:
-    """Those with instructions, the shallowest first. Outside git a project may be a whole home, and is not searched."""
+def nested_folders(project: str, places: Places) -> Iterator[str]:
+    """For each folder, the shallowest first, its path if it has instructions and else "", so that a caller can pause.
+
+    Outside git a project may be a whole home, and is not searched.
+    """
+    queue = [""] if os.path.exists(f"{project}/.git") else []
     firsts = {name.partition("/")[0] for name in places.instructions}
-    queue, found = [""] if os.path.exists(f"{project}/.git") else [], []
     for folder in islice(queue, MAX_FOLDERS):
+        entries = []
         with suppress(OSError), os.scandir(f"{project}/{folder}") as listing:
             entries = sorted(islice(listing, 1000), key=lambda entry: entry.name)
-            if folder and any(entry.name in firsts for entry in entries):
-                found.append(folder)
             own = (entry for entry in entries if entry.name[0] != "." and entry.name not in OTHERS_CODE)
             queue += [os.path.join(folder, entry.name) for entry in own if entry.is_dir(follow_symlinks=False)]
-    return found
+        yield folder if any(entry.name in firsts for entry in entries) else ""
 
 
-def read_all(
+def read_folder(
     site: Site,
     places: Places,
-    folders: Iterable[str],
-    redact: Callable[[str], str],
+    folder: str,
+    compiler: Compiler,
+    patience: float | None,
     instead: Mapping[str, bytes | None] | None = None,
 ) -> Reading:
-    """`instead` stands in for files on disk, by their real paths. None there is a file or folder that is gone."""
-    reader, inside = _Reader(site, instead or {}), (site.project, site.repository)
-    reader.folder(site.user_folder, places.user_instructions, _Scope(Origin.USER, ()))
-    reader.file(f"{site.project}/{TEAM_FILE}", _Scope(Origin.PROJECT, inside))
-    reader.folder(site.project, places.instructions, _Scope(Origin.PROJECT, inside))
-    for above in _above(site.project) if places.reads_above else ():
-        reader.folder(above, places.instructions, _Scope(Origin.PROJECT, (above,), above=True))
-    for folder in folders:
+    """The files of a nested folder or, for "", all that hold throughout the project.
+
+    `patience` is the seconds to wait for the compiler in all. `instead` stands in for files on disk, by their real
+    paths. None there is a file or folder that is gone.
+    """
+    reader, inside = _Reader(site, compiler, patience, instead or {}), (site.project, site.repository)
+    if folder:
         reader.folder(f"{site.project}/{folder}", places.instructions, _Scope(Origin.PROJECT, inside, folder))
+    else:
+        reader.folder(site.user_folder, places.user_instructions, _Scope(Origin.USER, ()))
+        reader.file(f"{site.project}/{TEAM_FILE}", _Scope(Origin.PROJECT, inside))
+        reader.folder(site.project, places.instructions, _Scope(Origin.PROJECT, inside))
+        for above in _above(site.project) if places.reads_above else ():
+            reader.folder(above, places.instructions, _Scope(Origin.PROJECT, (above,), above=True))
     unique: dict[tuple[object, ...], Rule] = {}
     for rule in reader.reading.rules:
         unique.setdefault((rule.key, rule.lead, rule.globs), rule)
-    reader.reading.rules = [replace(rule, text=redact(rule.text), lead=redact(rule.lead)) for rule in unique.values()]
+    reader.reading.rules = list(unique.values())
+    reader.reading.checked = [rule for rule in unique.values() if rule.checks]
+    reader.reading.refusals += filter(None, map(why_unchecked, unique.values()))
     return reader.reading
+
+
+def joined(readings: Sequence[Reading]) -> Reading:
+    if len(readings) == 1:
+        return readings[0]
+    return Reading(
+        [rule for each in readings for rule in each.rules],
+        [rule for each in readings for rule in each.checked],
+        list(dict.fromkeys(text for each in readings for text in each.refusals)),
+        [text for each in readings for text in each.remarks],
+        {path: stamp for each in readings for path, stamp in each.stamps.items()},
+        any(each.pending for each in readings),
+    )
 
 
 def _above(project: str) -> Iterator[str]:
@@ -118,8 +146,11 @@ def _above(project: str) -> Iterator[str]:
 
 
 class _Reader:
-    def __init__(self, site: Site, instead: Mapping[str, bytes | None]) -> None:
+    def __init__(
+        self, site: Site, compiler: Compiler, patience: float | None, instead: Mapping[str, bytes | None]
+    ) -> None:
         self.reading = Reading()
+        self._compiler, self._deadline = compiler, None if patience is None else time.monotonic() + patience
         self._site, self._instead = site, instead
         self._seen: set[tuple[str, str]] = set()
         self._bytes = 0
@@ -145,21 +176,30 @@ class _Reader:
         try:
             found = self._compile(data, self._name(real), scope, depth)
         except RulesError as error:
-            if str(error) not in self.reading.refusals:
-                self.reading.refusals.append(str(error))
+            self._refuse(str(error))
+            return
+        if found is None:
+            self.reading.pending = True
             return
         self.reading.rules += map(_portable, found.rules) if scope.above else found.rules
         for name in found.imports:
             if PurePath(name).suffix.lower() in ("", *DOCUMENTS):
                 self.file(os.path.join(os.path.dirname(real), os.path.expanduser(name)), scope, depth + 1)
 
-    def _compile(self, data: bytes, name: str, scope: _Scope, depth: int) -> Instructions:
-        self._bytes += len(data) * (len(data) <= MAX_FILE_BYTES)
+    def _compile(self, data: bytes, name: str, scope: _Scope, depth: int) -> Instructions | None:
+        self._bytes += len(data) if len(data) <= MAX_FILE_BYTES else 0
         if len(self._seen) > MAX_FILES or self._bytes > MAX_BYTES:
-            raise RulesError(f"Only {MAX_FILES} instruction files and {MAX_BYTES:,} bytes are read, and there is more.")
+            raise RulesError(
+                f"Only {MAX_FILES} instruction files and {MAX_BYTES:,} bytes are read for one folder, and there is more"
+            )
         if depth > MAX_DEPTH:
             raise RulesError(f"{name} is over {MAX_DEPTH} imports deep, the most that are followed")
-        return _compiled(data, name, scope.origin, scope.folder)
+        patience = None if self._deadline is None else max(0.0, self._deadline - time.monotonic())
+        return self._compiler.compile((data, name, scope.origin, scope.folder), patience)
+
+    def _refuse(self, cause: str) -> None:
+        if (text := f"{cause.rstrip('.')}. Its rules are not checked.") not in self.reading.refusals:
+            self.reading.refusals.append(text)
 
     def _tree(self, top: str, scope: _Scope) -> None:
         self.reading.stamps[top] = stamp_of(top)
@@ -183,19 +223,16 @@ class _Reader:
             real = PurePath(os.path.realpath(path))
             if changed := next((name for name in map(str, (real, *real.parents)) if name in self._instead), None):
                 return self._instead[changed]
-        return contents(path)
+        try:
+            return contents(path)
+        except OSError as error:
+            self._refuse(f"{self._name(path)} cannot be read: {error.strerror}. Give the daemon access to it")
+            return None
 
     def _name(self, path: str) -> str:
         home = os.path.realpath(os.path.expanduser("~"))
         name = path.removeprefix(f"{self._site.project}/")
         return f"~{name[len(home) :]}" if name.startswith(f"{home}/") else name
-
-
-@lru_cache(maxsize=64)
-def _compiled(data: bytes, name: str, origin: Origin, folder: str) -> Instructions:
-    if name.endswith(os.path.basename(TEAM_FILE)):
-        return Instructions(read_team_rules(data, name), [])
-    return read_instructions(data, name, origin, folder)
 
 
 def _portable(rule: Rule) -> Rule:

@@ -1,135 +1,192 @@
-"""The rules of each project's instruction files, kept in memory and read again when a file changes."""
+"""The rules of instruction files, in memory. A folder's are read when they change or are first needed."""
 
+import asyncio
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import accumulate, takewhile
+from itertools import accumulate, islice, takewhile
 
+from context_graph.daemon.bounded import note
 from context_graph.daemon.clients.client import Places
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.state import Session
+from context_graph.daemon.ingest.compiler import Compiler
 from context_graph.daemon.ingest.instruction_files import (
     OTHERS_CODE,
     Reading,
     Site,
     has_instructions,
+    joined,
     nested_folders,
-    read_all,
+    read_folder,
 )
 from context_graph.daemon.text.paths import is_inside
 
-MAX_PROJECTS, MAX_VISITED = 48, 5_000
+MAX_PROJECTS, MAX_FOLDERS, MAX_VISITED = 48, 300, 5_000
+# Seconds to wait for the compiler: between events; for a call, if the rules before can serve; and if there are none.
+BRIEFLY, WITH_OLD_RULES, WITH_NO_RULES = 0.005, 0.05, 0.3
+FOLDERS_A_SLICE = 100
 _OURS = (".md", ".toml")  # Only a file with such an ending can hold rules.
+
+Patience = Callable[[float], float | None]  # From seconds that may pass to a timeout.
 
 
 class ProjectRules:
-    """One project's files, as one client loads them."""
+    """One project's files, as one client loads them. The folder "" stands for all that hold throughout."""
 
-    def __init__(self, site: Site, places: Places, redact: Callable[[str], str]) -> None:
-        self.site, self.places, self._redact = site, places, redact
-        self._folders = dict.fromkeys(nested_folders(site.project, places))
+    def __init__(self, site: Site, places: Places, compiler: Compiler, patience: Patience) -> None:
+        self.site, self.places, self._compiler, self._patience = site, places, compiler, patience
+        self.readings: dict[str, Reading] = {}  # By folder, the longest unused first.
+        self.search: Iterator[str] | None = None  # For any nested file, while it is under way.
+        self.has_nested = False
+        self.edition = 0  # It goes up whenever something is read.
         self._visited: set[str] = set()
-        self._read()
 
-    def refresh(self, paths: Iterable[str] = (), thorough: bool = True) -> bool:
-        """Whether it had to be read again. `paths` are where the agent is at work, and may be all that is looked at."""
-        inside = [path for path in paths if is_inside(path)]
-        if not thorough and all(
-            path.rpartition("/")[0] in self._visited and not path.endswith(_OURS) for path in inside
-        ):
-            return False
-        if len(self._visited) > MAX_VISITED or any(path.endswith(_OURS) for path in inside):
-            self._visited, thorough = set(), True
-        folders = {folder for path in inside for folder in _folders_above(path)}
-        unknown = sorted(folders - self._visited - self._folders.keys())
-        new = [folder for folder in unknown if has_instructions(f"{self.site.project}/{folder}", self.places)]
-        self._visited.update(unknown)
-        self._folders.update(dict.fromkeys(new))
-        if changed := bool(new) or (thorough and self.reading.is_stale):
-            self._read()
-        return changed
+    @property
+    def may_check(self) -> bool:
+        """Files that have not been read may hold anything."""
+        root = self.readings.get("")
+        return root is None or root.pending or bool(root.checked or self.has_nested or self.search)
 
-    def reading_with(self, instead: Mapping[str, bytes | None]) -> Reading:
-        return read_all(self.site, self.places, self._folders, self._redact, instead)
+    def folders_for(self, paths: Iterable[str]) -> list[str]:
+        """The folders whose instructions bear on these paths."""
+        above = {folder for path in paths if is_inside(path) for folder in _folders_above(path)}
+        return ["", *sorted(each for each in above if has_instructions(f"{self.site.project}/{each}", self.places))]
 
-    def _read(self) -> None:
-        self.reading = self.reading_with({})
-        self.checked = [rule for rule in self.reading.rules if rule.checks]
+    def new_folders(self, paths: list[str]) -> list[str]:
+        """The same, but only those in which the agent has not been, or whose files it may have changed."""
+        if len(self._visited) > MAX_VISITED or any(path.endswith(_OURS) for path in paths):
+            self._visited = set()
+        paths = [path for path in paths if path.rpartition("/")[0] not in self._visited]
+        self._visited.update(path.rpartition("/")[0] for path in paths)
+        return self.folders_for(paths) if paths else []
+
+    def read(self, folder: str, seconds: float | None = None) -> Reading:
+        """Up to date, unless the compiler takes longer than `seconds`. The rules before then serve."""
+        old = reading = self.readings.get(folder)
+        if reading is None or reading.is_stale:
+            seconds = seconds or (WITH_OLD_RULES if old and old.rules else WITH_NO_RULES)
+            reading = read_folder(self.site, self.places, folder, self._compiler, self._patience(seconds))
+            if reading.pending and old and old.rules:
+                reading.rules, reading.checked = old.rules, old.checked
+            self.edition += 1
+            self.has_nested |= bool(folder)
+        note(self.readings, folder, reading, MAX_FOLDERS)
+        return reading
+
+    def read_with(self, folders: list[str], instead: Mapping[str, bytes | None]) -> Reading:
+        """As it would be, were these the contents of some files."""
+        patience = self._patience(WITH_NO_RULES / len(folders))
+        return joined(
+            [read_folder(self.site, self.places, each, self._compiler, patience, instead) for each in folders]
+        )
+
+    def start_afresh(self) -> None:
+        self._visited = set()
+        if not self.has_nested:
+            self.search = nested_folders(self.site.project, self.places)
+
+    def search_on(self) -> None:
+        found = list(islice(self.search or (), FOLDERS_A_SLICE))
+        self.has_nested |= any(found)
+        if self.has_nested or len(found) < FOLDERS_A_SLICE:
+            self.search = None
 
 
 class RuleCache:
-    def __init__(self, redact: Callable[[str], str], changed: Callable[[], None]) -> None:
-        self._redact, self._changed = redact, changed
+    def __init__(self, redact: Callable[[str], str], changed: Callable[[], None], patience: Patience) -> None:
+        self._compiler, self._changed, self._patience = Compiler(redact), changed, patience
         self._projects: dict[tuple[Site, str], ProjectRules] = {}  # The longest unused first.
-        self._wanted: dict[tuple[Site, str], None] = {}
+        self._wanted: dict[tuple[ProjectRules, str], None] = {}  # Folders to look at when no event waits.
         self._site = lru_cache(maxsize=512)(_site)
-        self.edition = 0  # It goes up whenever something is read.
 
-    def rules_of(self, session: Session, paths: Iterable[str] = ()) -> ProjectRules:
-        """Up to date."""
-        key = self._key(session)
-        rules = self._projects[key] = self._projects.pop(key) if key in self._projects else self._open(key)
-        self._refresh(rules, paths)
-        return rules
-
-    def may_check(self, session: Session) -> bool:
-        """From memory alone. Files that have not been read may hold anything."""
-        rules = self._projects.get(self._key(session))
-        return rules is None or bool(rules.checked)
-
-    def follow(self, session: Session, paths: Iterable[str] = (), afresh: bool = False) -> None:
-        """Keep up with a session. What takes long is left to `work`."""
-        key = self._key(session)
-        if afresh and key in self._projects:
-            del self._projects[key]
-            self._changed()
-        if rules := self._projects.get(key):
-            self._refresh(rules, paths, thorough=not paths)
-        else:
-            self._wanted[key] = None
+    @property
+    def edition(self) -> int:
+        return sum(each.edition for each in self._projects.values())
 
     @property
     def is_behind(self) -> bool:
         return bool(self._wanted)
 
+    def of(self, session: Session) -> ProjectRules:
+        key = self._site(session.project, session.repository, session.client, session.transcript_path)
+        if (rules := self._projects.get(key)) is None:
+            rules = ProjectRules(key[0], client_named(key[1]).places, self._compiler, self._patience)
+            rules.start_afresh()
+            self._wanted[rules, ""] = None
+            if len(self._projects) >= MAX_PROJECTS:
+                self._changed()  # Nothing will watch the files of the one that goes.
+        note(self._projects, key, rules, MAX_PROJECTS)
+        return rules
+
+    def read(self, rules: ProjectRules, folders: Iterable[str], seconds: float | None = None) -> Reading:
+        edition = rules.edition
+        reading = joined([rules.read(folder, seconds) for folder in folders])
+        if rules.edition != edition:
+            self._changed()
+        return reading
+
+    def reading_for(self, session: Session) -> Reading:
+        """What holds where the session has edited."""
+        rules = self.of(session)
+        return self.read(rules, rules.folders_for(session.ledger.edits))
+
+    async def read_everything(self, session: Session) -> Reading:
+        """With every nested file, for a listing. Hooks are answered meanwhile."""
+        rules, folders = self.of(session), dict.fromkeys([""])
+        for folder in nested_folders(rules.site.project, rules.places):
+            folders[folder] = None
+            await asyncio.sleep(0)
+        readings = []
+        for folder in list(folders | dict.fromkeys(rules.readings)):
+            while (reading := self.read(rules, [folder], BRIEFLY)).pending:
+                await asyncio.sleep(BRIEFLY)
+            readings.append(reading)
+            await asyncio.sleep(0)
+        return joined(readings)
+
+    def follow(self, session: Session, paths: list[str], afresh: bool = False) -> None:
+        """Keep up with a session: its start, a prompt, or the files of a call. The reading is left to `work`."""
+        rules = self.of(session)
+        if afresh:
+            rules.start_afresh()
+        for folder in rules.new_folders(paths) if paths else [""]:
+            self._wanted[rules, folder] = None
+
     def work(self) -> bool:
         if not self._wanted:
             return False
-        key, _ = self._wanted.popitem()
-        self._projects[key] = self._projects.get(key) or self._open(key)
+        rules, folder = next(iter(self._wanted))
+        del self._wanted[rules, folder]
+        if rules.search and not folder and "" in rules.readings:
+            rules.search_on()
+        self.read(rules, [folder], BRIEFLY)
+        if rules.search:
+            self._wanted[rules, ""] = None
         return True
 
-    def refresh(self) -> None:
+    def refresh(self, only_pending: bool = False) -> None:
+        """Have `work` look at all that has been read."""
         for rules in self._projects.values():
-            self._refresh(rules)
+            folders = (folder for folder, reading in rules.readings.items() if reading.pending or not only_pending)
+            self._wanted.update(((rules, folder), None) for folder in folders)
 
-    def refusals(self) -> list[str]:
-        told = (f"In {each.site.project}: {text}" for each in self._projects.values() for text in each.reading.refusals)
-        return list(dict.fromkeys(told))
+    def refusals(self, session: Session | None = None) -> list[str]:
+        """Of one session's project, or of all."""
+        if session:
+            return [text for reading in self.of(session).readings.values() for text in reading.refusals]
+        readings = ((each.site.project, read) for each in self._projects.values() for read in each.readings.values())
+        return list(dict.fromkeys(f"In {root}: {text}" for root, reading in readings for text in reading.refusals))
 
     def paths(self) -> set[str]:
-        """All that a change of rules would touch. Above a project, only what is there."""
+        """All that could give a project its first rule to check. With one, each call has its files looked at."""
         return {
             path
             for rules in self._projects.values()
-            for path, stamp in rules.reading.stamps.items()
+            if (root := rules.readings.get(""))
+            for path, stamp in root.stamps.items()
             if stamp or path.startswith((f"{rules.site.project}/", f"{rules.site.user_folder}/"))
         }
-
-    def _key(self, session: Session) -> tuple[Site, str]:
-        return self._site(session.project, session.repository, session.client, session.transcript_path)
-
-    def _open(self, key: tuple[Site, str]) -> ProjectRules:
-        if len(self._projects) >= MAX_PROJECTS:
-            del self._projects[next(iter(self._projects))]
-            self._changed()  # Nothing watches its files any more.
-        self.edition += 1
-        return ProjectRules(key[0], client_named(key[1]).places, self._redact)
-
-    def _refresh(self, rules: ProjectRules, paths: Iterable[str] = (), thorough: bool = True) -> None:
-        if rules.refresh(paths, thorough):
-            self.edition += 1
-            self._changed()
 
 
 def _folders_above(path: str) -> Iterator[str]:

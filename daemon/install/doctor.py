@@ -171,6 +171,22 @@ def check_store(patient: Patient) -> Iterator[Verdict]:
         yield Verdict("failed", "The store cannot be written.", "If this lasts, run `cgctl repair`.")
 
 
+def check_rules(patient: Patient) -> Iterator[Verdict]:
+    """The daemon reads the files, and may be kept from a folder that this command can see."""
+    if not patient.daemon or not patient.daemon["store"]["ok"]:
+        yield Verdict("skipped", "No rule is checked without the daemon." if not patient.daemon else "No store.")
+        return
+    try:
+        listing = control.send(requests.Rules(folder=os.getcwd()), home=patient.home)
+    except (control.DaemonDown, control.Refused) as error:
+        yield Verdict("skipped", error.message)
+        return
+    remedy = "Mend the file, or let the daemon read it. `cgctl rules` lists what is checked."
+    yield from (Verdict("failed", text, remedy) for text in listing["lapses"])
+    if not listing["lapses"]:
+        yield Verdict("ok", f"{counted(len(listing['rules']), 'rule')} in this folder's repository")
+
+
 def check_round_trip(patient: Patient) -> Iterator[Verdict]:
     """Through the very line that the client runs, in as bare an environment as the client might have."""
     found = {each.hook("internal", "ping"): one for one in patient.installs() for each in patient.launchers(one)}
@@ -213,6 +229,7 @@ CHECKS: dict[str, Callable[[Patient], Iterator[Verdict]]] = {
     "daemon": check_daemon,
     "versions": check_versions,
     "store": check_store,
+    "rules": check_rules,
     "round trip": check_round_trip,
 }
 

@@ -14,7 +14,7 @@ def parse(data: bytes | None, path: Path) -> Json:
         return tomlkit.parse((data or b"").decode("utf-8-sig").replace("\r\n", "\n"))
     except UnicodeDecodeError as error:
         raise InstallError(f"{path}: not UTF-8.", "Save the file as UTF-8.") from error
-    except (tomlkit.exceptions.TOMLKitError, UnicodeDecodeError) as error:
+    except tomlkit.exceptions.TOMLKitError as error:
         raise InstallError(f"{path}: not valid TOML ({error}).", "Correct the file.") from None
 
 

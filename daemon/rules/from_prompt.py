@@ -32,6 +32,7 @@ class Heard(NamedTuple):
     rest: str  # The prompt on one line, without the rules that it set or lifted.
     given: list[str]  # Those that it set, whether or not they stood already.
     lifts: list[str]  # Its sentences that have the form of a lift.
+    crowded_out: list[str]  # Those for which a session has no room. The user must hear of them.
 
 
 def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] = ()) -> Heard:
@@ -46,10 +47,13 @@ def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] 
     ]
     found = find_rules(prompt, sentences)
     kept: list[str] = []
+    unread: list[str] = []
     done = 0
     for sentence in sentences:
         if len(kept) > MAX_RULES:
-            break  # No person sets and lifts more in one breath, and each one costs a pass over the rest.
+            # No person sets and lifts more in one breath, and each one costs a pass over the rest.
+            unread = [prompt[start:end] for start, end in found.values() if start >= sentence.start]
+            break
         start, end = sentence.start, sentence.end
         text = prompt[start:end]
         lifted = []
@@ -71,7 +75,10 @@ def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] 
     rest = " ".join(" ".join([*kept, prompt[done:MAX_SCANNED]]).replace("\\\n", "\n").split())
     if done:
         rest = _RULES_HEADING.sub("", rest).strip(" ,;")
-    return Heard(rules, rest, [rule for rule in given if rule in rules], lifts)
+    over = 0
+    while len(rules) - over > MAX_RULES or len("".join(rules[over:]).encode()) > MAX_RULES_BYTES:
+        over += 1
+    return Heard(rules[over:], rest, [rule for rule in given if rule in rules], lifts, rules[:over] + unread)
 
 
 def _without(rules: list[str], ended: list[str]) -> list[str]:
@@ -89,7 +96,4 @@ def _without(rules: list[str], ended: list[str]) -> list[str]:
 def _with(rules: list[str], new: str) -> list[str]:
     parts = clauses(new)
     ended = [old for rule in rules for old in clauses(rule) if any(replaces(part, old) for part in parts)]
-    rules = [*_without(rules, ended), new][-MAX_RULES:]
-    while len("".join(rules).encode()) > MAX_RULES_BYTES:
-        del rules[0]
-    return rules
+    return [*_without(rules, ended), new]

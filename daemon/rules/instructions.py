@@ -7,12 +7,13 @@ from typing import NamedTuple
 from context_graph.daemon.rules.english.reader import checks_in, read_rules
 from context_graph.daemon.rules.globs import checked_globs
 from context_graph.daemon.rules.markdown import passages_of, split_front_matter
-from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.rule import Rule, without_false_checks
 from context_graph.daemon.rules.source import Origin, RulesError
 
 MAX_FILE_BYTES = 200_000
 MAX_FILE_RULES = 1_000
 MAX_IMPORTS = 50
+_SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
 
 _IMPORT = r"`[^`]{0,300}`|(?<!\S)@((?:[\w~./-]|\\ ){1,300})"
 
@@ -25,10 +26,10 @@ class Instructions(NamedTuple):
 def text_of(data: bytes, name: str) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise RulesError(f"{name} is over {MAX_FILE_BYTES:,} bytes, the most that is read for rules. Split it.")
-    try:
-        return data.decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError as error:
-        raise RulesError(f"{name} is not UTF-8 text: {error.reason} at byte {error.start}") from None
+    if b"\0" in data:
+        raise RulesError(f"{name} is not UTF-8 text. Save it as UTF-8.")
+    # The clients read a stray byte as one bad character, and the model takes a no-break space for a space.
+    return data.decode("utf-8-sig", "replace").replace("\r\n", "\n").translate(_SPACES)
 
 
 def read_instructions(data: bytes, name: str, origin: Origin = Origin.PROJECT, folder: str = "") -> Instructions:
@@ -52,7 +53,7 @@ def _imports(text: str) -> list[str]:
     return [path.rstrip(".").replace("\\ ", " ") for path in re.findall(_IMPORT, text) if path.strip(".")]
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=512)
 def typed_rule(text: str, origin: Origin = Origin.PROMPT) -> Rule:
     """A rule from a prompt or a pin."""
-    return Rule(text, origin.value, origin, checks=checks_in(text))
+    return without_false_checks(Rule(text, origin.value, origin, checks=checks_in(text)))

@@ -3,9 +3,12 @@
 from hashlib import blake2b
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from context_graph.daemon.rules.checks.kinds import Check
 from context_graph.daemon.rules.source import Origin
+from context_graph.daemon.secrets.text import MARK
+from context_graph.daemon.text.quoting import quote
 
 
 class Rule(Struct, frozen=True, omit_defaults=True):
@@ -27,3 +30,17 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     @property
     def quoted(self) -> str:
         return f"{self.lead.rstrip(':')}: {self.text}" if self.lead else self.text
+
+
+def without_false_checks(rule: Rule) -> Rule:
+    """A rule that has lost words to redaction would stop the wrong calls, or none."""
+    return replace(rule, checks=()) if MARK in rule.quoted or MARK in repr(rule.checks) else rule
+
+
+def why_unchecked(rule: Rule) -> str:
+    """For the user. Empty unless redaction has taken the rule's check."""
+    if MARK not in rule.quoted:
+        return ""
+    return (
+        f"{quote(rule.quoted, 100)} ({rule.source}) is not checked, since a part of it looks like a secret. Reword it."
+    )

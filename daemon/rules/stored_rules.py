@@ -1,63 +1,57 @@
-"""What a repository remembers of rules between sessions, beside its pins."""
+"""What a repository remembers of rules between sessions, beside its pins. Only the user's own act changes it."""
 
 from msgspec import Struct
 
-from context_graph.daemon.rules.english.lifts import repeats
-from context_graph.daemon.rules.english.typed import is_declared, is_passing
 from context_graph.daemon.rules.rule import Rule
 
-MAX_LASTING, MAX_WAITING = 20, 40
+MAX_DECLARED = 200
 
 
-class Given(Struct, omit_defaults=True):
-    """A typed rule. It lasts once it is declared with "Rule:", or given in a second session."""
+class Declared(Struct, omit_defaults=True):
+    """A rule from a prompt that opened with "Rule:"."""
 
     text: str
-    sessions: list[str] = []
-    lasts: bool = False
+    sessions: list[str] = []  # Those that declared it. None did, if the user confirmed it by a command.
 
 
 class StoredRules(Struct, omit_defaults=True):
-    given: list[Given] = []
+    declared: list[Declared] = []
     hard: list[Rule] = []  # Kept whole, so that one outlives the prompt or the line that it came from.
     dropped: list[str] = []  # The keys of the rules in files that the user does not want checked.
+    unconfirmed: list[str] = []  # These were only repeated. They hold nowhere until the user confirms them.
 
     @property
     def lasting(self) -> list[str]:
-        return [each.text for each in self.given if each.lasts]
+        return [each.text for each in self.declared]
 
 
-def note_given(stored: StoredRules, text: str, session_id: str) -> bool:
-    """Returns whether the rule lasts."""
-    if is_passing(text):
-        return False
-    given = next((each for each in stored.given if repeats(text, each.text)), None) or Given(text)
-    given.sessions = list(dict.fromkeys([*given.sessions, session_id]))[-2:]
-    given.lasts |= is_declared(text) or len(given.sessions) > 1
-    others = [each for each in stored.given if each is not given]
-    alike = [each for each in others if each.lasts == given.lasts]
-    room = (MAX_LASTING if given.lasts else MAX_WAITING) - 1
-    stored.given = [*(each for each in others if each not in alike[:-room]), given]
-    return given.lasts
+def declare(stored: StoredRules, text: str, session_id: str = "") -> bool:
+    """False if there is no room for it."""
+    key = Rule(text).key
+    known = next((each for each in stored.declared if Rule(each.text).key == key), None)
+    if known is None:
+        if len(stored.declared) >= MAX_DECLARED:
+            return False
+        stored.declared.append(Declared(text, [session_id] if session_id else []))
+    elif known.sessions:
+        known.sessions = list(dict.fromkeys([*known.sessions, session_id])) if session_id else []
+    return True
 
 
-def forget_given(stored: StoredRules, session_id: str) -> None:
-    stored.given = [each for each in stored.given if session_id not in each.sessions]
-
-
-def take_back(stored: StoredRules, session_id: str, standing: list[str]) -> None:
-    """After a rewind, what only this session gave and no longer holds was never said."""
-    stored.given = [each for each in stored.given if each.sessions != [session_id] or each.text in standing]
-
-
-def kept_for_good(stored: StoredRules) -> StoredRules:
-    return StoredRules([each for each in stored.given if each.lasts], stored.hard, stored.dropped)
+def withdraw(stored: StoredRules, session_id: str, but: list[str] | None = None) -> list[str]:
+    """Take back what a session declared, `but` for these texts. Returns the rules that no other session holds up."""
+    own = [each for each in stored.declared if session_id in each.sessions and each.text not in (but or ())]
+    gone = [each.text for each in own if each.sessions == [session_id]]
+    stored.declared = [each for each in stored.declared if each.text not in gone]
+    for each in own:
+        each.sessions.remove(session_id)
+    return gone
 
 
 def merged(ours: StoredRules, theirs: StoredRules) -> StoredRules:
-    texts = {each.text for each in ours.given}
     return StoredRules(
-        ours.given + [each for each in theirs.given if each.text not in texts],
+        ours.declared + [each for each in theirs.declared if each.text not in ours.lasting],
         list({rule.key: rule for rule in theirs.hard + ours.hard}.values()),
         list(dict.fromkeys(ours.dropped + theirs.dropped)),
+        list(dict.fromkeys(ours.unconfirmed + theirs.unconfirmed)),
     )

@@ -125,6 +125,11 @@ class Index:
     def save_session(self, session: IndexedSession) -> None:
         self._db.execute("REPLACE INTO sessions VALUES (?, ?, ?, ?, ?, ?, ?)", session)
 
+    def move(self, repository: str, to: str) -> None:
+        """Only to a name that has no range of keys yet."""
+        if not self._value("SELECT count(*) FROM sessions WHERE repository = ?", to):
+            self._db.execute("UPDATE sessions SET repository = ? WHERE repository = ?", (to, repository))
+
     def drop_session(self, session: IndexedSession) -> None:
         self._db.execute("DELETE FROM sessions WHERE key = ?", (session.key,))
 

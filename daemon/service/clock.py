@@ -11,3 +11,7 @@ class Clock:
     def steady(self) -> float:
         """For timers. It stands still while the machine sleeps."""
         return time.monotonic()
+
+    def patience(self, seconds: float) -> float | None:
+        """The timeout for a wait that may take this long. A clock that stands still has none."""
+        return seconds

@@ -34,11 +34,13 @@ class Timers(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Retention(Struct, frozen=True, forbid_unknown_fields=True):
-    days: Annotated[float, Meta(gt=0, le=LARGEST, description="Ended sessions are kept this long.")] = 90
+    days: Annotated[float, Meta(ge=0, le=LARGEST, description="Ended sessions are kept this long; 0 is for ever.")] = 0
     store_megabytes: Annotated[
-        float, Meta(ge=4, le=LARGEST, description="The oldest sessions go to stay under this.")
-    ] = 256
-    session_events: Annotated[int, Meta(ge=100, description="The events kept of each session.")] = 20_000
+        float, Meta(ge=4, le=LARGEST, description="To stay under this, the oldest sessions are thinned, then removed.")
+    ] = 1024
+    session_events: Annotated[
+        int, Meta(ge=100, description="The latest events of a session that are kept in full.")
+    ] = 20_000
 
 
 class Redaction(Struct, frozen=True, forbid_unknown_fields=True):

@@ -12,6 +12,7 @@ from typing import Any
 import msgspec
 
 from context_graph.daemon.control.requests import BY_METHOD, Where
+from context_graph.daemon.ingest import workspace
 from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.intake import STORE_FAULTS
 from context_graph.daemon.service.methods import METHODS, WITHOUT_STORE
@@ -50,6 +51,8 @@ async def answers(daemon: Daemon, method: str, params: dict[str, Any]) -> AsyncG
         raise RefusalError(f"A parameter of `{method}` is wrong: {error}.") from error
     if request.confined and not request.for_models:
         raise RefusalError(f"`{method}` is only for the user.")
+    if request.folder and daemon.core.usable:
+        daemon.core.follow_move(workspace.locate(request.folder).repository)
     own = request.__struct_fields__[len(Where.__struct_fields__) :]
     result = METHODS[method](Asking(daemon, request), **{name: getattr(request, name) for name in own})
     if inspect.isasyncgen(result):

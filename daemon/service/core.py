@@ -5,6 +5,7 @@ entry's ticket is committed with what the entry changed, which is how it counts 
 """
 
 import logging
+import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
+from context_graph.daemon.bounded import note
 from context_graph.daemon.engine.context import Outside
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.guard import is_armed, rules_in_force
@@ -38,16 +40,23 @@ from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.ingest.ingest import RECENT
 from context_graph.daemon.ingest.rule_cache import RuleCache
+from context_graph.daemon.memory.graph import forget_session
+from context_graph.daemon.rules.rule import why_unchecked
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
 from context_graph.daemon.service.config import Config, ConfigFile
 from context_graph.daemon.service.publisher import Publisher
+from context_graph.daemon.service.rulebook import Rulebook
 from context_graph.daemon.service.sessions import Sessions
-from context_graph.daemon.store import Store, redacting, schema
+from context_graph.daemon.store import Store, counted, redacting, schema
+from context_graph.daemon.store.calendar import Calendar
+from context_graph.daemon.store.moving import move_repository, moved_path
+from context_graph.daemon.store.purging import purge_at_once
 from context_graph.daemon.store.retention import remove_session
 from context_graph.shm import layout
 from context_graph.shm.home import Home
+from context_graph.shm.switches import mark_of
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +64,7 @@ MAX_LIVE = 300
 RECENT_SESSIONS = 20  # Ended ones that still have a slot after a restart.
 _INSTANT = 0.001  # The finest step in the index of times.
 _NOTICES_AT_ONCE = 3
+_MAX_WARNED = 2000
 News = Moment | Dream | Loop
 
 
@@ -77,6 +87,7 @@ class Core:
     def __init__(self, home: Home, clock: Clock) -> None:
         self.home, self.clock = home, clock
         self.started = clock.wall()
+        self._calendar, self._counted_to = Calendar(0, 0), clock.steady()
         self.config_file = ConfigFile(home.config, Path(home.last_good_config))
         self.fault = ""  # Why the store cannot be used just now.
         self.busy = False  # Another thread is rewriting the store.
@@ -86,6 +97,8 @@ class Core:
         self.listeners: list[Callable[[News], None]] = []
         self.live: dict[str, Presence] = {}  # The longest unheard first.
         self.dreamers: dict[str, None] = {}  # Sessions with a dream due, in order.
+        self.rulebook = Rulebook(home.off)
+        self._warned: dict[tuple[str, str], None] = {}  # Each session with what it has heard of rules that lapse.
         self.store = Store(home.store, home.aside, patient=True)
         try:
             self.publisher = Publisher(home)
@@ -93,8 +106,8 @@ class Core:
             self.store.close()
             raise
         self.redact = Redactor(self.config.redaction.patterns)
-        self.rule_cache = RuleCache(self.redact, self.publisher.doubt)
-        self._outside = Outside(lambda session: self.rule_cache.rules_of(session).checked, self._live_in)
+        self.rule_cache = RuleCache(self.redact, self.publisher.doubt, clock.patience)
+        self._outside = Outside(lambda session: self.rule_cache.reading_for(session).checked, self._live_in)
         if self.store.shortage:
             log.error("Waiting for disk space: %s", self.store.shortage)
             self.fault = self.store.shortage
@@ -115,6 +128,7 @@ class Core:
         """Build everything in memory from the store, as at a start."""
         self.busy = not redacting.catch_up_if_small(self.store, Redactor())
         before = self.live
+        self._read_rulebook()
         self._start_empty()
         written: list[tuple[float, str, str, str]] = []
         for session_id in list(self.store.records(schema.OPEN)):
@@ -132,8 +146,27 @@ class Core:
         self._outside.writers.update(((project, path), name) for _, project, path, name in sorted(written))
         self.components.record(self.store.records(schema.LOOP))
         self._newest = next((each.listed_at for each in self.store.summaries() if not each.learned), 0.0)
+        wall = self.clock.wall()
+        self._calendar = self.store.read_or_report(schema.CALENDAR) or Calendar(min(self._newest or wall, wall), wall)
         self.fault = ""
         self.republish()
+
+    def believed_time(self) -> float:
+        """For whatever deletes by age."""
+        wall, steady = self.clock.wall(), self.clock.steady()
+        self._calendar.advance(steady - self._counted_to, wall)
+        self._counted_to = steady
+        return self._calendar.believed(wall)
+
+    def follow_move(self, repository: str) -> None:
+        """If this repository was known at another path, all that is stored of it comes along."""
+        if old := self.rulebook.moved_from(repository):
+            self.persist()
+            move_repository(self.store, old, repository, succeeded=os.path.exists(f"{old}/.git"))
+            for presence in self.live.values():
+                presence.project = moved_path(presence.project, old, repository)
+            log.info("Followed a repository from %s to %s.", old, repository)
+            self.load()
 
     def republish(self) -> None:
         recent = {each.session_id: each for each in islice(self.sessions.summaries(), RECENT_SESSIONS)}
@@ -146,13 +179,14 @@ class Core:
         self.beat()
 
     def beat(self) -> None:
-        self.publisher.flags = self.usable * layout.TAKING | self.config.brief_to_model * layout.BRIEF_TO_MODEL
+        flags = self.usable * layout.TAKING | self.config.brief_to_model * layout.BRIEF_TO_MODEL
+        self.publisher.flags = flags | layout.GUARDING
         self.publisher.beat()
 
     def refresh_config(self) -> None:
         if self.config_file.refresh():
             self.redact = Redactor(self.config.redaction.patterns)
-            self.rule_cache = RuleCache(self.redact, self.publisher.doubt)
+            self.rule_cache = RuleCache(self.redact, self.publisher.doubt, self.clock.patience)
             self.publisher.doubt()
             logging.getLogger().setLevel(self.config.log_level.upper())
             log.info("The config was reloaded.")
@@ -188,7 +222,9 @@ class Core:
         """Tell the session's hooks what the status line says, and whether a call needs a verdict. Returns that."""
         repository = self.sessions.repository(session.repository)
         armed = is_armed(self.sessions, session, self.config.watch)
-        checks = self.rule_cache.may_check(session) or any(rule.checks for rule in rules_in_force(repository, session))
+        checks = self.rule_cache.of(session).may_check or any(
+            rule.checks for rule in rules_in_force(repository, session)
+        )
         self.publisher.note(session.id, headline(session), bool(session.ended or session.outer) or (armed and checks))
         return armed and checks
 
@@ -208,18 +244,21 @@ class Core:
         for loop in effects.loops:
             self._tell(loop)
 
-    def learn(self, requests: Sequence[Request], mark: bytes) -> int:
-        """Take events of an old transcript, store `mark` to show that they are known, and return the calls."""
+    def learn(self, requests: Sequence[Request], record_id: str) -> int:
+        """Take the events of one record of an old transcript, and return the calls."""
         session_id, calls = requests[0].event.session_id, 0
         with self._transaction(session_id):
             for request in requests:
+                first = self.sessions.session(session_id) is None
                 effects = step(self.sessions, request, self.config.watch, outside=self._outside)
                 if (moment := effects.moment) and (session := self.sessions.session(session_id)):
                     if effects.shared:
                         self.sessions.save_memory(session.project, session.repository, request.event.at)
                     self.store.log(session, schema.Logged(request, moment))
                     self.store.write(schema.OPEN, session_id, session_id)
-                    self.store.database.put(mark, b"")
+                    counted.count(self.store, session.project, session_id, record_id, first)
+                    if first:  # Retention may have removed it, and left its share.
+                        forget_session(self.sessions.repository(session.repository).graph, session_id)
                     self.sessions.changed.add(session_id)
                     calls += bool(moment.outcome)
         return calls
@@ -255,6 +294,20 @@ class Core:
             untold = self.store.take_untold(only_urgent)
         return [f"Context Graph: {notice.text}" for notice in untold[-_NOTICES_AT_ONCE:]]
 
+    def tell_lapses(self, session: Session) -> list[str]:
+        """The rules of this session that cannot be checked, though the user would think so. Each is told once."""
+        hard = self.sessions.repository(session.repository).rules.hard
+        lapses = [*self.rule_cache.refusals(session), *filter(None, map(why_unchecked, hard))]
+        untold = [text for text in dict.fromkeys(lapses) if (session.id, text) not in self._warned]
+        for text in untold:
+            note(self._warned, (session.id, text), None, _MAX_WARNED)
+        more = (
+            [f"{len(untold) - _NOTICES_AT_ONCE} more files or rules are not checked."]
+            if len(untold) > _NOTICES_AT_ONCE
+            else []
+        )
+        return [f"Context Graph: {text} See `cgctl rules`." for text in untold[:_NOTICES_AT_ONCE] + more]
+
     def end(self, session_id: str, reason: str) -> None:
         """Close a session whose client did not."""
         summary = self.sessions.summary(session_id)
@@ -268,7 +321,7 @@ class Core:
         with self._transaction(session.id):
             if request in session.dreaming.due:
                 session.dreaming.due.remove(request)
-            record = run_dream(self.sessions, session, request, self.clock.wall())
+            record = run_dream(self.sessions, session, request, self.clock.wall(), self.believed_time())
             self.store.save_dream(session, record)
             self.sessions.save_memory(session.project, session.repository, record.at)
             self.sessions.checkpoint(session, keep_previous=request.trigger != "full")  # Those come too often.
@@ -305,15 +358,38 @@ class Core:
 
     def persist(self) -> None:
         self.sessions.persist()
+        self._save_calendar()
         self.store.sync()
 
     def close(self) -> None:
+        self.store.attend_with(lambda: None)
         self.publisher.close()
         if self.fault:
             self.store.abandon()
         else:
             self.sessions.persist()
+            self._save_calendar()
+            if self.store.lingering:
+                purge_at_once(self.store)
             self.store.close()
+
+    def _save_calendar(self) -> None:
+        """Only beside other changes, so that an idle daemon leaves the disk alone."""
+        if self.store.database.has_staged or self.store.is_unsynced:
+            self.believed_time()
+            self.store.write(schema.CALENDAR, self._calendar)
+
+    def _read_rulebook(self) -> None:
+        self.rulebook.read(self.store)
+        for name, known in self.rulebook.repositories.items():
+            if (
+                not known.mark
+                and (mark := mark_of(name))
+                and (shared := self.store.read_or_report(schema.REPOSITORY, name))
+            ):
+                shared.mark = known.mark = mark
+                self.store.write(schema.REPOSITORY, shared, name)
+        self.rulebook.post()
 
     @contextmanager
     def _transaction(self, session_id: str = "", ticket: str = "") -> Iterator[None]:
@@ -347,7 +423,7 @@ class Core:
             self.rule_cache.follow(session, paths, afresh=event.name == Occasion.START)
 
     def _start_empty(self) -> None:
-        self.sessions = Sessions(self.store, lambda: self.config.watch)
+        self.sessions = Sessions(self.store, lambda: self.config.watch, self.rulebook)
         self.components = Components(self.clock)
         self.live, self.dreamers = {}, {}
 

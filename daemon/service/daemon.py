@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import TypeVar
 
@@ -13,7 +13,7 @@ from context_graph.daemon.service.intake import STORE_FAULTS, Intake
 from context_graph.daemon.service.timers import retention
 from context_graph.daemon.service.timers.liveness import make_round
 from context_graph.daemon.service.timers.persistence import Persistence
-from context_graph.daemon.store import NewerStoreError, redacting
+from context_graph.daemon.store import NewerStoreError, purging, redacting
 from context_graph.shm.home import Home, ensure_private
 
 log = logging.getLogger(__name__)
@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 ROUND_SECONDS, RETRY_SECONDS, HOUSEKEEPING_SECONDS = 5, 5, 3600
 _REMOVAL_SECONDS = 1  # For whoever is removing the store to finish.
-_CATCH_UP_SECONDS, _PURGE_SECONDS = 60, 600  # At least, between two. Each writes the whole store anew.
+_CATCH_UP_SECONDS = 60  # At least, between two tries. Each writes the whole store anew.
 _INDEX_SECONDS, _INDEX_RETRY_SECONDS = 5, 300
 
 
@@ -36,10 +36,9 @@ class Daemon:
         self.maintenance = asyncio.Lock()
         self._last: dict[str, float] = {"persist": self.core.clock.steady()}
         self._written = 0
-        self._redacting: Callable[[], None] | None = None  # What the next housekeeping does instead.
         self.removed = False  # The store has gone from under it, and the user has yet to be told.
         self._indexing = False  # The search index is catching up, whenever nothing else waits.
-        self.intake.inbox.sweep(self.core.clock.wall())
+        self.intake.inbox.sweep(self.core.believed_time())
 
     def work(self) -> bool:
         """One piece of work, and whether more may wait. Events go before dreams and indexing, which no hook awaits."""
@@ -56,6 +55,8 @@ class Daemon:
                 if more:
                     self.settled.clear()
                     return True
+        if not self.core.usable:
+            self.intake.standby.answer()
         self.settled.set()
         indexing, self._indexing = self._indexing and self.core.usable, False
         if indexing:
@@ -75,6 +76,7 @@ class Daemon:
                 self._write_metrics(running=True)
             if not core.usable:
                 return
+            core.rule_cache.refresh(only_pending=True)
             if self._is_due("round", min(ROUND_SECONDS, timers.idle_dream_seconds, timers.silence_seconds)):
                 make_round(core)
                 self.persistence.monitor.check_timeouts()
@@ -96,27 +98,30 @@ class Daemon:
             self._write_metrics(running=False)
         self.core.close()
 
-    def wants_housekeeping(self) -> bool:
-        if self._redacting or (not self.core.fault and not self.maintenance.locked() and self._plan_redacting()):
-            return True
-        if not self.core.usable or self.maintenance.locked() or not self.core.config_file.is_chosen:
-            return False
-        return self._is_due("housekeeping", HOUSEKEEPING_SECONDS) or retention.is_due(self.core, self._written)
+    def upkeep(self) -> Callable[[], Coroutine[None, None, None]] | None:
+        """The long job that is due, if one is."""
+        core = self.core
+        if core.fault or self.maintenance.locked():
+            return None
+        if redacting.is_behind(core.store):
+            return self._catch_up if self._is_due("catch up", _CATCH_UP_SECONDS) else None
+        if core.store.lingering:
+            return self._purge_guarded
+        if not core.config_file.is_chosen:
+            return None
+        is_due = self._is_due("housekeeping", HOUSEKEEPING_SECONDS) or retention.is_due(core, self._written)
+        return self._keep_house if is_due else None
 
-    async def keep_house(self) -> None:
-        if change := self._redacting:
-            self._redacting = None
-            with self.guarded():
-                await self.rewriting(change)
-            return
+    async def purge(self) -> None:
+        """Erase from the files and the segment what was redacted or forgotten. Events are taken meanwhile."""
         async with self.maintenance:
-            with self.guarded():
-                self.intake.inbox.sweep(self.core.clock.wall())
-                self._written = self.core.store.written
-                await retention.keep_house(self.core)
+            spoken = list(self.core.publisher.spoken)
+            for job in purging.purge(self.core.store):
+                await (asyncio.to_thread(job) if job else asyncio.sleep(0))
+            self.core.publisher.erase_replies(spoken)
 
     async def rewriting(self, change: Callable[[], T]) -> T:
-        """Run something that closes and reopens the store. Meanwhile hooks spool their events and do not wait."""
+        """Run something that closes and reopens the store. Meanwhile only the guard answers, and events wait."""
         async with self.maintenance, self._paused():
             return await asyncio.to_thread(change)
 
@@ -144,7 +149,7 @@ class Daemon:
             yield
         finally:
             core.busy = False
-            core.publisher.renew()
+            core.publisher.erase_replies(list(core.publisher.spoken))
             if not core.fault:
                 with self.guarded():
                     core.load()
@@ -152,14 +157,21 @@ class Daemon:
                 with self.guarded():
                     self._recover()
 
-    def _plan_redacting(self) -> bool:
-        store = self.core.store
-        if redacting.is_behind(store) and self._is_due("catch up", _CATCH_UP_SECONDS):
-            log.info("Redacting what an earlier release stored.")
-            self._redacting = lambda: redacting.catch_up(store, Redactor())
-        elif store.tally.lingering and self._is_due("purge", _PURGE_SECONDS):
-            self._redacting = lambda: redacting.purge(store)
-        return self._redacting is not None
+    async def _purge_guarded(self) -> None:
+        with self.guarded():
+            await self.purge()
+
+    async def _catch_up(self) -> None:
+        log.info("Redacting what an earlier release stored.")
+        with self.guarded():
+            await self.rewriting(lambda: redacting.catch_up(self.core.store, Redactor()))
+
+    async def _keep_house(self) -> None:
+        async with self.maintenance:
+            with self.guarded():
+                self.intake.inbox.sweep(self.core.believed_time())
+                self._written = self.core.store.written
+                await retention.keep_house(self.core)
 
     def _write_metrics(self, running: bool) -> None:
         # Imported here, so that only those who ask for the file pay for the library.

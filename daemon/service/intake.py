@@ -12,22 +12,23 @@ from typing import Any
 
 import msgspec
 import psutil
+from msgspec.structs import replace
 
 from context_graph.daemon.calls.record import summary_of
 from context_graph.daemon.clients.client import complete
 from context_graph.daemon.clients.decoding import decode_payload, unescaped
 from context_graph.daemon.clients.errors import PayloadError
-from context_graph.daemon.clients.known import client_named
-from context_graph.daemon.engine.opening import PLAIN
 from context_graph.daemon.engine.records import Effects, Receipt
 from context_graph.daemon.engine.state import Session, is_off, redactor_for
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.identity import DatabaseCorruption
-from context_graph.daemon.ingest.ingest import Arrival, Ingest
+from context_graph.daemon.ingest.ingest import Arrival, Ingest, arrival_of, heading_of, place_of
+from context_graph.daemon.rules.verdict import Verdict
 from context_graph.daemon.service import guarding, replies
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
+from context_graph.daemon.service.standby import Standby
 from context_graph.daemon.store import StoreError
 from context_graph.daemon.store.retention import tidy_aside
 from context_graph.shm import spool
@@ -60,6 +61,8 @@ class Intake:
         self._first = True
         self._stale = False  # The entry in hand is from a listing made before the bell was last silenced.
         self.ingest = Ingest()
+        self.standby = Standby(core, self.inbox)
+        core.store.attend_with(self.standby.attend)
 
     @property
     def has_more(self) -> bool:
@@ -67,14 +70,19 @@ class Intake:
 
     def take_next(self) -> bool:
         """Take the oldest entry, if there is one. A fault of the store is raised, and leaves it in the spool."""
+        while self.standby.unrecorded:
+            self._record_verdict(*self.standby.unrecorded.popleft())
         self._stale = bool(self._queue)
         if not self._queue:
             self._list()
             if not self._queue:
                 return False
-        ticket = self._queue[0]
-        if self._core.has_taken(ticket) or self._take(ticket):
-            self.inbox.remove(ticket)
+        ticket = self.standby.in_hand = self._queue[0]
+        try:
+            if self._core.has_taken(ticket) or self._take(ticket):
+                self.inbox.remove(ticket)
+        finally:
+            self.standby.in_hand = ""
         self._queue.popleft()
         self._core.tidy()
         return True
@@ -83,7 +91,7 @@ class Intake:
         self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool, ticket: str = ""
     ) -> tuple[Event, list[Effects]]:
         """`fields` are those of a spool entry's header."""
-        core, arrival = self._core, _arrival(payload, at, fields, awaited)
+        core, arrival = self._core, self._arrival(payload, at, fields, awaited)
         requests, pid = self.ingest.requests(core.sessions, arrival, core.redact), arrival.pid
         event = requests[-1].event
         if event.name == Occasion.START and awaited and not arrival.attended:
@@ -97,6 +105,20 @@ class Intake:
             presence.transcript_size = _size(event.transcript_path)
         return event, results
 
+    def _arrival(self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> Arrival:
+        arrival = arrival_of(payload, at, fields, awaited)
+        if payload.get("hook_event_name") == Occasion.START or str(payload.get("session_id")) not in self._core.live:
+            self._core.follow_move(place_of(None, heading_of(arrival), arrival).repository)
+        return arrival
+
+    def _record_verdict(self, arrival: Arrival, summary: str, verdict: Verdict) -> None:
+        """Of a call that was judged out of turn. Its hook has had the words."""
+        core = self._core
+        *_, request = self.ingest.requests(core.sessions, replace(arrival, live=False), core.redact)
+        request.event.source, request.event.prompt, request.verdict = summary, "", verdict
+        for sent in filter(None, (effects.intervention for effects in core.take([request]))):
+            core.confirm(Receipt(request.event.session_id, sent.agent_id, sent.id))
+
     def _session_above(self, pid: int) -> str:
         clients = {presence.client_pid: name for name, presence in self._core.live.items()}
         with suppress(psutil.Error):
@@ -106,7 +128,7 @@ class Intake:
 
     def _guard(self, entry: Entry, payload: dict[str, Any]) -> Reply:
         """Nothing is recorded of a call that goes through untold, or of one whose hook has given up."""
-        core, arrival = self._core, _arrival(payload, entry.at, entry.fields, awaited=True)
+        core, arrival = self._core, self._arrival(payload, entry.at, entry.fields, awaited=True)
         *corrections, request = self.ingest.requests(core.sessions, arrival, core.redact)
         event, results = request.event, core.take(corrections) if corrections else []
         proposal = arrival.client.proposal(payload, event.project) if event.name == Occasion.PROPOSAL else None
@@ -115,7 +137,7 @@ class Intake:
         known = core.sessions.session(event.session_id)
         session = known or Session(event.session_id, event.project, request.repository, client=event.client)
         session.transcript_path = session.transcript_path or event.transcript_path
-        verdict = guarding.verdict_on(core, session, proposal, event.agent_id)
+        verdict = guarding.verdict_on(core, core.sessions, session, proposal, event.agent_id)
         if verdict and verdict.is_told and self.inbox.is_awaited(entry):
             event.source = summary_of(proposal, redactor_for(core.sessions, known, core.redact))
             event.prompt, request.verdict = "", verdict
@@ -126,6 +148,7 @@ class Intake:
 
     def _list(self) -> None:
         tickets, newer, taken = self.inbox.tickets(), self._core.newer_entries, self._core.has_taken
+        self.standby.rest()
         newer.intersection_update(tickets)
         if not tickets:
             return
@@ -160,7 +183,7 @@ class Intake:
             self._suspect.unlink(missing_ok=True)
         if entry is None or "deadline" in entry.fields:
             try:
-                core.publisher.reply(ticket, reply)
+                core.publisher.reply(ticket, reply, bool(entry and entry.fields.get("command") == "guard"))
             except ValueError as error:
                 log.error("A reply was left out: %s.", error)
                 core.publisher.reply(ticket, Reply())
@@ -204,24 +227,6 @@ class Intake:
         tidy_aside(store)
         notice = f"An event could not be taken in ({error if plain else type(error).__name__}). It is in {store.aside}."
         core.set_aside(ticket, unreadable, "" if unreadable else notice)
-
-
-def _arrival(payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> Arrival:
-    pid = fields.get("client", "")
-    return Arrival(
-        client_named(fields.get("from", "")),
-        payload,
-        at,
-        folder=fields.get("project", ""),
-        fallback_folder=fields.get("cwd", ""),
-        pid=int(pid) if pid.isdecimal() and len(pid) < 10 else 0,
-        live=True,
-        attended=fields.get("attended") == "1",
-        late=not awaited,
-        auto_dream="auto-dream" in fields,
-        on_change="on-change" in fields,
-        style=PLAIN if "plain" in fields else fields.get("format", "standard"),
-    )
 
 
 def _redacted(core: Core, payload: bytes) -> str:

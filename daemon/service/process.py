@@ -30,6 +30,7 @@ BEAT_SECONDS = 1.0
 SLICE_SECONDS = 0.02  # Of work, before sockets and timers get their turn.
 _ALIVE_SECONDS = 5
 _GIVE_BACK_BYTES = 2 << 20  # Written to the store, between two times that free memory is given back.
+SWITCH_SECONDS = 0.0005  # While another thread works, an event waits this long after each of its system calls.
 GC_ALLOCATIONS = 10_000  # Between two collections. An event makes hardly any cycle.
 LOG_BYTES, LOG_FILES = 1 << 20, 2
 
@@ -136,8 +137,10 @@ class Process:
                     print(f"Waiting for disk space: {daemon.core.fault}", file=sys.stderr, flush=True)
             gc.collect()
             gc.freeze()  # What is loaded stays loaded, so the collector need not walk it between events.
+            sys.setswitchinterval(SWITCH_SECONDS)
             gc.set_threshold(GC_ALLOCATIONS)
             log.info("Context Graph %s is running, pid %d.", VERSION, os.getpid())
+            told.clear(self._home)
             _notify("READY=1")
             while not stopping.is_set():
                 await self._beat(server)
@@ -190,14 +193,15 @@ class Process:
             log.exception("A timer failed.")
         self._watch_files()
         self._wake()
-        if (self._housekeeping is None or self._housekeeping.done()) and self._daemon.wants_housekeeping():
-            self._housekeeping = self._loop.create_task(self._daemon.keep_house())
+        if (self._housekeeping is None or self._housekeeping.done()) and (job := daemon.upkeep()):
+            self._housekeeping = self._loop.create_task(job())
 
     def _reread(self) -> None:
         if not self._stopping.is_set():
             with self._daemon.guarded():
                 self._daemon.core.refresh_config()
             self._daemon.core.rule_cache.refresh()
+            self._wake()
             self._watch_files(again=True)
 
     def _watch_files(self, again: bool = False) -> None:

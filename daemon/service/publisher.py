@@ -1,5 +1,9 @@
 """What the daemon shows in the segment: its heartbeat, each session's numbers, and replies."""
 
+import time
+from collections.abc import Iterable
+
+from context_graph.daemon.bounded import note
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.identity import ConsciousnessState
@@ -9,6 +13,7 @@ from context_graph.shm.reply import Reply
 from context_graph.shm.writer import Writer
 
 _HEADLINE_BYTES = 200
+_VERDICT_SECONDS = 0.5
 
 
 class Publisher:
@@ -16,6 +21,7 @@ class Publisher:
         self._home = home
         self._writer = Writer(home)
         self.flags = 0
+        self.spoken: dict[str, float] = {}  # The tickets of replies with words in them, and when a verdict was given.
         self._free: dict[str, bytes] = {}  # The sessions whose calls need no verdict, with their headlines.
 
     def beat(self) -> None:
@@ -45,13 +51,21 @@ class Publisher:
 
     def hide(self, summary: Summary) -> None:
         """The brief line turns unknown."""
-        self._writer.withdraw(summary.session_id)
-        self._writer.withdraw(summary.project)
-        self._writer.withdraw(summary.session_id + layout.NOTE)
+        for name in (summary.session_id, summary.project, summary.session_id + layout.NOTE):
+            self._writer.erase(layout.SLOTS, name)
         self._free.pop(summary.session_id, None)
 
-    def reply(self, ticket: str, reply: Reply) -> None:
+    def reply(self, ticket: str, reply: Reply, is_verdict: bool = False) -> None:
         self._writer.put(layout.REPLIES, ticket, reply.encode())
+        if reply.stdout or reply.stderr:
+            note(self.spoken, ticket, time.monotonic() if is_verdict else 0, layout.REPLIES.count)
+
+    def erase_replies(self, tickets: Iterable[str]) -> None:
+        """They may quote what has since been redacted or forgotten. A verdict stays while its hook may be waiting."""
+        for ticket in tickets:
+            if time.monotonic() - self.spoken.get(ticket, 0) > _VERDICT_SECONDS:
+                self.spoken.pop(ticket, None)
+                self._writer.erase(layout.REPLIES, ticket)
 
     def is_reachable(self) -> bool:
         return self._writer.is_reachable()

@@ -2,8 +2,9 @@
 
 import msgspec
 
-from context_graph.daemon.clients.client import Answer
+from context_graph.daemon.clients.client import Answer, Client
 from context_graph.daemon.clients.known import client_named
+from context_graph.daemon.engine.guard import notice_for, reason_for
 from context_graph.daemon.engine.records import Decision, Effects, Receipt
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.engine.step import warning_for
@@ -11,19 +12,25 @@ from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.identity import CliExitCode, Identity, format_context, format_summary
 from context_graph.daemon.ingest import workspace
+from context_graph.daemon.rules.verdict import Ruling, Verdict
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
 from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 
+_HEARD = (Occasion.START, Occasion.PROMPT, Occasion.PROPOSAL, *AFTER_CALLS)  # The client shows a notice at these.
 NO_SESSION = "No session has been seen in this project."
 
 
 def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
-    if event.name != Occasion.START and not core.store.notices and all(effects.is_silent for effects in results):
+    session = core.sessions.in_memory(event.session_id)
+    is_heard = (results or event.name == Occasion.PROPOSAL) and event.name in _HEARD and session and not session.outer
+    lapses = core.tell_lapses(session) if session and is_heard else []
+    is_silent = not (lapses or core.store.notices) and all(effects.is_silent for effects in results)
+    if event.name != Occasion.START and is_silent:
         return Reply()
     context = "\n\n".join(effects.context for effects in results if effects.context)
-    notices = [effects.notice for effects in results if effects.notice]
+    notices = [effects.notice for effects in results if effects.notice] + lapses
     if event.name == Occasion.START and results:
         notices += core.tell_notices()
         if any(effects.decision is Decision.REPORT_LOSS for effects in results):
@@ -36,6 +43,13 @@ def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
     sent = next((effects.intervention for effects in results if effects.intervention), None)
     receipt = msgspec.json.encode(Receipt(event.session_id, sent.agent_id, sent.id)) if sent else b""
     return Reply(_line(text), _line(results[-1].warning if results else ""), receipt=receipt)
+
+
+def of_verdict(client: Client, verdict: Verdict) -> Reply:
+    """For a call that is judged now and recorded later."""
+    stops = verdict.ruling is Ruling.STOPPED
+    answer = Answer(reason_for(verdict) if stops else "", notice_for(verdict), stops, False)
+    return Reply(_line(client.reply(Occasion.PROPOSAL, answer)))
 
 
 def look(core: Core, entry: Entry, source: object = None) -> Reply:

@@ -20,7 +20,9 @@ from context_graph.daemon.engine.state import MemoryWorld, Project, Repository, 
 from context_graph.daemon.engine.step import step
 from context_graph.daemon.engine.views import Summary, summarise
 from context_graph.daemon.identity import CorruptedIdentity, Identity
+from context_graph.daemon.service.rulebook import Rulebook
 from context_graph.daemon.store import Store, redacting, schema
+from context_graph.shm.switches import mark_of
 
 log = logging.getLogger(__name__)
 
@@ -30,8 +32,8 @@ FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of 
 
 
 class Sessions:
-    def __init__(self, store: Store, settings: Callable[[], Settings]) -> None:
-        self.store = store
+    def __init__(self, store: Store, settings: Callable[[], Settings], rulebook: Rulebook) -> None:
+        self.store, self._rulebook = store, rulebook
         self._settings = settings
         self._resident: OrderedDict[str, Session] = OrderedDict()
         self._projects: OrderedDict[str, Project] = OrderedDict()
@@ -63,6 +65,9 @@ class Sessions:
         elif "+" in session_id and len(self._absent) < _MAX_ABSENT:
             self._absent.add(session_id)
         return session
+
+    def in_memory(self, session_id: str) -> Session | None:
+        return self._resident.get(session_id)
 
     def add(self, session: Session) -> None:
         self._absent.discard(session.id)
@@ -133,9 +138,12 @@ class Sessions:
         self.changed.discard(session.id)
 
     def save_memory(self, project: str, repository: str, now: float) -> None:
-        self.project(project).saved_at = self.repository(repository).saved_at = now
-        self.store.write(schema.PROJECT, self.project(project), project)
-        self.store.write(schema.REPOSITORY, self.repository(repository), repository)
+        own, shared = self.project(project), self.repository(repository)
+        own.saved_at = shared.saved_at = now
+        shared.mark = mark_of(repository) or shared.mark
+        self.store.write(schema.PROJECT, own, project)
+        self.store.write(schema.REPOSITORY, shared, repository)
+        self._rulebook.take(own, shared)
 
     def persist(self) -> None:
         for session in [session for session in self._resident.values() if session.id in self.changed]:

@@ -11,12 +11,15 @@ try:
 except ImportError:
     import plyvel_next as plyvel
 
+from collections.abc import Callable, Collection
+
 from context_graph.daemon.identity import CoreError, DatabaseCorruption
 
 STORE_VERSION = 2
 VERSION_KEY = b"meta:version"
 COUNTS_KEY = b"meta:counts"  # Keys, not counting these two, and commits.
 OWN_KEYS = (VERSION_KEY, COUNTS_KEY)
+_PAST_ALL = b"\xff" * 9
 
 FAULTS = (plyvel.Error, UnicodeDecodeError, RuntimeError)  # The last is plyvel's word for a closed database.
 
@@ -57,6 +60,8 @@ class Database:
         self._last_put: set[bytes] = set()  # By the last commit. The next mostly writes some of them again.
         self._failure = ""
         self.written = 0  # Bytes, since it was opened.
+        # Called all through a scan or a commit, so that however long the job, the guard has its turn.
+        self.attend: Callable[[], None] = lambda: None
         try:
             if create:
                 with translated():
@@ -88,7 +93,10 @@ class Database:
         stop = prefix[:-1] + bytes([prefix[-1] + 1]) if prefix else None
         options = {"reverse": reverse, "verify_checksums": True, "fill_cache": False}
         with translated(), self._db.iterator(start=start or prefix or None, stop=stop, **options) as items:
-            yield from (item for item in items if item[0] not in OWN_KEYS)
+            for item in items:
+                self.attend()
+                if item[0] not in OWN_KEYS:
+                    yield item
 
     def commit(self, sync: bool = False) -> None:
         """All or nothing. It outlives the process at once, and a power cut too if `sync`."""
@@ -100,6 +108,7 @@ class Database:
         with translated():
             keys, batch = self.keys, self._db.write_batch(sync=sync)
         for key, value in staged.items():
+            self.attend()
             keys += (value is not None) - (key in self._last_put or self._stored(key) is not None)
             if value is None:
                 batch.delete(key)
@@ -124,6 +133,26 @@ class Database:
             self._db.compact_range(start=b"", stop=b"\xff")
         with suppress(OSError):  # LevelDB's account of its own work, which it never shortens while it is open.
             os.truncate(self._folder / "LOG", 0)
+
+    def erase_under(self, prefixes: Collection[bytes]) -> None:
+        """Rewrite the tables that hold these keys, without their old values. Another thread may call it."""
+        with translated():
+            self._db.compact_range(start=_PAST_ALL, stop=_PAST_ALL)  # It writes the log out as a table.
+            for prefix in prefixes:
+                # LevelDB rewrites a table of the last level only when something comes down on it from above.
+                start, stop = prefix + b"\0\0", prefix + _PAST_ALL
+                self._db.delete(start)
+                self._db.delete(stop)
+                self._db.compact_range(start=prefix, stop=stop)
+            self._db.delete(_PAST_ALL)  # The manifest keeps the last key that was compacted at each level.
+            self._db.compact_range(start=_PAST_ALL, stop=_PAST_ALL)
+
+    def renew_manifest(self) -> None:
+        """The manifest and LevelDB's account of its work name keys, and only an open starts them afresh."""
+        with translated():
+            self._db.close()
+            self._db = plyvel.DB(str(self._folder), **OPTIONS)
+        (self._folder / "LOG.old").unlink(missing_ok=True)
 
     def close(self) -> None:
         self._db.close()

@@ -39,7 +39,11 @@ class _Entry(msgspec.Struct):
     request: msgspec.Raw
 
 
-_REQUEST = msgspec.msgpack.Decoder(_Entry)
+class _Place(msgspec.Struct):
+    repository: str
+
+
+_REQUEST, _PLACE = msgspec.msgpack.Decoder(_Entry), msgspec.msgpack.Decoder(_Place)
 
 
 class Indexer:
@@ -50,6 +54,7 @@ class Indexer:
         self.written = 0  # About the bytes that it has gained, since it was opened.
         self._database = database
         self._unlisted: Iterator[str] | None = self._every_session()
+        self._void: set[str] = set()
         self._untidy = True
 
     @property
@@ -60,6 +65,16 @@ class Indexer:
         """Its log has changed, or will with the next commit."""
         self.stale.pop(session_id, None)
         self.stale[session_id] = None
+
+    def redo(self, session_id: str) -> None:
+        """Entries that it has read have changed."""
+        self._void.add(session_id)
+        self.note(session_id)
+
+    def move(self, repository: str, to: str) -> None:
+        """It saves reading the sessions again, which is what happens otherwise."""
+        with self.guarded():
+            self.index.move(repository, to)
 
     def work(self) -> bool:
         """One slice. False if there was nothing to do, or if it failed."""
@@ -120,7 +135,8 @@ class Indexer:
         """Returns the room that is left. If there is any, the session is up to date."""
         if session := self.index.session(session_id):
             last = self._database.get(schema.EVENT.key(session_id, f"{session.step:012x}"))
-            if last is None or _mark(last) != session.mark:
+            moved = self._repository_of(session_id) not in ("", session.repository)
+            if last is None or _mark(last) != session.mark or moved or session_id in self._void:
                 session, first = session._replace(mark=-1), LAST_STEP + 1  # It stays void until all of it has gone.
             else:
                 first = next((step for step, _ in self._entries(session_id, 0)), 0)
@@ -133,6 +149,7 @@ class Indexer:
             if session.mark < 0:
                 self.index.drop_session(session)
                 session = None
+        self._void.discard(session_id)
         entries = list(islice(self._entries(session_id, session.step + 1 if session else 0), room))
         for step, data in entries:
             with suppress(CorruptedIdentity):
@@ -143,12 +160,21 @@ class Indexer:
 
     def _take(self, name: str, session: IndexedSession | None, step: int, entry: schema.Logged) -> IndexedSession:
         event = entry.request.event
-        session = session or self.index.new_session(name, entry.request.repository or event.project, event.client)
+        if session is None:
+            repository = self._repository_of(name) or entry.request.repository or event.project
+            session = self.index.new_session(name, repository, event.client)
         passages = dict(passages_of(event))
         for kind in sorted(passages):
             self.index.add(session.key_at(step), kind, event.at, passages[kind])
             self.written += 2 * len(passages[kind])
         return session._replace(size=session.size + len(passages))
+
+    def _repository_of(self, session_id: str) -> str:
+        """Its log names where the repository was at the time."""
+        try:
+            return _PLACE.decode(self._database.get(schema.SUMMARY.key(session_id)) or b"").repository
+        except (ValueError, RecursionError):
+            return ""
 
     def _entries(self, session_id: str, first: int) -> Iterator[tuple[int, bytes]]:
         prefix = schema.EVENT.key(session_id, "")

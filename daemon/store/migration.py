@@ -14,6 +14,9 @@ from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.prompts.conversation import TASK_CHARS, Conversation, Prompt, declare
 from context_graph.daemon.prompts.kinds import PromptKind
 from context_graph.daemon.prompts.surroundings import meet
+from context_graph.daemon.rules.english.typed import is_declared
+from context_graph.daemon.rules.instructions import typed_rule
+from context_graph.daemon.secrets.text import MARK
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.work import CHECKS
 from context_graph.daemon.store import schema
@@ -156,6 +159,21 @@ def _digest(digest: Record) -> None:
             conversation.prompts.append(Prompt(ends(text, TASK_CHARS), number, PromptKind.FOLLOW_UP))
 
 
+def _repository(repository: Record) -> None:
+    """A rule once lasted if it was typed in two sessions. Such a rule now stays only if it has a check."""
+    _rename(repository, {"book": "rules"})
+    rules = repository.get("rules", {})
+    for given in (each for each in rules.pop("given", ()) if each.get("lasts")):
+        if is_declared(given["text"]) or typed_rule(given["text"]).checks:
+            # Which of two sessions declared it is not known, so forgetting one leaves it.
+            rules.setdefault("declared", []).append({"text": given["text"], "sessions": given.get("sessions", [])})
+        else:
+            rules.setdefault("unconfirmed", []).append(given["text"])
+    for rule in rules.get("hard", ()):
+        if MARK in repr(rule):
+            rule["checks"] = []
+
+
 def _intervention(sent: Record) -> None:
     if sent.get("recalls") is None:
         sent["recalls"] = any(words in sent["text"] for words in _FROM_THE_GRAPH)
@@ -180,5 +198,5 @@ _STEPS: dict[str, Callable[[Record], None]] = {
     schema.STATE.name: _session,
     schema.PREVIOUS.name: _session,
     schema.SUMMARY.name: _name_client,
-    schema.REPOSITORY.name: lambda repository: _rename(repository, {"book": "rules"}),
+    schema.REPOSITORY.name: _repository,
 }

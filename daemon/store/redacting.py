@@ -1,7 +1,7 @@
 """Redacting what is already stored.
 
 Records are changed in place, a session to a commit, and the tally says how far that has got. So a kill loses nothing
-and little is done twice. The old values linger in LevelDB's files until `purge` writes the store anew.
+and little is done twice. The old values linger in LevelDB's files until they are purged.
 """
 
 import shutil
@@ -99,7 +99,7 @@ def catch_up(store: Store, redact: Redactor) -> None:
     shutil.rmtree(store.path.with_name("transfer"), ignore_errors=True)  # Left by an export that was cut off.
     store.tally.redacted_by, store.tally.redacted_to, store.tally.lingering = RULES_VERSION, "", True
     _commit(store)
-    purge(store)
+    _rewrite(store)
 
 
 def redact_all(store: Store, redact: Redactor, dry_run: bool = False) -> Changes:
@@ -113,7 +113,8 @@ def redact_all(store: Store, redact: Redactor, dry_run: bool = False) -> Changes
     if not dry_run:
         _commit(store)
         _redact_copies(store, redact)
-        purge(store)
+        store.linger()
+        store.commit()
     return changes
 
 
@@ -121,13 +122,15 @@ def take_out(store: Store, session_id: str, scrubber: Scrubber) -> bool:
     """Stage the removal of the secrets that the scrubber has just learned, and say whether any was stored."""
     starts = [value[:SHORTEST_START] for value in scrubber.redact.learned]
     signs = {form.encode(errors="replace") for start in starts for form in (start, start.lower())}
-    records = [record for record in _records(store, session_id) if any(sign in record[2] for sign in signs)]
+    records = (record for record in _records(store, session_id) if any(sign in record[2] for sign in signs))
     if found := _clean(store, records, scrubber) > 0:
-        store.write(schema.TALLY, store.tally)
+        # Earlier values of these may hold what the present ones do not.
+        for key in (*(kind.key(session_id) for kind in WITH_TEXT), *(kind.prefix for kind in SHARED)):
+            store.linger(key)
     return found
 
 
-def purge(store: Store) -> None:
+def _rewrite(store: Store) -> None:
     tally = schema.encode(msgspec.structs.replace(store.tally, lingering=False))
     store.rewrite((key, tally if key == schema.TALLY.key() else data) for key, data in store.database.scan())
 
@@ -192,7 +195,9 @@ def _clean(store: Store, records: Iterable[Record], scrubber: Scrubber, dry_run:
         count += cleaned != data
         if cleaned != data and not dry_run:
             store.database.put(key, cleaned)
-            store.tally.lingering = True
+            store.linger(key)
+            if kind is schema.EVENT:
+                store.search.redo(kind.name_in(key))
     return count
 
 
@@ -229,4 +234,5 @@ def _redact_copies(store: Store, redact: Redactor) -> None:
         with suppress(NewerStoreError), closing(Store(path, scratch)) as copy:
             shutil.rmtree(scratch, ignore_errors=True)
             redact_all(copy, redact)
+            _rewrite(copy)
     shutil.rmtree(scratch, ignore_errors=True)

@@ -1,22 +1,17 @@
-"""Keeping the store within its age and size. Sessions go oldest first, and pinned rules never do."""
+"""Removing sessions and what was set aside. Rules never go."""
 
-import hashlib
 import shutil
 from collections.abc import Container, Iterator
 
 from context_graph.daemon.engine.state import Project, Repository
 from context_graph.daemon.engine.views import Summary
-from context_graph.daemon.rules.stored_rules import StoredRules, kept_for_good
-from context_graph.daemon.store import schema
+from context_graph.daemon.rules.stored_rules import StoredRules
+from context_graph.daemon.store import counted, schema
+from context_graph.daemon.store.calendar import DAY
 from context_graph.daemon.store.store import Store
 
-DAY = 86400
 MAX_DREAMS = 200  # For each session.
 MAX_EVENTS_ASIDE = 100
-
-
-def counted_key(project: str, record_id: str) -> bytes:
-    return schema.COUNTED.key(project, hashlib.blake2b(record_id.encode(errors="replace"), digest_size=8).hexdigest())
 
 
 def keys_of(store: Store, session_id: str) -> Iterator[tuple[bytes, int]]:
@@ -30,32 +25,38 @@ def keys_of(store: Store, session_id: str) -> Iterator[tuple[bytes, int]]:
 
 def remove_session(store: Store, summary: Summary) -> int:
     """Stage its removal, and return the bytes that it held."""
-    session_id, held = summary.session_id, 0
     store.database.delete(schema.listing_key(summary))
-    store.search.note(session_id)
-    for key, size in list(keys_of(store, session_id)):
+    store.search.note(summary.session_id)
+    keys = dict(keys_of(store, summary.session_id))
+    for key in keys:
         store.database.delete(key)
-        held += size
-    if not summary.learned:
-        # Its share of the graph stays, so learning from its transcript would count it twice.
-        store.database.put(counted_key(summary.project, session_id), b"")
+    return sum(keys.values())
+
+
+def let_go(store: Store, summary: Summary) -> int:
+    """Remove it so that it can be learned again."""
+    counted.release(store, summary.project, summary.session_id)
+    held = remove_session(store, summary)
+    store.commit()
     return held
 
 
-def trim_log(store: Store, summary: Summary, keep: int) -> int:
-    """Stage the removal of all but the last `keep` events. Those past the stored state always stay."""
+def cut_log(store: Store, summary: Summary) -> int:
+    """Remove its log up to the stored state, and return the bytes that it held."""
     prefix, freed = schema.EVENT.key(summary.session_id, ""), 0
-    if summary.events > keep:
-        store.search.note(summary.session_id)
-        for key, value in store.database.scan(prefix):
-            if key > prefix + b"%012x" % (summary.events - keep):
-                break
-            store.database.delete(key)
-            freed += len(value)
-    if summary.dreams > MAX_DREAMS:
-        for key in [key for key, _ in store.database.scan(schema.DREAM.key(summary.session_id, ""))][:-MAX_DREAMS]:
-            store.database.delete(key)
+    store.search.note(summary.session_id)
+    for key, value in store.database.scan(prefix):
+        if key > prefix + b"%012x" % summary.events:
+            break
+        store.database.delete(key)
+        freed += len(value)
+    store.commit()
     return freed
+
+
+def trim_dreams(store: Store, session_id: str) -> None:
+    for key in [key for key, _ in store.database.scan(schema.DREAM.key(session_id, ""))][:-MAX_DREAMS]:
+        store.database.delete(key)
 
 
 def expire(store: Store, now: float, days: float, live: Container[str]) -> Iterator[Summary]:
@@ -66,8 +67,7 @@ def expire(store: Store, now: float, days: float, live: Container[str]) -> Itera
         if summary.last_at >= now - days * DAY:
             break
         if summary.session_id not in live:
-            remove_session(store, summary)
-            store.commit()
+            let_go(store, summary)
             yield summary
 
 
@@ -78,29 +78,13 @@ def expire_memory(store: Store, now: float, days: float) -> None:
             bare = Project(project.root, off=project.off, muted=project.muted, saved_at=now)
             _reduce(store, schema.PROJECT, project.root, bare if project.off or project.muted else None)
             store.database.delete(schema.latest_key(project.root))
-            for key, _ in store.database.scan(schema.COUNTED.key(project.root, "")):
-                store.database.delete(key)
     for shared in store.records(schema.REPOSITORY):
         if shared.saved_at < now - days * DAY:
-            pinned = Repository(shared.name, shared.pins, saved_at=now, rules=kept_for_good(shared.rules))
+            pinned = Repository(shared.name, shared.pins, saved_at=now, rules=shared.rules, mark=shared.mark)
             _reduce(
                 store, schema.REPOSITORY, shared.name, pinned if shared.pins or pinned.rules != StoredRules() else None
             )
     store.commit()
-
-
-def shrink(store: Store, excess: int, live: Container[str]) -> Iterator[Summary]:
-    """Free about `excess` bytes of values: ended sessions first, then the logs of live ones."""
-    for ended_only in (True, False):
-        for summary in store.summaries(reverse=False):
-            if excess <= 0:
-                return
-            if summary.session_id not in live:
-                excess -= remove_session(store, summary)
-            elif not ended_only:
-                excess -= trim_log(store, summary, keep=0)
-            store.commit()
-            yield summary
 
 
 def tidy_aside(store: Store) -> None:

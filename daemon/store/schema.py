@@ -18,6 +18,7 @@ from context_graph.daemon.identity import (
     session_key,
     temporal_key,
 )
+from context_graph.daemon.store.calendar import Calendar
 
 
 class Logged(msgspec.Struct, omit_defaults=True):
@@ -52,7 +53,7 @@ class Tally(msgspec.Struct, omit_defaults=True):
     key: bytes = msgspec.field(default_factory=lambda: os.urandom(16))  # Of secrets' fingerprints. It is not exported.
     redacted_by: int = 0  # The version of the built-in rules that all stored text has been through.
     redacted_to: str = ""  # The last session that the present rules have reached.
-    lingering: bool = False  # Text that was redacted may still be in LevelDB's files.
+    lingering: bool = False  # Text that was redacted or forgotten may still be in the files.
 
 
 class Kind(NamedTuple):
@@ -76,16 +77,19 @@ OPEN = Kind("open", b"o:", str, True)  # Its log may run past its state, or a dr
 EVENT = Kind("event", b"e:", Logged, True)
 LOOP = Kind("loop", b"l:", Loop, True)
 DREAM = Kind("dream", b"d:", Dream, True)
+LEARNED = Kind("learned", b"k:", str, True)  # The marks under `COUNTED` that are this session's.
+THINNED = Kind("thinned", b"h:", int, True)  # The step up to which its log holds only what search needs.
 TIME = Kind("time", b"t:", str)
 LATEST = Kind("latest", LATEST_KEY, str)  # Alone, or followed by a colon and a project.
 PROJECT = Kind("project", b"p:", Project)
 REPOSITORY = Kind("repository", b"g:", Repository)
 COUNTED = Kind("counted", b"c:", str)  # What `cgctl learn` must not count again, by project.
 TALLY = Kind("tally", b"meta:tally", Tally)
+CALENDAR = Kind("calendar", b"meta:calendar", Calendar)
 NOTICES = Kind("notices", b"meta:notices", list[Notice])
 
-SESSION_KINDS = (SNAPSHOT, STATE, PREVIOUS, SUMMARY, OPEN, EVENT, LOOP, DREAM)
-KINDS = (*SESSION_KINDS, TIME, LATEST, PROJECT, REPOSITORY, COUNTED, TALLY, NOTICES)
+SESSION_KINDS = (SNAPSHOT, STATE, PREVIOUS, SUMMARY, OPEN, EVENT, LOOP, DREAM, LEARNED, THINNED)
+KINDS = (*SESSION_KINDS, TIME, LATEST, PROJECT, REPOSITORY, COUNTED, TALLY, CALENDAR, NOTICES)
 
 
 def latest_key(project: str) -> bytes:

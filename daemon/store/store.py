@@ -5,7 +5,7 @@ Methods stage their changes, and `commit` writes them as one.
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -27,6 +27,7 @@ from context_graph.daemon.store.unopened import Unopened
 from context_graph.shm.space import is_lack_of_space
 
 MAX_NOTICES = 10
+_KEY_START = 7
 
 
 class Store:
@@ -43,6 +44,8 @@ class Store:
         self.search = Indexer(self.database, self.path)
         self.notices, self.tally, self.shortage = [], Tally(), ""
         self._anchor: os.stat_result | None = None
+        self._attend: Callable[[], None] = lambda: None
+        self.lingering: set[bytes] = set()  # Starts of the keys whose old values are yet to be erased from the files.
         try:
             self._open()
         except (StoreError, OSError) as error:
@@ -62,6 +65,21 @@ class Store:
     def written(self) -> int:
         """About the bytes that it has been given since it was opened."""
         return self.database.written + self.search.written
+
+    @property
+    def is_unsynced(self) -> bool:
+        return self.database.commits != self._synced
+
+    def attend_with(self, attend: Callable[[], None]) -> None:
+        self._attend = self.database.attend = attend
+
+    def linger(self, key: bytes = b"") -> None:
+        """What was under this key must go from the files. With no key, that holds for all."""
+        # LevelDB will note this much of it, which must not be enough to name a session.
+        self.lingering.add(key[: max(2, min(len(key) - 1, _KEY_START))])
+        if not self.tally.lingering:
+            self.tally.lingering = True
+            self.write(schema.TALLY, self.tally)
 
     def reopen(self) -> None:
         """Check the files again, as a restart would."""
@@ -86,7 +104,7 @@ class Store:
     def sync(self) -> None:
         """Make all that is committed or staged safe from a power cut."""
         self.database.commit()
-        if self.database.commits != self._synced:
+        if self.is_unsynced:
             self.database.commit(sync=True)
             folder.write_witness(self.path, self.database)
             self._synced = self.database.commits
@@ -218,12 +236,17 @@ class Store:
 
     def _open(self) -> None:
         self.database, damage = folder.open_checked(self.path, self.aside)
+        self.database.attend = self._attend
         self.search = Indexer(self.database, self.path)
         self._anchor, self.shortage = os.stat(self._lock), ""
         self._synced = self.database.commits
         self.notices = []
         self.notices = self.read_or_report(schema.NOTICES) or self.notices
         self.tally = self.read_or_report(schema.TALLY) or Tally()
+        self.lingering = set()
+        if self.tally.lingering:  # A purge was cut off, and what it was of is not known.
+            self.linger()
+            self.search.start_over()
         if damage:
             self.notify(damage)
             # What is left of a session may lack its summary or its place in the index. Loading it mends that.

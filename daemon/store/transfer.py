@@ -19,9 +19,8 @@ from context_graph.daemon.store.store import Store
 
 FORMAT, EXPORT_VERSION = "context-graph-export", 2
 # The rest is either derived from these or about this one daemon.
-EXPORTED = {
-    kind.name: kind for kind in schema.KINDS if kind not in (schema.PREVIOUS, schema.TIME, schema.TALLY, schema.NOTICES)
-}
+_LEFT_OUT = (schema.PREVIOUS, schema.TIME, schema.TALLY, schema.CALENDAR, schema.NOTICES)
+EXPORTED = {kind.name: kind for kind in schema.KINDS if kind not in _LEFT_OUT}
 
 
 _UNREADABLE = (msgspec.DecodeError, ValueError, CoreError, RecursionError)
@@ -60,6 +59,7 @@ def import_into(store: Store, file: BinaryIO, redact: Redactor | None = None) ->
     """Add an export to the store, redacted. Where both have a session, the one with more events wins."""
     taken, kept, arrivals = set(), 0, Arrivals(redact or Redactor())
     for kind, key, value in _records(file):
+        store.database.attend()
         arrivals.study(kind, key, value)
         if kind is schema.SUMMARY:
             ours = store.summary(value.session_id)
@@ -80,6 +80,7 @@ def _merged(store: Store, file: BinaryIO, taken: set[str], arrivals: Arrivals) -
         if not (known and (known.of_session or known is schema.TIME) and owner in taken):
             yield key, data
     for kind, key, value in _records(file):
+        store.database.attend()
         arrivals.clean(kind, key, value)
         ours = store.database.get(key)
         if kind.of_session:
@@ -88,11 +89,11 @@ def _merged(store: Store, file: BinaryIO, taken: set[str], arrivals: Arrivals) -
             if kind is schema.SNAPSHOT:
                 yield temporal_key(value.timestamp_ms, value.session_id), value.session_id.encode()
         elif ours is not None and schema.is_sound(key, ours):
-            value = _combined(kind, schema.decode(ours, kind), value)
+            value = combined(kind, schema.decode(ours, kind), value)
         yield key, schema.encode(value)
 
 
-def _combined(kind: Kind, ours: Any, theirs: Any) -> Any:
+def combined(kind: Kind, ours: Any, theirs: Any) -> Any:
     """Pins add up. Graphs cannot, since they may hold the same work, so the fuller one stays."""
     if kind is schema.REPOSITORY:
         ours.pins = list(dict.fromkeys(ours.pins + theirs.pins))
@@ -100,6 +101,7 @@ def _combined(kind: Kind, ours: Any, theirs: Any) -> Any:
         ours.traps = list({trap.key: trap for trap in theirs.traps + ours.traps}.values())
         ours.graph = max(ours.graph, theirs.graph, key=lambda graph: len(schema.encode(graph)))
     elif kind is schema.PROJECT:
+        ours.off, ours.muted = ours.off or theirs.off, list(dict.fromkeys(ours.muted + theirs.muted))
         ours.lexicon = max(ours.lexicon, theirs.lexicon, key=lambda lexicon: len(schema.encode(lexicon)))
     return ours
 

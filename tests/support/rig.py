@@ -29,6 +29,9 @@ class FakeClock:
     def steady(self):
         return self.awake
 
+    def patience(self, _seconds):
+        return None
+
     def advance(self, seconds):
         self.now += seconds
         self.awake += seconds
@@ -117,8 +120,8 @@ class Rig:
         self.clock.advance(seconds)
         self.daemon.tick()
         self.work()
-        if self.daemon.wants_housekeeping():
-            self.loop.run_until_complete(self.daemon.keep_house())
+        while job := self.daemon.upkeep():
+            self.loop.run_until_complete(job())
 
     def ask(self, method, **params):
         async def first():

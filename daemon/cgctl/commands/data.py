@@ -68,6 +68,8 @@ def forget(session: str | None, project: str | None, yes: bool, as_json: bool) -
     plan = send(requests.Forget(dry_run=True, **target))
     what = count(len(plan["sessions"]), "session")
     what = f"{plan['project']}: {what} and its memory" if project else f"session {plan['sessions'][0]}"
+    if plan["rules"]:
+        what += f", with {count(len(plan['rules']), 'rule')}: " + "; ".join(f'"{rule}"' for rule in plan["rules"])
     if not yes and sys.stdin.isatty():
         click.confirm(plain(f"Erase {what}?"), abort=True, err=True)
     elif not yes and project:

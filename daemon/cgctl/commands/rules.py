@@ -17,6 +17,7 @@ CHANGES = {
     "restore": ("Restored", "Check a file's rule again, after `drop`.", "AGENTS.md:3"),
     "harden": ("Hardened", "Make a rule stop every call, whatever is repeated or asked for.", "force-push"),
     "soften": ("Softened", "Let a hard rule give way again.", "force-push"),
+    "confirm": ("Confirmed", "Keep a rule that is listed as unconfirmed.", "a1b2c3d4"),
 }
 
 
@@ -53,6 +54,10 @@ def rules(context: click.Context, checked: bool, client: str | None, session_id:
     else:
         click.echo(plain(f'No rule in {report["project"]}. Write one in CLAUDE.md, or run `cgctl rules add "…"`.'))
     off = [] if report["armed"] else ["The guard is off or muted here, so nothing is stopped."]
+    if any(rule["unconfirmed"] for rule in listed):
+        off.append(
+            "An unconfirmed rule was only repeated, and holds nowhere. Run `cgctl rules confirm ID` or `drop ID`."
+        )
     for problem in (*report["problems"], *off):
         click.echo(paint(f"! {plain(problem)}", "yellow"))
 
@@ -87,7 +92,9 @@ def try_(asker: dict[str, Any], command: tuple[str, ...], edit: str, text: str, 
 
 
 def _state(rule: replies.Rule) -> str:
-    return "dropped" if rule["dropped"] else "hard" if rule["hard"] else "checked" if rule["checked"] else "remembered"
+    if rule["dropped"] or rule["unconfirmed"]:
+        return "dropped" if rule["dropped"] else "unconfirmed"
+    return "remembered" if not rule["checked"] else "hard" if rule["hard"] else "checked"
 
 
 def _add_change(action: Any, done: str, summary: str, example: str) -> None:

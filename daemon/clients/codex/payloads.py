@@ -33,6 +33,7 @@ def heading_of(payload: Json) -> Heading:
         cwd=text_at(payload, "cwd")[: 4 * PATH_LIMIT],
         source=text_at(payload, "source"),
         transcript_path=text_at(payload, "transcript_path")[:PATH_LIMIT],
+        agent_id=text_at(payload, "agent_id")[:NAME_LIMIT],
         call=id_of(payload)[:NAME_LIMIT],
     )
 
@@ -40,8 +41,7 @@ def heading_of(payload: Json) -> Heading:
 def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = ()) -> list[Event]:
     heading = heading_of(payload)
     source = next((name_at(payload, key, redact) for key in ("source", "reason", "trigger") if key in payload), "")
-    agent_id = text_at(payload, "agent_id")[:NAME_LIMIT]
-    event = Event(heading.name, heading.session_id, at, agent_id, project, heading.transcript_path, source)
+    event = Event(heading.name, heading.session_id, at, heading.agent_id, project, heading.transcript_path, source)
     if event.name == Occasion.PROMPT:
         words = unwrapped(text_at(payload, "prompt").rpartition(REQUEST_HEADING)[2])
         event = with_words(event, "" if words.startswith(NOT_THE_USER) else words, redact)

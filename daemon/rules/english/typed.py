@@ -57,11 +57,6 @@ _THEN_A_TASK = regex(
     r"<opening>(?:never|<dont>) [^,;]{1,200}(?=[,;] (?:and|but|now|just) (?:please )?(?:fix|implement|build|make)\b)"
 )
 _NAMES_A_RULE = regex(r"\b(?:always|never|<dont>|use) ")
-_FOR_A_WHILE = regex(
-    r"\b(?:(?:this|the|our) (?:session|chat|conversation|task|pr|branch|change|fix|ticket)|today|for now|yet|until)\b"
-)
-_STEP = regex(r"(?:commit|push|merge|stash|deploy|rebase|run|ask)\b(?! (?:the )?\S*[./\ue000-\ue3ff]| secrets)")
-_GRAVE = regex(r"\b(?:main|master|force)\b")
 
 
 def normal(text: str) -> str:
@@ -94,13 +89,6 @@ def find_rules(prompt: str, sentences: list[Sentence]) -> dict[Sentence, tuple[i
 def is_declared(rule: str) -> bool:
     """Whether the user has called it a rule, and not one for this session alone."""
     return bool(_LABELLED.match(normal(rule)))
-
-
-def is_passing(rule: str) -> bool:
-    """Whether it may be meant only for the work in hand, however often it is said: "don't push"."""
-    text, ban = normal(rule), _opening_ban(rule)
-    bare = ban and ban.form is Form.DONT and _STEP.match(ban.what) and not is_declared(rule)
-    return bool(_FOR_A_WHILE.search(text) or (bare and not _STANDS.search(text) and not _GRAVE.search(text)))
 
 
 def clauses(rule: str) -> list[str]:

@@ -35,6 +35,8 @@ class Host(Protocol):
 
     async def rewriting(self, change: Callable[[], _T]) -> _T: ...
 
+    async def purge(self) -> None: ...
+
 
 @dataclass
 class Asking:

@@ -4,6 +4,7 @@ Files pass through the folder `transfer` in the state folder, since a hardened s
 """
 
 import asyncio
+import copy
 import os
 import shutil
 import tempfile
@@ -13,8 +14,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from context_graph.daemon.control import replies
-from context_graph.daemon.engine.views import summarise
+from context_graph.daemon.engine.state import Repository
+from context_graph.daemon.engine.views import Summary, summarise
 from context_graph.daemon.ingest import workspace
+from context_graph.daemon.rules.stored_rules import withdraw
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import Store, StoreError, folder, schema, transfer
 from context_graph.daemon.store.forgetting import forget_sessions
@@ -36,10 +39,23 @@ async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -
     report: replies.Forgotten = {
         "project": root or sessions[0].project,
         "sessions": [each.session_id for each in sessions],
+        "rules": _rules_lost(core.sessions.repository(repository or sessions[0].repository), sessions, bool(repository))
+        if repository or sessions
+        else [],
     }
     if dry_run:
         return report
-    removed = await asking.daemon.rewriting(lambda: forget_sessions(core.store, sessions, root, repository))
+    async with asking.daemon.maintenance:
+        core.persist()
+        stored = [summary for each in sessions if (summary := core.store.summary(each.session_id))]
+        try:
+            removed = forget_sessions(core.store, stored, root, repository)
+        finally:
+            core.store.database.rollback()
+            for summary in stored:
+                core.publisher.hide(summary)
+            core.load()
+    await asking.daemon.purge()
     return {**report, "set_aside_removed": removed}
 
 
@@ -52,6 +68,7 @@ async def redact(asking: Asking, dry_run: bool = False) -> replies.Redacted:
     else:
         try:
             changes = await asking.daemon.rewriting(lambda: redact_all(core.store, core.redact))
+            await asking.daemon.purge()
         except (StoreError, OSError) as error:
             raise RefusalError(f"Not all of it was redacted: {error}. Run `cgctl redact` again.") from error
     return {
@@ -91,6 +108,13 @@ async def repair(asking: Asking) -> replies.Repaired:
         return mend(asking.core.store)
 
     return cast(replies.Repaired, await asking.daemon.rewriting(reopen_and_mend))
+
+
+def _rules_lost(repository: Repository, sessions: list[Summary], whole: bool) -> list[str]:
+    rules = copy.deepcopy(repository.rules)
+    if whole:
+        return list(dict.fromkeys([*repository.standing, *(rule.text for rule in rules.hard)]))
+    return [text for summary in sessions for text in withdraw(rules, summary.session_id)]
 
 
 def _project_to_forget(asking: Asking) -> str:

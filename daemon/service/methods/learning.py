@@ -12,7 +12,8 @@ from context_graph.daemon.ingest.ingest import Arrival, Ingest, heading_of, plac
 from context_graph.daemon.ingest.playback import time_of
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
-from context_graph.daemon.store.retention import DAY, counted_key
+from context_graph.daemon.store.calendar import DAY
+from context_graph.daemon.store.counted import is_counted
 
 
 async def learn(asking: Asking, payloads: list[dict[str, Any]], into: str = "") -> dict[str, int]:
@@ -24,7 +25,7 @@ async def learn(asking: Asking, payloads: list[dict[str, Any]], into: str = "") 
             outcome = _learn_one(core, asking.daemon.intake.ingest, payload, into)
             counts[outcome] += 1
             age = core.clock.wall() - time_of(payload, core.clock.wall())
-            counts["old"] += outcome == "calls" and age > core.config.retention.days * DAY
+            counts["old"] += outcome == "calls" and 0 < core.config.retention.days * DAY < age
             if outcome in ("calls", "other"):
                 touched[payload["session_id"]] = None
             await asyncio.sleep(0)
@@ -41,11 +42,11 @@ def _learn_one(core: Core, ingest: Ingest, payload: dict[str, Any], into: str) -
     except PayloadError:
         return "unreadable"
     session_id, session = heading.session_id, core.sessions.session(heading.session_id)
+    if session is None:
+        core.follow_move(place_of(None, heading, arrival).repository)
     project = place_of(session, heading, arrival).project
-    # A resumed transcript repeats the records of its parent, so records are known by id and not by position.
-    record = counted_key(project, str(payload.get("record_id")))
-    marks = (record, counted_key(project, session_id))
-    if (session and not session.learned) or any(core.store.database.get(mark) is not None for mark in marks):
+    record = str(payload.get("record_id"))
+    if (session and not session.learned) or is_counted(core.store, project, session_id, record):
         return "known"
     arrival.at = time_of(payload, session.last_at if session else core.clock.wall())
     calls = core.learn(ingest.requests(core.sessions, arrival, core.redact), record)

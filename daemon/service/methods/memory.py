@@ -39,7 +39,7 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
     digest, shared = session.digest if session else Digest(), core.sessions.repository(place.repository)
     found = workspace.survey(place.project, files_in_flight(digest), core.redact)
     asker = session or Session("", *place)
-    traps = recurring_traps(shared, asker, core.rule_cache.rules_of(asker).checked, core.clock.wall())
+    traps = recurring_traps(shared, asker, core.rule_cache.reading_for(asker).checked, core.clock.wall())
     facts = Facts(digest, shared.graph, shared.standing, staleness(digest.workspace, found), traps=traps)
     text = compose(facts, trigger, MAX_BRIEF_CHARS)
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}

@@ -1,6 +1,5 @@
 """Methods by which the user sees, changes and tries the rules."""
 
-import copy
 import os
 
 from msgspec.structs import replace
@@ -8,13 +7,13 @@ from msgspec.structs import replace
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import replies
 from context_graph.daemon.engine.guard import is_armed, reason_for, rules_in_force
-from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
 from context_graph.daemon.rules.instructions import typed_rule
-from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.rule import Rule, why_unchecked
 from context_graph.daemon.rules.source import Origin
+from context_graph.daemon.rules.stored_rules import MAX_DECLARED, declare
 from context_graph.daemon.rules.verdict import Ruling
 from context_graph.daemon.service import guarding
 from context_graph.daemon.service.core import Core
@@ -25,10 +24,9 @@ from context_graph.daemon.shell.line import locate
 MAX_HARD = 100
 
 
-def rules(asking: Asking, action: str = "list", rule: str = "", client: str | None = None) -> replies.Rules:
+async def rules(asking: Asking, action: str = "list", rule: str = "", client: str | None = None) -> replies.Rules:
     core, session, changed = asking.core, _stand_in(asking, client), None
-    core.rule_cache.follow(session, afresh=True)
-    reading = core.rule_cache.rules_of(session).reading
+    reading = await core.rule_cache.read_everything(session)
     if action == "add":
         if not rule.strip():
             raise RefusalError('Give the rule in words, such as "Never edit vendor/".')
@@ -38,18 +36,21 @@ def rules(asking: Asking, action: str = "list", rule: str = "", client: str | No
         changed = _named(_all(core.sessions.repository(session.repository), session, reading.rules), rule)
         core.persist()
         with core.remembering(session.project, session.repository):
-            _change(core, core.sessions.repository(session.repository), changed, action, reading.rules)
+            _change(core.sessions.repository(session.repository), changed, action, reading.rules)
         if action == "drop":
             _drop_from_sessions(core, session, changed.text)
     repository = core.sessions.repository(session.repository)
-    rows = [_row(each, repository) for each in _all(repository, session, reading.rules)]
+    listed = _all(repository, session, reading.rules)
+    rows = [_row(each, repository) for each in listed]
+    lapses = list(dict.fromkeys([*reading.refusals, *filter(None, map(why_unchecked, listed))]))
     return {
         "project": session.project,
         "rules": rows,
         "changed": next((row for row in rows if row["id"] == changed.key), _row(changed, repository))
         if changed
         else None,
-        "problems": [*reading.refusals, *dict.fromkeys(reading.remarks)],
+        "problems": [*lapses, *reading.remarks],
+        "lapses": lapses,
         "armed": is_armed(core.sessions, session, core.config.watch) and not core.sessions.project(session.project).off,
     }
 
@@ -67,7 +68,7 @@ def try_call(
     else:
         proposal = Proposal(CallKind.EDIT, project, cwd, rewrites=(Rewrite(locate(edit, cwd, project), after=text),))
     session.guard = replace(session.guard, request=[], lifts=[], stopped=[])
-    verdict = guarding.verdict_on(asking.core, session, proposal)
+    verdict = guarding.verdict_on(asking.core, asking.core.sessions, session, proposal)
     stops = verdict is not None and verdict.ruling is not Ruling.ASKED_FOR
     reason = reason_for(verdict) if verdict and stops else ""
     return {"stopped": stops, "reason": reason, "unknown": guarding.is_in_doubt(proposal)}
@@ -89,7 +90,7 @@ def _stand_in(asking: Asking, client: str | None) -> Session:
 
 def _all(repository: Repository, session: Session, written: list[Rule]) -> list[Rule]:
     dropped = [rule for rule in written if rule.key in repository.rules.dropped]
-    return rules_in_force(repository, session, written) + dropped
+    return rules_in_force(repository, session, written) + dropped + [*map(typed_rule, repository.rules.unconfirmed)]
 
 
 def _named(known: list[Rule], name: str) -> Rule:
@@ -102,22 +103,28 @@ def _named(known: list[Rule], name: str) -> Rule:
     return distinct.popitem()[1]
 
 
-def _change(core: Core, repository: Repository, rule: Rule, action: str, written: list[Rule]) -> None:
+def _change(repository: Repository, rule: Rule, action: str, written: list[Rule]) -> None:
     stored = repository.rules
-    if action != "restore":
+    if action == "confirm":
+        if rule.text not in stored.unconfirmed:
+            raise RefusalError("That rule needs no confirming.")
+        if not declare(stored, rule.text):
+            raise RefusalError(f"A repository has at most {MAX_DECLARED} typed rules. Drop one first.")
+    if action in ("confirm", "drop") and rule.text in stored.unconfirmed:
+        stored.unconfirmed.remove(rule.text)
+    if action not in ("restore", "confirm"):
         stored.hard = [each for each in stored.hard if each.key != rule.key]
-    if action != "soften":
+    if action not in ("soften", "confirm"):
         stored.dropped = [key for key in stored.dropped if key != rule.key]
     if action == "harden":
         if not rule.checks:
             raise RefusalError("That rule is only remembered, so nothing can be stopped for it. Word it more exactly.")
         if len(stored.hard) >= MAX_HARD:
             raise RefusalError(f"A repository has at most {MAX_HARD} hard rules.")
-        stored.hard.append(kept := replace(copy.deepcopy(rule), hard=True))
-        Scrubber(core.redact.remembering()).clean(kept)
+        stored.hard.append(replace(rule, hard=True))
     elif action == "drop":
         repository.pins = [pin for pin in repository.pins if typed_rule(pin).key != rule.key]
-        stored.given = [each for each in stored.given if typed_rule(each.text).key != rule.key]
+        stored.declared = [each for each in stored.declared if typed_rule(each.text).key != rule.key]
         if any(each.key == rule.key for each in written):
             stored.dropped.append(rule.key)
 
@@ -132,7 +139,10 @@ def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
 
 
 def _row(rule: Rule, repository: Repository) -> replies.Rule:
-    passing = rule.origin is Origin.PROMPT and not rule.hard and rule.text not in repository.rules.lasting
+    unconfirmed = rule.text in repository.rules.unconfirmed
+    passing = (
+        rule.origin is Origin.PROMPT and not (rule.hard or unconfirmed) and rule.text not in repository.rules.lasting
+    )
     return {
         "id": rule.key,
         "text": rule.quoted,
@@ -141,4 +151,5 @@ def _row(rule: Rule, repository: Repository) -> replies.Rule:
         "checked": bool(rule.checks),
         "hard": rule.hard,
         "dropped": rule.key in repository.rules.dropped,
+        "unconfirmed": unconfirmed,
     }

@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from context_graph.daemon.store import STORE_VERSION, folder, retention, schema
+from context_graph.daemon.store import STORE_VERSION, counted, folder, schema
 from support import payloads as p
 from support.rig import Rig
 from support.scenes import opening, stuck, unstuck
@@ -25,7 +25,7 @@ def fill(rig):
     rig.play(*opening(SPRITES, session_id="unfinished"), project=p.PROJECT)
     store = rig.core.store
     store.write(schema.NOTICES, [schema.Notice(rig.clock.now, "An example of a notice.", told=True)])
-    store.database.put(retention.counted_key(p.PROJECT, "expired"), b"")
+    counted.bar(store, "forgotten")
     store.commit()
 
 
