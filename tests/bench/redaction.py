@@ -3,8 +3,16 @@
     python tests/bench/redaction.py shapes [FILE]
     python tests/bench/redaction.py sessions FOLDER [--only NAME]... [--show]
 
-A file of shapes has a shape a line: where it stands (prompt, command, output, or file:PATH), a tab, and the text,
-with \\n for a new line. `§` stands for the secret. It is a made-up password, unless a third column gives the value.
+A file of shapes is UTF-8 and has a shape a line, in columns that tabs part:
+
+1. Where it stands: prompt, command, output, file:PATH (read), write:PATH, or mcp:SERVER__TOOL.
+2. The text, with \\n for a new line and \\t for a tab. For an MCP tool it is the arguments, as a JSON object.
+   `§` stands for the secret. A text without one is a look-alike, which must stay as it is.
+3. The secret, if the usual made-up password will not do.
+
+{hex:32}, {digits:6}, {lower:20}, {upper:20}, {alnum:40}, {b64:40} and {uuid} become random values, of any length.
+Each shape is the first payload of a new session. A secret is missed if six of its characters in a row are left in the
+stored event, or in a whole redacted text that the event was made from.
 """
 
 import argparse
@@ -20,17 +28,22 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from context_graph.daemon.clients.recordings import read_payloads
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.secrets.text import MARK
-from support.shapes import SHAPES, leaks, read_shapes
+from support.shapes import SHAPES, is_changed, leaks, read_shapes
 
 COMMIT = re.compile(r"(?<![\w+/-])(?=[a-f]*\d)(?:[0-9a-f]{7,12}|[0-9a-f]{40})(?![\w+/-])")
 
 
 def shapes(file):
     all_of_them = read_shapes(file)
-    missed = [shape for shape in all_of_them if leaks(shape)]
+    secrets = [shape for shape in all_of_them if "§" in shape.template]
+    others = [shape for shape in all_of_them if "§" not in shape.template]
+    missed, changed = list(filter(leaks, secrets)), list(filter(is_changed, others))
     for shape in missed:
-        print(f"missed  {shape.place}  {shape.template!r}")
-    print(f"Caught {len(all_of_them) - len(missed)} of {len(all_of_them)} shapes.")
+        print(f"missed   {shape.place}  {shape.template!r}  {shape.value}")
+    for shape in changed:
+        print(f"changed  {shape.place}  {shape.template!r}")
+    print(f"Caught {len(secrets) - len(missed)} of {len(secrets)} secrets.")
+    print(f"Wrongly changed {len(changed)} of {len(others)} look-alikes.")
 
 
 def texts_of(payload):
