@@ -1,6 +1,8 @@
 """From what any client reports of a call, whole and raw, to the small redacted record of it."""
 
-from functools import lru_cache
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from msgspec import Struct
 
@@ -12,8 +14,12 @@ from context_graph.daemon.clients.fields import NAME_LIMIT, PATH_LIMIT
 from context_graph.daemon.events.event import Call, Change, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal
+from context_graph.daemon.secrets import forms, identifiers
 from context_graph.daemon.secrets.files import values_in
+from context_graph.daemon.secrets.names import is_public
 from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.secrets.text import MARK
+from context_graph.daemon.secrets.values import looks_random
 from context_graph.daemon.text.excerpts import digest, excerpt, one_line
 from context_graph.daemon.text.normalise import likeness, normalise
 from context_graph.daemon.text.terms import terms_of
@@ -21,9 +27,10 @@ from context_graph.daemon.text.terms import terms_of
 # Characters kept from each end of an input field, and of a result.
 INPUT_END, RESULT_END = 4000, 3000
 EXCERPT_LIMIT, NOTE_LIMIT, MAX_TASKS = 100, 2000, 50
-DIFF_LINES = 6
+DIFF_LINES, MAX_TYPED = 6, 20
 NOISY_LIMIT = 3000  # A longer answer is compared only as it stands, which spares time.
 _LOOKS = (CallKind.LOOKUP, CallKind.FETCH)
+_PLAIN_INPUT = (CallKind.SHELL, CallKind.EDIT, CallKind.LOOKUP)  # Their fields are known, and none names a secret.
 NEVER_RAN = (Outcome.REJECTED, Outcome.REFUSED)
 
 
@@ -59,10 +66,24 @@ class _Excerpts(dict[str, str]):
 
     def __init__(self, redact: Redactor) -> None:
         self.redact = redact
+        self._typed: list[str] = []  # The longest comes first, as one may hold another.
 
     def __missing__(self, text: str) -> str:
-        self[text] = kept = text and excerpt(text, self.redact, INPUT_END, INPUT_END)
+        self[text] = kept = text and excerpt(self.without_typed(text), self.redact, INPUT_END, INPUT_END)
+        if MARK in kept:
+            self.hide(text[start:end] for start, end in forms.typed_in(text[:INPUT_END]))
         return kept
+
+    def hide(self, values: Iterable[str]) -> None:
+        """A typed password may be a plain word, which no session can learn. It still goes from all of this call."""
+        for value in islice(filter(None, values), MAX_TYPED):
+            self._typed = sorted({*self._typed, value}, key=lambda each: (-len(each), each))
+            self.redact.learn(value)
+
+    def without_typed(self, text: str) -> str:
+        for value in self._typed:
+            text = re.sub(rf"(?<![^\W_]){re.escape(value)}(?![^\W_])", MARK, text) if value in text else text
+        return text
 
 
 def build_call(report: Report, redact: Redactor) -> Call:
@@ -70,10 +91,13 @@ def build_call(report: Report, redact: Redactor) -> Call:
     tool = excerpt(report.tool, redact, NAME_LIMIT) or "unknown"
     call = Call(tool, report.id[:NAME_LIMIT], kind=proposal.kind, polls=report.polls, presses_key=report.presses_key)
     cwd = proposal.cwd if proposal.cwd == proposal.project else kept[proposal.cwd][:PATH_LIMIT]
-    _read_input(call, report, cwd, kept)
+    if proposal.kind not in _PLAIN_INPUT:
+        kept.hide(forms.secrets_among(report.tool, report.fields, redact.secrets_in))
     if proposal.command:
         fill_command(call, kept[proposal.command], cwd, proposal.project)
-    else:
+    redact.meet(_names_in(call, report, kept))
+    _read_input(call, report, cwd, kept)
+    if not proposal.command:
         _read_files(call, report, kept)
     _read_result(call, report, cwd, kept)
     if shows_secrets(call):
@@ -93,10 +117,35 @@ def build_call(report: Report, redact: Redactor) -> Call:
     return call
 
 
+def _names_in(call: Call, report: Report, kept: _Excerpts) -> Iterator[str]:
+    """What the call shows to be names of code or of files. They are taken before its other texts are redacted."""
+    proposal, output, is_known = report.proposal, report.result.output, kept.redact.is_name
+    reads = call.reads or proposal.reads[:MAX_PATHS]
+    for path in (*reads, *call.writes):
+        yield from identifiers.names_in_path(path)
+    for rewrite in proposal.rewrites[:MAX_PATHS]:
+        yield from identifiers.names_in_path(rewrite.path)
+        if identifiers.is_source(rewrite.path):
+            yield from identifiers.names_in_source(f"{rewrite.after}\n{rewrite.before}", is_known)
+    if call.runs or not (call.command or call.kind is CallKind.LOOKUP):
+        return
+    if call.command:
+        yield from identifiers.names_searched_by(call.command)
+    for key, text in report.fields:
+        if key in ("pattern", "path", "glob"):
+            yield from identifiers.names_in_path(kept[text])
+    if reads and all(map(identifiers.is_source, reads)):
+        yield from identifiers.names_in_source(output, is_known)
+    elif call.command or not reads:
+        yield from identifiers.names_in_listing(output, is_known)
+
+
 def _read_input(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     texts, identity, room = [], [call.tool], 8 * INPUT_END
     for key, raw in report.fields:
-        text = _redacted_field(key, raw, kept) if room > 0 else ""
+        # Alone, a random value is taken for a key. Its name may show it to be an id.
+        an_id = call.kind not in _PLAIN_INPUT and " " not in raw and looks_random(raw) and is_public(key)
+        text = kept[f"{key}={raw}" if an_id else raw] if room > 0 else ""
         room -= len(text)
         texts.append(text)
         if key not in report.incidental:
@@ -107,18 +156,6 @@ def _read_input(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     call.input_digest = digest("\0".join(sorted(identity)))
     call.input_terms = terms_of("\n".join(text for text in texts if not text.isdigit() and text != "True"))
     call.intent_digest = digest(kept[report.intent]) if report.intent else 0
-
-
-def _redacted_field(key: str, text: str, kept: _Excerpts) -> str:
-    """A value under a name like `password` looks like a secret only beside that name."""
-    if len(text) < 200 and _may_name_a_secret(key):
-        return kept.redact(f'{key}="{text}"')
-    return kept[text]
-
-
-@lru_cache(maxsize=256)
-def _may_name_a_secret(key: str) -> bool:
-    return any(part in key.lower() for part in ("pass", "secret", "token", "key", "auth", "cred"))
 
 
 def _read_files(call: Call, report: Report, kept: _Excerpts) -> None:
@@ -147,7 +184,7 @@ def _diff(before: str, after: str) -> str:
 
 def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     result, proposal = report.result, report.proposal
-    output = excerpt(result.output, kept.redact, RESULT_END, RESULT_END)
+    output = excerpt(kept.without_typed(result.output), kept.redact, RESULT_END, RESULT_END)
     call.result_terms = terms_of(output)
     if result.outcome in (Outcome.OK, Outcome.FAILED):
         if result.finished and call.polls:  # The job is judged as if it had run here.
@@ -173,8 +210,8 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
 
 
 def _size_of(output: str) -> str:
-    lines = output.strip().count("\n") + 1
-    return output.strip() and f"({lines:,} line{'s' if lines > 1 else ''})"
+    lines = (output := output.strip()).count("\n") + 1
+    return output and f"({lines:,} line{'s' if lines > 1 else ''})"
 
 
 def _learn_secrets(report: Report, redact: Redactor) -> None:

@@ -9,10 +9,18 @@ from typing import NamedTuple
 
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import Finder, cue_of
-from context_graph.daemon.secrets.names import secrecy
-from context_graph.daemon.secrets.tables import rows
-from context_graph.daemon.secrets.text import Span, Text, places, word_set
-from context_graph.daemon.secrets.values import is_path, is_stand_in, looks_made_up
+from context_graph.daemon.secrets.names import is_public, secrecy
+from context_graph.daemon.secrets.tables import WORDS, rows
+from context_graph.daemon.secrets.text import Span, Text, places, run, word_set
+from context_graph.daemon.secrets.values import (
+    holds_id,
+    is_path,
+    is_stand_in,
+    looks_chosen,
+    looks_made_up,
+    looks_random,
+    may_be_commit,
+)
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.parts import Program, Word
 
@@ -42,9 +50,9 @@ _USAGES = _read_usages()
 # A command line with one of these reads a secret from its standard input.
 _READS_ONE = lazy(
     r"\bsudo (?:-\w+ )*-\w*S|(?:password|passphrase|token|key)-(?:stdin|fd)|--with-(?:token|api-key)|passwd\b|\blogin\b"
-    r"|\bsecrets? (?:put|create|set|add|versions)|\benv add|\b(?:kinit|cryptsetup|su|openconnect|secret-tool) "
+    r"|\bsecrets? (?:put|create|set|add|versions)|\benv add|\b(?:htdigest|kinit|cryptsetup|su|openconnect|secret-tool) "
     r"|pass insert"
-    r"|encrypt_string"
+    r"|encrypt_string|base64(?! -+[dD])"
 )
 _PRINTERS = word_set("echo printf yes")
 _FEEDS = lazy(r"(?:echo|printf|yes) [^\n]*?\||<<<")
@@ -52,6 +60,18 @@ _LITERAL = lazy(r"--from-literal[= ][\"']?([\w.-]++)=[\"']?([^\s\"']++)")
 _GROUP = lazy(r"(?<!\S)-[sSfLkivX]{1,5}(?=u(?!\S))")
 _PORTS = lazy(r"(?:[\d.]++:)*+\d{1,5}(?:/\w{3})?")
 _AFTER_USER = lazy("[:%,]")
+_USER_AND_P = lazy(r"-(?<= -)(?:[uU]|-user(?:name)?)[ =]\S++ (?:[^\n|;&]{0,80}? )?-[pPw]( ?)[\"']?([^\s\"']++)")
+_COMMAND_START = lazy(r"[^\n|;&`]*+")  # Matched on the reversed text.
+_ACCOUNT_CUES = word_set("passw* user admins adduser* createuser* register login auth")
+_ACCOUNT_VERB = lazy(
+    r"(?:add|create|new)[-_ ]?user|(?:user|admins)[-_ ]?(?:add|create)|(?:set|change|update)[-_ ]?passw|passwd"
+    r"|\w (?:register|login|auth) "
+)
+# From the verb on: perhaps a user, a host or a file, and then a last operand.
+_OPERANDS = lazy(
+    r"[a-z]++((?: [^\s|;&]{1,80}+){0,4}?) [\"']?(?!\w++://)"
+    r"([^\s\"'`|;-][^\s\"'`|;]{5,128}+)[\"']?(?= *+(?:[\r\n|;&>`]|\Z)| -)"
+)
 _LINE = lazy(r"(?:\\\r?\n|[^\n`])*+")
 
 
@@ -59,13 +79,51 @@ def _in_arguments(text: Text) -> Iterator[Span]:
     raw = text.raw
     for name, its_usages in (each for cue in _USAGES.keys() & text.cues for each in _USAGES[cue].items()):
         named = places(text.lowered, name + " ")
-        starts = [at for at in named if not raw[at - 1 : at].isalnum() or raw[at - 2 : at] == "\\n"]
+        starts = [at for at in named if _starts_word(raw, at)]
         for start, limit in zip(starts, [*starts[1:], len(raw)], strict=False):
             line = _line_at(raw, start, limit)
             if usages := [usage for usage in its_usages if _may_apply(usage, line)]:
                 for program in _programs(line)[:1]:
                     for usage in usages:
                         yield from _placed(_given(program, name, usage), line, start)
+
+
+def _starts_word(text: str, at: int) -> bool:
+    """After a dot it is the end of a file's name."""
+    before = text[max(0, at - 2) : at]
+    return not (before[-1:].isalnum() or before[-1:] == ".") or before == "\\n"
+
+
+def _after_users(text: Text) -> Iterator[Span]:
+    """Any program's `-p` after its `-u`, short of those whose `-p` is known to take no password."""
+    for match in _USER_AND_P.finditer(text.raw):
+        words = {word.strip("\"'").rpartition("/")[2] for word in _command_before(text.raw, match.start(1)).split()}
+        value, other = match[2], match[1] and not words.isdisjoint(WORDS["other -p"])
+        if looks_made_up(value) and not may_be_commit(value) and (not other or looks_chosen(value)):
+            yield match.span(2)
+
+
+def _for_accounts(text: Text) -> Iterator[Span]:
+    """The last operand of any command that makes an account, sets its password or logs in to it."""
+    for at in text.places(*_ACCOUNT_CUES & text.cues):
+        if not (operands := _OPERANDS.match(text.raw, at)) or not looks_made_up(value := operands[2]):
+            continue
+        command = _command_before(text.raw, operands.start(2)).lstrip(" $").rstrip("\"'")
+        words = command.split()
+        if not _ACCOUNT_VERB.search(command) or not WORDS["grammar"].isdisjoint(words) or text.is_name(value):
+            continue
+        if holds_id(value):
+            secret = not operands[1]
+        elif len(value) >= 16 and looks_random(value):
+            secret = not may_be_commit(value) and not is_public(words[-1])
+        else:
+            secret = bool(operands[1]) and looks_chosen(value) and not words[-1].startswith("-")
+        if secret:
+            yield operands.span(2)
+
+
+def _command_before(text: str, at: int) -> str:
+    return run(_COMMAND_START, text[max(0, at - 200) : at][::-1], 0, 200)[::-1]
 
 
 def _literals(text: Text) -> Iterator[Span]:
@@ -96,7 +154,7 @@ def _ungrouped(text: str) -> str:
 
 
 def _may_apply(usage: Usage, line: str) -> bool:
-    if usage.verb and usage.verb.lower() not in line.lower():
+    if usage.verb and usage.verb.lower().lstrip("-") not in line.lower():
         return False
     line = _ungrouped(line)
     return bool(usage.last) or any(" " + option.rstrip(":*") in line for option in usage.options)
@@ -106,7 +164,8 @@ def _given(program: Program, name: str, usage: Usage) -> Iterator[tuple[Word, st
     """Each word that holds a secret, with the secret."""
     words = list(program.words)
     texts = [name, *(_ungrouped(word.text) for word in words[1:])]
-    if usage.verb and usage.verb not in texts:
+    verb = next((number for number, text in enumerate(texts) if _is_verb(text, usage.verb)), None)
+    if usage.verb and verb is None:
         return
     for option in usage.options:
         flag = option.rstrip(":*")
@@ -124,13 +183,22 @@ def _given(program: Program, name: str, usage: Usage) -> Iterator[tuple[Word, st
                 yield word, value
             if name == "sshpass":  # The rest belongs to the program that it runs.
                 break
-    if usage.last:
-        start = texts.index(usage.verb) + 1
-        operands = [word for word in words[start:] if not word.text.startswith(("-", "/")) or is_path(word.text)]
-        if len(operands) + 1 == usage.last and looks_made_up(operands[-1].text):
-            yield operands[-1], operands[-1].text
-        elif len(operands) + 1 > usage.last:
-            yield from ((word, word.text) for word in operands[usage.last - 2 :][:2] if looks_made_up(word.text))
+    if usage.last and verb is not None:
+        yield from ((word, word.text) for word in _last_operands(words[verb + 1 :], usage.last - 1))
+
+
+def _is_verb(text: str, verb: str) -> bool:
+    """A short option may stand in a group, as `-b` does in `-nbB`."""
+    return text == verb or (len(verb) == 2 and verb[0] == text[:1] == "-" and text[1:].isalpha() and verb[1] in text)
+
+
+def _last_operands(words: list[Word], count: int) -> list[Word]:
+    """Where a user comes first and the count is exact, even a plain word is the password."""
+    operands = [word for word in words if not word.text.startswith(("-", "/")) or is_path(word.text)]
+    texts = [word.text for word in operands]
+    if len(operands) == count > 1 and words[-count:] == operands and WORDS["grammar"].isdisjoint(texts):
+        return [] if is_path(texts[-1]) or texts[-1].startswith("\\") else operands[-1:]
+    return [word for word in operands[count - 1 :][:2] if looks_made_up(word.text)]
 
 
 def _fed(text: Text) -> Iterator[Span]:
@@ -149,6 +217,8 @@ def _fed(text: Text) -> Iterator[Span]:
             fed, argv = program.stdin, " ".join(word.text for word in program.words) + " "
             if fed and fed.known and _READS_ONE.search(argv):
                 for value in fed.text.replace("\\n", "\n").splitlines():
+                    if "base64" in argv and not looks_made_up(value):
+                        continue
                     yield from _placed(
                         iter([(fed, value.partition(":")[2] if "chpasswd" in argv else value)]), line, start
                     )
@@ -167,5 +237,7 @@ def _placed(found: Iterator[tuple[Word, str]], line: str, offset: int) -> Iterat
 FINDERS = (
     Finder(_in_arguments, frozenset(_USAGES)),
     Finder(_fed, _PRINTERS | {"<"}),
+    Finder(_after_users, word_set("u user username")),
+    Finder(_for_accounts, _ACCOUNT_CUES),
     Finder(_literals, word_set("literal")),
 )

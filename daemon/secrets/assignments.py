@@ -4,18 +4,22 @@ import re
 from collections.abc import Iterator
 
 from context_graph.daemon.lazy import lazy
-from context_graph.daemon.secrets import names
+from context_graph.daemon.secrets import names, prose
 from context_graph.daemon.secrets.cues import Finder
+from context_graph.daemon.secrets.labels import label_in
 from context_graph.daemon.secrets.names import Secrecy, secrecy
+from context_graph.daemon.secrets.tables import WORDS
 from context_graph.daemon.secrets.text import Span, Text, run
 from context_graph.daemon.secrets.values import (
-    holds_uuid,
+    holds_id,
     is_code,
     is_path,
+    is_slug,
     is_stand_in,
     is_technical,
     looks_made_up,
     looks_random,
+    may_be_commit,
 )
 
 _JUDGED = 200  # A value is judged by this much of its start.
@@ -58,6 +62,7 @@ _LETTERS = lazy(r"[A-Za-z_]+")
 _GOES_ON = lazy(r" [^\s#]")
 _EXCEPTION = lazy(r"[A-Z]\w*(?:Error|Exception)\b|(?:PASS|FAIL)(?:ED)?\b")
 _DIRECTIVE = lazy(r"(?:^|\b(?:ENV|ARG|(?i:setx?|setenv|define|put|add)) (?:-\w+ )?)[\s\d→]*+[\"']?\Z")
+_IN_A_SENTENCE = lazy(r"`?(?: [a-z]{2}|[.,]?$)")
 _SETS_OPTION = lazy(r"[-_]|\w+[_-]\w|\w*[a-z][A-Z]|requirepass|masterauth|rootpw|bindpw")
 
 
@@ -67,14 +72,19 @@ def _find(text: Text) -> Iterator[Span]:
         if at < done or not (rest := _NAME.match(raw, at)):
             continue
         done = rest.end()
-        if raw[done : done + 1] in "./":
+        if raw[done : done + 1] in (".", "/"):
             if span := _later(raw, done, Secrecy.SOMETIMES):
                 yield span
             continue
         name = run(_NAME_START, raw[max(0, at - 32) : at][::-1], 0, 32)[::-1] + rest[0]
-        if (level := secrecy(name)) and (span := _given(text, name, level, done) or _later(raw, done, level)):
+        if not (level := secrecy(name)):
+            continue
+        span = _given(text, name, level, done) or _later(raw, done, level)
+        if not span and level is Secrecy.SURE and "_" in name and name.isupper() and _IN_A_SENTENCE.match(raw, done):
+            span = prose.beside(text, done - len(name), done, prose.Word.PASSWORD if "PASS" in name else prose.Word.KEY)
+        if span:
             yield span
-            done = span[1]
+            done = max(done, span[1])
 
 
 def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
@@ -85,7 +95,7 @@ def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
         return None
     sign, quote, start = sign or match["sign"].strip(), match["quote"], match.end()
     begin = at - len(name)
-    if not sign and not _SETS_OPTION.match(name) and raw[begin - 1 : begin] != ".":
+    if not sign and not _SETS_OPTION.match(name) and (raw[begin - 1 : begin] != "." or name == "htpasswd"):
         return None
     if sign == ":" and not quote and (block := _BLOCK.match(raw, start)):
         return _block(raw, block, level)
@@ -100,11 +110,16 @@ def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
     elif quote:
         secret = _is_quoted_literal(name, value)
     else:
-        secret = _is_literal(name, sign, value, raw[start + len(value) : start + len(value) + 2])
+        spaced = sign == "=" and raw[start - 1] == " "
+        secret = not (spaced and is_code(value)) and _is_literal(
+            name, sign, value, raw[start + len(value) : start + len(value) + 2]
+        )
         more = _MORE_WORDS.match(raw, start + len(value)) if value.isalpha() and sign in ":=" else None
         if more and not raw[text.line_start(begin, 40) : begin].strip() and not _GRAMMAR.search(f" {value}{more[0]}"):
             return start, more.end()
-    if not secret:
+    bare = value.rstrip(",;)}.")
+    may_be_code = not quote and not name.isupper() and name[0] != "-" and (raw[start - 1] == " " or value[-1] in ",)")
+    if not secret or (may_be_code and text.is_name(bare)):
         return None
     value = run(pattern, raw, start, len(raw))
     return start, start + len(value if quote else value.rstrip(",;)}") or value)
@@ -142,14 +157,22 @@ def _is_odd(name: str, value: str) -> bool:
     if " " in value or not looks_made_up(value):
         return name.lower() == "pin" and value.isdigit() and 4 <= len(value) <= 8
     if name.lower().endswith(("key", "keys")) and not name.isupper():  # Most keys are those of maps.
-        return len(value) >= 16 and looks_random(value) and not (len(name) < 5 and holds_uuid(value))
+        an_id = (len(name) < 5 and holds_id(value)) or (name.endswith("keys") and may_be_commit(value))
+        return len(value) >= 16 and looks_random(value) and not an_id
+    if is_slug(value) and not any(word in name.lower() for word in ("pass", "pw")):
+        return False
     return len(value) >= 8 or "p" in name.lower()
 
 
 def _is_quoted_literal(name: str, value: str) -> bool:
     if value[0] in " ,)" or (is_path(value) and "/" in value):  # The quote closes a string, as in input("Password: ").
         return False
-    return not (value.count(" ") > 1 and value[0].isupper() and _GRAMMAR.search(value))
+    if not (value[0].islower() or value.isupper() or looks_made_up(value)) and label_in(value):
+        return False  # It is the text of a label, as in a translation.
+    words = value.lower().rstrip(".!").split()
+    if len(words) < 2 or not value[0].isupper():
+        return True
+    return WORDS["grammar"].isdisjoint(words) and not prose.describes(words[-1])  # Or else it is a message.
 
 
 def _is_literal(name: str, sign: str, value: str, after: str) -> bool:

@@ -58,7 +58,7 @@ class Sieve:
         self._plain: set[bytes] = set()
         self._plain_letters = 0
 
-    def spans(self, raw: str) -> list[Span]:
+    def spans(self, raw: str, is_name: Callable[[str], bool] = lambda _: False) -> list[Span]:
         data = raw.encode("ascii", "replace").lower()
         lowered, foreign = (data.decode(), "") if raw.isascii() else _lowered(raw)
         words = data.translate(_LETTERS_ONLY).split()
@@ -80,7 +80,7 @@ class Sieve:
         finders: set[Find] = set()
         for cue in cues:
             finders.update(self._by_cue[cue])
-        text = Text(raw, lowered, data, cues)
+        text = Text(raw, lowered, data, cues, is_name)
         spans: list[Span] = []
         for find in finders:
             spans += find(text)

@@ -5,9 +5,18 @@ from collections.abc import Callable, Iterator
 
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import Finder
+from context_graph.daemon.secrets.labels import label_in
 from context_graph.daemon.secrets.names import Secrecy, secrecy
 from context_graph.daemon.secrets.text import Span, Text, places, word_set
-from context_graph.daemon.secrets.values import is_stand_in, looks_made_up, looks_random, may_be_commit
+from context_graph.daemon.secrets.values import (
+    holds_id,
+    is_slug,
+    is_stand_in,
+    looks_chosen,
+    looks_made_up,
+    looks_random,
+    may_be_commit,
+)
 
 
 class Format:
@@ -60,6 +69,10 @@ FORMATS = (
         r"webhook\w{0,2}/(?:[\w@-]{1,80}+/){0,3}([\w-]{20,}+)",
         looks_random,
     ),
+    Format(
+        "hooks.chat.test/T1/§", "hook hooks", r"hooks?\.[\w.-]{1,80}+/(?:[\w-]{1,80}+/){0,4}([\w-]{20,}+)", looks_random
+    ),
+    Format("redis.auth('§')", "auth bcrypt", r"(?:auth|bcrypt\.\w{1,20}+)\(b?[\"']([^\s\"']++)[\"']", looks_chosen),
     Format("Bearer §", "bearer", r"bearer ((?=[a-z._~+/-]{0,40}[\d=]|[\w.~+/-]{24})[\w.~+/=|-]{8,}+)"),
     Format("Basic §", "basic", r"basic ([a-z\d+/]{12,}+={0,2})", looks_random),
     Format(
@@ -99,25 +112,12 @@ FORMATS = (
         lambda words: not {"the", "and", "for", "with", "from"} & set(words.split()),
     ),
     Format(
-        "smtp.login('bob', '§')",
-        "login* auth* credential* connect* signin*",
-        r"\w{0,32}+ ?=? ?[(\[]\s*+(?:[^\s,()]{1,120}+, ?){1,3}?\\?[\"']([^\s\"'\\]{1,200}+)\\?[\"'](?=[,)\]])",
-        looks_made_up,
-    ),
-    Format(
         "db:5432:shop:bob:§",
         "",
         r":(?:\d{4,5}|\*):[\w*-]{1,64}+:[A-Za-z*][\w*.-]{0,63}+:([^\s\"']++)(?=$|[\r\n\"']| >)",
         cues=":",
     ),
     Format("bob:$6$§", "", r"(\$(?:2[aby]|argon2i?d?|apr1|[156y])\$[\w$./+=,]{20,}+)", bool, cues="$"),
-    Format(
-        "sync -u bob -p §",
-        "",
-        r"-(?<= -)(?:[uU]|-user(?:name)?)[ =]\S++ (?:[^\n|;&]{0,80}? )?-[pPw] ?[\"']?([^\s\"']++)",
-        lambda value: looks_made_up(value) and not may_be_commit(value),
-        cues="u user username",
-    ),
     Format(
         "sqlplus bob/§@db",
         "",
@@ -140,6 +140,14 @@ _ROW = lazy(r"[\s,]*+\(((?:'[^']{0,400}+'|\([^()]{0,400}+\)|[^()']){1,2000}+)\)"
 _SQL_CELL = lazy(r"(?:'[^']*+'|\([^()]*+\)|[^,'(])++")
 _SQL_STRING = lazy(r"'([^']++)'")
 _COLUMN = lazy(r"[\w -]{1,32}")
+_BAR = lazy(r"[|\t,;]|(?<=\S)  ")
+_CELLS = {bar: lazy(rf"(?:^|(?<=[{bar}]))[^{bar}]*+") for bar in "|\t,;"} | {"  ": lazy(r"\S++(?: \S++)*+")}
+# A call that logs in, makes an account or signs, or whose result is given such a name.
+_LOGS_IN = word_set(
+    "login* auth* credential* connect* signin* client* mysql* pdo hmac* sign user superuser* createuser*"
+)
+_CALL = lazy(r"\w{1,40}+(?: ?:?= ?(?:new |await )?[\w.]{0,40}+)?[(\[]((?:[^()\[\]]|\([^()]{0,80}+\)){8,400}+)")
+_LITERAL = lazy(r"(?:^|,)\s*+b?\\?([\"'])([^\s\"'\\]{6,200}+)\\?\1(?=\s*+(?:,|$))")
 
 
 def _before_hosts(text: Text) -> Iterator[Span]:
@@ -149,6 +157,21 @@ def _before_hosts(text: Text) -> Iterator[Span]:
             match = _BEFORE_AT.search(text.raw, text.line_start(at, 200), at + 1)
             if match and not is_stand_in(match[1]) and (host["driver"] or looks_made_up(match[1])):
                 yield match.span(1)
+
+
+def _in_calls(text: Text) -> Iterator[Span]:
+    """The first argument is a user or a host, unless it is generated."""
+    for hint in _LOGS_IN & text.cues:
+        for at in places(text.lowered, hint.rstrip("*")):
+            call = _CALL.match(text.raw, at)
+            for literal in _LITERAL.finditer(call[1]) if call else ():
+                value, later = literal[2], literal[0][0] == ","
+                if len(value) >= 20 and looks_random(value):
+                    secret = later or not (hint == "user" or holds_id(value) or may_be_commit(value))
+                else:
+                    secret = later and not is_slug(value) and not text.is_name(value)
+                if call and secret and looks_made_up(value):
+                    yield call.start(1) + literal.start(2), call.start(1) + literal.end(2)
 
 
 def _inserted(text: Text) -> Iterator[Span]:
@@ -164,28 +187,33 @@ def _inserted(text: Text) -> Iterator[Span]:
 
 
 def _columns(text: Text) -> Iterator[Span]:
-    """The cells under a heading, in CSV or in a table as Markdown and database shells draw it."""
+    """The cells under a heading, in CSV or in a table as Markdown, database shells and other programs draw it."""
     raw, done = text.raw, 0
-    for at in text.places("passw", "secret"):
+    for at in text.places("passw", "secret", "token", "api_key", "api key"):
         if at < done:
             continue
         done = text.line_end(at, 200)
         heading = raw[text.line_start(at, 200) : done]
-        bar = next((bar for bar in "|\t,;" if bar in heading), "")
-        cells = [cell.strip(' "\r') for cell in heading.split(bar)] if bar else []
-        if not all(_COLUMN.fullmatch(cell) for cell in cells if cell):
+        if not (bar := _BAR.search(heading)):
             continue
-        columns = {number for number, cell in enumerate(cells) if secrecy(cell) is Secrecy.SURE}
+        cells = _CELLS["|" if "|" in heading else bar[0]]
+        names = [name.strip(' "\r') for name in cells.findall(heading)]
+        if not all(_COLUMN.fullmatch(name) for name in names if name):
+            continue
+        labels = [label_in(name) for name in names]
+        columns = {number: label for number, label in enumerate(labels) if label and not (label.rest or label.vague)}
         while columns and done < len(raw):
             start, end = done + 1, text.line_end(done + 1, 1000)
-            row = raw[start:end].split(bar)
-            if len(row) != len(cells) and raw[start:end].strip("-+=| "):
+            row = [*cells.finditer(raw[start:end])]
+            if len(row) != len(names) and raw[start:end].strip("-+=| "):
                 break
             for number, cell in enumerate(row):
-                value = cell.strip(' "`\r')
-                if number in columns and " " not in value and looks_made_up(value):
-                    yield start + cell.index(value), start + cell.index(value) + len(value)
-                start += len(cell) + 1
+                value = cell[0].strip(' "`\r')
+                if number not in columns or " " in value or not looks_made_up(value) or text.is_name(value):
+                    continue
+                if columns[number].password or looks_random(value) or looks_chosen(value):
+                    first = start + cell.start() + cell[0].index(value)
+                    yield first, first + len(value)
             done = end
 
 
@@ -193,5 +221,6 @@ FINDERS = (
     *(Finder(each.find, each.cues) for each in FORMATS),
     Finder(_before_hosts, word_set("@")),
     Finder(_inserted, word_set("insert")),
-    Finder(_columns, word_set("password passwd secret")),
+    Finder(_columns, word_set("password passwd secret token api")),
+    Finder(_in_calls, _LOGS_IN),
 )

@@ -1,18 +1,16 @@
-"""Keys that show what they are: a provider's prefix, a private key's block, or a long random value given to a name."""
+"""Keys that show what they are: a provider's prefix, a private key's block, or a random value in a query."""
 
 import re
 from collections.abc import Iterator
 from functools import cache
+from urllib.parse import unquote
 
 from context_graph.daemon.lazy import lazy
-from context_graph.daemon.secrets.cues import ALWAYS, Finder, cue_of
+from context_graph.daemon.secrets.cues import Finder, cue_of
+from context_graph.daemon.secrets.names import is_public
 from context_graph.daemon.secrets.tables import rows
 from context_graph.daemon.secrets.text import Span, Text
-from context_graph.daemon.secrets.values import is_path, looks_random
-
-_RUN_BYTES = b"abcdefghijklmnopqrstuvwxyz0123456789_-"
-_RUN_TABLE = bytes(ord("a") if byte in _RUN_BYTES else ord(" ") for byte in range(256))
-_LONG_RUN = b"a" * 20
+from context_graph.daemon.secrets.values import holds_id, looks_like_id, looks_made_up, looks_random
 
 _PEM_GAP = r"(?:\\[nr]|[\s\"',+]|\d{1,6}[→\t]){0,24}+"
 _PEM_EDGE = r"[A-Z0-9 ]{0,24}PRIVATE KEY(?: BLOCK)?-----"
@@ -24,15 +22,10 @@ _PEM = lazy(
     re.DOTALL,
 )
 
-# What stands before a value that is given to a name, in a file, a header, a query or on a command line.
-_GIVEN = lazy(r"([A-Za-z][\w.-]{0,47}+)\\?[\"']? ?[=:] ?\\?[\"']?\Z", re.ASCII)
-_WHOLE = lazy(r"[\w+/.~-]++={0,2}+", re.ASCII)
-_PUBLIC = lazy(
-    r"(?i:ids?|sha\d*|hash|sum|digest|integrity|commit|rev|ref|etag|cursor|after|before|nonce|version|name|path|file"
-    r"|dir|url|branch|address|addr|cid|fingerprint|image|class|slug|model|h1|public_?key|pub|session|request|trace)$"
-)
-_DIGIT = lazy(r"\d")
-_PREFIXED_ID = lazy(r"[A-Za-z]{2,8}_|sha\d+-|0x|Qm|ba[fg]")
+_QUERY_VALUE = lazy(r"=([\w%+/.~-]{16,400}+={0,2}+)", re.ASCII)
+_PARAMETER = lazy(r"[?&;]([A-Za-z][\w.-]{0,40}+)\Z")
+_OF_A_CALLER = lazy(r"(?i)(?:app|api|application|access|consumer|developer|subscription|licen[sc]e)[_-]?(?:id|code)?")
+_HASH = lazy(r"[\da-f]{1,31}|[\da-f]{40}|[\da-f]{64}|\D++")
 
 
 def _read_shapes() -> dict[str, list[tuple[str, str, bool]]]:
@@ -55,7 +48,7 @@ def _shape(prefix: str, rest: str, starts_word: bool) -> re.Pattern[str]:
     return re.compile(prefix + edge + rest, re.ASCII)
 
 
-def _prefixed(text: Text) -> list[Span]:
+def prefixed(text: Text) -> list[Span]:
     shapes = [_shape(*shape) for cue in _SHAPES.keys() & text.cues for shape in _SHAPES[cue] if shape[0] in text.raw]
     return [match.span() for shape in shapes for match in shape.finditer(text.raw)]
 
@@ -66,34 +59,23 @@ def _private(text: Text) -> Iterator[Span]:
         yield from (match.span() for match in _PEM.finditer(text.raw))
 
 
-def _random(text: Text) -> Iterator[Span]:
-    raw, end = text.raw, 0
-    runs = text.ascii.translate(_RUN_TABLE) + b" "
-    while (start := runs.find(_LONG_RUN, end)) >= 0:
-        end = runs.find(b" ", start)
-        if raw[start - 1 : start] in "=:\"' " and (span := _random_value(text, start, end)):
-            yield span
-
-
-def _random_value(text: Text, start: int, end: int) -> Span | None:
-    """Digits and letters of both cases, which no commit id has, under a name that is not one for something public."""
-    raw = text.raw
-    value = raw[start:end]
-    if value.islower() or value.isupper() or not _DIGIT.search(value) or not looks_random(value):
-        return None
-    if start == 0:
-        placed = end == len(raw) and not _prefixed(text)  # A prompt or an output that is nothing else.
-    else:
-        given = _GIVEN.search(raw, max(0, start - 56), start)
-        placed = given is not None and not _PUBLIC.search(given[1])
-    whole = _WHOLE.match(raw, start)
-    if not placed or not whole or _PREFIXED_ID.match(value) or is_path(whole[0][:200]):
-        return None
-    return whole.span()
+def _in_queries(text: Text) -> Iterator[Span]:
+    """Services name their key as they like, so a generated value goes unless its name or its form is that of an id."""
+    for given in _QUERY_VALUE.finditer(text.raw):
+        if not (parameter := _PARAMETER.search(text.raw, max(0, given.start() - 42), given.start())):
+            continue
+        value = unquote(given[1]).rstrip("=.")
+        if _OF_A_CALLER.fullmatch(parameter[1]):
+            secret = looks_random(value) or holds_id(value)
+        else:
+            an_id = is_public(parameter[1]) or holds_id(value) or _HASH.fullmatch(value) or looks_like_id(value)
+            secret = not an_id and looks_random(value) and looks_made_up(value)
+        if secret:
+            yield given.start(1), given.start(1) + len(given[1].rstrip("."))
 
 
 FINDERS = (
-    Finder(_prefixed, frozenset(_SHAPES)),
+    Finder(prefixed, frozenset(_SHAPES)),
     Finder(_private, frozenset({"private"})),
-    Finder(_random, frozenset({ALWAYS})),
+    Finder(_in_queries, frozenset("?")),
 )

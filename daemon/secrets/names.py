@@ -10,7 +10,7 @@ from context_graph.daemon.secrets.text import word_set
 # Every such name holds one of these cues.
 CUES = word_set(
     "pass* pw* secret* token* key* cred* auth* cookie* psk* salt* pepper* mnemonic* "
-    "pat pin otp totp jwt sas senha clave kennwort wachtwoord haslo parola mdp sifre"
+    "appid pat pin otp totp jwt sas senha clave kennwort wachtwoord haslo parola mdp sifre"
 )
 
 _PARTS = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -20,6 +20,12 @@ _SURE = lazy(
     r"|^(?:senha|kennwort|wachtwoord|haslo|parola|mdp|sifre))$"
 )
 _SHORT = frozenset({"pass", "pwd", "pw", "pword"})
+_ABOUT = WORDS["about"] | WORDS["aspect"]
+_PUBLIC = lazy(
+    r"(?i:ids?|sha\d*|hash|sum|digest|integrity|commit|rev|ref|etag|cursor|after|before|nonce|version|name|path|file"
+    r"|dir|url|branch|address|addr|cid|fingerprint|image|class|slug|model|h1|public_?key|pub|session|request|trace"
+    r"|^[hqv]|^utm_\w+)$"
+)
 
 
 class Secrecy(IntEnum):
@@ -31,7 +37,7 @@ class Secrecy(IntEnum):
 @lru_cache(maxsize=1024)
 def secrecy(name: str) -> Secrecy:
     words = [word.lower() for word in _PARTS.findall(name)]
-    if not words or {words[-1], words[-1].removesuffix("s")} & WORDS["about"] or name in ("PASS", "OLDPWD"):
+    if not words or {words[-1], words[-1].removesuffix("s")} & _ABOUT or name in ("PASS", "OLDPWD"):
         return Secrecy.NONE
     *before, last = words
     found = _by_last_word(name, before, last)
@@ -42,16 +48,29 @@ def secrecy(name: str) -> Secrecy:
     return min(found, Secrecy.SOMETIMES) if about else found
 
 
+def is_public(name: str) -> bool:
+    """Whether even a random value is no secret under this name."""
+    words = [word.lower() for word in _PARTS.findall(name)]
+    if not words or "primary" in words:  # Cloud services hand out a primary and a secondary key.
+        return False
+    return bool(_PUBLIC.search(name)) or words[-1] in WORDS["public"] or words[-1] == "id" or _is_open(words)
+
+
+def _is_open(words: list[str]) -> bool:
+    return len(words) > 1 and words[-1] in ("key", "token") and words[-2] in WORDS["open key"]
+
+
 def _by_last_word(name: str, before: list[str], last: str) -> Secrecy:
     qualified = bool(before) and before[-1] in WORDS["kind of key"]
+    if _is_open([*before, last]):
+        return Secrecy.NONE
     if last == "key":
-        if before and before[-1] in WORDS["open key"]:
-            return Secrecy.NONE
         sure = qualified
     elif last == "token":
         sure = qualified or name.isupper() or name.startswith("--")
     elif last in _SHORT or last == "pin":
         sure = name.startswith("--") or (bool(before) and (name.isupper() or last in ("pw", "pwd"))) or name == "PWD"
+        sure = sure or bool(_SURE.search("".join([*before[-1:], last])))
     elif last in WORDS["sometimes"]:
         sure = last == "auth" and bool(before) and name.isupper()
     else:

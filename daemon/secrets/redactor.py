@@ -10,15 +10,17 @@ from collections.abc import Container, Iterable, Sequence
 from functools import cache
 from typing import Self
 from urllib.parse import quote, unquote
+from zlib import crc32
 
-from context_graph.daemon.secrets import arguments, assignments, files, formats, keys, known, prose
+from context_graph.daemon.secrets import arguments, assignments, bare, files, formats, forms, keys, known, lines, prose
 from context_graph.daemon.secrets.cues import Finder, Sieve
 from context_graph.daemon.secrets.known import MAX_KNOWN, Fingerprint
 from context_graph.daemon.secrets.text import MARK, Span, places
 from context_graph.daemon.secrets.values import is_distinctive
 
 MAX_PASSES = 6
-RULES_VERSION = 1  # Raising it has what is stored redacted again.
+MAX_NAMES_MET = 100  # In one payload.
+RULES_VERSION = 2  # Raising it has what is stored redacted again.
 _SHORTEST = 7  # No built-in rule finds anything in a shorter text.
 _MAX_HARMLESS = 1000
 
@@ -30,9 +32,12 @@ class Redactor:
 
     finders: tuple[Finder, ...] = (
         *keys.FINDERS,
+        *bare.FINDERS,
         *formats.FINDERS,
         *assignments.FINDERS,
         *prose.FINDERS,
+        *lines.FINDERS,
+        *forms.FINDERS,
         *files.FINDERS,
         *arguments.FINDERS,
     )
@@ -47,6 +52,7 @@ class Redactor:
         self.learned: dict[str, Fingerprint] = {}  # The values that it did not know. They are never stored.
         self._names: Container[int] = ()
         self.names_met: list[int] = []  # The digests of the names that it has met and `_names` lacks.
+        self._spared = False  # A name has spared something in the present text.
 
     def remembering(
         self, fingerprints: Iterable[Fingerprint] = (), key: bytes = b"", names: Container[int] = ()
@@ -58,7 +64,7 @@ class Redactor:
         other = object.__new__(type(self))  # This is done for every event, and `copy` takes ten times as long.
         other._sieve, other._patterns, other._harmless = self._sieve, self._patterns, self._harmless
         other._key, other._known, other.learned = key, tuple(fingerprints), {}
-        other._names, other.names_met = names, []
+        other._names, other.names_met, other._spared = names, [], False
         return other
 
     def learn(self, value: str) -> None:
@@ -69,6 +75,20 @@ class Redactor:
                 self._known += (mark,)
                 self.learned[form] = mark
 
+    def meet(self, names: Iterable[str]) -> None:
+        """Take note of names from code or paths. One that is known as a secret stays a secret."""
+        if self._key is None:
+            return
+        for name in names:
+            if len(self.names_met) < MAX_NAMES_MET and not self.is_name(name) and not self._named(name):
+                self.names_met.append(_digest(name))
+
+    def is_name(self, value: str) -> bool:
+        return (digest := _digest(value)) in self._names or digest in self.names_met
+
+    def secrets_in(self, text: str) -> list[str]:
+        return [text[start:end] for start, end in self._find(text)]
+
     def without_rules(self, text: str) -> str:
         """Take out only the known secrets, and what the user's patterns match."""
         return _replace(text, spans) if (spans := self._named(text)) else text
@@ -77,7 +97,7 @@ class Redactor:
         if (seen := hash((text, self._known))) in self._harmless:
             return text
         # Taking one secret out can uncover the edge of another, so go on until nothing changes.
-        cleaned = text
+        cleaned, self._spared = text, False
         for _ in range(MAX_PASSES):
             spans = self._find(cleaned)
             if not spans or (again := _replace(cleaned, spans)) == cleaned:
@@ -85,23 +105,32 @@ class Redactor:
             cleaned = again
         else:
             return MARK
-        if cleaned is text:
+        if cleaned is text and not self._spared:  # Another session may not know the name.
             if len(self._harmless) >= _MAX_HARMLESS:
                 self._harmless.clear()
             self._harmless.add(seen)
         return cleaned
 
     def _find(self, text: str) -> list[Span]:
-        spans = self._sieve.spans(text) if len(text) >= _SHORTEST else []
+        spans = self._sieve.spans(text, self._spares) if len(text) >= _SHORTEST else []
         for start, end in sorted(spans):
             self.learn(text[start:end])
         return spans + self._named(text) if self._known or self._patterns else spans
+
+    def _spares(self, value: str) -> bool:
+        spares = self.is_name(value)
+        self._spared |= spares
+        return spares
 
     def _named(self, text: str) -> list[Span]:
         spans = list(known.find(text, self._known, self._key)) if self._known and self._key is not None else []
         for pattern in self._patterns:
             spans += [match.span() for match in pattern.finditer(text) if match[0]]
         return spans
+
+
+def _digest(name: str) -> int:
+    return crc32(name.encode("utf-8", "replace"))
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

@@ -1,6 +1,7 @@
 """A text as the finders see it."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 MARK = "[REDACTED]"
@@ -14,6 +15,7 @@ class Text:
     lowered: str  # Every character is where it is in `raw`.
     ascii: bytes  # In lower case too, with a question mark for each character beyond ASCII.
     cues: set[str]  # The finders' cues that the text holds.
+    is_name: Callable[[str], bool]  # Whether the session has seen a value as code or as a path. Only a guess asks.
 
     def places(self, *hints: str) -> list[int]:
         """Where any of the hints stands, in order. A cue will do as a hint."""

@@ -5,17 +5,20 @@ from functools import lru_cache
 from context_graph.daemon.lazy import lazy
 
 _STAND_IN = lazy(
-    r"\$[{(]|\$(?:[A-Z_][A-Z_0-9]*+|[a-z_]++\d?|[A-Za-z_:]++|\d)(?:$|[/,;)}$\\\"' :.])|[-?+]?\}|[\^~]\d+\.|\[\]|\{|#\{"
-    r"|%[s(]|%\w+%$|(?:%[-.\d]*+[dfrsx][-.,:/ ]*+){2,}$"
+    r"\$[{(]|\$(?:[A-Z_][A-Z_0-9]*+|[a-z_]++\d?|[A-Za-z_:]++|\d)(?:$|[/,;)}$\\\"' :.])"
+    r"|[-?+]?\}|\?\w*+(?:\}|$)|[\^~]\d+\.|\[\]|\{|#\{"
+    r"|\[[A-Z]++\]$|![A-Za-z]{3,8}$|\d++\.\d++\.\d++$|%[qv]\b|%[s(]|%\w+%$|(?:%[-.\d]*+[dfrsx][-.,:/ ]*+){2,}$"
     r"|<|\*{3}|\.{3}|…|•{3}|\[REDACTED\]$|(?i:x{3,}$|(?:your|my)[-_ ][a-z_ -]*+$)|op://|arn:"
 )
 _KEYWORD = lazy(
     r"(?i:none|null|nil|true|false|undefined|yes|no|on|off|str|string|int|bool|boolean|number|bytes|any|await|new"
     r"|required|optional|include|omit|same-origin|read|write|inherit|enabled|disabled|redacted)\W*$"
+    r"|pass(?:word)?$"
 )
 _CODE = lazy(
     r"[-!&*@:]?[A-Za-z_][\w.?:]*+(?:[(\[](?:$|[\"'`()\[\]{]|[\w.]*+(?:$|[,()\[\]=]))|<[A-Z])|[(\[|>]"
-    r"|@?[A-Za-z_]\w{0,23}+(?:\??\.(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Za-z_]++))++\W*$|[A-Za-z_]++[,;):]+$"
+    r"|@?[A-Za-z_]\w{0,23}+(?:\??\.(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Za-z_]++(?:\d++(?=\.))?))++\W*$"
+    r"|[A-Za-z_]++[,;):]+$|\d>|[\w.:-]+->\w"
     r"|[A-Za-z_.]{3,}+[(\[<][^!@#$%^]*+$|&[\['a-z]\w*+\W|\w++(?:::\w|=\{)|.*?\\(?:[nt]\W|[dsw][*+])"
 )
 _PARTS = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
@@ -24,18 +27,26 @@ _PATH = lazy(
     r"|@?[a-z_.][a-z\d_.-]*+/[\w.@/*-]*+$"
     r"|[\w./@*\[\]-]+\.(?:[a-z]{1,5}|p12|properties|keystore)(?:[:#(]L?\d[\d:,)L-]*+)?$"
 )
-# Names of algorithms and standards, versions, amounts, dates and tickets: words with digits that nobody made up.
+# Algorithms, standards, versions, amounts, dates, tickets, adjectives, colours: words with digits that nobody made up.
 _TECHNICAL = lazy(
     r"(?i:(?:.*[-_/(])?(?:sha|md|aes|rsa|[herp]s|base|utf|argon|pbkdf|hkdf|oauth|ed|x|secp|p|pkcs|tls|ssl|http|ipv"
-    r"|u?int|float|blake|x?chacha|poly|bip|eip|erc|rfc|iso|fido|auth|web|win|python|ec|s|k|e|i|v|curve|ristretto)"
-    r"[-#v]?\d{1,5}(?:[a-z]{1,2}\d?)?(?:[-_/.)].*|(?-i:[A-Z][a-z]{2}.*))?|1password|[2m]fa\b.*|log4j.*)$"
+    r"|u?int|float|blake|x?chacha|poly|bip|eip|erc|rfc|iso|fido|auth|web|win|python|ec|s|k|e|i|v|curve|ristretto"
+    r"|[bs]crypt|nist|fips)[-#v]?\d{1,5}(?:url|[a-z]{1,2}\d?)?(?:[-_/.)].*|(?-i:[A-Z][a-z]{2}.*))?"
+    r"|1password|[2m]fa\b.*|log4j.*)$"
     r"|[#~<>=v]*+\d[\d.,:/x+TZ-]*+(?:[a-zA-Z%]{1,2}|-?(?:bit|byte|char|digit|word|min|hour|day|sec)[a-z-]*+)?$"
     r"|[A-Z]{2,8}-\d{1,5}$|[\w.-]++(?:@v?\d++\.[\d.]++|:\d{2,5})$"
+    r"|[\w-]+-[a-z]{3,}ed$|#[\da-fA-F]{6}$"
 )
 _MIXED = lazy(r"[A-Za-z][^A-Za-z]*?\d|\d[^A-Za-z]*+[A-Za-z]|[A-Za-z][!@#$%^&*+~?]++[A-Za-z]|^[!#%^][A-Za-z]")
 _CONSTANT = lazy(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$|--?[a-z][a-z\d-]*+(?:=|$)|\w++=[\w.\"'-]")
+_PUBLIC = lazy(r"0x[\da-fA-F]{40}$|(?i:sha\d++|md5):|[\w.+-]++@[a-z][a-z\d-]*+(?:\.[a-z]{2,}+)++$")
+_SLUG_PART = r"(?:[a-z]{1,16}+\d{0,3}+[a-z]{0,5}+|\d{1,4}+[a-z]{0,3}+)"
+_SLUG = lazy(rf"(?![a-z\d]++_[a-z\d]++$){_SLUG_PART}(?:[-_.:/]{_SLUG_PART})++$")
+_SIGN = lazy(r"[!%^&*]|.[@#$]")  # At its start, one of the last three marks a variable or a tag.
 _CONSONANTS = lazy(r"[b-df-hj-np-tv-xz]{6}")
-_UUID = lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-")
+_ID = lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-|-\w++-[0-9a-f]{40}")
+_PREFIXED_ID = lazy(r"[A-Za-z]{2,8}_|sha\d+-|0x|Qm|ba[fg]|AAAA")
+_NUMBERED_NAME = lazy(r"[A-Za-z_]++\d")
 _COMMIT = lazy(r"[0-9a-f]{7,12}$|[0-9a-f]{40}$")
 
 
@@ -56,8 +67,18 @@ def is_technical(value: str) -> bool:
     return bool(_TECHNICAL.match(value)) and not (len(value) > 19 and looks_random(value))
 
 
-def holds_uuid(value: str) -> bool:
-    return bool(_UUID.search(value))
+def is_slug(value: str) -> bool:
+    """Small words and numbers, joined as in the name of a resource or a style: `color-primary-500`."""
+    return bool(_SLUG.match(value)) and not looks_random(value)
+
+
+def holds_id(value: str) -> bool:
+    """A UUID, or a hash at the end of a name."""
+    return bool(_ID.search(value))
+
+
+def looks_like_id(value: str) -> bool:
+    return bool(_PREFIXED_ID.match(value))
 
 
 def may_be_commit(value: str) -> bool:
@@ -86,7 +107,17 @@ def looks_made_up(value: str) -> bool:
     value = value[:200]
     if len(value) < 6 or not (_MIXED.search(value) or looks_random(value)) or _is_ordinary(value):
         return False
-    return not is_technical(value)
+    return not is_technical(value) and not _PUBLIC.match(value)
+
+
+def looks_chosen(value: str) -> bool:
+    """Made up, and with the capitals or signs that are asked of a password and that most names lack."""
+    plain = value.islower() or value.isupper() or _NUMBERED_NAME.fullmatch(value)
+    return " " not in value and (has_sign(value) or not plain) and looks_made_up(value)
+
+
+def has_sign(value: str) -> bool:
+    return bool(_SIGN.search(value))
 
 
 def is_distinctive(value: str) -> bool:

@@ -1,10 +1,12 @@
 """What spares the redactor work never makes it miss a secret."""
 
+import importlib
 import itertools
+import pkgutil
 import re
 import string
 
-from context_graph.daemon.secrets import arguments, assignments, cues, files, formats, keys, names, prose, values
+from context_graph.daemon import secrets
 from context_graph.daemon.secrets.cues import Finder, Sieve
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.secrets.text import MARK
@@ -13,7 +15,8 @@ SECRET = "vexing" + "7Otter9"
 
 
 def test_no_pattern_is_compiled_on_import():
-    for module in (arguments, assignments, cues, files, formats, keys, names, prose, values):
+    for found in pkgutil.iter_modules(secrets.__path__, f"{secrets.__name__}."):
+        module = importlib.import_module(found.name)
         assert [name for name, value in vars(module).items() if isinstance(value, re.Pattern)] == []
 
 

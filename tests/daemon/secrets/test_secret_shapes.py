@@ -1,14 +1,27 @@
+from pathlib import Path
+
 import pytest
 
 from context_graph.daemon.secrets.files import holds_secrets
 from context_graph.daemon.secrets.redactor import Redactor
 from support import payloads as p
-from support.shapes import Shape, leaks, read_shapes
+from support.shapes import Shape, is_changed, leaks, read_shapes
+
+CAUGHT, SPARED = (read_shapes(Path(__file__).with_name(name)) for name in ("caught.tsv", "spared.tsv"))
 
 
-@pytest.mark.parametrize("shape", read_shapes(), ids=lambda shape: shape.template)
+@pytest.mark.parametrize("shape", read_shapes() + CAUGHT, ids=lambda shape: shape.template)
 def test_a_secret_goes_however_it_is_written(shape):
     assert not leaks(shape)
+
+
+@pytest.mark.parametrize("shape", SPARED, ids=lambda shape: shape.template)
+def test_a_look_alike_stays(shape):
+    assert not is_changed(shape)
+
+
+def test_the_search_for_changes_finds_one():
+    assert is_changed(Shape("file:notes.md", "The password is swordfish"))
 
 
 def test_the_search_for_leaks_finds_one():
