@@ -143,7 +143,8 @@ class Scrubber:
 
     def _list_of_terms(self, terms: Terms) -> None:
         if not _SECRET_WORDS.isdisjoint(terms.words):  # The text is gone, so that is all the evidence there is.
-            self.terms.update(term for odd in filter(looks_made_up, terms.symbols) for term in terms_of(odd).all)
+            odd = (each for each in terms.symbols if looks_made_up(each) and not self.redact.is_name(each))
+            self.terms.update(term for each in odd for term in terms_of(each).all)
         for kind in (terms.words, terms.symbols, terms.files):
             kept = self._terms(" ".join(kind)).split()
             self._changes += kept != kind

@@ -49,17 +49,25 @@ class Arrivals:
     def __init__(self, redact: Redactor) -> None:
         self._redact = redact
         self._scrubbers: dict[str, Scrubber] = {}  # By session.
+        self._met: dict[str, set[int]] = {}
         self._sessions: dict[str, list[str]] = {}  # By project or repository.
 
     def study(self, kind: schema.Kind, key: bytes, record: object) -> None:
         if kind in WITH_TEXT:
             name = kind.name_in(key)
-            scrubber = self._scrubbers.get(name) or Scrubber(self._redact.remembering())
+            names = self._names(name, record)
+            scrubber = self._scrubbers.get(name) or Scrubber(self._redact.remembering(names=names))
             if scrubber.clean(record):
                 self._scrubbers[name] = scrubber
             if isinstance(record, Session):
                 for place in {record.project, record.repository}:
                     self._sessions.setdefault(place, []).append(name)
+
+    def _names(self, session_id: str, record: object) -> set[int]:
+        """A log comes before its state, and tells of each name when it is first met."""
+        names = self._met.setdefault(session_id, set())
+        names.update(record.request.event.names if isinstance(record, schema.Logged) else ())
+        return names
 
     def clean(self, kind: schema.Kind, key: bytes, record: object) -> None:
         name = kind.name_in(key)
@@ -159,14 +167,16 @@ def _memory(store: Store, session: Session) -> Iterator[Record]:
 
 
 def _redact_session(store: Store, session_id: str, redact: Redactor, changes: Changes, dry_run: bool = False) -> bool:
-    scrubber, session, changed = Scrubber(redact.remembering(key=store.tally.key)), Session(session_id), False
+    session, changed = Session(session_id), False
+    with suppress(CorruptedIdentity):
+        session = schema.decode(store.database.get(schema.STATE.key(session_id)) or b"", schema.STATE)
+    scrubber = Scrubber(redact.remembering(key=store.tally.key, names=session.names))
     for kind, _, data in _records(store, session_id):
         try:
             record = schema.decode(data, kind)
         except CorruptedIdentity:
             changed = True
             continue
-        session = record if kind is schema.STATE else session
         changed |= scrubber.clean(record)
     if not changed:
         return False

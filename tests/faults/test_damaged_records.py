@@ -18,7 +18,8 @@ from support.work import INVOICES, SPRITES
 JUNK = b"\xc1\xff junk"
 GOAL = "rounding of VAT"
 WHOLE_SESSION = (schema.SNAPSHOT, schema.STATE, schema.PREVIOUS, schema.EVENT)
-ALWAYS_STORED = [kind for kind in schema.KINDS if kind not in (schema.LOOP, schema.COUNTED, schema.NOTICES)]
+SOMETIMES_STORED = (schema.LOOP, schema.COUNTED, schema.LEARNED, schema.THINNED, schema.NOTICES)
+ALWAYS_STORED = [kind for kind in schema.KINDS if kind not in SOMETIMES_STORED]
 
 
 def spoil(home, *prefixes, value=JUNK):

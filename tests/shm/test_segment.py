@@ -107,7 +107,7 @@ def test_no_value_shows_unless_the_daemon_takes_events_and_knows_the_session(hom
     assert format_brief("other", home) == UNKNOWN_BRIEF
     writer.beat(0)
     assert format_brief("one", home) == UNKNOWN_BRIEF
-    writer.withdraw("one")
+    writer.erase(layout.SLOTS, "one")
     writer.beat(layout.TAKING)
     assert format_brief("one", home) == UNKNOWN_BRIEF
 

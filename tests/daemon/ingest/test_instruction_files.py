@@ -102,6 +102,7 @@ def test_a_saved_file_takes_effect_with_no_event_and_a_dead_daemon_stops_nothing
     assert running.cgctl("rules", "harden", "AGENTS.md:1").stdout.startswith("Hardened")
     assert running.hook(p.proposed(p.bash("git push -f")), "consciousness brief").stdout.startswith("[C:")
     running.stop()
+    assert "rules are not being checked" in verdict().stdout
     done = verdict()
     assert (done.returncode, done.stdout, done.stderr) == (0, "[C:? r=? IC=?]\n", "")
     assert "ran unchecked" in running.cgctl("status").stdout

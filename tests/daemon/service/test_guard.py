@@ -104,7 +104,7 @@ def test_it_can_be_switched_off(rig, switch):
         lambda rig: rig.play(p.prompt("Never edit vendor/.")),
         lambda rig: rig.play(p.prompt("Rule: never edit vendor/.", session_id="other")),
         lambda rig: (write_files(rig.project, RULES), rig.play(p.prompt("go on"))),
-        lambda rig: (write_files(rig.project, RULES), rig.core.rule_cache.refresh()),
+        lambda rig: (write_files(rig.project, RULES), rig.core.rule_cache.refresh(), rig.work()),
     ],
     ids=["pin", "add", "typed", "another session", "file at a prompt", "file saved"],
 )

@@ -72,12 +72,12 @@ def test_a_dream_that_fails_is_tried_once_more_when_its_loop_times_out(rig):
     assert (dreaming["loops_timed_out"], dreaming["loops_closed"]) == (1, 1)
 
 
-def test_a_long_sessions_log_is_trimmed_and_an_unused_project_keeps_only_its_pins(rig):
-    rig.configure("[retention]\nsession_events = 100\n")
+def test_a_long_sessions_log_is_thinned_and_an_unused_project_keeps_only_its_pins(rig):
+    rig.configure("[retention]\nsession_events = 100\ndays = 90\n")
     rig.ask("pin", rule="Use tabs.")
     rig.play(*opening(calls=150), *stuck(1), p.session_end())
     rig.wait(3600)
-    assert len(rig.ask("timeline")["moments"]) == 100
+    assert sum(bool(moment["facets"]) for moment in rig.ask("timeline")["moments"]) == 99
     assert rig.ask("recall", query="zebra")["memories"]
     rig.wait(91 * 86400)
     assert (rig.ask("sessions"), rig.ask("recall", query="zebra")["memories"]) == ([], [])

@@ -9,7 +9,8 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from context_graph.daemon.store import STORE_VERSION, counted, folder, schema
+from context_graph.daemon.store import STORE_VERSION, counted, folder, schema, thinning
+from context_graph.daemon.store.calendar import Calendar
 from support import payloads as p
 from support.rig import Rig
 from support.scenes import opening, stuck, unstuck
@@ -26,6 +27,9 @@ def fill(rig):
     store = rig.core.store
     store.write(schema.NOTICES, [schema.Notice(rig.clock.now, "An example of a notice.", told=True)])
     counted.bar(store, "forgotten")
+    counted.count(store, p.PROJECT, p.SESSION, "a record", first=True)
+    thinning.thin_log(store, store.summary(p.SESSION), keep=10)
+    store.write(schema.CALENDAR, Calendar(rig.clock.now, rig.clock.now))
     store.commit()
 
 

@@ -43,7 +43,6 @@ def old(rig, monkeypatch):
         rig.core.redact = Redactor()
         for name in ("first", "second"):
             rig.play(*leaky_session(name))
-        rig.ask("pin", rule=f"Log in with the password {SECRETS[0]}")
         shutil.copy(rig.ask("export")["path"], rig.root / "export.jsonl")
     store, aside = rig.core.store, Path(rig.home.aside)
     store.tally.redacted_by = 0
@@ -83,7 +82,7 @@ class KilledError(BaseException):
     pass
 
 
-@pytest.mark.parametrize("step", ["_commit", "_redact_files", "_redact_copies", "purge"])
+@pytest.mark.parametrize("step", ["_commit", "_redact_files", "_redact_copies", "_rewrite"])
 def test_an_upgrade_that_is_cut_off_goes_on_at_the_next_start(old, monkeypatch, step):
     real = getattr(redacting, step)
 
