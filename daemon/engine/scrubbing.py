@@ -15,6 +15,8 @@ from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.drift.goal import Goal
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.lazy import lazy
+from context_graph.daemon.memory.digest import Digest
+from context_graph.daemon.rules.instructions import typed_rule
 from context_graph.daemon.rules.rule import without_false_checks
 from context_graph.daemon.rules.stored_rules import StoredRules
 from context_graph.daemon.rules.verdict import Verdict
@@ -126,9 +128,12 @@ class Scrubber:
             rules.unconfirmed = [*map(clean, rules.unconfirmed)]
             rules.hard = [without_false_checks(replace(each, text=clean(each.text))) for each in rules.hard]
             self._changes += msgspec.msgpack.encode(rules) != before
-        elif (cleaned := [*map(clean, rules)]) != rules:
-            self._changes += 1
-            rules[:] = cleaned
+            return
+        cleaned = [*map(clean, rules)]
+        if isinstance(holder, Digest):  # A sentence of a prompt that has no check reads as if it were typed today.
+            cleaned = [text if typed_rule(text).checks else self.redact.with_names_alone()(text) for text in cleaned]
+        self._changes += cleaned != rules
+        rules[:] = cleaned
 
     def _withhold(self, call: Call) -> None:
         excerpt, failure, terms = call.excerpt, call.failure, {*call.input_terms.all, *call.result_terms.all}

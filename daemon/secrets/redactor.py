@@ -67,6 +67,12 @@ class Redactor:
         other._names, other.names_met, other._spared = names, [], False
         return other
 
+    def with_names_alone(self) -> Self:
+        """A copy that knows the same names, and no secret."""
+        other = self.remembering(names=self._names)
+        other.names_met = [*self.names_met]
+        return other
+
     def learn(self, value: str) -> None:
         if self._key is None or MARK in value or len(self.learned) >= MAX_KNOWN or not is_distinctive(value):
             return

@@ -23,7 +23,7 @@ def failures(machine):
 def test_a_sound_installation_passes_and_gains_no_session(machine):
     machine.cgctl("install", "--yes")
     passed = {name for name, check in machine.doctor(code=0).items() if check["outcome"] == "ok"}
-    assert passed == {"home", "settings", "mcp", "daemon", "versions", "store", "round trip"}
+    assert passed == {"home", "settings", "mcp", "daemon", "versions", "store", "rules", "round trip"}
     assert machine.status()["sessions"] == []
 
 

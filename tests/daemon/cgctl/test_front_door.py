@@ -35,7 +35,7 @@ def test_config_set_changes_one_value_and_keeps_the_rest(rig):
     [
         ("watch.gaurd", "false", "unknown field `gaurd`"),
         ("watch.mode", "loud", "one of nudge, observe"),
-        ("retention.days", "-1", "> 0"),
+        ("retention.days", "-1", ">= 0"),
         ("log_level.x", "1", "is a setting"),
         ("redaction.patterns", "['(']", "("),
     ],

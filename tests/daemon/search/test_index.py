@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from context_graph.daemon.service.methods import search
-from context_graph.daemon.store import folder
+from context_graph.daemon.store import folder, schema
 from released.stored import HERE, WRITTEN_AT
 from support import payloads as p
 from support.rig import Rig
@@ -144,6 +144,7 @@ def test_a_search_says_so_while_sessions_are_missing(rig, monkeypatch):
 
 @pytest.mark.parametrize("how", ["forgotten", "expired"])
 def test_no_byte_of_a_session_that_has_gone_stays(rig, how):
+    rig.configure("[retention]\ndays = 90")
     visit(rig, "old", "Count the xylqz herd.")
     rig.wait(60 * DAY)
     visit(rig, "new", "Count the wombats.")
@@ -152,15 +153,18 @@ def test_no_byte_of_a_session_that_has_gone_stays(rig, how):
     assert found(rig, "count") == ["new"] and b"xylqz" not in index_bytes(rig)
 
 
-def test_the_start_of_a_log_that_was_trimmed_goes(rig):
+def test_the_start_of_a_log_that_was_thinned_is_still_found(rig):
     rig.configure("[retention]\nsession_events = 100")
     rig.play(p.prompt("Count the xylqz herd."), *(p.bash(f"count {number}") for number in range(170)))
     assert found(rig, "xylqz")
     rig.core.persist()
     rig.wait(4000)
     rig.wait(10)
-    assert b"xylqz" not in index_bytes(rig)
-    assert (found(rig, "xylqz"), found(rig, "60"), found(rig, "169")) == ([], [], [p.SESSION])
+    assert sum(bool(entry.moment.facets) for entry in rig.core.store.records(schema.EVENT)) == 100
+    before = rig.ask("turns", ref=f"{p.SESSION}:60", around=3)
+    rig.core.store.search.start_over()
+    assert found(rig, "xylqz") == found(rig, "60") == found(rig, "169") == [p.SESSION]
+    assert rig.ask("turns", ref=f"{p.SESSION}:60", around=3) == before
 
 
 def test_the_size_cap_counts_the_index_and_what_stays_can_be_searched(memory_path):
