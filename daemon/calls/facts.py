@@ -66,6 +66,8 @@ class Run(NamedTuple):
     branch: str  # Empty if unknown.
     gate: Gate | None
     looks: bool  # It only prints or searches, so its flags may be mere text.
+    elsewhere: bool = False  # It runs in a container or on another machine.
+    stdin: str = ""  # A here-document, or what `echo` pipes in.
 
     @property
     def tasks(self) -> list[str]:
@@ -128,7 +130,19 @@ def _take_program(facts: Facts, program: Program, proposal: Proposal) -> None:
     head = (form.name, *form.operands)
     gate = _GATES.get(head[:2]) or _GATES.get(head[:3])
     wrapped = tuple(form_of(written[at:]) for at in starts)
-    facts.runs.append(Run(form, wrapped, words, folder, facts.branch, gate, program.work is Work.LOOK))
+    facts.runs.append(
+        Run(
+            form,
+            wrapped,
+            words,
+            folder,
+            facts.branch,
+            gate,
+            program.work is Work.LOOK,
+            program.elsewhere,
+            program.stdin.text if program.stdin else "",
+        )
+    )
     if folder is None or not is_inside(folder):
         return
     if head[:2] in (("git", "checkout"), ("git", "switch")):

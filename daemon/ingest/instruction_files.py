@@ -18,8 +18,9 @@ from context_graph.daemon.rules.checks.command import Command
 from context_graph.daemon.rules.checks.content import Content
 from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, Instructions
 from context_graph.daemon.rules.rule import Rule, why_unchecked
+from context_graph.daemon.rules.sentences import without_replaced
 from context_graph.daemon.rules.source import Origin, RulesError
-from context_graph.daemon.rules.team import TEAM_FILE
+from context_graph.daemon.rules.team import TEAM_FILE, USER_FILE
 from context_graph.daemon.text.paths import DOCUMENTS
 
 MAX_FILES, MAX_BYTES, MAX_DEPTH = 200, 1_000_000, 5
@@ -113,6 +114,7 @@ def read_folder(
         reader.folder(f"{site.project}/{folder}", places.instructions, _Scope(Origin.PROJECT, inside, folder))
     else:
         reader.folder(site.user_folder, places.user_instructions, _Scope(Origin.USER, ()))
+        reader.file(f"{site.user_folder}/{USER_FILE}", _Scope(Origin.USER, ()))
         reader.file(f"{site.project}/{TEAM_FILE}", _Scope(Origin.PROJECT, inside))
         reader.folder(site.project, places.instructions, _Scope(Origin.PROJECT, inside))
         for above in _above(site.project) if places.reads_above else ():
@@ -120,8 +122,8 @@ def read_folder(
     unique: dict[tuple[object, ...], Rule] = {}
     for rule in reader.reading.rules:
         unique.setdefault((rule.key, rule.lead, rule.globs), rule)
-    reader.reading.rules = list(unique.values())
-    reader.reading.checked = [rule for rule in unique.values() if rule.checks]
+    reader.reading.rules = without_replaced(list(unique.values()))
+    reader.reading.checked = [rule for rule in reader.reading.rules if rule.checks]
     reader.reading.refusals += filter(None, map(why_unchecked, unique.values()))
     return reader.reading
 
@@ -129,9 +131,11 @@ def read_folder(
 def joined(readings: Sequence[Reading]) -> Reading:
     if len(readings) == 1:
         return readings[0]
+    nested = [rule for each in readings[1:] for rule in each.rules]
+    nested = without_replaced(nested, readings[0].checked)
     return Reading(
-        [rule for each in readings for rule in each.rules],
-        [rule for each in readings for rule in each.checked],
+        [*readings[0].rules, *nested],
+        [*readings[0].checked, *(rule for rule in nested if rule.checks)],
         list(dict.fromkeys(text for each in readings for text in each.refusals)),
         [text for each in readings for text in each.remarks],
         {path: stamp for each in readings for path, stamp in each.stamps.items()},

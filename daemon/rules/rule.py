@@ -20,6 +20,8 @@ class Rule(Struct, frozen=True, omit_defaults=True):
     globs: tuple[str, ...] = ()  # and only for these paths.
     hard: bool = False  # Only the user's own command sets this.
     checks: tuple[Check, ...] = ()  # With none, the rule is only remembered.
+    uncovered: str = ""  # What its checks leave out. Empty if they hold all of it.
+    compiles: str | None = None  # For an entry of a TOML file, the file that its sentence is from, or "" for any.
 
     @property
     def key(self) -> str:

@@ -13,6 +13,7 @@ from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.rules.source import Origin, RulesError
 
 TEAM_FILE = ".claude/context-graph-rules.toml"
+USER_FILE = "context-graph-rules.toml"  # In the client's own folder, beside the user's instructions.
 _KEYS = {"text", *(field.encode_name for kind in KINDS for field in msgspec.structs.fields(kind.KEYS))}
 
 

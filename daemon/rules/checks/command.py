@@ -27,6 +27,8 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
     barred: tuple[Pattern, ...]
     allowed: tuple[Pattern, ...] = ()
     instead: str = ""
+    on_host: bool = False  # It may run in a container or on another machine.
+    containing: tuple[str, ...] = ()  # Its arguments or its input hold one of these, in any case.
 
     @classmethod
     def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
@@ -47,8 +49,13 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
                     yield permission.command_wordings(pattern, form, bool(self.instead))
 
     def _barred(self, pattern: Pattern, run: Run) -> Form | None:
-        if run.looks and not pattern.words:
+        if (run.looks and not pattern.words) or (self.on_host and run.elsewhere):
             return None
+        if self.containing:
+            text = " ".join(" ".join([*run.words[1:], run.stdin]).casefold().split())
+            only_says = not pattern.words and run.form.name in ("git", "gh")
+            if only_says or not any(each.casefold() in text for each in self.containing):
+                return None
         forms = (run.form, *run.wrapped)
         form = next((form for form in forms if matches(pattern, form, run.branch)), None)
         return None if form is None or any(matches(each, form) for each in self.allowed for form in forms) else form
