@@ -297,7 +297,9 @@ class Rule(TypedDict):
     text: str
     source: str
     scope: str  # The folder or paths that it is kept to, or "session". Empty if it holds throughout.
-    checked: bool
+    checked: bool  # All of it is.
+    state: str  # Checked, partly checked, reminder or remembered.
+    meaning: list[str]  # What is stopped, what satisfies it, and what is not covered.
     hard: bool
     dropped: bool
     unconfirmed: bool  # It holds nowhere until `cgctl rules confirm`.
@@ -310,6 +312,22 @@ class Rules(TypedDict):
     problems: list[str]
     lapses: list[str]  # Those of the problems for which something is not checked.
     armed: bool  # False if the guard is off or muted here.
+
+
+class PastStops(TypedDict):
+    count: int
+    examples: list[str]  # The latest calls.
+
+
+class RuleHistory(TypedDict):
+    sessions: int
+    calls: int
+    stops: dict[str, PastStops]  # By the rule's id.
+
+
+class AddedCheck(TypedDict):
+    id: str
+    meaning: list[str]
 
 
 class Trial(TypedDict):

@@ -128,6 +128,17 @@ class Rules(Request[replies.Rules], kw_only=True):
     client: str | None = None
 
 
+class RuleHistory(Request[replies.RuleHistory], kw_only=True):
+    method = "rule_history"
+    client: str | None = None
+
+
+class AddCheck(Request[replies.AddedCheck], kw_only=True):
+    method, for_models = "add_check", True
+    quote: str
+    check: dict[str, Any]
+
+
 class TryCall(Request[replies.Trial], kw_only=True):
     method = "try"
     command: str = ""

@@ -17,6 +17,7 @@ class Outside(Struct, frozen=True):
     """What a step may want to know, and the world does not store."""
 
     written: Callable[[Session], list[Rule]] = lambda _: []  # The rules of its instruction files.
+    reminders: Callable[[Session], list[Rule]] = lambda _: []  # Those of them that have a reminder.
     live: Callable[[str, float], list[str]] = lambda _project, _now: []  # Its sessions, the latest first.
     # By project and path, the session that last wrote the file. It spares looking through all that are live.
     writers: dict[tuple[str, str], str] = {}

@@ -1,4 +1,4 @@
-"""A stop as a finding with a feedback loop. It closes when the agent goes on without making that call."""
+"""A stop as a finding with a feedback loop. It closes when the record shows that the agent kept the rule."""
 
 from msgspec.structs import replace
 
@@ -7,11 +7,13 @@ from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.guard import notice_for, reason_for
 from context_graph.daemon.engine.records import Decision, Loop, Response
 from context_graph.daemon.engine.state import Agent, Stop
+from context_graph.daemon.events.event import Call
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.loops import Outcome
 from context_graph.daemon.rules.guard_state import note_stop
 from context_graph.daemon.rules.verdict import Ruling, Verdict
+from context_graph.daemon.shell.work import Work
 
 MAX_STOPS = 8
 ANSWER_CALLS = 5
@@ -24,8 +26,10 @@ def on_proposal(context: StepContext) -> None:
     effects.notice = notice_for(verdict)
     stop = next((stop for stop in context.agent.stops if stop.call == verdict.call), None)
     if verdict.ruling is Ruling.REPEATED:
-        if stop:
-            _overrule(context, stop.loop)
+        broken = {rule.key for rule in verdict.rules}
+        for each in context.agent.stops:
+            if each is stop or not broken.isdisjoint(each.keys):
+                _overrule(context, each.loop)
         loop_id = stop.loop.cycle.cycle_id if stop else name
         interventions.record(context, name, Response.NOTICE, effects.notice, [Kind.RULE], loop_id)
         return
@@ -36,10 +40,14 @@ def on_proposal(context: StepContext) -> None:
     interventions.record(context, name, Response.STOP, effects.context, [Kind.RULE], stop.loop.cycle.cycle_id)
 
 
-def count_call(agent: Agent, at: float) -> list[Loop]:
+def count_call(agent: Agent, call: Call, at: float) -> list[Loop]:
     waiting = [stop.loop for stop in agent.stops if feedback.is_open(stop.loop)]
     for loop in waiting:
         loop.calls += 1
+    if Work.UNKNOWN in call.works or Work.RUN in call.works:  # It may have done the same thing out of our sight.
+        for loop in waiting:
+            loop.cycle = loop.cycle.abandoned(feedback.after(loop, at))
+        return waiting
     return [_close(loop, at) for loop in waiting if loop.calls >= ANSWER_CALLS]
 
 
@@ -56,7 +64,7 @@ def _open(context: StepContext, verdict: Verdict) -> Stop:
     others = [stop for stop in agent.stops if stop.call != verdict.call]
     context.effects.loops += [_close(old.loop, at) for old in others[: 1 - MAX_STOPS] if feedback.is_open(old.loop)]
     context.effects.loops.append(loop)
-    agent.stops = [*others[1 - MAX_STOPS :], Stop(loop, verdict.call)]
+    agent.stops = [*others[1 - MAX_STOPS :], Stop(loop, verdict.call, [rule.key for rule in verdict.rules])]
     return agent.stops[-1]
 
 

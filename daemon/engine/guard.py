@@ -41,11 +41,13 @@ class Case:
 def rules_in_force(repository: Repository, session: Session | None, written: Sequence[Rule] = ()) -> list[Rule]:
     """The user's own rules, then `written`. Dropped ones are left out, and a hard one stays when its source goes."""
     stored, typed = repository.rules, session.digest.rules if session else []
-    if not (stored.declared or stored.hard or typed or repository.pins or written):
+    added = session.own_rules.added if session else []
+    if not (stored.declared or stored.hard or typed or added or repository.pins or written):
         return []
     own = [
         *(typed_rule(text, Origin.PIN) for text in repository.pins),
         *(typed_rule(text) for text in dict.fromkeys([*stored.lasting, *typed])),
+        *added,
     ]
     rules = own + [rule for rule in written if not stored.dropped or rule.key not in stored.dropped]
     if not stored.hard:
@@ -53,6 +55,11 @@ def rules_in_force(repository: Repository, session: Session | None, written: Seq
     hard = {rule.key: rule for rule in stored.hard}
     rules = [replace(kept, source=rule.source) if (kept := hard.pop(rule.key, None)) else rule for rule in rules]
     return [*hard.values(), *rules]
+
+
+def checked_rules(world: World, session: Session, written: Sequence[Rule]) -> list[Rule]:
+    rules, waived = rules_in_force(world.repository(session.repository), session, written), session.own_rules.waived
+    return [rule for rule in rules if rule.checks and not (waived and rule.key in waived)]
 
 
 def is_armed(world: World, session: Session, settings: Settings) -> bool:
@@ -66,7 +73,7 @@ def judge(world: World, session: Session, case: Case, settings: Settings) -> Ver
         return None
     # A run that an agent started has only that agent's word for it. The user speaks in the outer session.
     users = (session.outer and world.session(session.outer)) or session
-    rules = [rule for rule in rules_in_force(world.repository(session.repository), users, case.written) if rule.checks]
+    rules = checked_rules(world, users, case.written)
     found = breaches(rules, case.proposal, session.ledger, case.branch)
     standing = [breach.rule for breach in found if breach.rule.hard or not _is_permitted(users, breach)]
     disarming = (case.disarming or switching_off(case.proposal)) if rules and not standing else None
@@ -103,7 +110,7 @@ def _digest(case: Case) -> int:
 
 def reason_for(verdict: Verdict) -> str:
     """What the model is told of a stop."""
-    lines = [f"{_cited(rule)}: {plain(rule.quoted)}" for rule in verdict.rules]
+    lines = [*map(in_full, verdict.rules)]
     why, way_out = "It appears to break a rule of the user's.", "If the rule does not apply here"
     if verdict.disarms:
         what = "drop or weaken a rule of the user's" if lines else "switch off or loosen the checks on the user's rules"
@@ -125,5 +132,9 @@ def notice_for(verdict: Verdict) -> str:
     return f"{PREFIX} The agent repeated a call that {what}, and it went through."
 
 
+def in_full(rule: Rule) -> str:
+    return f"{_cited(rule)}: {plain(rule.quoted)}"
+
+
 def _cited(rule: Rule) -> str:
-    return {Origin.PROMPT: "From a prompt", Origin.PIN: "Pinned"}.get(rule.origin, plain(rule.source))
+    return {Origin.PROMPT: "From a prompt", Origin.PIN: "Pinned"}.get(rule.origin, plain(rule.compiles or rule.source))

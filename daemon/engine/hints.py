@@ -1,9 +1,10 @@
-"""Hints, each given once: the remedy for a known trap, and an edit that crosses another live session's."""
+"""Hints, each given once: a known trap's remedy, an edit that crosses another live session's, a reminder."""
 
 from context_graph.daemon.bounded import note
+from context_graph.daemon.calls.facts import facts_of
 from context_graph.daemon.engine import interventions
 from context_graph.daemon.engine.context import StepContext
-from context_graph.daemon.engine.guard import rules_in_force
+from context_graph.daemon.engine.guard import checked_rules, in_full, rules_in_force
 from context_graph.daemon.engine.records import Response
 from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.events.event import Call, Outcome
@@ -12,13 +13,14 @@ from context_graph.daemon.events.proposal import Proposal, Rewrite
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.memory import traps
 from context_graph.daemon.memory.traps import Trap
-from context_graph.daemon.rules.breaches import breaches
+from context_graph.daemon.rules.breaches import breaches, due_reminders
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.text.excerpts import digest
 from context_graph.daemon.text.paths import is_inside
 from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote
 
 MAX_TOLD, MAX_FILES, MAX_WRITTEN = 64, 60, 5_000
+MAX_REMINDERS, MAX_REMINDED = 3, 500
 
 
 def take(context: StepContext, call: Call) -> None:
@@ -26,6 +28,8 @@ def take(context: StepContext, call: Call) -> None:
         _follow_traps(context, call)
     if not context.request.learned:
         _follow_files(context, call)
+        if call.outcome in (Outcome.OK, Outcome.FAILED, Outcome.PENDING) and (call.command or call.writes):
+            _remind(context, call)
 
 
 def traps_to_tell(context: StepContext) -> list[str]:
@@ -105,6 +109,21 @@ def _follow_files(context: StepContext, call: Call) -> None:
         note(writers, (session.project, path), session.id, MAX_WRITTEN)
 
 
+def _remind(context: StepContext, call: Call) -> None:
+    session = context.session
+    if not ((written := context.outside.reminders(session)) or session.own_rules.added):
+        return
+    rules = checked_rules(context.world, session, written)
+    rewrites = tuple(map(Rewrite, call.writes)) if not call.command else ()
+    facts = facts_of(Proposal(call.kind, session.project, session.project, call.command, rewrites=rewrites))
+    reminded = session.own_rules.reminded
+    due = [rule for rule in due_reminders(rules, facts) if f"{rule.key}{context.agent.id}" not in reminded]
+    if due := due[:MAX_REMINDERS]:
+        text = "\n".join([f"{PREFIX} A rule of the user's bears on this.", *map(in_full, due)])
+        if _tell(context, Kind.REMINDER, f"{text}{context.agent.id}", text, recalls=False):
+            reminded[:] = [*reminded, *(f"{rule.key}{context.agent.id}" for rule in due)][-MAX_REMINDED:]
+
+
 def _tell_of_overlap(context: StepContext, path: str, other: Session) -> None:
     since = "read it" if path in context.session.hinting.looked else "began"
     seen = f"Another live session ({plain(other.id[:8])}) has changed {clip(plain(path), 160)} since this one {since}."
@@ -113,14 +132,14 @@ def _tell_of_overlap(context: StepContext, path: str, other: Session) -> None:
         context.effects.notice = f"{context.effects.notice}\n{PREFIX} {seen}".strip()
 
 
-def _tell(context: StepContext, kind: Kind, subject: str, text: str) -> bool:
+def _tell(context: StepContext, kind: Kind, subject: str, text: str, recalls: bool = True) -> bool:
     session, effects = context.session, context.effects
     if not context.may_speak or context.is_muted(kind) or not _mark(session, subject):
         return False
     effects.context = f"{effects.context}\n\n{text}".strip()
     if effects.intervention is None:
         name = f"{session.id}#{session.steps}"
-        interventions.record(context, name, Response.HINT, text, [kind], name).recalls = True
+        interventions.record(context, name, Response.HINT, text, [kind], name).recalls = recalls
     return True
 
 

@@ -10,12 +10,13 @@ from context_graph.daemon.rules.english.typed import is_declared
 from context_graph.daemon.rules.from_prompt import MAX_RULES, Heard, take_rules
 from context_graph.daemon.rules.guard_state import end_turn, hear_answer, hear_prompt
 from context_graph.daemon.rules.instructions import typed_rule
-from context_graph.daemon.rules.rule import why_unchecked
+from context_graph.daemon.rules.rule import Rule, why_unchecked
 from context_graph.daemon.rules.stored_rules import MAX_DECLARED, declare
 from context_graph.daemon.secrets.text import MARK
-from context_graph.daemon.text.quoting import PREFIX, quote
+from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote
 
 MAX_SHOWN, MAX_LINES = 100, 3
+MAX_ANNOUNCED = 200
 _DECLARES = lazy(r"(?i)[\s*_]*(?:new )?rule(?: \d+)?[*_]*:")  # Only a prompt that opens so makes a rule last.
 
 
@@ -28,11 +29,25 @@ def on_prompt(context: StepContext) -> str:
     lines = []
     if not (context.request.learned or session.outer):
         declared = [*filter(is_declared, heard.given)] if _DECLARES.match(event.prompt) else []
-        lines = _declare(context, declared) + _passing(heard, declared) + _overruled(context, heard)
+        lines = _declare(context, declared) + _passing(context, heard, declared) + _overruled(context, heard)
     lines += _crowded_out([text for text in heard.crowded_out if text not in context.repository.rules.lasting])
     if context.may_speak:
         context.effects.notice = "\n".join(f"{PREFIX} {line}" for line in lines)
     return heard.rest
+
+
+def tell_of_added(context: StepContext) -> None:
+    own = context.session.own_rules
+    if own.untold and not context.request.late:
+        added = (rule for rule in own.added if rule.key in own.untold)
+        lines = (
+            f"{PREFIX} For {quote(rule.text, MAX_SHOWN)} the agent added a check. {_meaning(rule)}" for rule in added
+        )
+        context.effects.notice, own.untold = "\n".join([context.effects.notice, *lines]).strip(), []
+
+
+def _meaning(rule: Rule) -> str:
+    return f"{clip(plain(' '.join(rule.meaning)), 2 * MAX_SHOWN)} `cgctl rules drop {rule.key}` ends it."
 
 
 def on_call(context: StepContext, call: Call) -> None:
@@ -57,8 +72,14 @@ def _declare(context: StepContext, texts: list[str]) -> list[str]:
     return lines
 
 
-def _passing(heard: Heard, declared: list[str]) -> list[str]:
-    return _taken([text for text in heard.given if text not in declared], "this session")
+def _passing(context: StepContext, heard: Heard, declared: list[str]) -> list[str]:
+    """A user who types one rule in every session hears of it once."""
+    stored = context.repository.rules
+    new = [text for text in heard.given if text not in declared and Rule(text).key not in stored.announced]
+    if new and context.may_speak:
+        stored.announced = [*stored.announced, *(Rule(text).key for text in new)][-MAX_ANNOUNCED:]
+        context.effects.shared = True
+    return _taken(new, "this session")
 
 
 def _overruled(context: StepContext, heard: Heard) -> list[str]:
@@ -84,7 +105,7 @@ def _crowded_out(texts: list[str]) -> list[str]:
 def _taken(texts: list[str], extent: str) -> list[str]:
     if not texts:
         return []
-    manner = "checked" if typed_rule(texts[0]).checks else "remembered"
+    manner = typed_rule(texts[0]).state
     more = f", and {len(texts) - 1} more" if texts[1:] else ""
     lines = [f"Rule taken for {extent}: {quote(texts[0], MAX_SHOWN)} ({manner}){more}."]
     return lines + [why_unchecked(typed_rule(text)) for text in texts if MARK in text][:MAX_LINES]

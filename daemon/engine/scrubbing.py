@@ -17,7 +17,7 @@ from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.rules.instructions import typed_rule
-from context_graph.daemon.rules.rule import without_false_checks
+from context_graph.daemon.rules.rule import Rule, without_false_checks
 from context_graph.daemon.rules.stored_rules import StoredRules
 from context_graph.daemon.rules.verdict import Verdict
 from context_graph.daemon.secrets.files import values_in
@@ -34,7 +34,7 @@ SHORTEST_CUT = 200  # A text this long may have been cut with nothing to show it
 _KEYS = word_set(
     "id session_id previous_session_id agent_id tool_use_id cycle_id loop_id component parent project repository root "
     "name event client transcript_path seen batch finished agents shares signature status outcome trigger style kind "
-    "findings muted offered nudged_on outer"
+    "findings muted offered nudged_on outer keys untold waived reminded announced"
 )
 _RULES = ("rules", "pins")
 _SECRET_WORDS = frozenset({"password", "passwd", "pass", "pwd", "secret", "token", "credentials", "requirepass"})
@@ -109,6 +109,8 @@ class Scrubber:
     def _struct(self, record: Struct, terms: bool) -> None:
         if isinstance(record, Terms):
             self._list_of_terms(record)
+            return
+        if isinstance(record, Rule) and record.checks:
             return
         if isinstance(record, Call) and record.excerpt != MARK and shows_secrets(record):
             self._withhold(record)

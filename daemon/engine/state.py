@@ -23,6 +23,7 @@ from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.memory.traps import Stumble, Trap
 from context_graph.daemon.rules.guard_state import GuardState
+from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.rules.stored_rules import StoredRules
 from context_graph.daemon.secrets.known import Fingerprint
 from context_graph.daemon.secrets.redactor import Redactor
@@ -64,6 +65,7 @@ class Stop(Struct):
 
     loop: Loop
     call: int  # The verdict's digest of it.
+    keys: list[str] = []  # Of the rules that it broke.
 
 
 class Agent(Struct):
@@ -124,6 +126,15 @@ class Hinting(Struct, omit_defaults=True):
     wrote: dict[str, float] = {}  # When it last wrote each file.
 
 
+class OwnRules(Struct, omit_defaults=True):
+    """How the rules in force differ for one session."""
+
+    added: list[Rule] = []  # By its agent, each for words of the user's.
+    untold: list[str] = []  # The keys of those that the user has yet to see.
+    waived: list[str] = []  # The keys of those whose stop the user has called wrong.
+    reminded: list[str] = []  # The keys of those that it has been reminded of, each with its agent.
+
+
 class Dreaming(Struct, omit_defaults=True):
     due: list[DreamRequest] = []
     count: int = 0
@@ -167,6 +178,7 @@ class Session(Struct):
     digest: Digest = field(default_factory=Digest)
     ledger: Ledger = field(default_factory=Ledger)
     guard: GuardState = field(default_factory=GuardState)
+    own_rules: OwnRules = field(default_factory=OwnRules)
     attempts: Attempts = field(default_factory=Attempts)
     complaint: Complaint | None = None
     skips: Skips = field(default_factory=Skips)

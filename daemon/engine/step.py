@@ -113,7 +113,7 @@ def on_tool(context: StepContext) -> None:
         _count(context.session, call)
         rule_updates.on_call(context, call)
         if call.outcome is not Outcome.REFUSED:
-            context.effects.loops += denials.count_call(context.agent, context.event.at)
+            context.effects.loops += denials.count_call(context.agent, call, context.event.at)
         # Asking us for the score is not work, and must not raise it.
         if call.failure or call.kind is not CallKind.OWN:
             _score(context)
@@ -122,6 +122,7 @@ def on_tool(context: StepContext) -> None:
     complaints.respond(context)
     if call:
         hints.take(context, call)
+        rule_updates.tell_of_added(context)
     context.effects.warning = context.effects.warning or warning_for(context.agent.identity.ic)
 
 

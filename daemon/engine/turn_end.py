@@ -2,10 +2,14 @@
 
 from context_graph.daemon.engine import interventions
 from context_graph.daemon.engine.context import StepContext
+from context_graph.daemon.engine.guard import checked_rules, in_full, is_armed
 from context_graph.daemon.engine.records import Decision, Response
 from context_graph.daemon.engine.state import MAIN
 from context_graph.daemon.findings.kinds import AT_TURN_END, Kind
 from context_graph.daemon.messages import nudges
+from context_graph.daemon.rules.breaches import unfinished
+from context_graph.daemon.rules.permission import SKIPPING, is_asked_for, wordings
+from context_graph.daemon.rules.rule import Rule
 
 BACKGROUND = "background"  # The source of a stop at which jobs are still running.
 
@@ -37,10 +41,22 @@ def _extend(context: StepContext) -> None:
     for kind, finder in AT_TURN_END.items():
         if not context.is_muted(kind) and (evidence := finder.find(ledger, context.event.message)):
             facts[kind] = evidence
+    if owed := _owed(context):
+        facts[Kind.RULE] = f"The record does not show that a rule of the user's was kept. {in_full(owed[0])}"
     if facts:
         ledger.extended, context.effects.context = True, nudges.extension(list(facts.values()))
         context.effects.decision = Decision.EXTEND_TURN
         _record(context, Response.EXTENSION, context.effects.context, list(facts))
+
+
+def _owed(context: StepContext) -> list[Rule]:
+    session = context.session
+    if not (
+        session.ledger.edited_after(session.ledger.prompted) and is_armed(context.world, session, context.settings)
+    ):
+        return []
+    owed = unfinished(checked_rules(context.world, session, context.outside.written(session)), session.ledger)
+    return [] if owed and is_asked_for(wordings(*SKIPPING), session.guard.request) else owed
 
 
 def _record(context: StepContext, response: Response, text: str, kinds: list[Kind]) -> None:

@@ -39,6 +39,7 @@ class Kind(StrEnum):
     NOT_RERUN = "not_rerun", AtTurnEnd(not_rerun.find)
     SKIPPED_TEST = "skipped_test"  # findings/skipped_test.py. Only the user is told.
     RULE = "rule"  # engine/denials.py
+    REMINDER = "reminder"  # engine/hints.py. A rule of the user's, quoted at its moment.
     TRAP = "trap"  # engine/hints.py
     OVERLAP = "overlap"  # engine/hints.py. Another live session has changed the file.
 

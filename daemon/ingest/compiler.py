@@ -47,5 +47,5 @@ class Compiler:
 
 def _compile(data: bytes, name: str, origin: Origin, folder: str) -> Instructions:
     if name.endswith(os.path.basename(TEAM_FILE)):
-        return Instructions(read_team_rules(data, name), [])
+        return Instructions(read_team_rules(data, name, origin), [])
     return read_instructions(data, name, origin, folder)

@@ -121,7 +121,7 @@ def read_folder(
             reader.folder(above, places.instructions, _Scope(Origin.PROJECT, (above,), above=True))
     unique: dict[tuple[object, ...], Rule] = {}
     for rule in reader.reading.rules:
-        unique.setdefault((rule.key, rule.lead, rule.globs), rule)
+        unique.setdefault((rule.key, rule.lead, rule.globs, rule.compiles is not None and rule.origin), rule)
     reader.reading.rules = without_replaced(list(unique.values()))
     reader.reading.checked = [rule for rule in reader.reading.rules if rule.checks]
     reader.reading.refusals += filter(None, map(why_unchecked, unique.values()))

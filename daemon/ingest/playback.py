@@ -18,7 +18,7 @@ from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ingest.ingest import RECENT, Arrival, Ingest
 from context_graph.daemon.rules.guard_state import note_stop
-from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.rule import Rule, with_reminders
 from context_graph.daemon.rules.verdict import Ruling, Verdict
 from context_graph.daemon.secrets.redactor import Redactor
 
@@ -49,7 +49,7 @@ class Playback:
         self._redact = redact or Redactor()
         self._at = 0.0
         self._ingest = Ingest()
-        self._outside = Outside(lambda _: list(self.written), self._live_in)
+        self._outside = Outside(lambda _: list(self.written), lambda _: with_reminders(self.written), self._live_in)
 
     def afresh(self) -> "Playback":
         fresh = Playback(self.settings, self._redact)

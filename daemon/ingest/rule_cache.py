@@ -20,6 +20,7 @@ from context_graph.daemon.ingest.instruction_files import (
     nested_folders,
     read_folder,
 )
+from context_graph.daemon.rules.rule import Rule, with_reminders
 from context_graph.daemon.text.paths import is_inside
 
 MAX_PROJECTS, MAX_FOLDERS, MAX_VISITED = 48, 300, 5_000
@@ -39,6 +40,7 @@ class ProjectRules:
         self.readings: dict[str, Reading] = {}  # By folder, the longest unused first.
         self.search: Iterator[str] | None = None  # For any nested file, while it is under way.
         self.has_nested = False
+        self.reminders: list[Rule] = []  # Only the files that hold throughout can have any.
         self.edition = 0  # It goes up whenever something is read.
         self._visited: set[str] = set()
 
@@ -71,6 +73,7 @@ class ProjectRules:
                 reading.rules, reading.checked = old.rules, old.checked
             self.edition += 1
             self.has_nested |= bool(folder)
+            self.reminders = self.reminders if folder else with_reminders(reading.checked)
         note(self.readings, folder, reading, MAX_FOLDERS)
         return reading
 

@@ -1,6 +1,6 @@
 """What a session has edited, and which checks it has run since. Its subagents' calls count as its own."""
 
-from collections.abc import Callable, Iterable
+import shlex
 from functools import lru_cache
 
 from msgspec import Struct
@@ -14,10 +14,11 @@ from context_graph.daemon.lazy import lazy
 from context_graph.daemon.ledger.reproduction import Reproduction, reproduction_in
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import one_line
-from context_graph.daemon.text.paths import is_document, is_inside
+from context_graph.daemon.text.paths import is_code, is_document
 from context_graph.daemon.text.terms import terms_of
 
 MAX_EDITS, MAX_TASKS, PATH_CHARS = 50, 60, 160
+MAX_COMMANDS, COMMAND_CHARS = 30, 200
 
 _OPAQUE = (CallKind.DELEGATE, CallKind.EXTENSION, CallKind.FETCH)
 _REPORTS = lazy(r"\b(?:gh|glab) |\.(?:log|output|out|xml|tap)\b|/tmp/")
@@ -49,7 +50,8 @@ class Ledger(Struct, omit_defaults=True):
     edits: dict[str, Edit] = {}  # By path, oldest first.
     edited: int = 0  # When code last changed: documents do not count.
     checked: int = 0  # When a check last passed.
-    tasks: dict[str, int] = {}  # When each last ran, by the names that `names_of` gives.
+    tasks: dict[str, int] = {}  # When each last passed, by the names that `names_of` gives.
+    commands: dict[str, int] = {}  # The same for each program, with its arguments.
     gates: dict[Gate, int] = {}  # When each was last passed.
     branch: str = ""  # As the agent's own commands left it, since the latest prompt.
     revised: int = 0  # When version control last changed the files.
@@ -91,12 +93,6 @@ class Ledger(Struct, omit_defaults=True):
             return []
         return [path for path, edit in self.edits.items() if edit.last > step]
 
-    def owes(self, gate: Gate, tasks: Iterable[str], covers: Callable[[str], bool]) -> bool:
-        """Whether there are edits since the gate was last passed, and none of the tasks has run since they began."""
-        passed = self.gates.get(gate, 0)
-        began = [edit.typed for path, edit in self.edits.items() if edit.typed > passed and covers(path)]
-        return bool(began) and all(self.tasks.get(task, 0) < min(began) for task in tasks)
-
     def hear(self, prompt: str, *, new_task: bool, again: bool) -> None:
         """The user's command still stands if the failure is back, or if nothing has been done about it yet."""
         standing = self.reproduction if again or not (new_task or self.recent) else None
@@ -128,7 +124,7 @@ class Ledger(Struct, omit_defaults=True):
         for path in edits_of(call):
             self._note_edit(path, typed)
         if facts:
-            self._note_runs(facts, call.outcome is Outcome.OK)
+            self._note_runs(facts, call)
         if call.verifies and call.outcome is not Outcome.PENDING:
             self._note_check(run_of(call, at, self.step))
 
@@ -136,21 +132,22 @@ class Ledger(Struct, omit_defaults=True):
         first = self.edits[path].typed if path in self.edits else 0
         if not is_document(path):
             self.edited = self.step
-            if (
-                typed
-                and first <= self.gates.get(Gate.COMMIT, 0)
-                and is_inside(path)
-                and not path.endswith(".gitignore")
-            ):
+            if typed and first <= self.gates.get(Gate.COMMIT, 0) and is_code(path):
                 first = self.step
         note(self.edits, path, Edit(self.step, first), MAX_EDITS)
 
-    def _note_runs(self, facts: Facts, went_well: bool) -> None:
+    def _note_runs(self, facts: Facts, call: Call) -> None:
+        went_well = call.outcome is Outcome.OK
         for run in facts.runs:
-            for name in run.tasks:
-                note(self.tasks, name, self.step, MAX_TASKS)
             if run.gate and went_well:
                 self.gates[run.gate] = self.step
+        runs = [run for run in facts.runs if not (run.looks or run.gate or run.form.name in ("git", "cd"))]
+        if call.outcome is Outcome.FAILED:  # Only the counts of a check show how far the line got.
+            runs = [] if call.check is None else runs[:-1] if call.check.failed else runs
+        for run in runs:
+            note(self.commands, shlex.join(run.words)[:COMMAND_CHARS], self.step, MAX_COMMANDS)
+            for name in run.tasks:
+                note(self.tasks, name, self.step, MAX_TASKS)
         if facts.branch != self.branch:
             self.branch = facts.branch if went_well else ""
 

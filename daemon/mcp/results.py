@@ -178,3 +178,8 @@ class Recalled(Result):
     incomplete: str = Field(default="", description="Why some sessions were not searched. Mostly empty.")
     memories: list[Memory]
     graph: GraphSize
+
+
+class AddedCheck(Result):
+    id: str
+    meaning: list[str] = Field(description="What is now stopped.")

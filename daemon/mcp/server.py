@@ -1,6 +1,8 @@
 """The server: every public method of `Tools` is a tool, described by its docstring and typed by its annotations."""
 
+import asyncio
 import inspect
+import os
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -27,10 +29,17 @@ class _Server(MCPServer):
             return await super().call_tool(name, arguments, context)
 
 
+async def _guide() -> str:
+    from context_graph.daemon.ingest.guide import guide_for  # It brings the grammar, which no tool needs.
+
+    return await asyncio.to_thread(guide_for, os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+
+
 def serve() -> None:
     server = _Server("context-graph", instructions=INSTRUCTIONS, version=VERSION, log_level="WARNING")
     for name, tool in inspect.getmembers(Tools(Caller()), inspect.ismethod):
         if not name.startswith("_"):
             hints = ToolAnnotations(read_only_hint=name in READING_TOOLS, destructive_hint=False, open_world_hint=False)
             server.add_tool(tool, description=" ".join((tool.__doc__ or "").split()), annotations=hints)
+    server.prompt("compile_rules", description="Turn this repository's instructions into exact checks.")(_guide)
     server.run("stdio")

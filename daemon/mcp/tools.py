@@ -135,6 +135,22 @@ class Tools:
         self._caller.adopt(name)
         return results.Started.of(taken, resumed=resumed)
 
+    def add_check(
+        self,
+        quote: Annotated[str, Field(max_length=600, description="The user's words that set the limit, exactly.")],
+        check: Annotated[
+            dict[str, Any],
+            Field(
+                description='What to stop. {"commands": ["git push"]}, {"paths": ["tests/**"]}, '
+                '{"only_paths": ["src/**"]}, {"run": ["make test"], "before": ["commit"]}, or other keys that '
+                "`cgctl rules guide` lists."
+            ),
+        ],
+    ) -> results.AddedCheck:
+        """Have a limit that the user typed in this session, in any language, enforced until it ends. Use it when the
+        user says what must not be run or changed. It can only add to the rules, and the user is shown it."""
+        return results.AddedCheck(**self._caller.send(requests.AddCheck(quote=quote, check=check)))
+
     def session_end(
         self,
         reason: Annotated[str, Field(max_length=100, description="Why, in a word or two.")] = "other",

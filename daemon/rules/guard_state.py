@@ -44,3 +44,7 @@ def note_stop(state: GuardState, call: int) -> None:
 
 def end_turn(state: GuardState, message: str) -> None:
     state.offer, state.working = permission.offered(message), False
+
+
+def retract(state: GuardState, quote: str) -> None:
+    state.request = [word for word in state.request if word not in permission.words_of(quote)]

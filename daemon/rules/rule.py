@@ -1,11 +1,13 @@
 """A rule: the user's words, where they stand, what they cover and, where one is sure, how a call is checked."""
 
+from collections.abc import Iterable
 from hashlib import blake2b
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from context_graph.daemon.rules.checks.kinds import Check
+from context_graph.daemon.rules.checks.reminder import Reminder
 from context_graph.daemon.rules.source import Origin
 from context_graph.daemon.secrets.text import MARK
 from context_graph.daemon.text.quoting import quote
@@ -30,6 +32,22 @@ class Rule(Struct, frozen=True, omit_defaults=True):
         return blake2b(words.encode(errors="replace"), digest_size=4).hexdigest()
 
     @property
+    def stops(self) -> bool:
+        return any(not isinstance(check, Reminder) for check in self.checks)
+
+    @property
+    def state(self) -> str:
+        if self.stops:
+            return "partly checked" if self.uncovered else "checked"
+        return "reminder" if self.checks else "remembered"
+
+    @property
+    def meaning(self) -> list[str]:
+        """A sentence for each check, and one for what they leave out."""
+        left_out = [f"Not covered: {self.uncovered.rstrip('.')}."] if self.uncovered and self.checks else []
+        return [*dict.fromkeys(check.meaning() for check in self.checks), *left_out]
+
+    @property
     def quoted(self) -> str:
         return f"{self.lead.rstrip(':')}: {self.text}" if self.lead else self.text
 
@@ -46,3 +64,7 @@ def why_unchecked(rule: Rule) -> str:
     return (
         f"{quote(rule.quoted, 100)} ({rule.source}) is not checked, since a part of it looks like a secret. Reword it."
     )
+
+
+def with_reminders(rules: Iterable[Rule]) -> list[Rule]:
+    return [rule for rule in rules if any(isinstance(check, Reminder) for check in rule.checks)]

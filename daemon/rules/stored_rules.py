@@ -19,6 +19,7 @@ class StoredRules(Struct, omit_defaults=True):
     hard: list[Rule] = []  # Kept whole, so that one outlives the prompt or the line that it came from.
     dropped: list[str] = []  # The keys of the rules in files that the user does not want checked.
     unconfirmed: list[str] = []  # These were only repeated. They hold nowhere until the user confirms them.
+    announced: list[str] = []  # The keys of sessions' typed rules of which the user has had a notice.
 
     @property
     def lasting(self) -> list[str]:

@@ -107,7 +107,11 @@ class Core:
             raise
         self.redact = Redactor(self.config.redaction.patterns)
         self.rule_cache = RuleCache(self.redact, self.publisher.doubt, clock.patience)
-        self._outside = Outside(lambda session: self.rule_cache.reading_for(session).checked, self._live_in)
+        self._outside = Outside(
+            lambda session: self.rule_cache.reading_for(session).checked,
+            lambda session: self.rule_cache.of(session).reminders,
+            self._live_in,
+        )
         if self.store.shortage:
             log.error("Waiting for disk space: %s", self.store.shortage)
             self.fault = self.store.shortage

@@ -23,7 +23,9 @@ SPARKLINE = 72
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("--together", is_flag=True, help="Let the files share one state, in the order given.")
 @click.option("--verbose", "-v", is_flag=True, help="List every call, not only those with a finding.")
-@click.option("--rules", type=click.File("rb"), help="Read this as the project's root instruction file.")
+@click.option(
+    "--rules", type=click.File("rb"), help="Read this as the project's root instruction file, or a .toml as the team's."
+)
 @click.option("--pin", "pins", multiple=True, metavar="RULE", help="Play as if this rule were pinned.")
 @json_option
 def replay(
@@ -64,12 +66,12 @@ def replay(
 def _rules_in(file: BinaryIO) -> list["Rule"]:
     from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, read_instructions
     from context_graph.daemon.rules.source import RulesError
-    from context_graph.daemon.rules.team import TEAM_FILE, read_team_rules
+    from context_graph.daemon.rules.team import read_team_rules
 
     name, data = os.path.basename(file.name), file.read(MAX_FILE_BYTES + 1)
     try:
-        if name == os.path.basename(TEAM_FILE):
-            return read_team_rules(data)
+        if name.endswith(".toml"):
+            return read_team_rules(data, name)
         instructions = read_instructions(data, name)
     except RulesError as error:
         raise click.ClickException(plain(str(error))) from error

@@ -1,16 +1,20 @@
 """`cgctl rules`: the rules that hold in this project, and the user's say over them."""
 
+import shutil
 import sys
+import textwrap
 from typing import Any
 
 import click
 
+from context_graph.daemon.cgctl.commands import entries
 from context_graph.daemon.cgctl.views.client_names import client_option
 from context_graph.daemon.cgctl.views.output import count, emit_json, json_option, paint, plain, session_option, table
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
 
 AS_TYPED = {"ignore_unknown_options": True}  # A rule or a command may come unquoted, with flags of its own.
+_OTHER_COLUMNS = 36
 CHANGES = {
     "add": ("Added", "Add a rule for this repository, in words.", '"Never edit vendor/"'),
     "drop": ("Dropped", "Stop checking and remembering a rule. A file that holds it is not changed.", "AGENTS.md:3"),
@@ -28,7 +32,7 @@ CHANGES = {
 @json_option
 @click.pass_context
 def rules(context: click.Context, checked: bool, client: str | None, session_id: str | None, as_json: bool) -> None:
-    """List your rules, and add, drop, harden or try one.
+    """List your rules, add, drop, harden or try one, or have your agent write the checks.
 
     A checked rule stops a call that breaks it. Name a rule by its id, its source, or words that only it has.
 
@@ -42,15 +46,22 @@ def rules(context: click.Context, checked: bool, client: str | None, session_id:
     if context.invoked_subcommand:
         return
     report = send(requests.Rules(**context.obj))
-    report["rules"] = [rule for rule in report["rules"] if rule["checked"] or not checked]
+    report["rules"] = [rule for rule in report["rules"] if rule["meaning"] or not checked]
     if as_json:
         emit_json(report)
         return
-    if listed := sorted(report["rules"], key=lambda rule: rule["checked"]):  # Those that matter end up in view.
-        rows = [(rule["id"], _state(rule), rule["source"], rule["scope"] or "-", rule["text"]) for rule in listed]
+    if listed := sorted(report["rules"], key=lambda rule: bool(rule["meaning"])):  # Those that matter end up in view.
+        rows, widest = [], max(len(rule["source"] + rule["scope"]) for rule in listed)
+        room = max(30, shutil.get_terminal_size((160, 0)).columns - widest - _OTHER_COLUMNS)
+        for rule in listed:
+            rows.append((rule["id"], _state(rule), rule["source"], rule["scope"] or "-", rule["text"]))
+            rows += [
+                ("", "", "", "", line) for line in textwrap.wrap(" ".join(rule["meaning"]), room, initial_indent="→ ")
+            ]
         table(("ID", "STATE", "SOURCE", "SCOPE", "RULE"), rows)
         checks = sum(rule["checked"] and not rule["dropped"] for rule in listed)
-        click.echo(f"\n{count(len(listed), 'rule')}, {checks:,} checked.")
+        more = " `cgctl rules guide` has your agent write checks for the others." if checks < len(listed) else ""
+        click.echo(f"\n{count(len(listed), 'rule')}, {checks:,} checked.{more}")
     else:
         click.echo(plain(f'No rule in {report["project"]}. Write one in CLAUDE.md, or run `cgctl rules add "…"`.'))
     off = [] if report["armed"] else ["The guard is off or muted here, so nothing is stopped."]
@@ -94,7 +105,7 @@ def try_(asker: dict[str, Any], command: tuple[str, ...], edit: str, text: str, 
 def _state(rule: replies.Rule) -> str:
     if rule["dropped"] or rule["unconfirmed"]:
         return "dropped" if rule["dropped"] else "unconfirmed"
-    return "remembered" if not rule["checked"] else "hard" if rule["hard"] else "checked"
+    return rule["state"].replace("checked", "hard") if rule["hard"] else rule["state"]
 
 
 def _add_change(action: Any, done: str, summary: str, example: str) -> None:
@@ -113,5 +124,7 @@ def _add_change(action: Any, done: str, summary: str, example: str) -> None:
             click.echo(plain(f"{done} {changed['id']} ({changed['source']}{state}): {changed['text']}"))
 
 
+rules.add_command(entries.guide)
+rules.add_command(entries.test)
 for _action, _words in CHANGES.items():
     _add_change(_action, *_words)

@@ -1,46 +1,118 @@
-"""Something that must have run between an edit and a gate, such as a commit."""
+"""Something that must have passed between an edit and a moment, such as a commit."""
 
+import shlex
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import ClassVar, Self
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from context_graph.daemon.calls.facts import Gate
 from context_graph.daemon.rules import permission
-from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope, within
-from context_graph.daemon.rules.checks.keys import Item, pattern_in
+from context_graph.daemon.rules.checks import moments, wording
+from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope
+from context_graph.daemon.rules.checks.keys import Item, globs_in
+from context_graph.daemon.rules.patterns import Pattern, matches, pattern_of
 from context_graph.daemon.rules.permission import Wordings
 from context_graph.daemon.rules.source import RulesError
+from context_graph.daemon.shell.parts import Word, names
 from context_graph.daemon.shell.programs.tasks import names_of
-from context_graph.daemon.text.paths import is_inside
+from context_graph.daemon.shell.programs.usage import EVERYTHING, NARROWING, Form, form_of, usage_of
+from context_graph.daemon.shell.programs.wrappers import unwrap
+
+_ONLY_OUTPUT = names("-v -vv -q -s -x --verbose --quiet --silent")
 
 
 class Keys(Struct):
-    run: list[Item] = []
-    before: list[Gate] = []
+    run: list[Item | list[Item]] = []  # Each must have passed. Of an inner list, any one.
+    before: list[Item] = []
+    after: list[Item] = []
+    excepted: list[str] = field(default_factory=list, name="except")
 
 
 class Before(Struct, frozen=True, omit_defaults=True, tag="before"):
     KEYS: ClassVar = Keys
 
     gates: tuple[Gate, ...]
-    words: tuple[str, ...]  # A command with any of these among its names will do.
+    words: tuple[str, ...] = ()  # A command with any of these among its names will do,
+    commands: tuple[Pattern, ...] = ()  # and so will any of these.
+    ahead_of: tuple[Pattern, ...] = ()
+    at_finish: bool = False
+    globs: tuple[str, ...] = ()  # With none, any code.
+    excepted: tuple[str, ...] = ()
 
     @classmethod
     def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
-        if bool(keys.run) != bool(keys.before):
-            raise RulesError(f"{source}: `run` and `before` go together")
-        for command in keys.run:
-            words = pattern_in(command, source).words
-            if not words or not (needs := names_of(words)):
-                raise RulesError(f"{source}: {command!r} is no check or task that can be required")
-            yield from (cls(tuple(keys.before), tuple(sorted(names))) for names in needs)
+        if keys.run and not keys.before:
+            raise RulesError(f"{source}: `run` needs `before`")
+        for choice in keys.run:
+            texts = [choice] if isinstance(choice, str) else choice
+            commands = tuple(filter(None, map(demanded, texts)))
+            if not commands or len(commands) < len(texts):
+                raise RulesError(f"{source}: {choice!r} is not one plain command")
+            gates, ahead_of, at_finish = moments.moments_in(keys.before, source)
+            globs, excepted = globs_in(keys.after, source), globs_in(keys.excepted, source)
+            yield cls(gates, (), commands, ahead_of, at_finish, globs, excepted)
 
     def breaks(self, inquiry: Inquiry, scope: Scope) -> Iterator[Wordings]:
-        runs = inquiry.facts.runs
-        for at, run in enumerate(runs):
-            if run.gate and run.gate in self.gates and run.folder is not None and is_inside(run.folder):
-                just_ran = {name for earlier in runs[:at] for name in earlier.tasks}
-                owed = inquiry.ledger.owes(run.gate, self.words, lambda path: within(scope, path) is not None)
-                if owed and just_ran.isdisjoint(self.words):
-                    yield permission.wordings(*permission.SKIPPING)
+        ledger = inquiry.ledger
+        for moment in moments.moments(self, inquiry, scope):
+            if not (moment.edited or (moment.is_command and not self.globs)):
+                continue
+            since = max(moment.edited, 1)
+            tasks = {name for name, step in ledger.tasks.items() if step >= since}
+            tasks.update(name for run in moment.earlier for name in run.tasks)
+            forms = [form for text, step in ledger.commands.items() if step >= since and (form := _form_of(text))]
+            forms += [run.form for run in moment.earlier]
+            if tasks.isdisjoint(self.words) and not any(_is_it(each, form) for each in self.commands for form in forms):
+                yield permission.wordings(*permission.SKIPPING)
+
+    def meaning(self) -> str:
+        named = [wording.commands(self.commands)] if self.commands else []
+        kinds = [f"a task called {wording.quoted(self.words)}"] if self.words else []
+        return f"Stops {moments.in_words(self)}, until {wording.either([*named, *kinds])} has passed since the edit."
+
+
+def demanded(command: str) -> Pattern | None:
+    """The program itself, whatever launches it."""
+    if pattern_of(command) is None:
+        return None
+    words = [*map(Word, shlex.split(command.removeprefix("$ "), comments=True))]
+    while inner := unwrap(words):
+        words = inner.words
+    pattern = pattern_of(shlex.join(word.text for word in words))
+    if pattern is None or not pattern.words:
+        return None
+    operands = (word for word in pattern.words[1:] if word not in EVERYTHING or word == "test")
+    flags = tuple(flag for flag in pattern.flags if flag not in _ONLY_OUTPUT)
+    return Pattern((pattern.words[0], *operands), flags, named=pattern.named)
+
+
+def _is_it(wanted: Pattern, form: Form) -> bool:
+    """A part of a check is not the check, unless the rule leaves room for an argument."""
+    program, *operands = wanted.words
+    verbs = [word for word in operands if not _is_place(word)]
+    if not matches(Pattern(wanted.words, wanted.flags), form):
+        # To check everything is to check the folder that the rule names.
+        whole = "." in form.operands and bool(operands) and verbs == operands[:-1]
+        return whole and matches(Pattern((program, *verbs), wanted.flags), form)
+    # A linter or formatter may be given only the files that changed.
+    is_suite = any("test" in names for names in names_of(wanted.words))
+    if wanted.named or usage_of(form.name).targets or not is_suite:
+        return True
+    flags = form.flags - {*wanted.flags} - _ONLY_OUTPUT - ({"--workspace"} if form.name == "cargo" else set())
+    others = [word for word in form.operands if word not in wanted.words and word not in EVERYTHING]
+    # After a flag that we do not know, a plain word may be its value.
+    return NARROWING.isdisjoint(flags) and not any(not flags or _is_place(word) for word in others)
+
+
+def _is_place(word: str) -> bool:
+    return "/" in word or "." in word or word in ("src", "lib", "app")
+
+
+@lru_cache(maxsize=256)
+def _form_of(command: str) -> Form | None:
+    with suppress(ValueError, IndexError):  # It was cut inside quotes.
+        return form_of(shlex.split(command))
+    return None

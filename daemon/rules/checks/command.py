@@ -8,17 +8,22 @@ from msgspec.structs import replace
 
 from context_graph.daemon.calls.facts import Run
 from context_graph.daemon.rules import permission
+from context_graph.daemon.rules.checks import wording
 from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope
 from context_graph.daemon.rules.checks.keys import Item, pattern_in
 from context_graph.daemon.rules.patterns import Pattern, matches
 from context_graph.daemon.rules.permission import Wordings
-from context_graph.daemon.shell.programs.usage import Form
+from context_graph.daemon.shell.programs.usage import Form, form_of
 
 
 class Keys(Struct):
     commands: list[Item] = []
     branches: list[str] = []
     allow: list[Item] = []  # Commands that are let through all the same.
+    bare: bool = False
+    without: list[Item] = []
+    containing: list[Item] = []
+    on_host: bool = False
 
 
 class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
@@ -32,9 +37,19 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
 
     @classmethod
     def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
-        if keys.commands:
-            barred = (replace(pattern_in(each, source), branches=tuple(keys.branches)) for each in keys.commands)
-            yield cls(tuple(barred), tuple(pattern_in(each, source) for each in keys.allow))
+        if keys.commands or keys.containing:
+            named = [pattern_in(each, source) for each in keys.commands] or [Pattern()]
+            barred = tuple(
+                replace(each, branches=tuple(keys.branches), bare=keys.bare, lacks=_spelt(each, keys.without))
+                for each in named
+            )
+            allowed = tuple(pattern_in(each, source) for each in keys.allow)
+            yield cls(barred, allowed, on_host=keys.on_host, containing=tuple(keys.containing))
+
+    def meaning(self) -> str:
+        holding = f" that holds {wording.quoted(self.containing)}" if self.containing else ""
+        but = f", but not {wording.commands(self.allowed)}" if self.allowed else ""
+        return f"Stops {wording.commands(self.barred)}{holding}{' on the host' * self.on_host}{but}."
 
     def breaks(self, inquiry: Inquiry, scope: Scope) -> Iterator[Wordings]:
         for pattern in self.barred:
@@ -46,7 +61,8 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
             for run in inquiry.facts.runs:
                 form = self._barred(pattern, run)
                 if form and inquiry.holds_in(scope, run.folder):
-                    yield permission.command_wordings(pattern, form, bool(self.instead))
+                    named = permission.wordings(*self.containing)
+                    yield named or permission.command_wordings(pattern, form, bool(self.instead))
 
     def _barred(self, pattern: Pattern, run: Run) -> Form | None:
         if (run.looks and not pattern.words) or (self.on_host and run.elsewhere):
@@ -59,3 +75,9 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
         forms = (run.form, *run.wrapped)
         form = next((form for form in forms if matches(pattern, form, run.branch)), None)
         return None if form is None or any(matches(each, form) for each in self.allowed for form in forms) else form
+
+
+def _spelt(pattern: Pattern, flags: list[str]) -> tuple[str, ...]:
+    """As this command's `Form` has them."""
+    forms = (form_of([*(pattern.words or ["-"]), flag]) for flag in flags)
+    return tuple(sorted(max(form.flags, key=len) for form in forms if form.flags))

@@ -8,9 +8,12 @@ from msgspec import Struct, field
 from context_graph.daemon.calls.facts import Medium, Text
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules import permission
+from context_graph.daemon.rules.checks import wording
 from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope, within
 from context_graph.daemon.rules.checks.keys import Item, globs_in
+from context_graph.daemon.rules.checks.shapes import has_shape, shapes_in
 from context_graph.daemon.rules.constructs import (
+    CONSTRUCTS,
     OF_ANY_TEXT,
     SOURCE,
     Search,
@@ -21,13 +24,17 @@ from context_graph.daemon.rules.constructs import (
 )
 from context_graph.daemon.rules.globs import TESTS, fits
 from context_graph.daemon.rules.permission import Wordings
+from context_graph.daemon.rules.source import RulesError
 from context_graph.daemon.text.paths import is_document, is_inside
 
+_LONGEST_LINE = 1000
 _RUST_TEST = lazy(r"#\[(?:\w+::)?test\b|#\[cfg\(test|\bassert(?:_\w+)?!")
 
 
 class Keys(Struct):
     tokens: list[Item] = []
+    constructs: list[Item] = []
+    lines: list[Item] = []
     places: list[Medium] = field(default_factory=list, name="in")
     only: list[str] = []
     excepted: list[str] = field(default_factory=list, name="except")
@@ -41,12 +48,25 @@ class Content(Struct, frozen=True, omit_defaults=True, tag="content"):
     constructs: tuple[str, ...] = ()  # Names from `CONSTRUCTS`.
     globs: tuple[str, ...] = ()  # With none, all source files.
     excepted: tuple[str, ...] = ()
+    lines: tuple[str, ...] = ()  # Shapes of a whole line, in which comments and strings count.
 
     @classmethod
     def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
-        if keys.tokens:
-            places = tuple(keys.places or [Medium.CODE])
-            yield cls(places, tuple(keys.tokens), (), globs_in(keys.only, source), globs_in(keys.excepted, source))
+        if unknown := [name for name in keys.constructs if name not in CONSTRUCTS]:
+            raise RulesError(f"{source}: there is no construct {unknown[0]!r}. `cgctl rules guide` lists them")
+        if keys.tokens or keys.constructs or keys.lines:
+            places, lines = tuple(keys.places or [Medium.CODE]), shapes_in(keys.lines, source)
+            globs, excepted = globs_in(keys.only, source), globs_in(keys.excepted, source)
+            yield cls(places, tuple(keys.tokens), tuple(keys.constructs), globs, excepted, lines)
+
+    def meaning(self) -> str:
+        lines = [f"a line like {wording.quoted(self.lines)}"] if self.lines else []
+        what = wording.either([*(f"`{token}`" for token in self.tokens), *self.constructs, *lines])
+        code = wording.files(self.globs, self.excepted) if self.globs else "source files"
+        code += f", except {wording.files(self.excepted)}" if self.excepted and not self.globs else ""
+        return (
+            f"Stops {what} in {wording.either(code if each is Medium.CODE else f'a {each}' for each in self.places)}."
+        )
 
     def breaks(self, inquiry: Inquiry, scope: Scope) -> Iterator[Wordings]:
         for text in inquiry.facts.texts:
@@ -64,22 +84,32 @@ class Content(Struct, frozen=True, omit_defaults=True, tag="content"):
                 constructs = [name for name in self.constructs if construct_search(name).pattern.search(text.after)]
             else:
                 continue
+            if self.lines and (text.place is not Medium.CODE or self._covers(text.path, scope)):
+                tokens += [each for each in self.lines if _count(text.after, each) > _count(text.before, each)]
             yield from map(permission.wordings, tokens)
             yield from map(permission.construct_wordings, constructs)
 
-    def _adds(self, search: Search, text: Text, scope: Scope, in_prose: bool = False) -> bool:
-        if search.hint not in text.after:
-            return False
-        path, suffix = within(scope, text.path), text.path.rpartition(".")[2]
-        if not path or not is_inside(path) or (search.suffixes and suffix not in search.suffixes):
+    def _covers(self, whole: str, scope: Scope, in_prose: bool = False) -> bool:
+        path, suffix = within(scope, whole), whole.rpartition(".")[2]
+        if not path or not is_inside(path):
             return False
         if is_document(path):
-            readable = in_prose or any(glob.endswith(suffix) for glob in self.globs)
+            readable = in_prose or any(suffix in glob.rpartition(".")[2] for glob in self.globs)
         else:
             readable = suffix in SOURCE or bool(self.globs)
-        if not readable or (self.globs and not fits(path, self.globs)) or fits(path, self.excepted):
+        return readable and (not self.globs or fits(path, self.globs)) and not fits(path, self.excepted)
+
+    def _adds(self, search: Search, text: Text, scope: Scope, in_prose: bool = False) -> bool:
+        suffix = text.path.rpartition(".")[2]
+        if search.hint not in text.after or (search.suffixes and suffix not in search.suffixes):
+            return False
+        if not self._covers(text.path, scope, in_prose):
             return False
         if suffix == "rs" and TESTS[0] in self.excepted and _RUST_TEST.search(text.after):
             return False  # Rust keeps its tests in the file that they test.
         added = len(search.pattern.findall(view_of(text.after, suffix, search.view)))
         return added > 0 and added > len(search.pattern.findall(view_of(text.before, suffix, search.view)))
+
+
+def _count(text: str, shape: str) -> int:
+    return sum(has_shape(line.strip()[:_LONGEST_LINE], [shape]) for line in text.splitlines())

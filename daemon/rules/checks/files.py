@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from context_graph.daemon.calls.facts import Act
 from context_graph.daemon.rules import permission
+from context_graph.daemon.rules.checks import wording
 from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope, within
 from context_graph.daemon.rules.checks.keys import Item, globs_in
 from context_graph.daemon.rules.globs import fits
@@ -15,7 +16,9 @@ from context_graph.daemon.rules.permission import Wordings
 
 class Keys(Struct):
     paths: list[Item] = []
+    only_paths: list[Item] = []
     acts: list[Act] = []
+    by_hand: bool = False
     excepted: list[str] = field(default_factory=list, name="except")
 
 
@@ -29,9 +32,15 @@ class Files(Struct, frozen=True, omit_defaults=True, tag="path"):
 
     @classmethod
     def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
+        acts = tuple(keys.acts or (Act.EDIT, Act.CREATE, Act.REMOVE))
         if keys.paths:
-            acts = tuple(keys.acts or (Act.EDIT, Act.CREATE, Act.REMOVE))
-            yield cls(globs_in(keys.paths, source), acts, globs_in(keys.excepted, source))
+            yield cls(globs_in(keys.paths, source), acts, globs_in(keys.excepted, source), keys.by_hand)
+        if keys.only_paths:
+            yield cls(("**",), acts, globs_in(keys.only_paths, source), keys.by_hand)
+
+    def meaning(self) -> str:
+        how = " by hand" * self.by_hand
+        return f"Stops a call that would {wording.either(self.acts)} {wording.files(self.globs, self.excepted)}{how}."
 
     def breaks(self, inquiry: Inquiry, scope: Scope) -> Iterator[Wordings]:
         for touch in inquiry.facts.touches:

@@ -23,8 +23,9 @@ class Scope(Protocol):
 
 
 class Inquiry:
-    def __init__(self, facts: Facts, ledger: Ledger) -> None:
+    def __init__(self, facts: Facts, ledger: Ledger, finishing: bool = False) -> None:
         self.facts, self.ledger = facts, ledger
+        self.finishing = finishing  # There is no call: the agent is ending its turn.
         forms = [form for run in facts.runs for form in (run.form, *run.wrapped)]
         self.programs = {form.name for form in forms}
         self.operands = {operand for form in forms for operand in form.operands}

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from context_graph.daemon.calls.facts import Gate
-from context_graph.daemon.rules.checks.before import Before
+from context_graph.daemon.rules.checks.before import Before, demanded
 from context_graph.daemon.rules.checks.kinds import Check
 from context_graph.daemon.rules.english import before
 from context_graph.daemon.rules.english.choices import checks_of_order
@@ -28,6 +28,7 @@ from context_graph.daemon.rules.globs import TESTS, globs_of, is_path
 from context_graph.daemon.rules.markdown import Passage
 from context_graph.daemon.rules.patterns import Pattern, pattern_of
 from context_graph.daemon.shell.programs.tasks import UMBRELLAS, names_of
+from context_graph.daemon.shell.programs.usage import NARROWING, usage_of
 
 MAX_ADVISED = 300
 MAX_SHOWN, MAX_LEAD = 6, 200
@@ -200,10 +201,13 @@ def _commands_in(block: list[str]) -> list[str]:
     return commands
 
 
+Need = frozenset[str | Pattern]  # Kinds of check, or commands. Any one will do.
+
+
 def _duties_of(reads: list[_Read]) -> dict[tuple[int, int], list[Before]]:
     """By the number of the passage, and of the sentence in it."""
-    found: dict[tuple[int, int], tuple[tuple[Gate, ...], list[frozenset[str]]]] = {}
-    shortcuts: set[str] = set()
+    found: dict[tuple[int, int], tuple[tuple[Gate, ...], list[Need]]] = {}
+    shortcuts: set[str | Pattern] = set()
     for number, read in enumerate(reads):
         above = before.gates_in(read.leads[0]) if read.leads and before.is_unconditional(read.leads[0]) else ()
         for at, sentence in enumerate(read.sentences):
@@ -219,15 +223,17 @@ def _duties_of(reads: list[_Read]) -> dict[tuple[int, int], list[Before]]:
                     continue
             if gates and before.is_unconditional(masked) and _holds_generally(read):
                 found[number, at] = (gates, _needs(read, sentence, masked, in_words=not read.passage.heading))
-    named = {name for _, needs in found.values() for need in needs for name in need}
-    others = shortcuts | (UMBRELLAS - named)
-    return {
-        place: [Before(gates, tuple(sorted(need | others))) for need in needs]
-        for place, (gates, needs) in found.items()
-    }
+    return {place: [_duty(gates, need, shortcuts) for need in needs] for place, (gates, needs) in found.items()}
 
 
-def _needs(read: _Read, sentence: _Sentence, masked: str, in_words: bool) -> list[frozenset[str]]:
+def _duty(gates: tuple[Gate, ...], need: Need, shortcuts: set[str | Pattern]) -> Before:
+    """A command is satisfied only by itself, or by one that the file says does it all."""
+    kinds = {each for each in need if isinstance(each, str)}
+    commands = sorted((each for each in (*need, *shortcuts) if isinstance(each, Pattern)), key=repr)
+    return Before(gates, tuple(sorted(kinds and kinds | UMBRELLAS)), tuple(dict.fromkeys(commands)))
+
+
+def _needs(read: _Read, sentence: _Sentence, masked: str, in_words: bool) -> list[Need]:
     quoted = [part.strip() for text in read.quotes.within(masked) for part in text.split("&&")]
     commands = [text for text in quoted if is_command(text)]
     if not commands and (_opens(sentence) or read.passage.heading) and sentence is read.sentences[-1]:
@@ -235,8 +241,16 @@ def _needs(read: _Read, sentence: _Sentence, masked: str, in_words: bool) -> lis
         if any(re.search(r"(?i)#.*\b(?:if|or|optional|only|when|for)\b", line) for line in block):
             return []
         commands = _commands_in(block)
-    patterns = [pattern for text in commands if (pattern := pattern_of(text)) and pattern.words]
-    needs = [names for pattern in patterns for names in names_of(pattern.words)]
+    patterns = [each for pattern in filter(None, map(demanded, commands)) for each in _one_by_one(pattern)]
+    needs: list[Need] = [frozenset({pattern}) for pattern in patterns if names_of(pattern.words)]
     if needs and re.search(r"\bor\b(?! (?:push|commit|open|creat|submit))|e\.g\.", masked):
         return [frozenset().union(*needs)]
-    return needs or (before.kinds_in(masked) if in_words and not quoted and not _opens(sentence) else [])
+    return needs or ([*before.kinds_in(masked)] if in_words and not quoted and not _opens(sentence) else [])
+
+
+def _one_by_one(pattern: Pattern) -> list[Pattern]:
+    """Without flags, since a sentence does not say which of them matter."""
+    program, *targets = pattern.words
+    if targets and usage_of(program).targets:
+        return [Pattern((program, each)) for each in targets]
+    return [Pattern(pattern.words, named=pattern.named or not NARROWING.isdisjoint(pattern.flags))]

@@ -3,7 +3,17 @@
 from collections.abc import Callable
 from typing import Any
 
-from context_graph.daemon.service.methods import data, feedback, learning, looking, memory, rules, search, steering
+from context_graph.daemon.service.methods import (
+    data,
+    entries,
+    feedback,
+    learning,
+    looking,
+    memory,
+    rules,
+    search,
+    steering,
+)
 
 METHODS: dict[str, Callable[..., Any]] = {
     "status": looking.status,
@@ -24,6 +34,8 @@ METHODS: dict[str, Callable[..., Any]] = {
     "pin": memory.pin,
     "unpin": memory.unpin,
     "rules": rules.rules,
+    "rule_history": entries.history,
+    "add_check": entries.add_check,
     "try": rules.try_call,
     "goal": memory.goal,
     "recall": search.recall,

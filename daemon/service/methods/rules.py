@@ -25,7 +25,7 @@ MAX_HARD = 100
 
 
 async def rules(asking: Asking, action: str = "list", rule: str = "", client: str | None = None) -> replies.Rules:
-    core, session, changed = asking.core, _stand_in(asking, client), None
+    core, session, changed = asking.core, stand_in_for(asking, client), None
     reading = await core.rule_cache.read_everything(session)
     if action == "add":
         if not rule.strip():
@@ -59,7 +59,7 @@ def try_call(
     asking: Asking, command: str = "", read: str = "", edit: str = "", text: str = "", client: str | None = None
 ) -> replies.Trial:
     """As the agent's first such call, with no permission from a prompt. It changes nothing."""
-    session = _stand_in(asking, client)
+    session = stand_in_for(asking, client)
     project, cwd = session.project, os.path.realpath(asking.where.folder or session.project)
     if command:
         proposal = Proposal(CallKind.SHELL, project, cwd, command)
@@ -74,7 +74,7 @@ def try_call(
     return {"stopped": stops, "reason": reason, "unknown": guarding.is_in_doubt(proposal)}
 
 
-def _stand_in(asking: Asking, client: str | None) -> Session:
+def stand_in_for(asking: Asking, client: str | None) -> Session:
     """The asker's session as far as rules go. One that has ended has none of its own."""
     found, stand_in = asking.find_session(), Session("", *asking.place())
     if client is not None and client not in CLIENTS:
@@ -83,7 +83,7 @@ def _stand_in(asking: Asking, client: str | None) -> Session:
         stand_in.client, stand_in.transcript_path = found.client, found.transcript_path
         if not found.ended or asking.where.session_id:
             stand_in.digest, stand_in.guard, stand_in.muted = found.digest, found.guard, found.muted
-            stand_in.ledger = found.ledger
+            stand_in.ledger, stand_in.own_rules = found.ledger, found.own_rules
     stand_in.client = stand_in.client if client is None else client
     return stand_in
 
@@ -117,7 +117,7 @@ def _change(repository: Repository, rule: Rule, action: str, written: list[Rule]
     if action not in ("soften", "confirm"):
         stored.dropped = [key for key in stored.dropped if key != rule.key]
     if action == "harden":
-        if not rule.checks:
+        if not rule.stops:
             raise RefusalError("That rule is only remembered, so nothing can be stopped for it. Word it more exactly.")
         if len(stored.hard) >= MAX_HARD:
             raise RefusalError(f"A repository has at most {MAX_HARD} hard rules.")
@@ -133,8 +133,11 @@ def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
     latest = core.sessions.latest(asked.project)
     for name in dict.fromkeys([*core.live, asked.digest.session_id, latest.id if latest else ""]):
         session = core.sessions.session(name) if name else None
-        if session and session.repository == asked.repository and text in session.digest.rules:
-            session.digest.rules.remove(text)
+        if session is None or session.repository != asked.repository:
+            continue
+        typed, added = session.digest.rules, session.own_rules.added
+        if text in typed or any(rule.text == text for rule in added):
+            typed[:], added[:] = [each for each in typed if each != text], [each for each in added if each.text != text]
             core.amend(session)
 
 
@@ -148,7 +151,9 @@ def _row(rule: Rule, repository: Repository) -> replies.Rule:
         "text": rule.quoted,
         "source": rule.source,
         "scope": "session" if passing else " ".join([f"{rule.folder}/", *rule.globs] if rule.folder else rule.globs),
-        "checked": bool(rule.checks),
+        "checked": rule.state == "checked",
+        "state": rule.state,
+        "meaning": rule.meaning,
         "hard": rule.hard,
         "dropped": rule.key in repository.rules.dropped,
         "unconfirmed": unconfirmed,

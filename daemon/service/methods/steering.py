@@ -33,6 +33,7 @@ def mute(asking: Asking, kind: str = "", undo: bool = False) -> replies.Muted:
         with core.remembering(*place):
             project.muted = _toggled(project.muted, kind, undo)
     if session and (undo or not in_project):
+        session.own_rules.waived = [] if undo and kind in ("", Kind.RULE) else session.own_rules.waived
         session.muted = [] if undo and not kind else _toggled(session.muted, kind or EVERYTHING, undo)
         core.amend(session)
     return {
@@ -50,7 +51,10 @@ def wrong(asking: Asking) -> replies.Disowned:
         raise RefusalError(f"Session {session.id[:8]} has had no nudge.")
     for each in session.said.interventions:
         each.wrong = each.wrong or each.loop_id == sent.loop_id
-    session.muted = list(dict.fromkeys(session.muted + sent.findings))
+    stops = (stop for agent in session.agents.values() for stop in agent.stops)
+    keys = [key for stop in stops if stop.loop.cycle.cycle_id == sent.loop_id for key in stop.keys]
+    session.own_rules.waived = list(dict.fromkeys(session.own_rules.waived + keys))
+    session.muted = list(dict.fromkeys(session.muted + [kind for kind in sent.findings if kind != Kind.RULE]))
     core.amend(session, _disowned(core, session, sent.agent_id, sent.loop_id))
     return {"session_id": session.id, "nudge": sent, "muted": session.muted}
 

@@ -85,9 +85,8 @@ def test_each_agent_is_stopped_for_itself(rig):
         lambda rig: rig.ask("switch", off=True),
         lambda rig: rig.ask("mute"),
         lambda rig: rig.ask("mute", kind="rule"),
-        lambda rig: rig.ask("wrong"),
     ],
-    ids=["config", "observe", "off", "mute", "mute rule", "wrong"],
+    ids=["config", "observe", "off", "mute", "mute rule"],
 )
 def test_it_can_be_switched_off(rig, switch):
     begin(rig, RULES)
