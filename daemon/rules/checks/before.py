@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from typing import ClassVar, Self
 
 from msgspec import Struct, field
@@ -81,7 +82,7 @@ def demanded(command: str) -> Pattern | None:
     words = [*map(Word, shlex.split(command.removeprefix("$ "), comments=True))]
     while inner := unwrap(words):
         words = inner.words
-    pattern = pattern_of(shlex.join(word.text for word in words))
+    pattern = pattern_of(shlex.join(takewhile("--".__ne__, (word.text for word in words))))
     if pattern is None or not pattern.words:
         return None
     operands = (word for word in pattern.words[1:] if word not in EVERYTHING or word == "test")
