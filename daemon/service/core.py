@@ -353,6 +353,7 @@ class Core:
             yield
             self.sessions.save_memory(project, repository, self.clock.wall())
         self.publisher.doubt()
+        self.store.sync()  # The user is about to be told that it is done, so a power cut must not undo it.
 
     def tidy(self) -> None:
         """Between pieces of work: shed idle sessions, and store whatever reading them has mended."""

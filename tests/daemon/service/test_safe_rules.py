@@ -245,3 +245,11 @@ def test_a_project_that_is_off_spools_nothing_even_after_a_move(running):
     running.project.mkdir()
     running.hook(p.read(".env", "A=b"), project=moved)
     assert len(os.listdir(running.home.spool)) == 1
+
+
+def test_what_a_command_sets_is_synced_before_it_answers(rig):
+    witness = rig.core.store.path / "WITNESS"
+    for method, params in (("pin", {"rule": "Never edit vendor/."}), ("switch", {"off": True})):
+        before = witness.read_text()
+        rig.ask(method, **params)
+        assert witness.read_text() != before
