@@ -93,6 +93,8 @@ def _ask(home: Home, command: str, options: dict[str, str], payload: bytes, dead
             "session": setting(b"CLAUDE_CODE_SESSION_ID"),
             "attended": "1" if _is_attended() else "",
         }
+    if command == "restore-identity" and (above := setting(b"CODEX_SESSION_ID")):
+        fields["above"] = above
     reader = None
     try:
         try:

@@ -77,6 +77,6 @@ def here(session_id: str | None = None) -> dict[str, Any]:
         folder = os.environ.get("PWD", "")
     return {
         "session_id": session_id or "",
-        "caller": os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
+        "caller": os.environ.get("CLAUDE_CODE_SESSION_ID") or os.environ.get("CODEX_SESSION_ID", ""),
         "folder": folder,
     }

@@ -50,6 +50,7 @@ STORE_FAULTS = (StoreError, DatabaseCorruption, OSError)
 MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENFILE)
 MAX_STRIKES = 3
 KEPT_ASIDE = 64 << 10
+UNKNOWN_OUTER = "unknown"  # The run is nested all the same, so its prompts make no lasting rule.
 
 
 class Intake:
@@ -95,7 +96,7 @@ class Intake:
         requests, pid = self.ingest.requests(core.sessions, arrival, core.redact), arrival.pid
         event = requests[-1].event
         if event.name == Occasion.START and awaited and not arrival.attended:
-            requests[-1].outer = requests[-1].outer or self._session_above(pid)
+            requests[-1].outer = requests[-1].outer or self._session_above(pid, event, fields.get("above", ""))
         presence = core.live.get(event.session_id)
         # A client whose hook is waiting is alive. If we cannot see it, its pid is of another namespace.
         if awaited and pid and not (presence and presence.client_pid == pid) and not psutil.pid_exists(pid):
@@ -119,11 +120,21 @@ class Intake:
         for sent in filter(None, (effects.intervention for effects in core.take([request]))):
             core.confirm(Receipt(request.event.session_id, sent.agent_id, sent.id))
 
-    def _session_above(self, pid: int) -> str:
-        clients = {presence.client_pid: name for name, presence in self._core.live.items()}
+    def _session_above(self, pid: int, event: Event, stated: str) -> str:
+        """One client may serve many sessions, so its pid names none. `stated` is the one whose shell this runs in."""
+        live, parents = self._core.live, []
+        stated = "" if stated == event.session_id else stated
         with suppress(psutil.Error):
             parents = psutil.Process(pid).parents() if pid else []
-            return next((clients[parent.pid] for parent in parents if parent.pid in clients), "")
+        for parent in parents:
+            if not (names := [name for name in reversed(live) if live[name].client_pid == parent.pid]):
+                continue
+            if stated and stated not in live:  # Its project may be off. A neighbour must not pass for it.
+                return stated
+            if stated in names:
+                return stated
+            here = (name for name in names if len(names) == 1 or live[name].project == event.project)
+            return next(here, UNKNOWN_OUTER)
         return ""
 
     def _guard(self, entry: Entry, payload: dict[str, Any]) -> Reply:

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 
 import pytest
 
@@ -15,6 +16,7 @@ from support.instance import wait_until
 
 pytestmark = pytest.mark.client
 
+CGCTL = os.path.join(os.path.dirname(sys.executable), "cgctl")
 ROUNDING = ("*** Update File: invoice.py", "@@", "-    return int(cents)", "+    return round(cents)")
 
 
@@ -191,3 +193,22 @@ def test_learn_finds_codexs_transcripts(desk):
     shutil.copytree(codex.folder / "sessions", desk.daemon.root / "home/.codex/sessions")
     assert "Learned 1 call from 1 file" in desk.daemon.cgctl("learn").stdout
     assert "Codex" in desk.daemon.cgctl("recall", "half-even").stdout
+
+
+def test_cgctl_in_the_agents_shell_means_the_agents_session(desk, codex):
+    def after_a_neighbour(_):
+        desk.daemon.hook(p.prompt("Tidy the docs.", session_id="neighbour", cwd=str(codex.project)))
+        return shell(f"{CGCTL} why --json")
+
+    (result,) = codex.run([after_a_neighbour, words("done")], REQUEST).results()
+    assert '"client":"codex"' in result.replace(" ", "")
+
+
+def test_a_run_that_the_agent_starts_says_whose_shell_it_is_in(desk, codex):
+    def with_the_daemon_away(_):
+        desk.daemon.stop()
+        return shell(f"{codex._command} exec --skip-git-repo-check inner </dev/null", yield_time_ms=20_000)
+
+    codex.run([with_the_daemon_away, words("inner done"), words("done")], REQUEST)
+    outer = codex.transcripts[0].stem[-36:]
+    assert sum(f"above={outer}\0" in each.read_text() for each in desk.daemon.root.glob("**/spool/*")) == 1

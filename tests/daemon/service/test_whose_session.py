@@ -105,6 +105,28 @@ def test_a_nested_run_is_told_apart_by_its_process_while_both_work(rig, source):
     assert whole(rig.play(*COMPACTION, **outer)[-1])
 
 
+@pytest.mark.parametrize(
+    ("stated", "project", "outer"),
+    [
+        ("first", "elsewhere", "first"),
+        ("unseen", "elsewhere", "unseen"),
+        ("", "here", "second"),
+        ("inner", "here", "second"),
+        ("", "third", "unknown"),
+    ],
+)
+def test_a_run_under_a_shared_server_takes_no_neighbour_for_its_outer_session(rig, stated, project, outer):
+    for name, folder in (("first", "here"), ("second", "here"), ("theirs", "elsewhere")):
+        rig.play(p.session_start(session_id=name), project=rig.root / folder, client=os.getppid())
+    rig.play(p.session_start(session_id="inner"), project=rig.root / project, client=os.getpid(), above=stated)
+    assert rig.core.sessions.session("inner").outer == outer
+
+
+def test_a_command_in_a_codex_shell_means_that_session(rig):
+    rig.play(p.prompt(TASK), p.prompt(STRAY, session_id="later"))
+    assert TASK in rig.cgctl("goal", CODEX_SESSION_ID=p.SESSION).stdout
+
+
 def test_an_id_is_free_once_its_session_has_ended():
     assert whole(replayed(*NESTED, p.session_start(), p.prompt(f"{TASK} {RULE}")))
 
