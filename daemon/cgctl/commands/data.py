@@ -57,6 +57,8 @@ def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
 def forget(session: str | None, project: str | None, yes: bool, as_json: bool) -> None:
     """Erase a session or a project from disk, set-aside copies included.
 
+    The rules that only those sessions declared go too, and `cgctl learn` does not bring any of it back.
+
     \b
     Examples:
       cgctl forget 05d6bccf

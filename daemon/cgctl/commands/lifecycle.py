@@ -38,7 +38,7 @@ def start() -> None:
 
 @click.command()
 def stop() -> None:
-    """Stop the daemon. Hooks keep their events for when it is back.
+    """Stop the daemon. Until it is back no rule is checked, and hooks keep their events.
 
     \b
     Examples:

@@ -7,8 +7,8 @@ import click
 def mcp() -> None:
     """Run the MCP server, on stdio.
 
-    `cgctl install` registers it with Claude Code, which then starts it by itself. It answers for the project that
-    it is started in.
+    `cgctl install` registers it with your client, which then starts it by itself. It answers only for the project
+    of the session that calls it.
 
     \b
     Example:

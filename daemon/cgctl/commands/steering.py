@@ -73,7 +73,7 @@ def wrong(session_id: str | None, as_json: bool) -> None:
 @click.command()
 @folder_argument
 def off(folder: str) -> None:
-    """Leave a project unwatched: its events are discarded, and nothing is injected.
+    """Leave a project unwatched: nothing is recorded or injected, and no rule is checked.
 
     \b
     Example:

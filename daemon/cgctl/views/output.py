@@ -13,7 +13,11 @@ import click
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 session_option = click.option(
-    "--session", "-s", "session_id", metavar="ID", help="A session id or its start. Default: this project's latest."
+    "--session",
+    "-s",
+    "session_id",
+    metavar="ID",
+    help="A session id or its start. Default: the one you are in, or this project's latest.",
 )
 
 COLOURS = {"Healthy": "green", "Warning": "yellow", "Degraded": "red", "Critical": "bright_red"}
