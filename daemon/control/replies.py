@@ -358,6 +358,7 @@ class Recalled(TypedDict):
 
 
 class Forgotten(TypedDict):
+    damaged_stores: NotRequired[int]  # They go too.
     project: str
     sessions: list[str]
     rules: list[str]  # The typed rules that go with those sessions.

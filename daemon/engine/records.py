@@ -139,6 +139,7 @@ class Effects(Struct):
     loops: list[Loop] = []  # Those that changed.
     decision: Decision = Decision.PROCEED
     shared: bool = False  # The repository's rules or traps have changed.
+    lasting: bool = False  # The user has declared a rule, which a power cut must not undo.
 
     @property
     def is_silent(self) -> bool:

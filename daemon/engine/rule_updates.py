@@ -61,6 +61,7 @@ def on_stop(context: StepContext) -> None:
 
 
 def _declare(context: StepContext, texts: list[str]) -> list[str]:
+    context.effects.lasting = bool(texts)
     context.effects.shared |= bool(texts)
     taken = [text for text in texts if declare(context.repository.rules, text, context.session.id)]
     lines = _taken(taken, "this repository")

@@ -122,6 +122,16 @@ def prune(graph: Graph, now: float) -> int:
     return dropped
 
 
+def merge(graph: Graph, other: Graph) -> None:
+    """A session that is in both counts once."""
+    index = {(link.relation, link.source, link.target): link for link in graph.links}
+    for link in other.links:
+        own = index.setdefault((link.relation, link.source, link.target), link)
+        shares = sorted((link.shares | own.shares).items(), key=lambda each: each[1].rank)
+        own.shares = dict(shares[-MAX_SHARES:])
+    graph.links = list(index.values())
+
+
 def forget_session(graph: Graph, session_id: str) -> None:
     """Take out this session's share of every link, and with it the links that no other session gave."""
     for link in graph.links:

@@ -212,6 +212,8 @@ class Core:
                         effects.decision = Decision.REPORT_LOSS
                     results.append(effects)
         if results and (session := self.sessions.session(session_id)):
+            if any(effects.lasting for effects in results):
+                self.store.sync()
             self._note(session)
             self._follow_rules(session, requests)
             self.publisher.show(session)

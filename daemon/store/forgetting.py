@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from context_graph.daemon.engine.interventions import MAX_INTERVENTIONS
-from context_graph.daemon.engine.state import Session
+from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.identity.errors import CorruptedIdentity
@@ -41,7 +41,10 @@ def forget_sessions(store: Store, sessions: list[Summary], project: str = "", re
         if not ((own := store.read_or_report(schema.PROJECT, root)) and own.off):
             _erase(store, schema.PROJECT.key(root))
     if repository:
+        shared = store.read_or_report(schema.REPOSITORY, repository)
         _erase(store, schema.REPOSITORY.key(repository))
+        if shared and store.database.get(schema.PROJECT.key(repository)):  # It is off, and stays so wherever it moves.
+            store.write(schema.REPOSITORY, Repository(repository, mark=shared.mark), repository)
     store.commit()
     return removed
 

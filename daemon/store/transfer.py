@@ -9,6 +9,7 @@ import msgspec
 
 from context_graph.daemon.bounded import note
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
+from context_graph.daemon.memory.graph import merge
 from context_graph.daemon.rules.stored_rules import merged
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.store import schema
@@ -94,12 +95,11 @@ def _merged(store: Store, file: BinaryIO, taken: set[str], arrivals: Arrivals) -
 
 
 def combined(kind: Kind, ours: Any, theirs: Any) -> Any:
-    """Pins add up. Graphs cannot, since they may hold the same work, so the fuller one stays."""
     if kind is schema.REPOSITORY:
         ours.pins = list(dict.fromkeys(ours.pins + theirs.pins))
         ours.rules = merged(ours.rules, theirs.rules)
         ours.traps = list({trap.key: trap for trap in theirs.traps + ours.traps}.values())
-        ours.graph = max(ours.graph, theirs.graph, key=lambda graph: len(schema.encode(graph)))
+        merge(ours.graph, theirs.graph)
     elif kind is schema.PROJECT:
         ours.off, ours.muted = ours.off or theirs.off, list(dict.fromkeys(ours.muted + theirs.muted))
         ours.lexicon = max(ours.lexicon, theirs.lexicon, key=lambda lexicon: len(schema.encode(lexicon)))

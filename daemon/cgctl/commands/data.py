@@ -72,9 +72,11 @@ def forget(session: str | None, project: str | None, yes: bool, as_json: bool) -
     what = f"{plan['project']}: {what} and its memory" if project else f"session {plan['sessions'][0]}"
     if plan["rules"]:
         what += f", with {count(len(plan['rules']), 'rule')}: " + "; ".join(f'"{rule}"' for rule in plan["rules"])
+    if damaged := plan["damaged_stores"]:
+        what += f", and the {count(damaged, 'damaged store')} in set-aside/, which cannot be searched"
     if not yes and sys.stdin.isatty():
         click.confirm(plain(f"Erase {what}?"), abort=True, err=True)
-    elif not yes and project:
+    elif not yes and (project or damaged):
         raise click.ClickException(plain(f"This would erase {what}. There is no terminal to ask on, so add --yes."))
     report = send(requests.Forget(**target), None)
     if as_json:

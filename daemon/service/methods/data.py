@@ -43,6 +43,7 @@ async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -
         if repository or sessions
         else [],
     }
+    report["damaged_stores"] = sum(1 for _ in core.store.aside.glob("store-*"))
     if dry_run:
         return report
     async with asking.daemon.maintenance:

@@ -160,6 +160,7 @@ def test_a_repository_that_is_renamed_keeps_its_rules_and_memory(known, first):
 
 def test_a_repository_that_is_renamed_stays_off(known):
     known.ask("switch", off=True)
+    known.ask("forget", project=True)
     known.project = known.project.rename(known.root / "renamed")
     visit(known, "two", "Count the wombats.")
     assert known.core.store.summary("two") is None
