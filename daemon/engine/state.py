@@ -217,6 +217,7 @@ class Repository(Struct):
     rules: StoredRules = field(default_factory=StoredRules)
     traps: list[Trap] = []
     mark: str = ""  # By which it is known again at another path.
+    replaced: dict[str, float] = {}  # The marks of clones that were at this path before, and when each was found gone.
 
     @property
     def standing(self) -> list[str]:

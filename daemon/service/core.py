@@ -51,7 +51,7 @@ from context_graph.daemon.service.rulebook import Rulebook
 from context_graph.daemon.service.sessions import Sessions
 from context_graph.daemon.store import Store, counted, redacting, schema
 from context_graph.daemon.store.calendar import Calendar
-from context_graph.daemon.store.moving import move_repository, moved_path
+from context_graph.daemon.store.moving import move_repository
 from context_graph.daemon.store.purging import purge_at_once
 from context_graph.daemon.store.retention import remove_session
 from context_graph.shm import layout
@@ -166,11 +166,14 @@ class Core:
         """If this repository was known at another path, all that is stored of it comes along."""
         if old := self.rulebook.moved_from(repository):
             self.persist()
-            move_repository(self.store, old, repository, succeeded=os.path.exists(f"{old}/.git"))
-            for presence in self.live.values():
-                presence.project = moved_path(presence.project, old, repository)
+            move_repository(self.store, old, repository, mark_of(repository), os.path.exists(f"{old}/.git"))
+            for name, presence in self.live.items():
+                presence.project = summary.project if (summary := self.store.summary(name)) else presence.project
             log.info("Followed a repository from %s to %s.", old, repository)
             self.load()
+        elif (known := self.rulebook.repositories.get(repository)) and mark_of(repository) not in ("", known.mark):
+            with self.remembering(repository, repository):  # Another clone has taken this path, as of now.
+                pass
 
     def republish(self) -> None:
         recent = {each.session_id: each for each in islice(self.sessions.summaries(), RECENT_SESSIONS)}

@@ -20,6 +20,7 @@ class _Settings(msgspec.Struct):
     pins: list[str] = []
     rules: StoredRules = msgspec.field(default_factory=StoredRules)
     mark: str = ""
+    replaced: dict[str, float] = {}
     off: bool = False
     muted: list[str] = []
 
@@ -37,13 +38,13 @@ class Rulebook:
                 with suppress(ValueError, RecursionError):
                     name, found = kind.name_in(key), decode(data)
                     if kind is schema.REPOSITORY:
-                        repositories[name] = Repository(name, found.pins, rules=found.rules, mark=found.mark)
+                        repositories[name] = _bare(name, found)
                     elif found.off or found.muted:
                         projects[name] = Project(name, off=found.off, muted=found.muted)
         self.repositories, self.projects = repositories, projects
 
     def take(self, project: Project, shared: Repository) -> None:
-        self.repositories[shared.name] = Repository(shared.name, shared.pins, rules=shared.rules, mark=shared.mark)
+        self.repositories[shared.name] = _bare(shared.name, shared)
         before = self.projects.pop(project.root, None)
         if project.off or project.muted:
             self.projects[project.root] = Project(project.root, off=project.off, muted=project.muted)
@@ -53,10 +54,10 @@ class Rulebook:
     def moved_from(self, repository: str) -> str:
         """Where this repository was before, if it has moved. The original of a copy still has its mark."""
         mark = switches.mark_of(repository)
-        same = (name for name, each in self.repositories.items() if mark and each.mark == mark and name != repository)
-        if (known := self.repositories.get(repository)) and known.mark == mark:
+        if not mark or ((known := self.repositories.get(repository)) and known.mark == mark):
             return ""
-        return next((name for name in same if switches.mark_of(name) != mark), "")
+        same = (name for name, each in self.repositories.items() if mark == each.mark or mark in each.replaced)
+        return next((name for name in same if name != repository and switches.mark_of(name) != mark), "")
 
     def post(self) -> None:
         off = [root for root, project in self.projects.items() if project.off]
@@ -67,3 +68,7 @@ class Rulebook:
         draft = self._off_file.with_suffix(".new")
         draft.write_bytes(switches.encode(marks))
         draft.replace(self._off_file)
+
+
+def _bare(name: str, shared: Repository | _Settings) -> Repository:
+    return Repository(name, shared.pins, rules=shared.rules, mark=shared.mark, replaced=shared.replaced)

@@ -13,6 +13,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from context_graph.daemon.bounded import note
 from context_graph.daemon.engine.receipts import confirm
 from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.engine.settings import Settings
@@ -28,6 +29,7 @@ log = logging.getLogger(__name__)
 
 RESIDENT_SESSIONS, RESIDENT_PROJECTS = 16, 12
 _MAX_ABSENT = 10_000
+MAX_REPLACED = 5
 FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of its own.
 
 
@@ -140,7 +142,10 @@ class Sessions:
     def save_memory(self, project: str, repository: str, now: float) -> None:
         own, shared = self.project(project), self.repository(repository)
         own.saved_at = shared.saved_at = now
-        shared.mark = mark_of(repository) or shared.mark
+        if (mark := mark_of(repository)) and mark != shared.mark:
+            if shared.mark:
+                note(shared.replaced, shared.mark, now, MAX_REPLACED)
+            shared.mark = mark
         self.store.write(schema.PROJECT, own, project)
         self.store.write(schema.REPOSITORY, shared, repository)
         self._rulebook.take(own, shared)

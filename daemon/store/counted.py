@@ -10,11 +10,12 @@ from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
 
 _LISTED = b"+"  # A session lists this mark, and takes it along when it goes. An empty mark may have outlived its own.
+_RELEASED = b"-"  # Of a session that retention removed. It counts only once its project has been forgotten.
 
 
 def is_counted(store: Store, project: str, session_id: str, record_id: str) -> bool:
     get = store.database.get
-    if any(get(_key(place, session_id)) is not None for place in (project, "")):
+    if get(_key("", session_id)) is not None or get(_key(project, session_id)) == b"":
         return True
     marks = [get(_key(place, record_id)) for place in (project, "")]
     lists_none = get(schema.LEARNED.key(session_id)) is None and get(schema.SUMMARY.key(session_id)) is not None
@@ -30,6 +31,7 @@ def count(store: Store, project: str, session_id: str, record_id: str, first: bo
 
 def release(store: Store, project: str, session_id: str) -> None:
     """Its records can be learned again."""
+    store.database.put(_key(project, session_id), _RELEASED)
     prefix = schema.LEARNED.key(session_id, "")
     for key, _ in store.database.scan(prefix):
         store.database.delete(schema.COUNTED.key(project, "") + key.removeprefix(prefix))

@@ -80,7 +80,9 @@ def expire_memory(store: Store, now: float, days: float) -> None:
             store.database.delete(schema.latest_key(project.root))
     for shared in store.records(schema.REPOSITORY):
         if shared.saved_at < now - days * DAY:
-            pinned = Repository(shared.name, shared.pins, saved_at=now, rules=shared.rules, mark=shared.mark)
+            pinned = Repository(
+                shared.name, shared.pins, saved_at=now, rules=shared.rules, mark=shared.mark, replaced=shared.replaced
+            )
             _reduce(
                 store, schema.REPOSITORY, shared.name, pinned if shared.pins or pinned.rules != StoredRules() else None
             )

@@ -7,6 +7,7 @@ from context_graph.daemon.cgctl.views.sessions import session_table
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
 from context_graph.daemon.control.search import RESULTS
+from context_graph.daemon.secrets.text import MARK
 
 TRIGGERS = ("manual", "compact", "resume", "fork", "startup", "clear", "subagent")
 
@@ -69,7 +70,10 @@ def pin(rule: tuple[str, ...], as_json: bool) -> None:
       cgctl pin "Never edit files under migrations/."
       cgctl pin
     """
-    _show_pins(send(requests.Pin(rule=" ".join(rule), **here())), as_json)
+    report = send(requests.Pin(rule=" ".join(rule), **here()))
+    _show_pins(report, as_json)
+    if rule and MARK in "".join(report["pins"][-1:]):
+        click.echo("A part of that rule looks like a secret, so it is not checked. Reword it.", err=True)
 
 
 @click.command()

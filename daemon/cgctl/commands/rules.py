@@ -122,6 +122,10 @@ def _add_change(action: Any, done: str, summary: str, example: str) -> None:
         elif changed := report["changed"]:
             state = "" if action == "drop" else f", {_state(changed)}"
             click.echo(plain(f"{done} {changed['id']} ({changed['source']}{state}): {changed['text']}"))
+            for line in changed["meaning"] if action == "add" else ():
+                click.echo(plain(line))
+            for lapse in report["lapses"]:
+                click.echo(paint(f"! {plain(lapse)}", "yellow"))
 
 
 rules.add_command(entries.guide)

@@ -174,3 +174,22 @@ def test_a_second_clone_inherits_nothing(known, how):
         shutil.rmtree(known.project)
     assert known.ask("pin", folder=str(second))["pins"] == []
     assert known.ask("pin")["pins"]
+
+
+def test_a_repository_keeps_its_own_when_a_new_clone_takes_its_path(known):
+    moved = known.project.rename(known.root / "moved")
+    write_files(known.project, {".git/description": ""})
+    os.utime(known.project / ".git/description", ns=(1, 1))
+    visit(known, "two", "Count the wombats.")
+    assert known.ask("pin", folder=str(moved))["pins"]
+    assert sorted(found(known, "count", folder=str(moved))) == ["old", "one"]
+    assert found(known, "count") == ["two"]
+
+
+def test_forgetting_a_project_covers_what_retention_had_removed(rig):
+    rig.configure("[retention]\ndays = 90")
+    learn(rig)
+    rig.ask("pin", rule="Amounts are whole cents.")
+    rig.wait(4000)
+    assert rig.ask("forget", project=True)["sessions"] == []
+    assert learn(rig) == 0
