@@ -37,13 +37,15 @@ def guide_for(folder: str, client: str = "") -> str:
     project, reading = _read(folder, client)
     paths = [path for path in reading.stamps if os.path.isfile(path) and not path.endswith(_TOML)]
     names = dict.fromkeys(os.path.realpath(path).removeprefix(f"{project}/") for path in paths)
+    guessed = [rule for rule in reading.rules if rule.compiles is None]
     return Template(files(__package__).joinpath("guide.txt").read_text("utf-8")).substitute(
         team_file=TEAM_FILE,
         user_file=plain(_user_file(client)),
         files="\n".join(f"   - {plain(name)}" for name in names) or "   There is none yet. Ask the user for the rules.",
         constructs=("\n" + " " * 25).join(textwrap.wrap(", ".join(CONSTRUCTS), 92)),
-        open=_listed([rule for rule in reading.rules if rule.state in ("remembered", "partly checked")]),
-        checked=_listed([rule for rule in reading.rules if rule.state in ("checked", "reminder")]),
+        open=_listed([rule for rule in guessed if rule.state != "checked"]),
+        guessed=_listed([rule for rule in guessed if rule.state == "checked"]),
+        entries=_listed([rule for rule in reading.rules if rule.compiles is not None]),
     )
 
 

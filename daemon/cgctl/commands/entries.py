@@ -73,7 +73,9 @@ def test(asker: dict[str, Any], as_json: bool) -> None:
 def _history(asker: dict[str, Any]) -> tuple[replies.RuleHistory | None, str]:
     try:
         return send(requests.RuleHistory(**asker), None), ""
-    except (DaemonDown, Refused) as error:
+    except DaemonDown:
+        return None, "Only a running daemon has them."
+    except Refused as error:
         return None, error.message
 
 

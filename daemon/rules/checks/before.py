@@ -18,7 +18,7 @@ from context_graph.daemon.rules.patterns import Pattern, matches, pattern_of
 from context_graph.daemon.rules.permission import Wordings
 from context_graph.daemon.rules.source import RulesError
 from context_graph.daemon.shell.parts import Word, names
-from context_graph.daemon.shell.programs.tasks import names_of
+from context_graph.daemon.shell.programs.tasks import kinds_of, names_of
 from context_graph.daemon.shell.programs.usage import EVERYTHING, NARROWING, Form, form_of, usage_of
 from context_graph.daemon.shell.programs.wrappers import unwrap
 
@@ -85,7 +85,8 @@ def demanded(command: str) -> Pattern | None:
     pattern = pattern_of(shlex.join(takewhile("--".__ne__, (word.text for word in words))))
     if pattern is None or not pattern.words:
         return None
-    operands = (word for word in pattern.words[1:] if word not in EVERYTHING or word == "test")
+    takes_files = bool(kinds_of(pattern.words[0]))
+    operands = (word for word in pattern.words[1:] if word not in EVERYTHING or (word.isalpha() and not takes_files))
     flags = tuple(flag for flag in pattern.flags if flag not in _ONLY_OUTPUT)
     return Pattern((pattern.words[0], *operands), flags, named=pattern.named)
 
@@ -99,8 +100,8 @@ def _is_it(wanted: Pattern, form: Form) -> bool:
         whole = "." in form.operands and bool(operands) and verbs == operands[:-1]
         return whole and matches(Pattern((program, *verbs), wanted.flags), form)
     # A linter or formatter may be given only the files that changed.
-    is_suite = any("test" in names for names in names_of(wanted.words))
-    if wanted.named or usage_of(form.name).targets or not is_suite:
+    kinds = frozenset().union(*names_of(wanted.words))
+    if wanted.named or usage_of(form.name).targets or ("test" not in kinds and kinds & {"lint", "format", "types"}):
         return True
     flags = form.flags - {*wanted.flags} - _ONLY_OUTPUT - ({"--workspace"} if form.name == "cargo" else set())
     others = [word for word in form.operands if word not in wanted.words and word not in EVERYTHING]

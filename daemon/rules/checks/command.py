@@ -68,7 +68,11 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
         if (run.looks and not pattern.words) or (self.on_host and run.elsewhere):
             return None
         if self.containing:
-            text = " ".join(" ".join([*run.words[1:], run.stdin]).casefold().split())
+            text = " ".join(
+                " ".join([*(word for form in run.wrapped for word in form.operands), *run.words[1:], run.stdin])
+                .casefold()
+                .split()
+            )
             only_says = not pattern.words and run.form.name in ("git", "gh")
             if only_says or not any(each.casefold() in text for each in self.containing):
                 return None
@@ -80,4 +84,6 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
 def _spelt(pattern: Pattern, flags: list[str]) -> tuple[str, ...]:
     """As this command's `Form` has them."""
     forms = (form_of([*(pattern.words or ["-"]), flag]) for flag in flags)
-    return tuple(sorted(max(form.flags, key=len) for form in forms if form.flags))
+    return tuple(
+        sorted(max(form.flags, key=lambda each: (not each.endswith("="), len(each))) for form in forms if form.flags)
+    )

@@ -35,6 +35,7 @@ class Keys(Struct):
     tokens: list[Item] = []
     constructs: list[Item] = []
     lines: list[Item] = []
+    lines_allowed: list[Item] = []
     places: list[Medium] = field(default_factory=list, name="in")
     only: list[str] = []
     excepted: list[str] = field(default_factory=list, name="except")
@@ -49,6 +50,7 @@ class Content(Struct, frozen=True, omit_defaults=True, tag="content"):
     globs: tuple[str, ...] = ()  # With none, all source files.
     excepted: tuple[str, ...] = ()
     lines: tuple[str, ...] = ()  # Shapes of a whole line, in which comments and strings count.
+    lines_allowed: tuple[str, ...] = ()
 
     @classmethod
     def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
@@ -57,10 +59,23 @@ class Content(Struct, frozen=True, omit_defaults=True, tag="content"):
         if keys.tokens or keys.constructs or keys.lines:
             places, lines = tuple(keys.places or [Medium.CODE]), shapes_in(keys.lines, source)
             globs, excepted = globs_in(keys.only, source), globs_in(keys.excepted, source)
-            yield cls(places, tuple(keys.tokens), tuple(keys.constructs), globs, excepted, lines)
+            yield cls(
+                places,
+                tuple(keys.tokens),
+                tuple(keys.constructs),
+                globs,
+                excepted,
+                lines,
+                shapes_in(keys.lines_allowed, source),
+            )
 
     def meaning(self) -> str:
         lines = [f"a line like {wording.quoted(self.lines)}"] if self.lines else []
+        lines = (
+            [f"{each} and unlike {wording.quoted(self.lines_allowed)}" for each in lines]
+            if self.lines_allowed
+            else lines
+        )
         what = wording.either([*(f"`{token}`" for token in self.tokens), *self.constructs, *lines])
         code = wording.files(self.globs, self.excepted) if self.globs else "source files"
         code += f", except {wording.files(self.excepted)}" if self.excepted and not self.globs else ""
@@ -85,9 +100,15 @@ class Content(Struct, frozen=True, omit_defaults=True, tag="content"):
             else:
                 continue
             if self.lines and (text.place is not Medium.CODE or self._covers(text.path, scope)):
-                tokens += [each for each in self.lines if _count(text.after, each) > _count(text.before, each)]
+                tokens += [
+                    each for each in self.lines if self._count(text.after, each) > self._count(text.before, each)
+                ]
             yield from map(permission.wordings, tokens)
             yield from map(permission.construct_wordings, constructs)
+
+    def _count(self, text: str, shape: str) -> int:
+        lines = (line.strip()[:_LONGEST_LINE] for line in text.splitlines())
+        return sum(has_shape(line, [shape]) and not has_shape(line, self.lines_allowed) for line in lines)
 
     def _covers(self, whole: str, scope: Scope, in_prose: bool = False) -> bool:
         path, suffix = within(scope, whole), whole.rpartition(".")[2]
@@ -109,7 +130,3 @@ class Content(Struct, frozen=True, omit_defaults=True, tag="content"):
             return False  # Rust keeps its tests in the file that they test.
         added = len(search.pattern.findall(view_of(text.after, suffix, search.view)))
         return added > 0 and added > len(search.pattern.findall(view_of(text.before, suffix, search.view)))
-
-
-def _count(text: str, shape: str) -> int:
-    return sum(has_shape(line.strip()[:_LONGEST_LINE], [shape]) for line in text.splitlines())

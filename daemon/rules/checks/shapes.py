@@ -24,8 +24,10 @@ def has_shape(text: str, shapes: Iterable[str]) -> bool:
 @lru_cache(maxsize=512)
 def _spelt_out(shape: str) -> list[str]:
     found = [""]
-    plain = re.sub(r"\\([][*?])", lambda match: "]" if match[1] == "]" else f"[{match[1]}]", shape)
-    for at, part in enumerate(re.split(r"\{([^{}]*,[^{}]*)\}", plain)):
+    for at, part in enumerate(re.split(r"(?<!\\)\{([^{}]*,[^{}]*)\}", shape)):
         found = [start + end for start in found for end in (part.split(",") if at % 2 else [part])]
         del found[MAX_ALTERNATIVES + 1 :]
-    return found
+    return [
+        re.sub(r"\\([][*?{}])", lambda match: match[1] if match[1] in "]{}" else f"[{match[1]}]", each)
+        for each in found
+    ]

@@ -25,7 +25,11 @@ def commands(patterns: Iterable[Pattern]) -> str:
 
 def _named(globs: tuple[str, ...]) -> str:
     tests = ["tests"] if set(TESTS) <= set(globs) else []
-    shown = (glob for glob in globs if f"{glob}/**" not in globs and not (tests and glob in TESTS))
+    shown = (
+        glob
+        for glob in globs
+        if (glob.removesuffix("/**") == glob or glob[:-3] not in globs) and not (tests and glob in TESTS)
+    )
     return either([*("any file" if glob == "**" else f"`{glob}`" for glob in shown), *tests])
 
 

@@ -83,6 +83,22 @@ ENTRIES = {
         ["gh pr create -b '## Why' -t a", "gh pr create --title '[ui] a' --body b"],
         ["gh pr create -b '## Why' -t '[ui] a'", "gh pr create -t '[ui] a' --body-file b.md", COMMIT],
     ),
+    "a line that lacks something": (
+        {"lines": ["*open(*", r"\{a,b\}"], "lines_allowed": ["*encoding=*"]},
+        ["echo 'open(a)' >> a.py", "echo '{a,b}' >> a.py"],
+        ["echo 'open(a, encoding=b)' >> a.py", "echo a >> a.py"],
+    ),
+    "a verb called tests": (
+        {"run": ["./bin/tool tests", "./check.sh"], "before": ["push"]},
+        ["./bin/tool config && ./check.sh && git push", "./bin/tool tests && ./check.sh ./a/... && git push"],
+        ["./bin/tool tests && ./check.sh ./... && git push"],
+    ),
+    "without a flag that has a value": (
+        {"commands": ["pnpm test"], "without": ["--filter"]},
+        ["pnpm test"],
+        ["pnpm --filter a test"],
+    ),
+    "in a wrapper's words": ({"containing": ["@latest"]}, ["uvx ruff@latest"], ["uvx ruff"]),
     "one line": ({"one_line": True}, ["git commit -m a -m b"], [COMMIT]),
     "branch": (
         {"branch_names": ["{feat,fix}/*"]},

@@ -50,8 +50,8 @@ def test_a_repository_replaces_no_rule_of_the_users_and_their_own_file_does(rig)
 def test_the_guide_and_the_test_need_no_daemon(rig):
     write_files(rig.project, {".git/HEAD": "", "CLAUDE.md": CLAUDE, TEAM_FILE: PUSH})
     rig.stop()
-    still_open, _, checked = rig.cgctl("rules", "guide").stdout.partition("## Instructions that have a check")
-    assert "whole** cents" in still_open and "names no remote" in still_open and "make wipe" in checked
+    still_open, _, checked = rig.cgctl("rules", "guide").stdout.partition("## Instructions with a guessed check")
+    assert "whole** cents" in still_open and "names no remote" in checked and "make wipe" in checked
     assert rig.cgctl("rules", "test").returncode == 0
     write_files(rig.project, {"CLAUDE.md": "- Push as you like.\n", TEAM_FILE: PUSH.replace("fork main", "origin x")})
     done = rig.cgctl("rules", "test", "--json")
