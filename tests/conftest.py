@@ -58,6 +58,7 @@ def scratch_home(scratch_homes, monkeypatch):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", root)
     monkeypatch.setenv("CONTEXT_GRAPH_HOME", f"{root}/state")
+    monkeypatch.setenv("CONTEXT_GRAPH_CLAUDE_POLICY", f"{root}/policy")
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
@@ -53,18 +53,37 @@ class Answer(NamedTuple):
     extends: bool = False  # The turn must go on.
 
 
+class Launch(NamedTuple):
+    """How the client's process was started."""
+
+    arguments: Sequence[str]
+    variable: Callable[[str], str | None]  # Of its environment.
+
+
+ReadFile = Callable[[str], bytes]  # Empty for a file that is not there.
+
+
 @dataclass(frozen=True)
 class Places:
     """Where the client keeps instructions and hooks. A name that ends in a slash is a folder of Markdown files."""
 
     user_folder: Callable[[str], str]  # From the path of a transcript, which may be empty.
-    # In that folder, and in each folder of a project: every name, with those beside which it is not read.
+    # In that folder, and in each folder of a project: every name, with its rivals, beside which it is not read.
     user_instructions: Mapping[str, tuple[str, ...]]
     instructions: Mapping[str, tuple[str, ...]]
     reads_above: bool  # Those of the folders above the project too.
     user_settings: tuple[str, ...]
     settings: tuple[str, ...]
     hooks_off: str  # A regular expression for the setting that stops all hooks.
+    # From the user's folder and the project: these places as the client's settings make them.
+    configured: Callable[[ReadFile, str, str], Places] | None = None
+    managed: tuple[str, ...] = ()  # The whole paths of the organisation's instructions.
+    excluded: tuple[str, ...] = ()  # Globs for the whole paths of files that are not loaded.
+    personal: tuple[str, ...] = ()  # Names in a project that are meant to stay out of its commits.
+    top_rivals_count: bool = False  # A rival at the top of the project, or above it, counts in every folder.
+    # From the launch, the user's folder and the project: other folders whose instructions hold, and which those are.
+    added_folders: Callable[[Launch, ReadFile, str, str], list[str]] | None = None
+    added_instructions: tuple[str, ...] = ()
 
 
 class Transcript(Protocol):

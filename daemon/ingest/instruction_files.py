@@ -1,5 +1,6 @@
 """Reading a project's instruction files from disk, as its client would load them."""
 
+import errno
 import os
 import stat
 import time
@@ -14,16 +15,17 @@ from msgspec.structs import replace
 
 from context_graph.daemon.clients.client import Places
 from context_graph.daemon.ingest.compiler import Compiler
+from context_graph.daemon.ingest.untracked import is_untracked
 from context_graph.daemon.rules.checks.command import Command
 from context_graph.daemon.rules.checks.content import Content
+from context_graph.daemon.rules.globs import MAX_GLOBS, fits, is_simple
 from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, Instructions
 from context_graph.daemon.rules.rule import Rule, why_unchecked
 from context_graph.daemon.rules.sentences import without_replaced
 from context_graph.daemon.rules.source import Origin, RulesError
 from context_graph.daemon.rules.team import TEAM_FILE, USER_FILE
-from context_graph.daemon.text.paths import DOCUMENTS
 
-MAX_FILES, MAX_BYTES, MAX_DEPTH = 200, 1_000_000, 5
+MAX_FILES, MAX_BYTES, MAX_DEPTH = 200, 1_000_000, 4
 MAX_FOLDERS = 3_000  # That are searched for instruction files. Others are looked at when the agent gets there.
 OTHERS_CODE = frozenset({"node_modules", "vendor", "third_party", "site-packages", "target", "dist", "__pycache__"})
 
@@ -34,6 +36,7 @@ class Site(NamedTuple):
     project: str
     repository: str
     user_folder: str
+    added: tuple[str, ...] = ()  # Other folders that the client was given.
 
 
 @dataclass(slots=True)
@@ -44,6 +47,7 @@ class Reading:
     remarks: list[str] = field(default_factory=list)  # On links and imports that are not followed.
     stamps: dict[str, Stamp] = field(default_factory=dict)  # Of all that was looked for, whether or not it is there.
     pending: bool = False  # A file was still being compiled, and its rules are missing.
+    places: Places | None = None  # As the client's settings made them.
 
     @property
     def is_stale(self) -> bool:
@@ -54,15 +58,17 @@ class _Scope(NamedTuple):
     origin: Origin
     bounds: tuple[str, ...]  # Links and imports are followed only under these. With none, anywhere.
     folder: str = ""
-    above: bool = False  # Its paths are relative to a folder above the project.
+    elsewhere: bool = False  # Its paths are relative to another folder than the project.
+    has_paths: bool = False  # `paths:` counts only in a folder of rules.
+    excludable: bool = True
 
 
 def stamp_of(path: str) -> Stamp:
     try:
         status = os.stat(path)
-    except PermissionError:  # A folder above it is closed to us, so it may well be there.
-        return (stat.S_IWOTH,)
-    except (OSError, ValueError):
+    except OSError as error:  # Behind a closed folder or a loop of links there may well be a file.
+        return (stat.S_IWOTH,) if error.errno in (errno.EACCES, errno.EPERM, errno.ELOOP) else ()
+    except ValueError:
         return ()
     return status.st_mode, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
@@ -109,16 +115,25 @@ def read_folder(
     `patience` is the seconds to wait for the compiler in all. `instead` stands in for files on disk, by their real
     paths. None there is a file or folder that is gone.
     """
-    reader, inside = _Reader(site, compiler, patience, instead or {}), (site.project, site.repository)
+    reader = _Reader(site, places, compiler, patience, instead or {})
+    places, project = reader.places, _Scope(Origin.PROJECT, (site.project, site.repository), folder)
+    above = list(_above(site.project)) if places.reads_above else []
+    tops = [site.project, *above] if places.top_rivals_count else []
     if folder:
-        reader.folder(f"{site.project}/{folder}", places.instructions, _Scope(Origin.PROJECT, inside, folder))
+        reader.folder(f"{site.project}/{folder}", places.instructions, project, tops)
     else:
-        reader.folder(site.user_folder, places.user_instructions, _Scope(Origin.USER, ()))
-        reader.file(f"{site.user_folder}/{USER_FILE}", _Scope(Origin.USER, ()))
-        reader.file(f"{site.project}/{TEAM_FILE}", _Scope(Origin.PROJECT, inside))
-        reader.folder(site.project, places.instructions, _Scope(Origin.PROJECT, inside))
-        for above in _above(site.project) if places.reads_above else ():
-            reader.folder(above, places.instructions, _Scope(Origin.PROJECT, (above,), above=True))
+        user = _Scope(Origin.USER, ())
+        for path in places.managed:
+            reader.entry(path, user._replace(excludable=False))
+        reader.folder(site.user_folder, places.user_instructions, user)
+        reader.file(f"{site.user_folder}/{USER_FILE}", user._replace(excludable=False))
+        reader.file(f"{site.project}/{TEAM_FILE}", project._replace(excludable=False))
+        reader.folder(site.project, places.instructions, project, tops)
+        for other in above:
+            reader.folder(other, places.instructions, _Scope(Origin.PROJECT, (other,), elsewhere=True), tops)
+        for other in site.added:
+            names = dict.fromkeys(places.added_instructions, ())
+            reader.folder(other, names, _Scope(Origin.PROJECT, (other,), elsewhere=True))
     unique: dict[tuple[object, ...], Rule] = {}
     for rule in reader.reading.rules:
         unique.setdefault((rule.key, rule.lead, rule.globs, rule.compiles is not None and rule.origin), rule)
@@ -151,53 +166,95 @@ def _above(project: str) -> Iterator[str]:
 
 class _Reader:
     def __init__(
-        self, site: Site, compiler: Compiler, patience: float | None, instead: Mapping[str, bytes | None]
+        self,
+        site: Site,
+        places: Places,
+        compiler: Compiler,
+        patience: float | None,
+        instead: Mapping[str, bytes | None],
     ) -> None:
         self.reading = Reading()
         self._compiler, self._deadline = compiler, None if patience is None else time.monotonic() + patience
         self._site, self._instead = site, instead
         self._seen: set[tuple[str, str]] = set()
         self._bytes = 0
+        configured = places.configured(self._peek, site.user_folder, site.project) if places.configured else places
+        self.places = self.reading.places = configured
+        self._excluded = tuple(filter(is_simple, configured.excluded))[: 4 * MAX_GLOBS]
 
-    def folder(self, folder: str, names: Mapping[str, tuple[str, ...]], scope: _Scope) -> None:
+    def folder(
+        self, folder: str, names: Mapping[str, tuple[str, ...]], scope: _Scope, tops: Sequence[str] = ()
+    ) -> None:
+        """A rival counts in this folder and in `tops`."""
         for name, rivals in names.items():
-            if name.endswith("/"):
-                self._tree(f"{folder}/{name[:-1]}", scope)
-            elif all(self._contents(f"{folder}/{rival}") is None for rival in rivals):
-                self.file(f"{folder}/{name}", scope)
+            path = f"{folder}/{name}"
+            rivals_at = (f"{each}/{rival}" for each in (folder, *tops) for rival in rivals)
+            if not (rivals and self._peek(path) and any(map(self._is_rival, rivals_at))):
+                self.entry(path, scope)
+
+    def entry(self, path: str, scope: _Scope) -> None:
+        if path.endswith("/"):
+            self._tree(path[:-1], scope._replace(has_paths=True))
+        else:
+            self.file(path, scope)
 
     def file(self, path: str, scope: _Scope, depth: int = 0) -> None:
         self.reading.stamps[path] = stamp_of(path)
-        if not (self.reading.stamps[path] or self._instead):
+        if not (self.reading.stamps[path] or self._instead) or (scope.excludable and self._is_excluded(path)):
             return
         real = os.path.realpath(path)
         if (real, scope.folder) in self._seen or not self._may_follow(path, scope):
             return
         if (data := self._contents(real)) is None:
             return
+        if depth > MAX_DEPTH:
+            self._refuse(f"{self._name(real)} is over {MAX_DEPTH} imports deep, and the client does not load it")
+            return
         self.reading.stamps[real] = stamp_of(real)
         self._seen.add((real, scope.folder))
         try:
-            found = self._compile(data, self._name(real), scope, depth)
+            found = self._compile(data, self._name(real), scope)
         except RulesError as error:
             self._refuse(str(error))
             return
         if found is None:
             self.reading.pending = True
             return
-        self.reading.rules += map(_portable, found.rules) if scope.above else found.rules
-        for name in found.imports:
-            if PurePath(name).suffix.lower() in ("", *DOCUMENTS):
-                self.file(os.path.join(os.path.dirname(real), os.path.expanduser(name)), scope, depth + 1)
+        rules = (replace(rule, globs=()) if rule.globs and not scope.has_paths else rule for rule in found.rules)
+        self.reading.rules += map(_portable, rules) if scope.elsewhere else rules
+        self._follow_imports(real, found.imports, scope, depth + 1)
 
-    def _compile(self, data: bytes, name: str, scope: _Scope, depth: int) -> Instructions | None:
+    def _follow_imports(self, importer: str, names: list[str], scope: _Scope, depth: int) -> None:
+        """Only a personal file that no commit brought may name one outside the repository."""
+        paths = [os.path.normpath(os.path.join(os.path.dirname(importer), os.path.expanduser(name))) for name in names]
+        is_personal = scope.bounds and os.path.basename(importer) in self.places.personal
+        outside = [path for path in paths if is_personal and not _is_under(path, scope.bounds)]
+        freed = outside if outside and is_untracked(importer) else []
+        for path in paths:
+            self.file(path, scope._replace(origin=Origin.USER, bounds=()) if path in freed else scope, depth)
+
+    def _is_excluded(self, path: str) -> bool:
+        return bool(self._excluded) and (fits(path, self._excluded) or fits(os.path.realpath(path), self._excluded))
+
+    def _is_rival(self, path: str) -> bool:
+        """Not an empty file, nor the user's own, which may lie in a folder above the project."""
+        if not self._peek(path).strip() or self._is_excluded(path):
+            return False
+        return self._site.user_folder != os.path.dirname(path) or not self.places.top_rivals_count
+
+    def _peek(self, path: str) -> bytes:
+        """A file that decides which others are read."""
+        self.reading.stamps[path] = stamp_of(path)
+        with suppress(OSError):
+            return self._bytes_of(path) or b""
+        return b""
+
+    def _compile(self, data: bytes, name: str, scope: _Scope) -> Instructions | None:
         self._bytes += len(data) if len(data) <= MAX_FILE_BYTES else 0
         if len(self._seen) > MAX_FILES or self._bytes > MAX_BYTES:
             raise RulesError(
                 f"Only {MAX_FILES} instruction files and {MAX_BYTES:,} bytes are read for one folder, and there is more"
             )
-        if depth > MAX_DEPTH:
-            raise RulesError(f"{name} is over {MAX_DEPTH} imports deep, the most that are followed")
         patience = None if self._deadline is None else max(0.0, self._deadline - time.monotonic())
         return self._compiler.compile((data, name, scope.origin, scope.folder), patience)
 
@@ -215,20 +272,23 @@ class _Reader:
                     self.file(f"{folder}/{name}", scope)
 
     def _may_follow(self, path: str, scope: _Scope) -> bool:
-        if not scope.bounds or any(PurePath(os.path.realpath(path)).is_relative_to(bound) for bound in scope.bounds):
+        if not scope.bounds or _is_under(os.path.realpath(path), scope.bounds):
             return True
         self.reading.remarks.append(
             f"{self._name(os.path.normpath(path))} leads outside the repository, and is not read."
         )
         return False
 
-    def _contents(self, path: str) -> bytes | None:
+    def _bytes_of(self, path: str) -> bytes | None:
         if self._instead:
             real = PurePath(os.path.realpath(path))
             if changed := next((name for name in map(str, (real, *real.parents)) if name in self._instead), None):
                 return self._instead[changed]
+        return contents(path)
+
+    def _contents(self, path: str) -> bytes | None:
         try:
-            return contents(path)
+            return self._bytes_of(path)
         except OSError as error:
             self._refuse(f"{self._name(path)} cannot be read: {error.strerror}. Give the daemon access to it")
             return None
@@ -237,6 +297,10 @@ class _Reader:
         home = os.path.realpath(os.path.expanduser("~"))
         name = path.removeprefix(f"{self._site.project}/")
         return f"~{name[len(home) :]}" if name.startswith(f"{home}/") else name
+
+
+def _is_under(path: str, folders: tuple[str, ...]) -> bool:
+    return any(map(PurePath(path).is_relative_to, folders))
 
 
 def _portable(rule: Rule) -> Rule:

@@ -3,11 +3,14 @@
 import asyncio
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, islice, takewhile
 
+import psutil
+
 from context_graph.daemon.bounded import note
-from context_graph.daemon.clients.client import Places
+from context_graph.daemon.clients.client import Launch, Places
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.ingest.compiler import Compiler
@@ -15,6 +18,7 @@ from context_graph.daemon.ingest.instruction_files import (
     OTHERS_CODE,
     Reading,
     Site,
+    contents,
     has_instructions,
     joined,
     nested_folders,
@@ -27,7 +31,7 @@ MAX_PROJECTS, MAX_FOLDERS, MAX_VISITED = 48, 300, 5_000
 # Seconds to wait for the compiler: between events; for a call, if the rules before can serve; and if there are none.
 BRIEFLY, WITH_OLD_RULES, WITH_NO_RULES = 0.005, 0.05, 0.3
 FOLDERS_A_SLICE = 100
-_OURS = (".md", ".toml")  # Only a file with such an ending can hold rules.
+_OURS = (".md", ".toml")  # The endings of most files that can bring new rules.
 
 Patience = Callable[[float], float | None]  # From seconds that may pass to a timeout.
 
@@ -57,7 +61,9 @@ class ProjectRules:
 
     def new_folders(self, paths: list[str]) -> list[str]:
         """The same, but only those in which the agent has not been, or whose files it may have changed."""
-        if len(self._visited) > MAX_VISITED or any(path.endswith(_OURS) for path in paths):
+        if len(self._visited) > MAX_VISITED or any(
+            path.endswith((*_OURS, *self.places.instructions)) for path in paths
+        ):
             self._visited = set()
         paths = [path for path in paths if path.rpartition("/")[0] not in self._visited]
         self._visited.update(path.rpartition("/")[0] for path in paths)
@@ -74,6 +80,9 @@ class ProjectRules:
             self.edition += 1
             self.has_nested |= bool(folder)
             self.reminders = self.reminders if folder else with_reminders(reading.checked)
+            if reading.places and reading.places.instructions != self.places.instructions:
+                self.places = reading.places
+                self.start_afresh()
         note(self.readings, folder, reading, MAX_FOLDERS)
         return reading
 
@@ -112,7 +121,9 @@ class RuleCache:
         return bool(self._wanted)
 
     def of(self, session: Session) -> ProjectRules:
-        key = self._site(session.project, session.repository, session.client, session.transcript_path)
+        key = self._site(
+            session.project, session.repository, session.client, session.transcript_path, session.client_pid
+        )
         if (rules := self._projects.get(key)) is None:
             rules = ProjectRules(key[0], client_named(key[1]).places, self._compiler, self._patience)
             rules.start_afresh()
@@ -137,6 +148,7 @@ class RuleCache:
     async def read_everything(self, session: Session) -> Reading:
         """With every nested file, for a listing. Hooks are answered meanwhile."""
         rules, folders = self.of(session), dict.fromkeys([""])
+        self.read(rules, [""], BRIEFLY)  # The settings may name other files to search for.
         for folder in nested_folders(rules.site.project, rules.places):
             folders[folder] = None
             await asyncio.sleep(0)
@@ -198,6 +210,13 @@ def _folders_above(path: str) -> Iterator[str]:
     return accumulate(own, "{}/{}".format)
 
 
-def _site(project: str, repository: str, client: str, transcript_path: str) -> tuple[Site, str]:
-    user_folder = client_named(client).places.user_folder(transcript_path)
-    return Site(project, repository, os.path.abspath(user_folder)), client
+def _site(project: str, repository: str, client: str, transcript_path: str, pid: int) -> tuple[Site, str]:
+    places = client_named(client).places
+    site = Site(project, repository, os.path.abspath(places.user_folder(transcript_path)))
+    if pid and places.added_folders:
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
+            launch = Launch(process.cmdline(), lambda name: process.environ().get(name))
+            names = places.added_folders(launch, lambda path: contents(path) or b"", site.user_folder, project)
+            site = site._replace(added=tuple(os.path.realpath(os.path.join(process.cwd(), name)) for name in names))
+    return site, client

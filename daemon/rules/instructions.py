@@ -1,12 +1,12 @@
 """The rules of one instruction file, or of one sentence that the user typed or pinned."""
 
-import re
 from functools import lru_cache
 from typing import NamedTuple
 
 from context_graph.daemon.rules.english.reader import checks_in, read_rules
-from context_graph.daemon.rules.globs import checked_globs
-from context_graph.daemon.rules.markdown import passages_of, split_front_matter
+from context_graph.daemon.rules.front_matter import split_front_matter
+from context_graph.daemon.rules.imports import imports_in
+from context_graph.daemon.rules.markdown import passages_of
 from context_graph.daemon.rules.rule import Rule, without_false_checks
 from context_graph.daemon.rules.source import Origin, RulesError
 
@@ -15,12 +15,10 @@ MAX_FILE_RULES = 1_000
 MAX_IMPORTS = 50
 _SPACES = str.maketrans("\u00a0\u2007\u202f", "   ")
 
-_IMPORT = r"`[^`]{0,300}`|(?<!\S)@((?:[\w~./-]|\\ ){1,300})"
-
 
 class Instructions(NamedTuple):
     rules: list[Rule]
-    imports: list[str]  # As written after the @. The caller decides which of them are files that may be followed.
+    imports: list[str]
 
 
 def text_of(data: bytes, name: str) -> str:
@@ -34,23 +32,17 @@ def text_of(data: bytes, name: str) -> str:
 
 def read_instructions(data: bytes, name: str, origin: Origin = Origin.PROJECT, folder: str = "") -> Instructions:
     """`name` is how sources show the file. `folder` is where in the project a nested file holds."""
-    paths, text = split_front_matter(text_of(data, name))
-    globs = checked_globs([glob if "/" in glob else f"**/{glob}" for glob in paths], name)
-    passages = passages_of(text)
-    imports = list(dict.fromkeys(path for each in passages for path in _imports(each.text)))
+    globs, text = split_front_matter(text_of(data, name), name)
+    imports = imports_in(text)
     if len(imports) > MAX_IMPORTS:
         raise RulesError(f"{name} has over {MAX_IMPORTS} imports, the most that are followed")
     rules: dict[tuple[str, str], Rule] = {}
-    for found in read_rules(passages):
+    for found in read_rules(passages_of(text)):
         rule = Rule(found.text, f"{name}:{found.line}", origin, found.lead, folder, globs, checks=found.checks)
         rules.setdefault((found.lead, found.text), rule)
         if len(rules) > MAX_FILE_RULES:
             raise RulesError(f"{name} has over {MAX_FILE_RULES:,} rules, the most that are read from one file")
     return Instructions(list(rules.values()), imports)
-
-
-def _imports(text: str) -> list[str]:
-    return [path.rstrip(".").replace("\\ ", " ") for path in re.findall(_IMPORT, text) if path.strip(".")]
 
 
 @lru_cache(maxsize=512)

@@ -13,9 +13,6 @@ if TYPE_CHECKING:
 
 MAX_CODE_LINE = 300
 
-_FRONT_MATTER = r"(?s)---[ \t]*\n(.*?\n)?---[ \t]*(?:\n|\Z)"
-_PATHS = r"(?m)^(?:paths|globs):[ \t]*(.*(?:\n[ \t]*-[ \t].*)*)"
-_GLOB = r"\"([^\"\n]+)\"|'([^'\n]+)'|((?:[^\s,\"'{}\[\]]|\{[^{}\s]{0,200}\})+)"
 _SHELLS = frozenset({"", "bash", "sh", "shell", "zsh", "console", "fish", "text", "txt", "tree"})
 _COMMENT = r"(?:^|\s)(#|←|<-) "
 _TREE = " \t│├└─|"
@@ -37,21 +34,18 @@ class Passage:
 
 
 @cache
-def _parser() -> "MarkdownIt":
+def _parser(inline: bool = False) -> "MarkdownIt":
     from markdown_it import MarkdownIt  # Slow to import, and many projects have no instruction file.
 
+    if inline:
+        return MarkdownIt("commonmark")
     return MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 
 
-def split_front_matter(text: str) -> tuple[list[str], str]:
-    """The globs under `paths:`, and the text with the front matter blanked."""
-    front = re.match(_FRONT_MATTER, text)
-    if not front:
-        return [], text
-    listed = re.search(_PATHS, front[0])
-    items = re.sub(r"(?m)^[ \t]*- | #.*", "", listed[1]) if listed else ""
-    globs = ["".join(found) for found in re.findall(_GLOB, items)]
-    return globs, "\n" * front[0].count("\n") + text[front.end() :]
+def prose_of(text: str) -> list[str]:
+    """Each run of plain words, without code, HTML and the marks of emphasis and links."""
+    blocks = _parser(inline=True).parse(_without_comments(text))
+    return [token.content for block in blocks for token in block.children or () if token.type == "text"]
 
 
 def passages_of(text: str) -> list[Passage]:

@@ -61,6 +61,7 @@ def scratch_environment(root):
     return {
         "HOME": str(root / "home"),
         "CONTEXT_GRAPH_HOME": str(root / "state"),
+        "CONTEXT_GRAPH_CLAUDE_POLICY": str(root / "policy"),
         "PATH": f"{BIN}:/usr/bin:/bin",
         "LANG": "C.UTF-8",
         **{name: value for name, value in os.environ.items() if name.startswith(("COVERAGE_", "OPENBLAS_"))},
