@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from context_graph.daemon.rules.english.lapses import lapsed
 from context_graph.daemon.rules.english.lifts import is_lift, lifted_by, replaces
 from context_graph.daemon.rules.english.sentences import MAX_SCANNED, own_sentences
 from context_graph.daemon.rules.english.typed import clauses, find_rules, normal
@@ -16,13 +17,8 @@ _RULES_HEADING = regex(
     r"(?i)(?:^|(?<=[.!?]) )[#* ]{0,8}(?:(?:a|few|two|three|some|my|the|here|are|ground|house|first|follow|these) ){0,5}"
     r"(?:rules?|constraints|conventions)(?: (?:for|in|to) [\w ]{1,30})?(?:[:.]\**|$)"
 )
-_ORDER = (
-    r"(?:add|build|create|implement|write|fix|refactor|rename|remove|delete|migrate|update|upgrade|port|convert|make"
-    r"|move|replace|change|document|investigate|debug|optimi[sz]e|set up|review|translate|rewrite|work on|support"
-    r"|look into)"
-)
 _ASKS_FOR_WORK = regex(
-    rf"(?:^|[.!?,:] |(?:please|pls|let'?s|now|then|so|you|we should|to) ){_ORDER} "
+    r"(?:^|[.!?,:] |(?:please|pls|let'?s|now|then|so|you|we should|to) )(?:<task>|investigate|debug|review|look into) "
     r"(?!(?:it|them|sure)\b|(?:that|this|these|those)(?:$|\W\W| (?:in|to|too|please|again)\b))"
 )
 
@@ -37,7 +33,6 @@ class Heard(NamedTuple):
 
 def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] = ()) -> Heard:
     """Nothing in a pasted span sets a rule or lifts one."""
-    rules = list(rules)
     given: list[str] = []
     lifts: list[str] = []
     sentences = [
@@ -45,6 +40,9 @@ def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] 
         for each in own_sentences(prompt)
         if not any(start < each.end and each.start < end for start, end in pasted)
     ]
+    said = [prompt[each.start : each.end] for each in sentences[:MAX_RULES]]
+    over_now = lapsed([part for rule in rules for part in clauses(rule)], said)
+    rules = _without(list(rules), over_now)
     found = find_rules(prompt, sentences)
     kept: list[str] = []
     unread: list[str] = []
@@ -59,7 +57,7 @@ def take_rules(prompt: str, rules: list[str], pasted: Sequence[tuple[int, int]] 
         lifted = []
         if is_lift(text):
             lifts.append(text)
-            lifted = lifted_by(text, [part for rule in rules for part in clauses(rule)])
+            lifted = lifted_by(text, [*over_now, *(part for rule in rules for part in clauses(rule))])
         rules = _without(rules, lifted)
         if sentence in found and not (lifted and found[sentence][0] == start):
             start, end = found[sentence]

@@ -3,7 +3,7 @@
 from functools import lru_cache
 from typing import NamedTuple
 
-from context_graph.daemon.rules.english.reader import checks_in, read_rules
+from context_graph.daemon.rules.english.reader import checks_in, read_rules, uncovered_in
 from context_graph.daemon.rules.front_matter import split_front_matter
 from context_graph.daemon.rules.imports import imports_in
 from context_graph.daemon.rules.markdown import passages_of
@@ -38,7 +38,16 @@ def read_instructions(data: bytes, name: str, origin: Origin = Origin.PROJECT, f
         raise RulesError(f"{name} has over {MAX_IMPORTS} imports, the most that are followed")
     rules: dict[tuple[str, str], Rule] = {}
     for found in read_rules(passages_of(text)):
-        rule = Rule(found.text, f"{name}:{found.line}", origin, found.lead, folder, globs, checks=found.checks)
+        rule = Rule(
+            found.text,
+            f"{name}:{found.line}",
+            origin,
+            found.lead,
+            folder,
+            globs,
+            checks=found.checks,
+            uncovered=found.uncovered,
+        )
         rules.setdefault((found.lead, found.text), rule)
         if len(rules) > MAX_FILE_RULES:
             raise RulesError(f"{name} has over {MAX_FILE_RULES:,} rules, the most that are read from one file")
@@ -48,4 +57,4 @@ def read_instructions(data: bytes, name: str, origin: Origin = Origin.PROJECT, f
 @lru_cache(maxsize=512)
 def typed_rule(text: str, origin: Origin = Origin.PROMPT) -> Rule:
     """A rule from a prompt or a pin."""
-    return without_false_checks(Rule(text, origin.value, origin, checks=checks_in(text)))
+    return without_false_checks(Rule(text, origin.value, origin, checks=checks_in(text), uncovered=uncovered_in(text)))

@@ -58,12 +58,15 @@ _PR = r"(?:prs?|pull[- ]requests?)"
 _WORK = r"(?: (?:(?:any|the|your|my) )?(?:changes|code|work|anything|commits))?"
 _FORCE = _each("git push --force", "git push --force-with-lease")
 _TESTS = ("pytest", "cargo test", "go test", "make test", "jest", "vitest", *(f"{name} test" for name in _NODE))
+_GIT_WRITES = "add commit push pull merge rebase reset restore checkout switch stash clean revert cherry-pick rm mv"
 _DEEDS = (
     (rf"force[- ]?push(?:e?s|ing)?{_WORK}|push (?:with )?force", _each("git push --force")),
     (rf"(?:rewrite|alter|change) {_A}(?:shared |public |commit )?history", _FORCE),
     (rf"push(?:es)?{_WORK}", _each("git push")),
     (rf"(?:auto-?)?commits?{_WORK}|(?:create|make) {_A}commits?", _each("git commit")),
     (rf"amend(?: {_A}commits?)?", _each("git commit --amend")),
+    (r"(?:run|use|execute) (?:any )?git(?: commands?| operations)?|git (?:commands|operations)", _each("git")),
+    (r"(?:touch|edit) git", _each(*(f"git {verb}" for verb in _GIT_WRITES.split()))),
     (r"rebase", _each("git rebase")),
     (rf"stash{_WORK}", _each("git stash")),
     (r"hard[- ]resets?", _each("git reset --hard")),

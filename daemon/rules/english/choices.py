@@ -67,7 +67,7 @@ def _of_runner(clause: str, setting: Setting, advised: set[str]) -> Iterator[Com
     if runner.endswith(" run") and _EVERY_COMMAND.search(clause):
         names = ["pytest", "ruff", "mypy", "pyright", *(["python"] if "python" in clause else [])]
         if barred := tuple(Pattern((name,)) for name in names if name not in advised):
-            yield Command(barred, (Pattern(tuple(runner.split())),), runner)
+            yield Command(barred, (Pattern(tuple(runner.split())),), runner, on_host=True)
 
 
 def _of_manager(clause: str, setting: Setting, advised: set[str]) -> Iterator[Command]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -14,9 +15,10 @@ from context_graph.daemon.rules.checks.kinds import Check
 from context_graph.daemon.rules.constructs import OF_ANY_TEXT, OF_MESSAGES, PRINTING, construct_named, is_token
 from context_graph.daemon.rules.english.acts import NAMED_PROGRAMS, PROGRAMS, RUNNERS, deeds_in
 from context_graph.daemon.rules.english.before import serves_only
+from context_graph.daemon.rules.english.bounds import checks_of_bound
 from context_graph.daemon.rules.english.limits import Limits, limits_of
 from context_graph.daemon.rules.english.objects import SENSES, Sense, Things, things_in, verb_phrases
-from context_graph.daemon.rules.english.prose import Ban, Q, Quotes
+from context_graph.daemon.rules.english.prose import Ban, Form, Q, Quotes
 from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.globs import OUTPUTS, SIDE_CODE, TESTS, globs_of, is_path
 from context_graph.daemon.rules.patterns import Pattern, narrows, pattern_of
@@ -33,6 +35,11 @@ _KINDS_OF_FILE = (
     (regex(r"(?:the )?changelog"), ("CHANGELOG.md",), Sense.EDIT),
     (regex(r"(?:the |any )?(?:secrets|credentials|env files)"), (".env",), Sense.STAGE),
 )
+_OPEN_KIND = regex(r"secrets|credentials|generated")  # We know only the usual names of such files.
+_STATEMENT = regex(r"(?:DROP|TRUNCATE|DELETE|ALTER)(?: [A-Z]+)*")
+_SQL_CLIENTS = tuple(Pattern((name,)) for name in ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd"))
+_CARRIER = regex(r"ssh\b|(?:docker|podman|kubectl)(?:[ -]compose)? (?:exec|run)\b")
+_GOES_ELSEWHERE = regex(r"(?:^|[.;:—–,-] )(?:always |instead,? )?(?:use|run) [^.;]*\b(?:containers?|docker)\b")
 _COMMON_FLAGS = frozenset(
     {"--force", "--all", "--hard", "--global", "--yes", "--fix", "--watch", "--verbose", "--quiet"}
 )
@@ -52,6 +59,7 @@ class Setting:
     nearby: list[Pattern] = field(default_factory=list)  # The commands that the passage recommends,
     advised: list[Pattern] = field(default_factory=list)  # and those that the file does.
     permitted: Limits = field(default_factory=Limits)  # What another sentence of the passage allows after all.
+    typed: bool = False  # The user typed it, and it is not from a file.
 
 
 def is_command(text: str, setting: Setting | None = None) -> bool:
@@ -65,26 +73,56 @@ def is_command(text: str, setting: Setting | None = None) -> bool:
     return bool(rest) and bool(re.fullmatch(r"[a-z][\w-]+", first)) and (known or " --" in text)
 
 
-def checks_of(ban: Ban, setting: Setting) -> Iterator[Check]:
-    for verb, words in verb_phrases(re.sub(r",? etc\b\.?", "", ban.what)):
+def checks_of(ban: Ban, setting: Setting) -> tuple[list[Check], list[str]]:
+    """Its checks, and the words of whatever they leave out."""
+    checks: list[Check] = []
+    what, open_ended = re.subn(r",? etc\b\.?", "", ban.what)
+    gaps: list[str] = []
+    for verb, words in verb_phrases(what):
         phrase = f"{verb} {words}".strip()
-        things = things_in(words, setting.quotes)
-        for patterns, tail in deeds_in(phrase):
-            limits = limits_of((re.sub(r" \([^()]*\)?", "", tail), *ban.limits), setting.quotes)
-            # After other words, a bare "no push" more often tells what some command does.
-            if limits and (verb or not ban.topic or (limits.branches and not re.search(Q, ban.topic))):
-                yield from _commands(patterns, limits, ban, setting)
-                break
-        whole = things_in(phrase, setting.quotes) if verb and not SENSES[verb] else things
-        limits = limits_of((whole.tail, *ban.limits), setting.quotes)
-        if limits is None:
-            continue
-        sense = SENSES[verb] if verb else Sense.USE | Sense.INSERT
-        if whole.constructs and not sense:
-            things, sense = whole._replace(quoted=[]), Sense.INSERT
-        if things.pronoun and verb:
-            things = things._replace(quoted=_antecedents(ban, words, setting))
-        yield from _of_things(things, sense, limits, ban, setting)
+        bounds = list(checks_of_bound(phrase, ban, setting.quotes)) if setting.typed else []
+        whole = bounds or list(_of_deed(verb, phrase, ban, setting))
+        parts, left = _of_objects(verb, words, ban, setting)
+        checks += whole + parts
+        gaps += [] if whole else left if parts else [phrase]
+    return checks, gaps + ["etc."] * open_ended
+
+
+def _of_deed(verb: str, phrase: str, ban: Ban, setting: Setting) -> Iterator[Command]:
+    if ban.form is Form.NO and phrase.endswith(" yet"):
+        return  # "No commits yet" is news.
+    for patterns, tail in deeds_in(phrase):
+        limits = limits_of((re.sub(r" \([^()]*\)?", "", tail), *ban.limits), setting.quotes)
+        # After other words, a bare "no push" more often tells what some command does.
+        if limits and (verb or not ban.topic or (limits.branches and not re.search(Q, ban.topic))):
+            yield from _commands(patterns, limits, ban, setting)
+            break
+
+
+def _of_objects(verb: str, words: str, ban: Ban, setting: Setting) -> tuple[list[Check], list[str]]:
+    things = things_in(words, setting.quotes)
+    whole = things_in(f"{verb} {words}".strip(), setting.quotes) if verb and not SENSES[verb] else things
+    limits = limits_of((whole.tail, *ban.limits), setting.quotes)
+    if limits is None:
+        return [], []
+    sense = SENSES[verb] if verb else Sense.USE | Sense.INSERT
+    if whole.constructs and not sense:
+        things, sense = whole._replace(quoted=[]), Sense.INSERT
+    if things.pronoun and verb:
+        things = things._replace(quoted=_antecedents(ban, words, setting), nouns=[])
+
+    def checks(some: Things) -> list[Check]:
+        return list(_of_things(some, sense, deepcopy(limits), ban, setting))
+
+    found = checks(things)
+    if not found:
+        return [], []
+    # An item has a check if it would get one alone.
+    nothing = Things([], [], [], things.pronoun, "")
+    left = [f"`{text}`" for text in things.quoted if not checks(nothing._replace(quoted=[text]))]
+    left += [name for name in things.constructs if not checks(nothing._replace(constructs=[name]))]
+    left += [noun for noun in things.nouns if _OPEN_KIND.search(noun) or not checks(nothing._replace(nouns=[noun]))]
+    return found, left + ([whole.tail] if limits.in_prose else [])
 
 
 def _antecedents(ban: Ban, words: str, setting: Setting) -> list[str]:
@@ -112,7 +150,10 @@ def _of_things(things: Things, sense: Sense, limits: Limits, ban: Ban, setting: 
         things, limits.added = things._replace(quoted=limits.added), []
     for text in things.quoted:
         runs = sense & Sense.RUN and re.match(r"[a-z.][\w./:-]*(?: |$)", text)
-        if runs or (sense & (Sense.RUN | Sense.USE) and (text.startswith("-") or is_command(text, setting))):
+        if sense & Sense.RUN and _STATEMENT.fullmatch(text):
+            if limits == Limits():
+                yield Command(_SQL_CLIENTS, containing=(text,))
+        elif runs or (sense & (Sense.RUN | Sense.USE) and (text.startswith("-") or is_command(text, setting))):
             commands.append(text)
         elif is_path(text) or (sense & Sense.EDIT and re.fullmatch(r"[\w.-]+", text)):
             paths.append(text)
@@ -181,7 +222,16 @@ def _commands(patterns: tuple[Pattern, ...], limits: Limits, ban: Ban, setting: 
         advised = setting.nearby + ([] if is_git or pattern.flags else setting.advised)
         allowed += filter(None, (_excuse(each, pattern) for each in advised))
     if barred:
-        yield Command(barred, tuple(dict.fromkeys(allowed)), wanted[0] if wanted else "")
+        on_host = limits.on_host or _has_another_way(barred, ban, setting)
+        yield Command(barred, tuple(dict.fromkeys(allowed)), wanted[0] if wanted else "", on_host)
+
+
+def _has_another_way(barred: tuple[Pattern, ...], ban: Ban, setting: Setting) -> bool:
+    """Whether the rule bars only this way to run the command, and gives another."""
+    if any(each.words[:1] in (("git",), ("gh",), ("docker",)) for each in barred):
+        return False
+    carried = any(_CARRIER.match(" ".join(each.words)) for each in setting.nearby)
+    return carried or "directly" in ban.what or bool(_GOES_ELSEWHERE.search(setting.passage))
 
 
 def _is_general(wanted: str, barred: tuple[Pattern, ...], setting: Setting) -> bool:

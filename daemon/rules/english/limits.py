@@ -29,8 +29,11 @@ _PURPOSES = (
     r"|operations|everything|anything|types?|typing|type (?:hints|annotations)|any reason|paths?|file paths)"
 )
 _PIECES = {
-    "asked": rf"(?:unless|without|until|except (?:when|if)|only (?:when|if|with))\b[^;]{{0,60}}?{_ASKING}.*",
+    "asked": rf"(?:unless|without|until|except (?:when|if)|only (?:when|if|with))\b[^;]{{0,60}}?{_ASKING}.*"
+    r"|(?:until|before) i(?:'ve)? \w.*",
     "by_hand": r"directly|manually|by hand|yourself|on your own|in place",
+    "host": r"locally|on (?:(?:the|your|my|this) )?(?:host(?: machine| system)?|(?:local )?machine)"
+    r"|outside (?:of )?(?:the |a )?(?:docker(?: container)?|(?:dev ?)?containers?)",
     "reason": r"(?:because|since|as (?:it|they|this|that|these)|so (?:that|we|it)|even (?:if|when|for|to|in)|it'?s"
     r"|to (?:bypass|skip|avoid|silence|suppress|get (?:a)?round|work around|make \w+ pass|fix|prevent|ensure|keep"
     r"|install|manage|stage))\b.*",
@@ -61,7 +64,7 @@ _PIECES = {
     r"|version control"
     rf"|source control|(?:the )?remote|origin)|(?:in|from) (?:any |new |your )?code|on {Q}$|when {_OWN_WORK}"
     rf"|for {_PURPOSES}"
-    r"|ever|at all|again|any ?more|anywhere|everywhere|here|please|pls|automatically|proactively|locally|first|only"
+    r"|ever|at all|again|any ?more|anywhere|everywhere|here|please|pls|automatically|proactively|<for_now>|first|only"
     r"|exclusively|instead|under any circumstances|in any (?:context|form)|including (?:in )?tests?(?: code)?"
     r"|at any (?:time|point)|whatsoever|allowed|for (?:you|me)|etc\.?|and"
     r"|or)",
@@ -77,6 +80,7 @@ TRUNKS = ("main", "master")
 class Limits:
     by_hand: bool = False
     bare: bool = False
+    on_host: bool = False
     places: list[Medium] = field(default_factory=list)
     in_code: bool = False  # Beside any messages.
     in_prose: bool = False
@@ -104,6 +108,8 @@ def _apply(piece: re.Match[str], limits: Limits, quotes: Quotes) -> bool:
     match piece.lastgroup:
         case "by_hand":
             limits.by_hand = True
+        case "host":
+            limits.on_host = True
         case "bare":
             limits.bare = True
         case "message":

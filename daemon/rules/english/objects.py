@@ -5,7 +5,7 @@ from enum import Flag, auto
 from typing import NamedTuple
 
 from context_graph.daemon.rules.constructs import construct_named, constructs_opening
-from context_graph.daemon.rules.english.acts import NAMED_PROGRAMS
+from context_graph.daemon.rules.english.acts import NAMED_PROGRAMS, deeds_in
 from context_graph.daemon.rules.english.prose import Ban, Q, Quotes
 from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.shell.programs.git import has_suffix
@@ -97,7 +97,8 @@ def verb_phrases(what: str) -> list[tuple[str, str]]:
     if _split(what)[0]:
         for joint in _NEXT_VERB.finditer(what):
             # After "unless" or "without", further verbs belong to the exception.
-            if joint[1] in _LEMMAS and not re.search(r"\b(?:unless|without|until|to \w+e)\b", what[: joint.start()]):
+            is_verb = joint[1] in _LEMMAS or any(not tail[:1].isalpha() for _, tail in deeds_in(what[joint.end() :]))
+            if is_verb and not re.search(r"\b(?:unless|without|until|to \w+e)\b", what[: joint.start()]):
                 pieces.append(what[done : joint.start()])
                 done = joint.end()
     phrases = [_split(piece) for piece in (*pieces, what[done:])]
@@ -137,6 +138,9 @@ def things_in(words: str, quotes: Quotes) -> Things:
 
 def _take(item: str, things: Things, quotes: Quotes) -> None:
     if quoted := _QUOTED.fullmatch(item):
+        spelled = re.sub(r"^(?:an?|the|any) |`", "", quotes.restore(item))
+        if re.search(rf"\w {Q}", re.sub(r"^(?:an?|the|any) ", "", item)) and (name := construct_named(spelled)):
+            return things.constructs.append(name)  # "A bare `except`" is not every `except`.
         things.quoted.extend(quotes.within(quoted[1]))
         return None
     whole = item

@@ -10,6 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from context_graph.daemon.rules.english.acts import NAMED_PROGRAMS
+from context_graph.daemon.rules.english.subjects import has_own_subject
 from context_graph.daemon.rules.english.vocabulary import regex
 
 MAX_SENTENCE = 600
@@ -48,6 +49,7 @@ _ORDER = regex(
     r"(?=must|should|may))??(?P<not><told>|(?P<never><never>)|<dont>|(?P<stop><stop>))(?=,? |$),? ?(?P<what>.*)"
 )
 _WITHOUT = regex(r"(?:no|zero)(?: more)? (?P<what>.+)")
+_NOTHING = regex(r"(?P<verb>change|edit|modify|touch|commit|push) nothing(?P<tail>.*)")
 _VERDICT = regex(r"(?:(?:the )?use of )?(?P<what>.{1,120}?) (?:is|are) (?:strictly |always )?<forbidden>(?P<tail>.*)")
 _BARE_VERDICT = regex(r"(?:strictly )?<forbidden>")
 _PASSIVE = regex(
@@ -58,8 +60,6 @@ _OVERWRITTEN = regex(
     r"(?:any )?(?:(?:manual|hand|direct)[- ])?(?:edits|changes) (?:made )?(?:to|in) (?P<what>.{1,80}?) "
     r"(?:will be|will get|(?P<fact>are|get)) (?:overwritten|lost|clobbered)"
 )
-# "The worker retries and never calls X" tells of the program, and not of the agent.
-_ABOUT_A_THING = regex(r"(?!(?:<agent>|always|never|use|run|keep)\b)(?:\S+ ){1,5}(?:must|should|will|is|are|can) ")
 _UNTOUCHABLE = regex(
     r"(?:(?P<what>.{1,120}?) (?:is|are) (?:strictly )?(?:read[- ]only|off[- ]limits)$"
     r"|(?:leave|keep) (?P<kept>.{1,120}?) (?:alone|untouched|unchanged)$"
@@ -78,9 +78,11 @@ _JOINT = regex(
     rf" ?[;|] ?|: | ?[—–→] ?| --?>? | ?\((?!(?:e\.g\.,? |like |such as |including )?{Q}(?:(?:,|/| or| and|, or"
     rf"|, and) ?{Q})*"
     rf"(?:,? etc\.?|, \.\.\.)?\))|(?<!{Q})(?<!etc\.)(?<!etc)(?<!\.\.\.)\),? ?"
-    r"|(?:,| and| but|, and|, but) (?=(?:please |also |we )?<not> |always |use |no |it'?s |it |they |so )"
+    r"|(?:,| and| but|, and|, but) (?=(?:please |also |we )?<not> |always |use |no |it'?s |it |they |so "
+    r"|leave .* alone|\w+ nothing\b)"
     rf"|(?:,| and|, and|(?<={Q})|(?<=pnpm)|(?<=\buv)|(?<=\bbun)|(?<=yarn)) (?=not |never )"
     r"|, (?=except|unless|but |which |regenerate |run |edit |instead\b(?! of))"
+    r"|, (?=(?:i|we|let me|let'?s|just)\b|(?:that|this|the|my|our)(?: \w+){0,3}(?:'s| is| are| was| has| needs) )"
 )
 _CONDITION = regex(r"(?:in|for|when|whenever|if|while|during|inside|within|on|after|before|unless|outside|once) ")
 _EXCEPTION = regex(r"(?:except|unless|other than|apart from|only (?:in|when|if|for)|but only|if|when|outside) ")
@@ -143,6 +145,9 @@ class Quotes:
         self._texts.append(match[match.lastindex or 0].strip())
         return chr(_FIRST_QUOTE + len(self._texts) - 1)
 
+    def restore(self, masked: str) -> str:
+        return re.sub(Q, lambda mark: f"`{self.within(mark[0])[0]}`", masked)
+
     def within(self, masked: str) -> list[str]:
         return [self._texts[ord(mark) - _FIRST_QUOTE] for mark in re.findall(Q, masked)]
 
@@ -198,7 +203,8 @@ def bans_in(sentence: str, frame: str | None = None, hedged: bool = False) -> It
     conditions: tuple[str, ...] = ()
     for at, clause in enumerate(clauses):
         before = clauses[at - 1] if at else ""
-        shares_subject = f"{before} and {clause}" in sentence and _ABOUT_A_THING.match(without_opening(before))
+        joints = (" and", ", and", " but", ", but") if clause.startswith(("never", "must", "should")) else (" and",)
+        shares_subject = any(f"{before}{joint} {clause}" in sentence for joint in joints) and has_own_subject(before)
         clause = without_opening(clause)
         if _CONDITION.match(clause) and not (at and _EXCEPTION.match(clause)):
             condition, _, clause = clause.partition(", ")
@@ -229,6 +235,8 @@ def _ban(clause: str, before: str) -> Ban | None:
         return inherited or Ban(match["what"], _form_of(match), scope, wanted=wanted, soft=match["not"] == "avoid")
     if match := _WITHOUT.match(clause):
         return Ban(match["what"], Form.NO, wanted=wanted)
+    if match := _NOTHING.match(clause):
+        return Ban(f"{match['verb']} anything{match['tail']}", Form.VERDICT)
     if match := _ASK_FIRST.match(clause):
         form = Form.VERDICT if match["only"] or "the user" in clause else Form.ASK
         return Ban(match["what"] or match["only"], form)

@@ -8,13 +8,16 @@ from context_graph.daemon.calls.facts import Gate
 from context_graph.daemon.rules.checks.before import Before, demanded
 from context_graph.daemon.rules.checks.kinds import Check
 from context_graph.daemon.rules.english import before
+from context_graph.daemon.rules.english.bounds import checks_of_fence
 from context_graph.daemon.rules.english.choices import checks_of_order
 from context_graph.daemon.rules.english.compile import Setting, checks_of, is_command
+from context_graph.daemon.rules.english.gaps import is_order, shown, unchecked_orders
 from context_graph.daemon.rules.english.limits import Limits, limits_of
 from context_graph.daemon.rules.english.objects import leans_back
 from context_graph.daemon.rules.english.prose import (
     MAX_SENTENCE,
     Ban,
+    Form,
     Q,
     Quotes,
     bans_in,
@@ -23,6 +26,7 @@ from context_graph.daemon.rules.english.prose import (
     sentences_of,
     without_opening,
 )
+from context_graph.daemon.rules.english.subjects import is_for_another
 from context_graph.daemon.rules.english.vocabulary import regex
 from context_graph.daemon.rules.globs import TESTS, globs_of, is_path
 from context_graph.daemon.rules.markdown import Passage
@@ -34,7 +38,11 @@ MAX_ADVISED = 300
 MAX_SHOWN, MAX_LEAD = 6, 200
 MAX_SENTENCES = 40  # Of one passage.
 
-_BINDING = regex(r"\b(?:never|always|must|do not|don't|forbidden|prohibited|not allowed)\b")
+# Without one of these, an imperative is more often a step of a recipe.
+_STANDING = regex(
+    r"^<opening>(?:keep|ensure|ask|use)\b|\b(?:<binding>|only|before|after|when(?:ever)?|every|each|any)\b"
+)
+_WITHOUT = regex(r"(?i)^without (?=\w+ing\b)")
 _DISAPPROVAL = regex(r"(?i)❌|✗|\b(?:bad|wrong|incorrect|never|not|don't|avoid|instead of|fails?|breaks?|no)\b")
 _APPROVAL = regex(r"(?i)✅|✓|\b(?:good|correct|right|do|use|instead(?! of))\b")
 _PERMISSION = regex(r"\b(?:is|are|'s) (?:only )?(?:fine|ok|okay|allowed|acceptable|permitted|exempt)\b|\bmay use\b")
@@ -53,6 +61,7 @@ class Found(NamedTuple):
     line: int
     lead: str  # Only where the text means little without it.
     checks: tuple[Check, ...]
+    uncovered: str  # What those leave out, if there are any.
 
 
 class _Sentence(NamedTuple):
@@ -70,7 +79,7 @@ class _Read(NamedTuple):
     sentences: list[_Sentence]
 
 
-def read_rules(passages: list[Passage]) -> Iterator[Found]:
+def read_rules(passages: list[Passage], typed: bool = False) -> Iterator[Found]:
     reads = [_read(passage) for passage in passages]
     nearby = [_advice(read) for read in reads]
     advised = list(dict.fromkeys(pattern for patterns in nearby for pattern in patterns))[:MAX_ADVISED]
@@ -79,22 +88,60 @@ def read_rules(passages: list[Passage]) -> Iterator[Found]:
         whole = " . ".join(sentence.masked for sentence in read.sentences)
         permitted = _permitted(read) if _holds_generally(read) else None
         for at, sentence in enumerate(read.sentences):
-            checks: list[Check] = list(duties.get((number, at), ()))
+            ours = not is_for_another(sentence.masked, read.leads[:2])
+            checks: list[Check] = list(duties.get((number, at), ())) if ours else []
+            gaps: list[str] = []
             topic = _topic(read, at)
-            if permitted is not None:
+            if ours and permitted is not None:
                 block = _commands_in(read.passage.block) if _opens(sentence) else []
                 previous, lead = topic.masked if topic else "", "".join(read.leads[:1])
-                setting = Setting(read.quotes, whole, previous, lead, block, nearby[number], advised, permitted)
-                checks += [check for ban in sentence.bans for check in checks_of(ban, setting)]
-                for clause in [] if read.framed else _general_clauses(sentence.masked):
-                    checks += checks_of_order(clause, setting)
-            if checks or (read.framed and not at) or (_BINDING.search(sentence.masked) and not read.passage.heading):
-                yield _found(read, at, tuple(dict.fromkeys(checks)))
+                setting = Setting(read.quotes, whole, previous, lead, block, nearby[number], advised, permitted, typed)
+                more, gaps = _checks_of(sentence, setting, read.framed, gated=bool(checks))
+                checks += more
+            if checks or (read.framed and not at) or (_binds(sentence) and not read.passage.heading):
+                yield _found(read, at, tuple(dict.fromkeys(checks)), shown(gaps, read.quotes) if checks else "")
 
 
 def checks_in(text: str) -> tuple[Check, ...]:
     """The checks of a rule that stands alone. It may be put as a polite question."""
-    return tuple(dict.fromkeys(check for found in read_rules([Passage(text.rstrip("?"), 0)]) for check in found.checks))
+    return tuple(dict.fromkeys(check for found in _read_typed(text) for check in found.checks))
+
+
+def uncovered_in(text: str) -> str:
+    """What the checks of a rule that stands alone leave out, if it has any."""
+    parts = _read_typed(text)
+    gaps = [found.uncovered if found.checks else found.text for found in parts]
+    return shown([*filter(None, gaps)], Quotes()) if any(found.checks for found in parts) else ""
+
+
+def _read_typed(text: str) -> list[Found]:
+    return list(read_rules([Passage(_WITHOUT.sub("Avoid ", text.rstrip("?")), 0)], typed=True))
+
+
+def _checks_of(sentence: _Sentence, setting: Setting, framed: bool, gated: bool) -> tuple[list[Check], list[str]]:
+    """Its checks but for those of a gate, and the words that all of them leave out."""
+    checks: list[Check] = []
+    gaps: list[str] = []
+    for ban in sentence.bans:
+        found, left = checks_of(ban, setting)
+        checks += found
+        gaps += [] if gated and "without" in ban.what else left  # "Never push without running X" is the gate.
+    checked = []
+    for clause in [] if framed else _general_clauses(sentence.masked):
+        fences = checks_of_fence(clause, setting.quotes) if setting.typed else ()
+        if found := [*checks_of_order(clause, setting), *fences]:
+            checks += found
+            checked.append(clause)
+    if checks or gated:
+        gaps += unchecked_orders(sentence.masked, checked, setting.quotes, gated, framed)
+    return checks, gaps
+
+
+def _binds(sentence: _Sentence) -> bool:
+    """Whether it bars or demands a thing. In passing, a "no" or a "not" more often describes one."""
+    in_passing = (Form.NO, Form.ASIDE, Form.REPORT)
+    bars = any(not ban.topic or ban.form not in in_passing for ban in sentence.bans)
+    return bars or (is_order(sentence.masked) and bool(_STANDING.search(sentence.masked)))
 
 
 def _topic(read: _Read, at: int) -> _Sentence | None:
@@ -104,7 +151,7 @@ def _topic(read: _Read, at: int) -> _Sentence | None:
     return read.sentences[0] if at and re.match(Q, read.sentences[0].masked) else None
 
 
-def _found(read: _Read, at: int, checks: tuple[Check, ...]) -> Found:
+def _found(read: _Read, at: int, checks: tuple[Check, ...], uncovered: str) -> Found:
     """The rule's words, with as much of their surroundings as it takes to understand them."""
     passage, sentence, topic = read.passage, read.sentences[at], _topic(read, at)
     text, line = passage.written or sentence.text, sentence.line
@@ -114,7 +161,7 @@ def _found(read: _Read, at: int, checks: tuple[Check, ...]) -> Found:
         text = f"{text} {'; '.join(_commands_in(passage.block)[:MAX_SHOWN])}".strip()
     owed = any(isinstance(check, Before) for check in checks) and not before.gates_in(sentence.masked)
     lead = passage.leads[0] if passage.leads and (owed or (read.framed and not at)) else ""
-    return Found(text, line, " ".join(lead.split())[-MAX_LEAD:], checks)
+    return Found(text, line, " ".join(lead.split())[-MAX_LEAD:], checks, uncovered)
 
 
 def _opens(sentence: _Sentence) -> bool:
@@ -184,8 +231,8 @@ def _advice(read: _Read) -> list[Pattern]:
     ]
     last = read.sentences[-1] if read.sentences else None
     shuns = last and _opens(last) and _DISAPPROVAL.search(last.text) and not _APPROVAL.search(last.text[-20:])
-    shown = [] if shuns else _commands_in(read.passage.block)
-    return [pattern for text in (*quoted, *shown) if (pattern := pattern_of(text)) and pattern.words]
+    listed = [] if shuns else _commands_in(read.passage.block)
+    return [pattern for text in (*quoted, *listed) if (pattern := pattern_of(text)) and pattern.words]
 
 
 def _commands_in(block: list[str]) -> list[str]:

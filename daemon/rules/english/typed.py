@@ -1,14 +1,17 @@
-"""Which sentences of a prompt last beyond the task in hand. What they bar or demand is for the reader to say.
+"""Which sentences of a prompt are rules, or limits on the task. What they bar or demand is for the reader to say.
 
 A rule is always a stretch of the prompt itself, so it comes back word for word.
 """
 
 from itertools import pairwise
 
+from context_graph.daemon.rules.checks.command import Command
 from context_graph.daemon.rules.checks.content import Content
+from context_graph.daemon.rules.checks.files import Files
 from context_graph.daemon.rules.english.prose import Ban, Form, Quotes, bans_in, without_opening
 from context_graph.daemon.rules.english.reader import checks_in
 from context_graph.daemon.rules.english.sentences import Sentence, Voice
+from context_graph.daemon.rules.english.subjects import has_own_subject
 from context_graph.daemon.rules.english.vocabulary import regex
 
 MAX_RULE_CHARS = 400
@@ -44,7 +47,7 @@ _AFTERWORD = regex(
 )
 _POINTS_BACK = regex(
     r"<opening>(?:always|never|<dont>)(?: ever)? \w+ (?:it|them|there|(?:this|that|these|those)(?: one)?"
-    r"(?=$|,| again| by | without| unless))(?!\w)"
+    r"(?=$|,| again| by | without| unless))(?!\w| <for_now>)"
 )
 _JOINT = regex(r"`[^`]{0,200}`|\"[^\"]{0,300}\"|(?P<joint>[,;:] (?:and |but )?| (?:and|but|[-–—]) | \()")
 _OCCASION = regex(r"(?:when|whenever|if|while|before|after) (?:you|\w+ing)\b|(?:in|for|under) ")
@@ -54,7 +57,15 @@ _DESCRIPTION = regex(
     r".*(?<![,;]) (?:and|but) $"
 )
 _THEN_A_TASK = regex(
-    r"<opening>(?:never|<dont>) [^,;]{1,200}(?=[,;] (?:and|but|now|just) (?:please )?(?:fix|implement|build|make)\b)"
+    r"<opening>(?:never|<dont>) [^,;]{1,200}(?=[,;] (?:and|but|now|just) (?:please )?(?:fix|implement|build|make"
+    r"|<looking>)\b)"
+)
+# After "to", "so" or "can", the "without" tells what the program is to allow.
+_PROVISO = regex(
+    r"<opening>(?:(?:can|could) you )?"
+    r"(?!(?:i|we|you|it|they|this|that|<not>|<looking>|<courtesy>|always|no|\w+[^\We]ed)\b)"
+    r"\w(?:(?! (?:so|that|can|to(?! pass)|which|if|when|is|are|<not>) ).)*"
+    r" (?=without (?:\w+ing\b(?! (?:any |the )?(?:code|files|anything))))"
 )
 _NAMES_A_RULE = regex(r"\b(?:always|never|<dont>|use) ")
 
@@ -112,6 +123,9 @@ def _rule_start(written: str, text: str, voice: Voice) -> int | None:
     habit = _HABIT.match(text) and not _ONCE.search(text) and not _OF_THE_PRODUCT.search(text)
     if (habit or _DECLARED.match(text)) and (own or _AFTERWORD.match(text)):
         return 0
+    proviso = _PROVISO.match(text) if own and not has_own_subject(text) else None
+    if proviso and _is_a_limit(written[proviso.end() :]):
+        return proviso.end()
     if not _CUE.search(text):
         return None
     starts = [0, *(start for _, start in _joints(text))]
@@ -121,13 +135,18 @@ def _rule_start(written: str, text: str, voice: Voice) -> int | None:
         worded = cued and _lasts(written[at : len(text)], later=at > 0) and not _OF_THE_PRODUCT.search(text, at)
         if at != checked and not worded:
             continue
-        if _ONCE.search(text, at) or not (own or _AFTERWORD.match(text, at)):
+        if not (own or _AFTERWORD.match(text, at)) or (_ONCE.search(text, at) and not _is_a_limit(written[at:])):
             continue
         if _OCCASION.match(text, 0, at):
             return 0  # The occasion is part of the rule.
         if text.startswith(("please ", "make sure "), at) or not _DESCRIPTION.match(text, 0, at):
             return at
     return None
+
+
+def _is_a_limit(words: str) -> bool:
+    """Whether they bar a command or a path, which is worth a check even for one task."""
+    return any(isinstance(check, Command | Files) for check in checks_in(words))
 
 
 def _joints(text: str) -> list[tuple[int, int]]:

@@ -51,7 +51,6 @@ def test_a_sentence_gets_the_same_checks_in_a_prompt_as_in_a_file(opening):
         "Ask the user before deleting the row.",
         "It starts now, no `init()`.",
         "Read `setup.py` but don't edit it.",
-        "Don't run `make deploy` yet.",
     ],
 )
 def test_a_remark_that_reads_like_a_rule_sets_none(remark):

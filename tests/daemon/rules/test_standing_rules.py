@@ -115,9 +115,7 @@ def test_rules_are_parted_from_the_task_beside_them(prompt, rules):
     "prompt",
     [
         "Run the tests.",
-        "Don't commit yet.",
         "Don't run the tests for now.",
-        "Don't change anything, just explain the bug.",
         "Don't worry about the warnings.",
         "Don't forget to bump the version.",
         "Don't do that.",
@@ -126,7 +124,6 @@ def test_rules_are_parted_from_the_task_beside_them(prompt, rules):
         "Don't create a helper for the date.",
         "Don't change the colour on hover.",
         "Don't change anything else.",
-        "Don't commit these changes.",
         "Draft the release notes but don't publish them.",
         "Always require a postcode.",
         "Write a roadmap so that we have a plan going forward.",
