@@ -5,6 +5,7 @@ from context_graph.daemon.engine.state import MAIN
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.lazy import lazy
+from context_graph.daemon.rules.english.lapses import after_go_ahead
 from context_graph.daemon.rules.english.lifts import ends, is_for_good, opposes
 from context_graph.daemon.rules.english.typed import is_declared
 from context_graph.daemon.rules.from_prompt import MAX_RULES, Heard, take_rules
@@ -53,6 +54,8 @@ def _meaning(rule: Rule) -> str:
 def on_call(context: StepContext, call: Call) -> None:
     if call.kind in (CallKind.PLAN, CallKind.QUESTION) and call.outcome is Outcome.OK:
         hear_answer(context.session.guard, call.note)
+        if call.kind is CallKind.PLAN:
+            context.session.digest.rules = after_go_ahead(context.session.digest.rules)
 
 
 def on_stop(context: StepContext) -> None:

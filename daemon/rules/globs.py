@@ -77,7 +77,7 @@ def is_simple(glob: str) -> bool:
 
 
 def fits(path: str, globs: tuple[str, ...]) -> bool:
-    """A path outside the project fits only a glob that starts at the root too."""
+    """A path outside the project fits only a glob that starts at the root too. One with `!` takes paths out."""
     return bool(globs) and _matcher(globs, path.startswith("/"))(path)
 
 
@@ -85,6 +85,9 @@ def fits(path: str, globs: tuple[str, ...]) -> bool:
 def _matcher(globs: tuple[str, ...], absolute: bool) -> Callable[[str], bool]:
     from wcmatch import glob  # Slow to import, and needed only where a rule names a path.
 
+    if unwanted := tuple(each[1:] for each in globs if each.startswith("!")):
+        wanted = tuple(each for each in globs if not each.startswith("!"))
+        return lambda path: fits(path, wanted) and not fits(path, unwanted)
     alike = [each for each in globs if each.startswith("/") == absolute]
     patterns, _ = glob.translate(alike, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE | glob.CASE, limit=0)
     either = re.compile("|".join(patterns) or "(?!)")

@@ -25,6 +25,7 @@ ENTRIES = {
         ["grep 'DROP TABLE' a.sql", "git commit -m 'Drop table a'"],
     ),
     "only paths": ({"only_paths": ["src/"]}, ["echo x > web/a.js", "rm b.py"], [EDIT, "echo x > /tmp/a"]),
+    "a glob that takes out": ({"paths": ["*.ts", "!*.d.ts"]}, ["echo x > a.ts"], ["echo x > a.d.ts"]),
     "by hand": ({"paths": ["gen/"], "by_hand": True}, ["echo x > gen/a.ts"], ["cp a.ts gen/a.ts"]),
     "constructs": ({"constructs": ["any"]}, ["echo 'let a: any' >> a.ts"], ["echo '// any: any' >> a.ts"]),
     "lines": (

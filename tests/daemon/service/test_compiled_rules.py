@@ -134,3 +134,10 @@ def test_a_loop_closes_as_kept_only_on_the_record(rig, then, closed):
     put(rig, p.bash("make wipe"))
     rig.play(then, p.stop())
     assert rig.ask("loops")["loops_closed"] == closed
+
+
+def test_an_approved_plan_is_the_go_ahead(rig):
+    begin(rig, request="Plan the fix. Don't change any code yet.")
+    assert put(rig, p.edit("a.py", "a", "b")).reason
+    rig.play(p.tool("ExitPlanMode", {"plan": "Round half up."}, {"plan": "Round half up."}))
+    assert not put(rig, p.edit("b.py", "a", "b")).reason
