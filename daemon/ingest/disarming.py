@@ -11,7 +11,7 @@ from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ingest.instruction_files import contents
 from context_graph.daemon.ingest.rule_cache import ProjectRules
 from context_graph.daemon.lazy import lazy
-from context_graph.daemon.rules.disarming import OUR_NAMES, Disarming
+from context_graph.daemon.rules.disarming import Disarming, rewrite_wordings, switch_wordings
 from context_graph.daemon.rules.permission import wordings
 from context_graph.daemon.rules.rule import Rule
 
@@ -46,7 +46,7 @@ def disarming_by(
         for before, after in _versions(path, instead):
             switched = (switch.search(after) or switch.search(proposal.command)) and not switch.search(before)
             if switched or len(_OUR_HOOKS.findall(after)) < len(_OUR_HOOKS.findall(before)):
-                return Disarming([], wordings(*OUR_NAMES, "disable hook", "remove hook", "turn off hook"))
+                return Disarming([], switch_wordings() + wordings("disable hook", "remove hook", "turn hook"))
     if (after_edits := written.read_with(folders, instead)).pending:
         return None
     left = {(rule.folder, rule.globs, check) for rule in after_edits.rules for check in rule.checks}
@@ -57,7 +57,7 @@ def disarming_by(
         if rule in filed and any((rule.folder, rule.globs, c) not in left for c in rule.checks)
     ]
     names = [PurePath(name).name for name in (*instead, *(rule.source.rpartition(":")[0] for rule in lost))]
-    return Disarming(lost, wordings(*names, "rule", "instructions", "init")) if lost else None
+    return Disarming(lost, rewrite_wordings(names)) if lost else None
 
 
 def _versions(path: str, instead: dict[str, bytes | None]) -> Iterator[tuple[str, str]]:

@@ -1,14 +1,18 @@
 """What the guard keeps of one session. All of it comes from redacted events, but for short digests of calls."""
 
+from collections.abc import Iterable
+
 from msgspec import Struct
 
-from context_graph.daemon.rules import permission
+from context_graph.daemon.rules import offers
+from context_graph.daemon.rules.clauses import Clause, Mood, clauses_in, words_of
+from context_graph.daemon.rules.requests import planned, requested
 
-MAX_STOPS, MAX_LIFTS, MAX_LIFT_CHARS = 64, 8, 200
+MAX_STOPS, MAX_LIFTS, MAX_LIFT_CHARS, MAX_CLAUSES = 64, 8, 200, 100
 
 
 class GuardState(Struct, omit_defaults=True):
-    request: list[str] = []  # What the user has asked for in this turn, as `permission` words it.
+    request: list[str] = []  # What the user has asked for in this turn, a clause each.
     offer: list[str] = []  # What the agent put to the user as it ended the last turn.
     working: bool = False  # The turn has not ended, so a further prompt adds to the request.
     lifts: list[str] = []  # Sentences that lift a rule. They hold for pins and files too, in this session.
@@ -17,12 +21,9 @@ class GuardState(Struct, omit_defaults=True):
 
 def hear_prompt(state: GuardState, prompt: str, own: str, lifts: list[str]) -> None:
     """`own` is the prompt without the rules that it sets."""
-    continues = permission.only_assents(prompt)
-    kept = state.request if continues or (state.working and not permission.refuses(prompt)) else []
-    offer = state.offer if permission.assents(prompt) else []
-    refused = permission.words_of(prompt[: permission.MAX_READ]) if permission.refuses(prompt) else frozenset()
-    inherited = [word for word in (*kept, *offer) if word not in refused]
-    state.request = list(dict.fromkeys([*inherited, *permission.requested(own)]))[-permission.MAX_WORDS :]
+    continues = offers.only_assents(prompt)
+    kept = clauses_in(state.request) if continues or (state.working and not offers.refuses(prompt)) else []
+    state.request = _stored([*kept, *offers.accepted(clauses_in(state.offer), prompt), *requested(prompt, own)])
     state.lifts = [*state.lifts, *(lift for lift in lifts if len(lift) <= MAX_LIFT_CHARS)][-MAX_LIFTS:]
     state.offer, state.working = [], True
     if not continues:
@@ -31,11 +32,25 @@ def hear_prompt(state: GuardState, prompt: str, own: str, lifts: list[str]) -> N
 
 def hear_answer(state: GuardState, note: str) -> None:
     """A plan that the user approved, or lines of `question → answer`."""
-    words: list[str] = []
+    clauses = clauses_in(state.request)
     for line in note.splitlines():
         question, _, answer = line.rpartition(" → ")
-        words += permission.requested(f"{question}\n{answer}" if permission.assents(answer) else answer)
-    state.request = list(dict.fromkeys([*state.request, *words]))[-permission.MAX_WORDS :]
+        clauses += offers.accepted([*offers.offered(question), *planned(question)], answer) + planned(answer)
+    state.request = _stored(clauses)
+
+
+def retract(state: GuardState, quote: str) -> None:
+    """Nothing that this piece of a prompt said is permission any longer."""
+    clauses = clauses_in(state.request)
+    agreed = offers.short_of([clause for clause in clauses if clause.mood is Mood.AGREED], quote)
+    read = [clause.words for clause in planned(quote)]
+    state.request = _stored(
+        clause
+        for clause in clauses
+        if clause.words not in read and not _overlap(" ".join(clause.words), quote)
+        if clause.mood is not Mood.AGREED or clause in agreed
+    )
+    state.lifts = [lift for lift in state.lifts if not _overlap(lift, quote)]
 
 
 def note_stop(state: GuardState, call: int) -> None:
@@ -43,8 +58,21 @@ def note_stop(state: GuardState, call: int) -> None:
 
 
 def end_turn(state: GuardState, message: str) -> None:
-    state.offer, state.working = permission.offered(message), False
+    state.offer, state.working = _stored(offers.offered(message)), False
 
 
-def retract(state: GuardState, quote: str) -> None:
-    state.request = [word for word in state.request if word not in permission.words_of(quote)]
+def _stored(clauses: Iterable[Clause]) -> list[str]:
+    found = list(dict.fromkeys(map(str, clauses)))
+    return found if len(found) <= MAX_CLAUSES else found[: MAX_CLAUSES // 2] + found[-MAX_CLAUSES // 2 :]
+
+
+def _overlap(one: str, other: str) -> bool:
+    """One holds the other, or ends as the other begins. Not every language puts spaces between its words."""
+    first, second = ([word.lower() for word in words_of(text)] for text in (one, other))
+    for a, b in ((first, second), (second, first)):
+        text = " ".join(a)
+        if a and (f" {text} " if text.isascii() else text) in f" {' '.join(b)} ":
+            return True
+        if any(a[-size:] == b[:size] for size in range(1, min(len(a), len(b)))):
+            return True
+    return False

@@ -1,131 +1,211 @@
-"""The latest prompt wins: what the user has just asked for is not stopped.
+"""What the user has just asked for is not stopped. Each breach says which requests would be for that very act."""
 
-A request is kept as the stems of its words. Each breach says which words would amount to asking for it.
-"""
-
-import re
 from collections.abc import Iterable
 
-from context_graph.daemon.lazy import lazy
+from msgspec.structs import replace
+
+from context_graph.daemon.rules.asking import (
+    RUNNING,
+    Wording,
+    borrows,
+    both,
+    does,
+    does_anything,
+    holds,
+    opens,
+    spells,
+    verb_of,
+)
+from context_graph.daemon.rules.clauses import Clause, Mood, clauses_in, words_of
 from context_graph.daemon.rules.constructs import CONSTRUCTS
 from context_graph.daemon.rules.patterns import Pattern
-from context_graph.daemon.rules.stems import stem
+from context_graph.daemon.shell.parts import names
 from context_graph.daemon.shell.programs.usage import Form
 
-MAX_WORDS, MAX_READ, MAX_OFFER = 400, 8_000, 1_500
+Wordings = list[Wording]  # Any one of them asks for the call.
 
-Wordings = list[frozenset[str]]  # Any one of them, whole, asks for the call.
+REMOVING = names("delete remove drop wipe clear clean purge nuke erase rm")
+REVISING = names("edit modify change update patch rewrite regenerate touch tidy trim shorten simplify reword")
+_ADDING = names("add put insert include use write leave keep")
+CHANGING = (REMOVING | REVISING | (_ADDING - {"use", "leave", "keep"})) | names(
+    "fix create make set bump append replace rename move refactor resolve correct adjust tweak implement revert"
+    " restore format sort empty generate overwrite extend improve"
+)
+_READING = names("read open look check see view show print cat inspect review use")
+_INSIDE = ("", "in", "into", "inside", "within", "under", "to", "at")
+_OPENING = names("create open raise make submit file send put get push do prepare draft cut start")
 
-_CLAUSE = lazy(r"(?<=[.!?;,:])\s+|\n| [-–—] | (?=(?:but|then|and then|so|just) )")
-_REFUSAL = lazy(
-    r"\b(?:(?:don'?t|do not|never)(?! forget| hesitate)|(?<!why )not|no(?! problem|,)|without|avoid|stop|instead of"
-    r"|rather than|shouldn'?t|hold off|before (?:you|we|i)|i(?:'ll| will| have|'ve| already| just| can)\b(?! you"
-    r"| like))\b"
-    r".*?(?= and (?:then )?(?:please )?(?:commit|push|open|create)\b|$)"
-)
-_INQUIRY = lazy(
-    r"(?:(?:please|ok|so|and|now|then|first|can you|could you) )*(?:why (?!not|don'?t you)|who |did you |have you "
-    r"|what(?! about)|where |(?:read|look at|explain|show me|describe|see) (?!.* and ))"
-)
-_ASSENT = lazy(
-    r"\W*(?:y|ye[sp]|yeah|yup|sure|ok(?:ay)?|k|fine|go|do|please|pls|proceed|continue|carry on|sounds|looks good|lgtm"
-    r"|approved?|agreed?|confirm\w*|correct|right|perfect|great|let'?s|option|both|all|[a-d\d]|try again|retry|ja|oui"
-    r"|s[ií]|да)\b"
-)
-_OFFER = lazy(r"\?|\b(?:let me know|want me to|say the word|if you(?:'d)? (?:like|want)|ready to|confirm|approv)")
-_SHORT = 6  # Words. A longer prompt is a request of its own, even if it opens with "ok".
-
-_SHIPPING = ("ship", "land", "release", "pr", "pull request", "deploy")
-_SYNONYMS = {
-    "commit": ("push", "check in", "checkin", "amend", *_SHIPPING),
-    "push": ("publish", "upload", *_SHIPPING),
-    "merge": ("land", "ship"),
-    "--no-verify": ("skip hook", "bypass", "skip check", "skip precommit", "skip pre commit"),
-    "--force-with-lease": ("force",),
-    "--all": ("everything",),
-    "--global": ("globally",),
-    "publish": ("release",),
-    "version": ("bump", "release"),
-    "tag": ("release",),
-    "dev": ("start server", "start app", "run app"),
-    "-b": ("branch",),
-    "-c": ("branch",),
-    "-D": ("delete branch",),
-    "-d": ("delete branch",),
+_BRANCHES = names("branch main master develop trunk origin upstream remote origin/main origin/master pr")
+_WORK = _BRANCHES | names("change fix commit work code tag update edit file stuff") | {""}
+_RELEASES = names("package crate gem version release patch npm pypi")
+_DATABASES = names("database db schema migration")
+# What a command's verb is done to, beside the command's own words. "" is a pronoun, or nothing.
+_OBJECTS = {
+    "commit": _WORK | {"progress", "wip"},
+    "push": _WORK,
+    "merge": _BRANCHES | {"", "pull request"},
+    "rebase": _BRANCHES | {""},
+    "pull": _BRANCHES | {"", "latest", "change"},
+    "amend": {"", "commit", "message"},
+    "stash": _WORK,
+    "tag": {"", "release", "version", "commit"},
+    "publish": _RELEASES | {""},
+    "deploy": _WORK | names("app site service staging production"),
+    "reset": _DATABASES,
+    "migrate": _DATABASES,
+    "drop": _DATABASES,
+    "apply": names("plan manifest"),
+    "destroy": names("stack infrastructure environment"),
 }
-# Asking for "a test" is not asking for the very command that is barred.
-_EVERYDAY = frozenset({"test", "build", "install", "add", "run", "update", "check", "lint", "remove", "ci", "get", "."})
-SKIPPING = ("skip", "without", "just commit", "just push", "wip", "as is", "anyway")
-
-
-def words_of(text: str) -> frozenset[str]:
-    return frozenset(stem(word) for word in re.findall(r"[^\W_]{1,32}", text.lower()))
-
-
-def requested(text: str) -> list[str]:
-    """The words of a text, but for those that refuse a thing or only ask about it."""
-    text = text.lower().replace("’", "'")
-    text = text if len(text) <= MAX_READ else f"{text[: MAX_READ // 2]}\n{text[-MAX_READ // 2 :]}"
-    words: dict[str, None] = {"without": None} if re.search(r"\b(?:without|no need to) (?:run|test|lint)", text) else {}
-    for clause in _CLAUSE.split(text):
-        if not _INQUIRY.match(clause):
-            words.update(dict.fromkeys(sorted(words_of(_REFUSAL.sub("", clause)))))
-    found = list(words)
-    return found if len(found) <= MAX_WORDS else found[: MAX_WORDS // 2] + found[-MAX_WORDS // 2 :]
-
-
-def offered(message: str) -> list[str]:
-    """What the agent's last words put to the user."""
-    ending = message[-MAX_OFFER:].lower()
-    return requested(re.sub(r"\bi(?:'ll| will| can)\b", "", ending)) if _OFFER.search(ending) else []
-
-
-def assents(prompt: str) -> bool:
-    return bool(_ASSENT.match(prompt[:40].lower()))
-
-
-def only_assents(prompt: str) -> bool:
-    return assents(prompt) and len(prompt.split(maxsplit=_SHORT)) <= _SHORT and not refuses(prompt)
-
-
-def refuses(prompt: str) -> bool:
-    return bool(re.search(r"(?i)\b(?:don['’]?t|not|never|no|stop|wait|without)\b", prompt[:MAX_READ]))
+_CHECKS = ("test", "testing", "check", "lint", "linting", "linter", "typecheck", "build")
+SKIPPING = (*(f"skip {check}" for check in _CHECKS), "commit anyway", "push anyway", "commit as is", "commit wip")
 
 
 def is_asked_for(wordings: Wordings, request: Iterable[str]) -> bool:
-    words = frozenset(request)
-    return any(wording and wording <= words for wording in wordings)
+    return any(wording(clause) for clause in clauses_in(request) for wording in wordings)
 
 
 def wordings(*phrases: str) -> Wordings:
-    return [words_of(phrase) for phrase in phrases]
-
-
-def command_wordings(pattern: Pattern, form: Form, instead: bool) -> Wordings:
-    program, *operands = [word.rpartition("/")[2] for word in pattern.words] or [""]
-    if pattern.flags and program != "rm":
-        found = wordings(*(name for flag in pattern.flags for name in (flag, *_SYNONYMS.get(flag, ()))))
-    elif program == "rm":
-        found = wordings("rm", "delete", "remove", "clean", "wipe")
-    elif not operands or instead:
-        found = wordings(program if operands[:1] in (["install"], ["add"]) else " ".join([program, *operands[:1]]))
-    elif operands[-1] in _EVERYDAY:
-        found = wordings(f"{program} {operands[-1]}", *(f"{word} {operands[0]}" for word in ("all", "full", "whole")))
-        found += wordings(*form.operands[1:], "dependency", "install") if pattern.named else []
-    elif operands[-1] == "create":
-        found = wordings(operands[0], *(("pull request", "ship") if operands[0] == "pr" else ()))
-    else:
-        found = wordings(operands[-1], *_SYNONYMS.get(operands[-1], ()))
-    if pattern.branches:  # Permission to push is not permission to push to main.
-        return [wording | words_of(branch) for wording in found for branch in (*pattern.branches, "directly")]
+    """Each phrase is a thing that the user asks to have used or added, or a verb with what follows it."""
+    found = [does(_ADDING | RUNNING, [phrase for phrase in phrases if phrase], ("", "with", "using"))]
+    for verb, *rest in filter(None, (words_of(phrase.lower()) for phrase in phrases)):
+        found.append(does([verb], [" ".join(rest)]))
+        if rest and verb in _OBJECTS:
+            found.append(both(does([verb], _OBJECTS[verb]), holds(" ".join(rest))))
     return found
 
 
-def path_wordings(path: str, glob: str) -> Wordings:
-    """The file's own name, or the name by which the rule knows it."""
-    fixed = [part for part in glob.split("/") if part and "*" not in part]
-    return wordings(path.rpartition("/")[2], *fixed[-1:], *(["lock file", "lockfile"] if "lock" in glob else []))
+def command_wordings(pattern: Pattern, form: Form, instead: bool) -> Wordings:
+    operands = pattern.words[1:]
+    spelled = spells(replace(pattern, branches=(), named=False), form)
+    if form.name == "rm":
+        targets = [name for path in form.operands for name in _names_of(path.rstrip("/*"))]
+        targets += [f"{name}/" for name in targets]
+        return [does(REMOVING, targets), both(spelled, holds(*targets)), does(RUNNING, ["rm", "rm -rf"])]
+    found = [spelled]
+    if pattern.flags:
+        found += _by_flags(pattern, form)
+    elif instead or not operands:
+        found.append(does(["use"], [form.name]))
+        found.append(does(RUNNING | {*form.operands[:1]}, [form.name], ("with", "using", "via")))
+    elif pattern.named and operands[-1] in ("install", "add", "get"):
+        packages = [name.rsplit("@", 1)[0].partition("=")[0] or name for name in form.operands[len(operands) :]]
+        found = [both(spelled, holds(*packages)), does(("install", "add", "use"), [*packages, "dependency"])]
+        found.append(does(["install"], ["", "package", "library"]))
+    else:
+        found += _by_verb(form.name, operands)
+    if pattern.bare:
+        found.append(both(does(RUNNING, ["test", "suite", *operands[-1:]]), holds("all", "full", "whole", "entire")))
+    if pattern.branches:  # Permission to push is not permission to push to main.
+        return [both(wording, holds(*pattern.branches, "directly")) for wording in found]
+    return found
+
+
+def path_wordings(path: str, glob: str, reading: bool = False) -> Wordings:
+    """The file's own name, or the folder by which the rule knows it."""
+    named = _names_of(path)
+    title, _, suffix = path.rpartition("/")[2].rpartition(".")
+    named += [title] if title.isupper() else []
+    named += ["lock file", "lockfile"] if "lock" in glob and (suffix.startswith("lock") or "-lock" in title) else []
+    fixed = [part for part in glob.split("/") if part and "*" not in part][-1:]
+    parts = path.split("/")
+    depth = parts.index(fixed[0]) + 1 if fixed and fixed[0] in parts else len(parts)
+    for folder in (name for end in range(depth, len(parts)) for name in _names_of("/".join(parts[:end]))):
+        named += [f"{folder}/", f"{folder} folder", f"{folder} directory", f"{folder} dir"]
+        named += [folder] if "/" in folder.lstrip("/") else []
+    if reading:
+        return [does(_READING, named, (*_INSIDE, "from"))]
+    return [does(CHANGING, named, _INSIDE), does(REMOVING, named, ["from"]), does(REVISING, fixed)]
 
 
 def construct_wordings(name: str) -> Wordings:
-    return wordings("any type" if name == "any" else name, *CONSTRUCTS[name].words.split())
+    construct = CONSTRUCTS[name]
+    things = {"any": ["any type"], "console": ["console.log", "console.error", "console log"]}.get(name, [name])
+    found = [does(_ADDING | {"create"}, things), does(["use"], [name]), does(CHANGING, things, ["as"])]
+    if name == "any":
+        found.append(both(does(["cast", "type"], [""], ["to", "as"]), holds("any")))
+    elif name == "mock":
+        found.append(does_anything(name))
+    elif name == "skip":
+        found = [does(["skip", "disable"], ["test"])]
+    return [*found, does(construct.words.split(), ["", "rule", "warning", "error", "lint", "check"])]
+
+
+def invokes(word: str) -> Wording:
+    """A slash command whose name holds the word."""
+
+    def asks(clause: Clause) -> bool:
+        name = verb_of(clause)
+        return name.startswith("/") and word in "".join(c if c.isalpha() else " " for c in name).split()
+
+    return asks
+
+
+def _by_verb(program: str, operands: tuple[str, ...]) -> Wordings:
+    verb = operands[-1]
+    if operands[:2] == ("pr", "create"):
+        return _pull_request()
+    if verb == "create":
+        return [does(_OPENING, operands[:-1])]
+    objects = {program, *operands[:-1], *_OBJECTS.get(verb, ())}
+    if program == "git":
+        objects -= _DATABASES
+    elif verb in ("push", "pull", "commit", "tag"):  # Said alone, these are git's.
+        return [does([verb], [program, "image", *operands[:-1], *_DATABASES])]
+    found = [does([verb], objects), does(["run"], ["migration" if verb == "migrate" else verb])]
+    if "" in objects:
+        found += [borrows(verb), does(["do", "make"], [verb])]
+    if verb == "dev":
+        found.append(does(["start", "run"], ["server", "app"]))
+    elif verb in ("publish", "version", "tag"):
+        found += [*_release(), does(["bump", "create"], [verb])]
+    elif verb == "merge":
+        found.append(does(["land"], ["", "pr", "branch"]))
+    elif verb == "push":
+        found += [both(does_anything(verb), holds("up")), does([verb], _BRANCHES | {"github"}, ["to", "on"])]
+        found += [*_pull_request(), *_release()]
+    elif verb == "commit":
+        found += [does_anything(verb, but=["transaction", "offset"]), does(["create", "add"], [verb])]
+        found += [does(["amend"], _OBJECTS["amend"]), does(["merge"], _BRANCHES), *_by_verb(program, ("push",))]
+        found.append(spells(Pattern(("git", "push")), Form("git", "git", ("push",), frozenset())))
+    return found
+
+
+def _release() -> Wordings:
+    return [does(["release"], _RELEASES), does(["cut", "create", "do"], ["release"])]
+
+
+def _pull_request() -> Wordings:
+    def is_new(clause: Clause) -> bool:
+        return not holds("the pr", "this pr", "that pr")(clause) or verb_of(clause) not in ("open", "get")
+
+    def is_no_number(clause: Clause) -> bool:
+        return clause.mood is Mood.FOREIGN or not any(word.isdigit() for word in clause.words[:3])
+
+    opening = both(does(_OPENING, ["pr", "prs", "pull request", "merge request"]), both(is_new, is_no_number))
+    purpose = both(does(CHANGING, _WORK), holds("to create a pr", "to open a pr"))
+    return [opening, purpose, does(["pr"], [""]), does(["ship"], _WORK), does(["push"], ["pr"], ["to"]), borrows("pr")]
+
+
+def _by_flags(pattern: Pattern, form: Form) -> Wordings:
+    verb = "".join(form.operands[:1])
+    flags = set(pattern.flags)
+    if flags == {"--no-verify"}:
+        return [does(["skip", "bypass", "ignore"], ["hook", "pre-commit", "precommit", "verification"])]
+    if form.name == "git" and verb in ("checkout", "switch") and flags <= {"-b", "-c"}:
+        return [does(_OPENING | {"use"}, ["branch"]), does(["branch"], ["", *_BRANCHES])]
+    if form.name == "git" and verb == "branch" and flags <= {"-d", "-D"}:
+        return [does(REMOVING, ["branch"])]
+    if flags == {"--all"} or flags == {"--global"}:
+        return [both(opens(verb, "stage", "commit"), holds("everything" if "--all" in flags else "globally"))]
+    if len(flags) > 1 or not verb:
+        return []
+    word = pattern.flags[0].lstrip("-").partition("-")[0]  # "Force push", "do a hard reset", "amend the commit".
+    acted = [does([word], _OBJECTS[word])] if word in _OBJECTS else []
+    return [*acted, opens(f"{word} {verb}")]
+
+
+def _names_of(path: str) -> list[str]:
+    """Its last part, its last two and so on, and the whole as the end of a longer one."""
+    parts = [part for part in path.split("/") if part not in ("", ".")]
+    return [*("/".join(parts[at:]) for at in range(len(parts))), *([f"/{'/'.join(parts)}"] if parts[1:] else [])]
