@@ -50,5 +50,5 @@ class Files(Struct, frozen=True, omit_defaults=True, tag="path"):
                 path = within(scope, whole)
                 if path and fits(path, self.globs) and not fits(path, self.excepted):
                     glob = next(glob for glob in self.globs if fits(path, (glob,)))
-                    yield permission.path_wordings(touch.path, glob)
+                    yield permission.path_wordings(touch.path, glob, touch.act is Act.READ)
                     break
