@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from context_graph.daemon.calls.places import outside_worktrees
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import Line, Path, locate, read_line
@@ -16,7 +17,7 @@ from context_graph.daemon.shell.parts import Program
 from context_graph.daemon.shell.programs.files import Access
 from context_graph.daemon.shell.programs.git import read_git
 from context_graph.daemon.shell.programs.tasks import names_of
-from context_graph.daemon.shell.programs.usage import Form, form_of, is_idle
+from context_graph.daemon.shell.programs.usage import Form, form_of, is_idle, tool_form
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.paths import is_inside
 
@@ -60,7 +61,7 @@ _INSERTION = lazy(r"(?:\d+|\$|/[^/]*/) ?[iac](?:\\\n?| )(.*)", re.DOTALL)
 
 class Run(NamedTuple):
     form: Form
-    wrapped: tuple[Form, ...]  # The same command from each of its wrappers on: `sudo …`, `uv run …`.
+    wrapped: tuple[Form, ...]  # The same command from each of its wrappers on, and from the tool that it names.
     words: tuple[str, ...]
     folder: str | None  # Relative to the project where it lies inside it. None if unknown.
     branch: str  # Empty if unknown.
@@ -68,6 +69,7 @@ class Run(NamedTuple):
     looks: bool  # It only prints or searches, so its flags may be mere text.
     elsewhere: bool = False  # It runs in a container or on another machine.
     stdin: str = ""  # A here-document, or what `echo` pipes in.
+    place: str | None = None  # The folder as the call has it, which may lie in another worktree.
 
     @property
     def tasks(self) -> list[str]:
@@ -93,6 +95,7 @@ class Facts(Struct):
     touches: list[Touch] = []
     texts: list[Text] = []
     branch: str = ""  # After the call.
+    named: dict[str, bool] = {}  # Each path as the call has it, and whether a link at its end would be followed.
 
 
 @lru_cache(maxsize=2)
@@ -109,11 +112,28 @@ def facts_of(proposal: Proposal, branch: str = "") -> Facts:
     if proposal.command:
         line = read_line(proposal.command, proposal.cwd, proposal.project)
         for program in line.programs:
-            if program.name and not program.elsewhere:
+            if program.name:
                 _take_program(facts, program, proposal)
         for path in line.paths:
             _take_path(facts, path, line)
+    for touch in facts.touches:
+        facts.named[touch.path] = touch.act not in (Act.REMOVE, Act.STAGE)
+    if proposal.aliases or proposal.worktrees:
+        facts.touches = [
+            touch if path == touch.path else touch._replace(path=path)
+            for touch in facts.touches
+            for path in _own_names(touch.path, proposal)
+            if path != "." or touch.act is not Act.REMOVE or touch.path == "."  # To remove a worktree spares this one.
+        ]
+        facts.texts = [text._replace(path=path) for text in facts.texts for path in _own_names(text.path, proposal)]
     return facts
+
+
+def _own_names(path: str, proposal: Proposal) -> list[str]:
+    """What the project calls a path. A link inside it has a name of its own, and that of its target comes last."""
+    written = outside_worktrees(path, proposal.project, proposal.worktrees)
+    found = [outside_worktrees(own, "", proposal.worktrees) for alias, own in proposal.aliases if alias == path]
+    return list(dict.fromkeys(found)) or [written]
 
 
 def _take_program(facts: Facts, program: Program, proposal: Proposal) -> None:
@@ -121,29 +141,33 @@ def _take_program(facts: Facts, program: Program, proposal: Proposal) -> None:
     form = form_of(words)
     if is_idle(form) or (program.joint == "|" and form.name in _FILTERS):
         return
-    folder = None if program.folder is None else locate(program.folder or ".", proposal.cwd, proposal.project)
-    if form.name == "git" and folder is not None and (other := read_git(program).folder):
-        folder = locate(other.text, locate(folder, proposal.project, ""), proposal.project) if other.known else None
+    place = None if program.folder is None else locate(program.folder or ".", proposal.cwd, proposal.project)
+    if form.name == "git" and place is not None and not program.elsewhere and (other := read_git(program).folder):
+        place = locate(other.text, locate(place, proposal.project, ""), proposal.project) if other.known else None
+    folder = None if place is None else _own_names(place, proposal)[-1]
+    if place is not None:
+        facts.named[place] = True
     written = [word.text for word in program.words]
     outer = {wrapper.partition(" ")[0] for wrapper in program.via}
-    starts = [at for at, word in enumerate(written[: -len(words)]) if word.rpartition("/")[2] in outer]
+    starts = [at for at, word in enumerate(written[: -len(words)] or written[:1]) if word.rpartition("/")[2] in outer]
     head = (form.name, *form.operands)
-    gate = _GATES.get(head[:2]) or _GATES.get(head[:3])
-    wrapped = tuple(form_of(written[at:]) for at in starts)
+    gate = None if program.elsewhere else _GATES.get(head[:2]) or _GATES.get(head[:3])
+    wrapped = (*(form_of(written[at:]) for at in starts), *filter(None, [tool_form(form)]))
     facts.runs.append(
         Run(
             form,
             wrapped,
             words,
             folder,
-            facts.branch,
+            "" if program.elsewhere else facts.branch,
             gate,
             program.work is Work.LOOK,
             program.elsewhere,
             program.stdin.text if program.stdin else "",
+            place,
         )
     )
-    if folder is None or not is_inside(folder):
+    if program.elsewhere or folder is None or not is_inside(folder):
         return
     if head[:2] in (("git", "checkout"), ("git", "switch")):
         facts.branch = _branch_after(form, facts.branch)
@@ -154,8 +178,8 @@ def _take_program(facts: Facts, program: Program, proposal: Proposal) -> None:
         staged = (locate(operand, start, proposal.project) for operand in form.operands[1:] if operand != "--")
         facts.touches += [Touch(path, Act.STAGE, tree=True) for path in staged]
     elif gate is Gate.COMMIT or head[:3] in (("gh", "pr", "create"), ("gh", "pr", "edit")):
-        place = Medium.COMMIT if gate is Gate.COMMIT else Medium.PULL_REQUEST
-        facts.texts.append(Text(place, folder, "", _message(program)[:MAX_TEXT]))
+        medium = Medium.COMMIT if gate is Gate.COMMIT else Medium.PULL_REQUEST
+        facts.texts.append(Text(medium, folder, "", _message(program)[:MAX_TEXT]))
 
 
 def _branch_after(form: Form, branch: str) -> str:

@@ -10,6 +10,7 @@ from context_graph.daemon.calls.failures import reason_in
 from context_graph.daemon.calls.record import MAX_PATHS, SUMMARY_LIMIT, fill_command, judge_output
 from context_graph.daemon.calls.skipped_tests import switched
 from context_graph.daemon.calls.withholding import shows_secrets, withhold
+from context_graph.daemon.clients.extensions import PREFIX
 from context_graph.daemon.clients.fields import NAME_LIMIT, PATH_LIMIT
 from context_graph.daemon.events.event import Call, Change, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
@@ -91,7 +92,7 @@ def build_call(report: Report, redact: Redactor) -> Call:
     tool = excerpt(report.tool, redact, NAME_LIMIT) or "unknown"
     call = Call(tool, report.id[:NAME_LIMIT], kind=proposal.kind, polls=report.polls, presses_key=report.presses_key)
     cwd = proposal.cwd if proposal.cwd == proposal.project else kept[proposal.cwd][:PATH_LIMIT]
-    if proposal.kind not in _PLAIN_INPUT:
+    if not _is_plain(report):
         kept.hide(forms.secrets_among(report.tool, report.fields, redact.secrets_in))
     if proposal.command:
         fill_command(call, kept[proposal.command], cwd, proposal.project)
@@ -115,6 +116,10 @@ def build_call(report: Report, redact: Redactor) -> Call:
         call.replaces_tasks = report.replaces_tasks
         call.note = report.note and excerpt(report.note, redact, NOTE_LIMIT)
     return call
+
+
+def _is_plain(report: Report) -> bool:
+    return report.proposal.kind in _PLAIN_INPUT and not report.tool.startswith(PREFIX)
 
 
 def _names_in(call: Call, report: Report, kept: _Excerpts) -> Iterator[str]:
@@ -144,7 +149,7 @@ def _read_input(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     texts, identity, room = [], [call.tool], 8 * INPUT_END
     for key, raw in report.fields:
         # Alone, a random value is taken for a key. Its name may show it to be an id.
-        an_id = call.kind not in _PLAIN_INPUT and " " not in raw and looks_random(raw) and is_public(key)
+        an_id = not _is_plain(report) and " " not in raw and looks_random(raw) and is_public(key)
         text = kept[f"{key}={raw}" if an_id else raw] if room > 0 else ""
         room -= len(text)
         texts.append(text)

@@ -22,3 +22,5 @@ class Proposal(Struct, frozen=True):
     command: str = ""
     reads: tuple[str, ...] = ()
     rewrites: tuple[Rewrite, ...] = ()
+    worktrees: str = ""  # The folder of the project in which the client makes worktrees.
+    aliases: tuple[tuple[str, str], ...] = ()  # Paths as the call has them, and what the disk shows them to be.

@@ -7,14 +7,20 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
+from context_graph.daemon.calls.facts import facts_of
+from context_graph.daemon.calls.places import rename_files
 from context_graph.daemon.clients.client import Client
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.clients.recordings import first_prompt
-from context_graph.daemon.events.event import Workspace
+from context_graph.daemon.events.event import Call, Workspace
+from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.ingest.reftable import head_in
 from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.text.paths import is_inside
 
-MAX_STAMPS = 40
+MAX_STAMPS, MAX_ALIASES = 40, 100
 _IN_REFTABLE = "ref: refs/heads/.invalid"
 HASHED_SIZE = 256 << 10  # A larger file is stamped by its size and time.
 
@@ -28,6 +34,49 @@ def locate(folder: str) -> Place:
     start = os.path.realpath(folder) if folder and "\0" not in folder else ""
     root = _worktree_round(start)
     return Place(root, _repository_of(root)) if root else Place(start, start)
+
+
+def with_aliases(proposal: Proposal) -> Proposal:
+    """Adds what the project calls the paths that lie in its other worktrees, or behind links."""
+    aliases: list[tuple[str, str]] = []
+    for path, follows in islice(facts_of(proposal).named.items(), MAX_ALIASES):
+        if (found := _own_names(path, proposal.project, follows)) != [path]:
+            aliases += [(path, name) for name in found]
+    return replace(proposal, aliases=tuple(aliases)) if aliases else proposal
+
+
+def bring_home(call: Call, project: str) -> None:
+    """An edit in another worktree, or through a link to the project, is recorded as one of the project's."""
+    if not all(map(is_inside, call.writes)):
+        rename_files(call, lambda path: path if is_inside(path) else _own_names(path, project)[-1])
+
+
+def _own_names(path: str, project: str, follows: bool = True) -> list[str]:
+    """The path from the root of its worktree as it is written, then as its links lead. Outside any, the path itself."""
+    if path == "." or "\0" in path or not project:
+        return [path]
+    try:
+        written = os.path.normpath(os.path.join(project, os.path.expanduser(path)))
+        folder, name = os.path.split(written)
+        real = os.path.realpath(written) if follows else os.path.join(os.path.realpath(folder), name)
+    except ValueError:
+        return [path]
+    found = (_from_root(each, project) for each in dict.fromkeys((written, real)))
+    return list(dict.fromkeys(filter(None, found))) or [path]
+
+
+def _from_root(path: str, project: str) -> str:
+    root = path
+    while root and root != project:
+        if os.access(f"{root}/.git", os.F_OK) and _common_folder(root) == _common_folder(project):
+            break
+        root = root.rpartition("/")[0]
+    return root and (path[len(root) + 1 :] or ".")
+
+
+def _common_folder(root: str) -> str:
+    git = _git_folder(root)
+    return os.path.realpath(os.path.join(git, _first_line(f"{git}/commondir")))
 
 
 def survey(project: str, paths: Iterable[str], redact: Redactor) -> Workspace:

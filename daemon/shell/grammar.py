@@ -35,9 +35,7 @@ def parse(command: str) -> Parse | None:
         return None
     quoted: set[int] = set()
     for _ in range(3):
-        # One byte for each character, so that the tree's offsets are the text's.
-        source = bytearray(command.encode("ascii", "replace").replace(b"\0", b"?"))
-        documents = _lift_documents(command, source, quoted) if "<<" in command else {}
+        source, documents = lifted_from(command, quoted)
         code = len(source) - sum(document.end - document.start for document in documents.values())
         if code > MAX_CODE_CHARS or source.count(b"|") > MAX_PIPES:
             return None
@@ -50,6 +48,12 @@ def parse(command: str) -> Parse | None:
             return Parse(root, documents)
         quoted |= mistaken
     return None
+
+
+def lifted_from(command: str, quoted: set[int]) -> tuple[bytearray, dict[int, Word]]:
+    """The code, with one byte for each character so that its offsets are the text's, and its here-documents."""
+    source = bytearray(command.encode("ascii", "replace").replace(b"\0", b"?"))
+    return source, _lift_documents(command, source, quoted) if "<<" in command else {}
 
 
 def closings(command: str) -> list[str]:

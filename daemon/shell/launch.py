@@ -6,6 +6,7 @@ from dataclasses import replace
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Assignment, Program, Word, moved, names, split_arguments
 from context_graph.daemon.shell.programs.find import EXECS, found_by
+from context_graph.daemon.shell.programs.powershell import CMDLETS, equivalent
 from context_graph.daemon.shell.programs.purposes import work_of
 from context_graph.daemon.shell.programs.wrappers import SHELLS, program_name, unwrap
 from context_graph.daemon.shell.words import joined
@@ -13,7 +14,7 @@ from context_graph.daemon.shell.work import Work
 
 MAX_WRAPPERS = 8
 
-_ASSIGNMENT = lazy(r"([A-Za-z_]\w*)=")
+ASSIGNMENT = lazy(r"([A-Za-z_]\w*)=")
 _UNKNOWN = Word("$@", known=False)
 _SCRIPTED = SHELLS | {"eval", "ssh"}
 _SHELL_OPTIONS = names("-o -O")
@@ -28,9 +29,9 @@ def launch(program: Program, piped: Program | None) -> Iterator[Program | Word]:
         words = inner.words
         program.via += (inner.name,)
         program.elsewhere |= inner.elsewhere
-        if inner.folder:
+        if inner.folder and not program.elsewhere:
             program.folder = moved(program.folder, inner.folder)
-        while len(words) > 1 and (named := _ASSIGNMENT.match(words[0].text)):
+        while len(words) > 1 and (named := ASSIGNMENT.match(words[0].text)):
             word = words.pop(0)
             value = word._replace(text=word.text[named.end() :], start=min(word.start + named.end(), word.end))
             program.env += (Assignment(named[1], value),)
@@ -40,6 +41,12 @@ def launch(program: Program, piped: Program | None) -> Iterator[Program | Word]:
         elif inner.name == "ssh" and len(words) == 1:
             program.via, words = program.via[:-1], [Word("ssh"), *words]
             break
+    if words[0].text.lower() in CMDLETS:
+        program.via += (words[0].text,)
+        words, text = equivalent(words)
+        program.stdin = text or program.stdin
+    elif words[0].text == "ssh" and program.stdin and not program.elsewhere:  # With no command, it runs its input.
+        program.elsewhere, words = True, [words[0], program.stdin]
     program.name, program.args = program_name(words[0]), tuple(words[1:])
     program.typed = words[0].text
     program.argv = tuple([word.text for word in program.args])

@@ -37,7 +37,7 @@ class Line:
     paths: tuple[Path, ...]
     works: frozenset[Work]
     unknown: bool  # It may run or change more than is listed. What is listed still holds.
-    doubtful: tuple[Program, ...]  # Guesses at the programs from a syntax error on. Good only for finding secrets.
+    doubtful: tuple[Program, ...]  # The grammar's guesses from a syntax error on. Good only for finding secrets.
 
     @property
     def reads(self) -> list[Path]:
@@ -67,7 +67,7 @@ def read_line(command: str, cwd: str = "", project: str = "") -> Line:
             plain = len(word.text) <= MAX_PATH_CHARS and _NO_NAME.isdisjoint(word.text)
             if not (word.known and placed and plain) or len(paths) >= MAX_PATHS:
                 unknown |= mention.access is not Access.READ
-            elif not (program.elsewhere and program.via[-1] in ("ssh", "sh", "bash")):
+            elif not (program.elsewhere and program.via and program.via[-1] in ("ssh", "sh", "bash")):
                 text = locate(word.text, locate(program.folder, start, "") if program.folder else start, project)
                 tree = mention.tree or word.text.endswith(("/", "."))
                 paths.append(Path(text, mention.access, tree, word.glob, index, mention))

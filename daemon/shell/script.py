@@ -11,9 +11,10 @@ from functools import lru_cache
 from tree_sitter import Node
 
 from context_graph.daemon.lazy import lazy
-from context_graph.daemon.shell.grammar import parse
-from context_graph.daemon.shell.launch import launch
+from context_graph.daemon.shell.grammar import MAX_CHARS, lifted_from, parse
+from context_graph.daemon.shell.launch import ASSIGNMENT, launch
 from context_graph.daemon.shell.parts import Assignment, Program, Redirect, Word, moved, names
+from context_graph.daemon.shell.rough import tokens
 from context_graph.daemon.shell.words import WORDS, alternatives, joined, word_of
 from context_graph.daemon.shell.work import Work
 
@@ -23,6 +24,7 @@ _PLAIN_COMMAND = lazy(r"[\w./-]++(?: [\w./:=,@+~-]++)*+", re.ASCII)
 _JOINTS = {"&&": "&&", "||": "||", "|": "|", "|&": "|", "&": "&", ";": ";", ";;": ";"}
 _BRANCHES = names("if_statement while_statement case_statement c_style_for_statement function_definition")
 _SIMPLE = names("command command_name declaration_command unset_command")
+_KEYWORDS = names("if then elif else fi while until do done esac ! { }")
 _DECLARATIONS = names("export local declare readonly typeset")
 
 
@@ -68,22 +70,66 @@ class _Walk:
 
     def run(self) -> None:
         if not (parsed := parse(self.source)):
-            self.script.unknown = True
+            self.read_roughly(0)
             return
-        self.documents = parsed.documents
-        sure, programs = None, self.script.programs
+        self.documents, root = parsed.documents, parsed.root
+        nodes = root.children
+        for at, node in enumerate(nodes):
+            if node.has_error or root.is_error:
+                self.finish()
+                self.guess(nodes[at:])
+                self.read_roughly(node.start_byte)
+                return
+            self.visit(node, "")
+        self.finish()
+
+    def guess(self, nodes: list[Node]) -> None:
+        """What the grammar makes of the text from its error on."""
+        script = Script(assignments=self.script.assignments, nodes=self.script.nodes)
+        walk = _Walk(script, self.source, self.setting(), self.depth, self.within)
+        walk.shift, walk.documents, walk.variables = self.shift, self.documents, dict(self.variables)
         try:
-            for node in parsed.root.children:
-                if sure is None and (node.has_error or parsed.root.is_error):
-                    self.finish()
-                    sure = len(programs)
-                self.visit(node, "")
-            self.finish()
+            for node in nodes:
+                walk.visit(node, "")
+            walk.finish()
         finally:
-            if sure is not None:
-                self.script.unknown = True
-                self.script.doubtful += programs[sure:]
-                del programs[sure:]
+            self.script.doubtful += script.programs + script.doubtful
+            self.script.nodes = script.nodes
+
+    def read_roughly(self, start: int) -> None:
+        self.script.unknown = True
+        if len(self.source) > MAX_CHARS:
+            return
+        code, documents = lifted_from(self.source, set())
+        folders: list[str | None] = []
+        rest = iter(tokens(self.source, code.decode(), start))
+        for word, is_sign in rest:
+            self.script.nodes += 1
+            if not is_sign:
+                self.take_roughly(word)
+            elif "<" in word.text or ">" in word.text:
+                if following := next(rest, None):
+                    self.direct(word.text.rstrip("!"), following.word, documents.get(word.end - 1))
+            elif word.text == ")" and not folders:  # It ends a pattern of `case`.
+                self.words = []
+            else:
+                self.finish(apart=word.text in ("|", "|&", "&"))
+                self.joint = _JOINTS.get(word.text, self.joint)
+                if word.text == "(":
+                    folders.append(self.folder)
+                elif word.text == ")":
+                    self.folder = folders.pop()
+        self.finish()
+
+    def take_roughly(self, word: Word) -> None:
+        if self.words:
+            self.words.append(word)
+        elif word.text in _KEYWORDS or word.text.endswith("()"):
+            self.conditional = True
+        elif named := ASSIGNMENT.match(self.source, word.start, word.end):
+            self.env.append(Assignment(named[1], word._replace(text=word.text[len(named[0]) :], start=named.end())))
+        else:
+            self.words.append(word)
 
     def visit(self, node: Node, parent: str) -> None:
         kind = node.type
@@ -223,17 +269,22 @@ class _Walk:
             target = self.word(targets.pop(0))
             while targets and targets[0].start_byte == target.end:
                 target = joined([target, self.word(targets.pop(0))])
+            if target.text == "!" and targets:  # zsh's `>!`.
+                target = self.word(targets.pop(0))
             self.end = target.end
-            if document := self.documents.get(node.start_byte + len(sign) - 1):
-                self.stdin = document
-                self.script.unknown |= not document.known and ("$(" in document.text or "`" in document.text)
-            elif sign == "<<<":
-                self.stdin = target
-            elif not (sign.endswith("&") and (target.text.isdigit() or target.text == "-")):
-                self.redirects.append(Redirect(sign, target))
+            self.direct(sign, target, self.documents.get(node.start_byte + len(sign) - 1))
         for extra in targets:
             self.visit(extra, "")
         self.end = node.end_byte
+
+    def direct(self, sign: str, target: Word, document: Word | None) -> None:
+        if document:
+            self.stdin = document
+            self.script.unknown |= not document.known and ("$(" in document.text or "`" in document.text)
+        elif sign == "<<<":
+            self.stdin = target
+        elif not (sign.endswith("&") and (target.text.isdigit() or target.text == "-")):
+            self.redirects.append(Redirect(sign, target))
 
     def substitute(self, node: Node) -> str | None:
         """Read the commands inside a word. What they print is known in the idiom `$(cat <<EOF ...)`."""
@@ -289,7 +340,7 @@ class _Walk:
         self.words, self.env, self.redirects, self.stdin = [], [], [], None
         if program.words or program.redirects:
             self.start(program)
-            if not (apart or self.joint == "|"):
+            if not (apart or self.joint == "|" or program.elsewhere):
                 self.follow(program)
         self.script.assignments += program.env
         self.joint = ";"

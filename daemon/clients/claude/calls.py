@@ -3,8 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+from msgspec.structs import replace
+
+from context_graph.daemon.calls.places import outside_worktrees, rename_files
 from context_graph.daemon.clients.calls import MAX_TASKS, Report, build_call
 from context_graph.daemon.clients.claude.results import result_of
+from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
 from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves, object_at, objects_at, text_at
 from context_graph.daemon.events.event import Call, Task
 from context_graph.daemon.events.kinds import CallKind
@@ -14,7 +18,7 @@ from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.shell.line import locate
 
 KINDS = {
-    "Bash": CallKind.SHELL,
+    **dict.fromkeys(("Bash", "PowerShell"), CallKind.SHELL),
     **dict.fromkeys(("Edit", "MultiEdit", "Write", "NotebookEdit"), CallKind.EDIT),
     **dict.fromkeys(("Read", "Grep", "Glob", "LS", "NotebookRead", "WebSearch"), CallKind.LOOKUP),
     "WebFetch": CallKind.FETCH,
@@ -22,6 +26,7 @@ KINDS = {
     "AskUserQuestion": CallKind.QUESTION,
     "ExitPlanMode": CallKind.PLAN,
 }
+WORKTREES = ".claude/worktrees"  # Where `EnterWorktree` and isolated subagents work.
 POLLERS = frozenset({"BashOutput", "TaskOutput", "AgentOutputTool", "Monitor", "Sleep", "TaskList", "TaskGet"})
 # In the name of an MCP tool, or in its `action`.
 STRIDES = ("press_key", "keypress", "scroll", "swipe")
@@ -36,17 +41,25 @@ _TASK_NUMBER = lazy(r"Task #(\S{1,20}) ")
 
 
 def kind_of(tool: str) -> CallKind:
-    if tool.startswith("mcp__"):
+    if tool.startswith(PREFIX):
         return CallKind.OWN if _OWN_TOOL.match(tool) else CallKind.EXTENSION
     return KINDS.get(tool, CallKind.OTHER)
 
 
 def proposal_of(raw: Mapping[str, Any], place: Place) -> Proposal:
     """`raw` is the payload of any tool event, or an entry of a batch."""
-    tool, given = text_at(raw, "tool_name"), object_at(raw, "tool_input")
+    return replace(_asked(text_at(raw, "tool_name"), object_at(raw, "tool_input"), place), worktrees=WORKTREES)
+
+
+def _asked(tool: str, given: Json, place: Place) -> Proposal:
     kind, path = kind_of(tool), _path_in(given)
-    if kind is CallKind.SHELL:
-        return Proposal(kind, place.project, place.cwd, command=text_at(given, "command"))
+    if kind is CallKind.SHELL or tool == "Monitor":
+        command = text_at(given, "command")
+        if tool == "PowerShell":  # It escapes with a backtick, and has backslashes in paths.
+            command = command.replace("\\", "/").replace("`", "\\")
+        return Proposal(kind, place.project, place.cwd, command)
+    if kind is CallKind.EXTENSION:
+        return extension_proposal(tool, given, place)
     if not path:
         return Proposal(kind, place.project, place.cwd)
     path = locate(path, place.cwd, place.project)
@@ -70,8 +83,8 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
     report = Report(
         tool,
         text_at(raw, "tool_use_id"),
-        proposal,
-        result_of(raw, proposal.kind, failed, unannounced),
+        replace(proposal, command="") if tool in POLLERS else proposal,
+        result_of(raw, kind_of(tool), failed, unannounced),
         fields,
         INCIDENTAL,
         subject=path or next((named[key] for key in SUBJECTS if named.get(key)), ""),
@@ -86,6 +99,8 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
     _read_tasks(report, given, response)
     call = build_call(report, redact)
     call.reads = [path for path in call.reads if not _PARKED.search(path)]
+    if WORKTREES in place.project or any(WORKTREES in path for path in call.reads + call.writes):
+        rename_files(call, lambda path: outside_worktrees(path, place.project, WORKTREES))
     return call
 
 

@@ -7,7 +7,7 @@ from context_graph.daemon.events.kinds import Occasion
 CHECK = "consciousness check-identity --auto-dream"
 OBSERVE = "session observe"
 GUARD = "consciousness brief --guard"
-GUARDED = "^(mcp__context-graph__.*|Edit|Write|MultiEdit|NotebookEdit|Bash|Read|Grep)$"
+GUARDED = "^(mcp__.*|Edit|Write|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|Read|Grep)$"
 HOOKS = {
     "SessionStart": Hook("session restore-identity", 5, occasion=Occasion.START, plain=True),
     "UserPromptSubmit": Hook("consciousness inject-context --on-change", 2, occasion=Occasion.PROMPT, plain=True),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from context_graph.daemon.clients.calls import MAX_TASKS, Report, Result, build_call
+from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
 from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves, object_at, objects_at, text_at
 from context_graph.daemon.events.event import Call, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
@@ -23,7 +24,9 @@ _REFUSED = lazy(r"[^\n]{0,80}(?:blocked by PreToolUse hook|rejected by (?:the )?
 
 def proposal_of(raw: Json, place: Place) -> Proposal:
     tool, text = text_at(raw, "tool_name"), text_at(raw.get("tool_input"), "command")
-    other = CallKind.OWN if _OWN_TOOL.match(tool) else CallKind.EXTENSION if tool[:5] == "mcp__" else CallKind.OTHER
+    other = CallKind.OWN if _OWN_TOOL.match(tool) else CallKind.OTHER
+    if tool.startswith(PREFIX) and other is CallKind.OTHER:
+        return extension_proposal(tool, object_at(raw, "tool_input"), place)
     rewrites = tuple(_rewrites(text, place)) if tool == PATCH else ()
     command = text if tool == SHELL else ""
     return Proposal(KINDS.get(tool, other), place.project, place.cwd, command, rewrites=rewrites)

@@ -24,8 +24,16 @@ _GIT_FLAGS = {
     "clean": {"-f": "--force", "-n": "--dry-run"},
     "rebase": {"-i": "--interactive"},
     "checkout": {"-f": "--force"},
+    "branch": {"--delete": "-d", "--force": "-f"},
+    "stash": {"--include-untracked": "-u"},
 }
-ALIASES = {"python3": "python", "pip3": "pip", "gmake": "make"}
+_DOCKER_FLAGS = {"--volumes": "-v", "--force": "-f", "--all": "-a", "--detach": "-d"}
+_NPM_VERBS = _INSTALL | {"t": "test", "add": "install"} | dict.fromkeys(("rm", "remove", "un"), "uninstall")
+ALIASES = {
+    **{f"{name}3{minor}": (name,) for name in ("python", "pip") for minor in ("", *(f".{n}" for n in range(6, 20)))},
+    "gmake": ("make",),
+    "docker-compose": ("docker", "compose"),
+}
 PROGRAMS = {
     "git": Usage(
         names("-C -c --git-dir --work-tree -m --message -F --file -am -qm -qam -sm"),
@@ -33,7 +41,7 @@ PROGRAMS = {
         flags={f"{verb} {short}": long for verb, flags in _GIT_FLAGS.items() for short, long in flags.items()},
     ),
     "gh": Usage(names("-R --repo -t --title -b --body -X --method -H -f -F --jq -q")),
-    "npm": Usage(names("-w --workspace --prefix"), flags=_GLOBAL, verbs=_INSTALL | {"t": "test"}, scripts=True),
+    "npm": Usage(names("-w --workspace --prefix"), flags=_GLOBAL, verbs=_NPM_VERBS, scripts=True),
     "pnpm": Usage(names("-F --filter -C --dir"), flags=_GLOBAL, verbs=_INSTALL, scripts=True),
     "yarn": Usage(names("--cwd"), scripts=True),
     "bun": Usage(names("--cwd --filter"), flags=_GLOBAL, verbs=_INSTALL, scripts=True, built_in=names("test build")),
@@ -41,8 +49,9 @@ PROGRAMS = {
     "uv": Usage(names("--directory --project --python")),
     "pip": Usage(names("-r -e -c")),
     "cargo": Usage(names("--profile"), flags={"-r": "--release", "--profile=release": "--release"}),
-    "kubectl": Usage(names("-n --namespace --context")),
-    "docker": Usage(names("--context"), clusters=True),
+    "kubectl": Usage(names("-n --namespace --context"), flags={"-A": "--all-namespaces"}),
+    "terraform": Usage(flags={"--auto-approve": "-auto-approve", "--destroy": "-destroy"}),
+    "docker": Usage(names("--context"), clusters=True, flags=_DOCKER_FLAGS),
     "rm": Usage(clusters=True, flags={"-R": "-r", "--recursive": "-r", "--force": "-f"}),
     "sed": Usage(clusters=True, flags={"--in-place": "-i"}),
     **dict.fromkeys(names("cp ls grep chmod pkill"), Usage(clusters=True)),
@@ -50,6 +59,11 @@ PROGRAMS = {
     **dict.fromkeys(names("just gradle gradlew mvn mvnw rake task"), Usage(targets=True)),
 }
 _PLAIN = Usage()
+_REFSPEC_FLAGS = {"+": "--force", ":": "--delete"}
+_MANAGER_VERBS = names(
+    "install add remove rm uninstall update upgrade up link unlink list ls why info outdated audit publish pack patch"
+    " init create config env cache store exec dlx x run test build start dev lint format clean version help"
+)
 # With one of these a command only asks, or finishes what was begun.
 _IDLE_FLAGS = names("--help --version --dry-run --abort --continue --list --show-current")
 _IDLE_OPERANDS = names("list show")
@@ -75,14 +89,13 @@ def usage_of(name: str) -> Usage:
 
 
 def form_of(words: Sequence[str]) -> Form:
-    base = words[0].rpartition("/")[2]
-    name = ALIASES.get(base, base)
+    base = words[0].rpartition("/")[2].removesuffix(".exe")
+    name, *operands = ALIASES.get(base, (base,))
     usage = usage_of(name)
-    operands: list[str] = []
     flags: set[str] = set()
     rest = iter(words[1:])
     for word in rest:
-        if word == "--":
+        if word == "--" and not usage.scripts:
             operands += [word, *rest] if name == "git" else []
         elif not word.startswith("-") or word == "-":
             if not (name == "cargo" and word.startswith("+")):
@@ -98,8 +111,20 @@ def form_of(words: Sequence[str]) -> Form:
     verb = ""
     if operands:
         verb = operands[0] = usage.verbs.get(operands[0], operands[0])
-    spelt = (usage.flags.get(f"{verb} {flag}") or usage.flags.get(flag, flag) for flag in flags)
-    return Form(words[0], name, tuple(operands), frozenset(spelt))
+    flags = {usage.flags.get(f"{verb} {flag}") or usage.flags.get(flag, flag) for flag in flags}
+    if name == "git" and verb == "push":
+        flags.update(_REFSPEC_FLAGS[spec[0]] for spec in operands[1:] if spec[1:] and spec[0] in _REFSPEC_FLAGS)
+        operands = [spec.lstrip("+:") for spec in operands]
+    elif name == "git" and verb == "branch" and flags >= {"-d", "-f"}:
+        flags.add("-D")
+    return Form(words[0], name, tuple(operands), frozenset(flags))
+
+
+def tool_form(form: Form) -> Form | None:
+    """The command of the package's tool, where a package manager is given that tool's name: `pnpm prisma generate`."""
+    if form.name not in ("pnpm", "yarn", "bun") or not form.operands or form.operands[0] in _MANAGER_VERBS:
+        return None
+    return form_of([*form.operands, *(flag for flag in form.flags if flag not in usage_of(form.name).valued)])
 
 
 def is_idle(form: Form) -> bool:

@@ -26,7 +26,14 @@ _UV = _wrapper(
 )
 _NPX = _wrapper("-p --package -w --workspace", strays="-w --workspace")
 _PNPM = _wrapper("--filter -F", moves="-C --dir", strays="--filter -F -r --recursive")
-_CONTAINER = _wrapper("-e --env -u --user -w --workdir --env-file -v --name -p --entrypoint", 1, elsewhere=True)
+_CONTAINER = _wrapper(
+    "-e --env -u --user -w --workdir --env-file -v --volume --name -p --publish --entrypoint --network --net --mount"
+    " --platform --index -l --label -m --memory --cpus --gpus --add-host --pull --cap-add --shm-size --restart",
+    1,
+    elsewhere=True,
+)
+_ENGINES = ("docker", "podman", "docker-compose", "podman-compose")
+_GROUPS = ("docker compose", "podman compose", "docker container", "podman container")
 
 WRAPPERS = {
     **dict.fromkeys(
@@ -39,8 +46,8 @@ WRAPPERS = {
     **dict.fromkeys(("pnpm exec", "pnpm dlx"), _PNPM),
     **dict.fromkeys(("uv run", "uvx"), _UV),
     **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _wrapper("-n --name -p --prefix", moves="--cwd")),
-    **dict.fromkeys(("docker exec", "podman exec", "docker-compose exec", "docker-compose run"), _CONTAINER),
-    **dict.fromkeys(("docker compose exec", "docker compose run"), _CONTAINER),
+    **{f"{engine} {verb}": _CONTAINER for engine in (*_ENGINES, *_GROUPS) for verb in ("exec", "run")},
+    **dict.fromkeys(("heroku run", "ddev exec"), _wrapper("-a --app -r --remote -s --service -d", elsewhere=True)),
     **dict.fromkeys(("timeout", "gtimeout"), _wrapper("-s -k --signal --kill-after", 1)),
     **dict.fromkeys(("mise exec", "mise x"), _wrapper(moves="-C --cd")),
     "sudo": _wrapper("-u -g -h -p -C -U --user --group", moves="-D --chdir", stops="-l -v -e"),
@@ -63,7 +70,10 @@ WRAPPERS = {
 }
 _FIRST_WORDS = frozenset(name.partition(" ")[0] for name in WRAPPERS)
 # What may stand between a tool and its verb, as in `pnpm --filter web exec`.
-_EARLY_OPTIONS = names("--filter -F -C --dir --directory --project -f --file -n --namespace --context -p")
+_EARLY_OPTIONS = names(
+    "--filter -F -C --dir --directory --project -f --file -n --namespace --context -p --profile --project-name"
+    " --env-file"
+)
 SHELLS = names("bash sh zsh dash ksh")
 
 
@@ -77,7 +87,7 @@ class Unwrapped(NamedTuple):
 
 def program_name(word: Word) -> str:
     """The name is known even where its folder is not, as in `$VENV/bin/pytest`."""
-    name = word.text.rpartition("/")[2]
+    name = word.text.rpartition("/")[2].removesuffix(".exe")
     if word.known:
         return name
     return name if name != word.text and not any(sign in name for sign in "$`)}") else ""
@@ -103,7 +113,7 @@ def unwrap(words: list[Word]) -> Unwrapped | None:
     for _ in range(2):
         verb = split_arguments(rest, _EARLY_OPTIONS, leading=True).operands
         longer = f"{name} {verb[0].text}" if verb else ""
-        if longer in WRAPPERS or longer == "docker compose":
+        if longer in WRAPPERS or longer in _GROUPS:
             name, early, rest = longer, early + rest[: len(rest) - len(verb)], verb[1:]
     if not (wrapper := WRAPPERS.get(name)):
         return None

@@ -87,7 +87,7 @@ def test_paths_written_and_removed(command, writes, removes):
         "a|" * 4000 + "a",
         "$(" * 300 + "a" + ")" * 300,
         ")" * 8000,
-        "rm a.c " + "x" * grammar.MAX_CODE_CHARS,
+        "rm a.c " + "x" * grammar.MAX_CHARS,
     ],
     ids=lambda command: command[:30],
 )
