@@ -59,8 +59,8 @@ def test_timeouts_are_in_seconds_and_only_pre_tool_use_is_narrowed():
     specified = {"SessionStart": 5, "PreToolUse": 1, "PostToolUse": 3, "UserPromptSubmit": 2, "SessionEnd": 30}
     assert {event: HOOKS[event].timeout for event in specified} == specified
     assert [event for event, hook in HOOKS.items() if hook.matcher] == ["PreToolUse"]
-    tools = ["Edit", "Write", "mcp__context-graph__recall", "NotebookEdit", "Read", "Bash", "TodoWrite", "mcp__x__Edit"]
-    assert [tool for tool in tools if re.search(HOOKS["PreToolUse"].matcher, tool)] == tools[:6]
+    tools = ["Edit", "Write", "mcp__context-graph__recall", "NotebookEdit", "Read", "Bash", "mcp__x__Edit", "TodoWrite"]
+    assert [tool for tool in tools if re.search(HOOKS["PreToolUse"].matcher, tool)] == tools[:7]
 
 
 @pytest.mark.parametrize("original", STYLES.values(), ids=STYLES)
