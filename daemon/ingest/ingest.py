@@ -181,6 +181,7 @@ def own_session_id(world: World, heading: Heading, arrival: Arrival) -> str:
 def _survey(world: World, request: Request, heading: Heading, redact: Redactor) -> None:
     event = request.event
     if event.call:
+        workspace.bring_home(event.call, event.project)
         event.workspace = workspace.survey(event.project, event.call.writes + event.call.reads, redact)
     elif event.name == Occasion.START:
         if event.source == "fork" and heading.idle is not None:

@@ -141,7 +141,11 @@ class Ledger(Struct, omit_defaults=True):
         for run in facts.runs:
             if run.gate and went_well:
                 self.gates[run.gate] = self.step
-        runs = [run for run in facts.runs if not (run.looks or run.gate or run.form.name in ("git", "cd"))]
+        runs = [run for run in facts.runs if not (run.looks or run.form.name in ("git", "cd") or run.gate)]
+        for run in facts.runs if went_well else ():
+            if run.gate or (run.form.name == "git" and not run.looks):  # Their further words are messages and files.
+                verb = run.form.operands[: 1 + (run.form.name != "git")]
+                note(self.commands, shlex.join([run.form.name, *verb])[:COMMAND_CHARS], self.step, MAX_COMMANDS)
         if call.outcome is Outcome.FAILED:  # Only the counts of a check show how far the line got.
             runs = [] if call.check is None else runs[:-1] if call.check.failed else runs
         for run in runs:

@@ -21,7 +21,7 @@ _SUBORDINATORS = names("if when after before because since until while i we you"
 _RELATIVES = names("that which who where whose like")  # What follows narrows the thing before.
 _ENDS = _PREPOSITIONS | _ADVERBS | _SUBORDINATORS | _RELATIVES
 _PRONOUNS = names("it them everything")
-_KINDS = frozenset(map(stem, names("file folder directory dir call statement command flag suite comment")))
+_KINDS = names("fil folder directory dir call statement command flag suit comment")  # As stems.
 _WRAPPERS = names("npx bunx sudo uv pnpm exec python -m")
 
 

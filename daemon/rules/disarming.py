@@ -45,7 +45,7 @@ def rewrite_wordings(files: list[str]) -> Wordings:
 def switching_off(proposal: Proposal) -> Disarming | None:
     if not any(name in proposal.command for name in ("cgctl", "context-graph", "context_graph")):
         return None
-    for run in facts_of(proposal).runs:
+    for run in (run for run in facts_of(proposal).runs if not run.elsewhere):
         form = run.form
         named = any(name in word for word in form.operands for name in ("cgctl", "context-graph", "context_graph"))
         if form.name.endswith("cgctl") and "--undo" not in form.flags:

@@ -3,13 +3,22 @@
 import re
 import shlex
 from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.parts import Word, names
-from context_graph.daemon.shell.programs.usage import ALIASES, EVERYTHING, NARROWING, Form, form_of, tool_form, usage_of
+from context_graph.daemon.shell.programs.usage import (
+    ALIASES,
+    EVERYTHING,
+    Form,
+    form_of,
+    is_narrowed,
+    tool_form,
+    usage_of,
+)
 from context_graph.daemon.shell.programs.wrappers import unwrap
 
 _PLACEHOLDER = lazy(
@@ -60,7 +69,9 @@ def pattern_of(command: str) -> Pattern | None:
         return Pattern((words[0],))
     form = _without_runner(words)
     operands = [word for word in form.operands if not _PLACEHOLDER.fullmatch(word) and " " not in word]
-    flags = sorted(flag for flag in form.flags if not _is_example(flag))
+    # A word after a flag is kept as an operand, which it is in the call too.
+    guessed = {f"{flag}={word}" for flag, word in pairwise(words) if flag not in usage_of(form.name).valued}
+    flags = sorted(flag for flag in form.flags - guessed if not _is_example(flag))
     program = form.path.removeprefix("./") if "/" in form.path.removeprefix("./") else form.name
     return Pattern((program, *operands), tuple(flags), named=len(operands) < len(form.operands))
 
@@ -78,7 +89,9 @@ def _without_runner(words: list[str]) -> Form:
 
 def _is_example(flag: str) -> bool:
     name, _, value = flag.partition("=")
-    return bool(value) and (not name.startswith("--") or " " in value or bool(_PLACEHOLDER.fullmatch(value)))
+    return flag.endswith("=") or (
+        bool(value) and (not name.startswith("--") or " " in value or bool(_PLACEHOLDER.fullmatch(value)))
+    )
 
 
 def matches(pattern: Pattern, form: Form, branch: str = "") -> bool:
@@ -98,7 +111,7 @@ def matches(pattern: Pattern, form: Form, branch: str = "") -> bool:
         rest = list(unread)
     if not form.flags.issuperset(pattern.flags) or not form.flags.isdisjoint(pattern.lacks):
         return False
-    if pattern.bare and not (EVERYTHING.issuperset(rest) and NARROWING.isdisjoint(form.flags)):
+    if pattern.bare and (is_narrowed(form) or not EVERYTHING.issuperset(rest)):
         return False
     if pattern.named and not rest:
         return False

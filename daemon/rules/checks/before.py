@@ -19,7 +19,7 @@ from context_graph.daemon.rules.permission import Wordings
 from context_graph.daemon.rules.source import RulesError
 from context_graph.daemon.shell.parts import Word, names
 from context_graph.daemon.shell.programs.tasks import kinds_of, names_of
-from context_graph.daemon.shell.programs.usage import EVERYTHING, NARROWING, Form, form_of, usage_of
+from context_graph.daemon.shell.programs.usage import EVERYTHING, Form, form_of, is_narrowed, usage_of
 from context_graph.daemon.shell.programs.wrappers import unwrap
 
 _ONLY_OUTPUT = names("-v -vv -q -s -x --verbose --quiet --silent")
@@ -101,12 +101,17 @@ def _is_it(wanted: Pattern, form: Form) -> bool:
         return whole and matches(Pattern((program, *verbs), wanted.flags), form)
     # A linter or formatter may be given only the files that changed.
     kinds = frozenset().union(*names_of(wanted.words))
-    if wanted.named or usage_of(form.name).targets or ("test" not in kinds and kinds & {"lint", "format", "types"}):
+    if (
+        wanted.named
+        or form.name in ("git", "gh")
+        or usage_of(form.name).targets
+        or ("test" not in kinds and kinds & {"lint", "format", "types"})
+    ):
         return True
-    flags = form.flags - {*wanted.flags} - _ONLY_OUTPUT - ({"--workspace"} if form.name == "cargo" else set())
+    flags = form.flags - {*wanted.flags} - _ONLY_OUTPUT
     others = [word for word in form.operands if word not in wanted.words and word not in EVERYTHING]
     # After a flag that we do not know, a plain word may be its value.
-    return NARROWING.isdisjoint(flags) and not any(not flags or _is_place(word) for word in others)
+    return not is_narrowed(form._replace(flags=flags)) and not any(not flags or _is_place(word) for word in others)
 
 
 def _is_place(word: str) -> bool:

@@ -61,7 +61,7 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
             for run in inquiry.facts.runs:
                 form = self._barred(pattern, run)
                 if form and inquiry.holds_in(scope, run.folder):
-                    named = permission.wordings(*self.containing)
+                    named = permission.wordings(*self.containing) if self.containing else []
                     yield named or permission.command_wordings(pattern, form, bool(self.instead))
 
     def _barred(self, pattern: Pattern, run: Run) -> Form | None:

@@ -34,7 +34,8 @@ def _named(globs: tuple[str, ...]) -> str:
 
 
 def _command(pattern: Pattern) -> str:
-    parts = [f"`{' '.join([*pattern.words, *pattern.flags])}`" if pattern.words or pattern.flags else "any command"]
+    spelt = pattern.spelling or " ".join([*pattern.words, *pattern.flags])
+    parts = [f"`{spelt}`" if spelt else "any command"]
     parts += ["with an argument"] * pattern.named + ["when nothing narrows it"] * pattern.bare
     parts += [f"without {quoted(pattern.lacks)}"] if pattern.lacks else []
     parts += [f"on {quoted(pattern.branches)}"] if pattern.branches else []

@@ -93,8 +93,11 @@ def form_of(words: Sequence[str]) -> Form:
     name, *operands = ALIASES.get(base, (base,))
     usage = usage_of(name)
     flags: set[str] = set()
-    rest = iter(words[1:])
+    rest, last = iter(words[1:]), ""
     for word in rest:
+        if last.startswith("--") and last[2:] and "=" not in last and last not in usage.valued and word[:1] != "-":
+            flags.add(f"{last}={word}")  # It may be that flag's value, or an operand.
+        last = word
         if word == "--" and not usage.scripts:
             operands += [word, *rest] if name == "git" else []
         elif not word.startswith("-") or word == "-":
@@ -118,6 +121,11 @@ def form_of(words: Sequence[str]) -> Form:
     elif name == "git" and verb == "branch" and flags >= {"-d", "-f"}:
         flags.add("-D")
     return Form(words[0], name, tuple(operands), frozenset(flags))
+
+
+def is_narrowed(form: Form) -> bool:
+    """By a flag. To cargo, `--workspace` means all of it."""
+    return not NARROWING.isdisjoint(form.flags - {"--workspace"} if form.name == "cargo" else form.flags)
 
 
 def tool_form(form: Form) -> Form | None:

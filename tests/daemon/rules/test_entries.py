@@ -26,6 +26,18 @@ ENTRIES = {
     ),
     "only paths": ({"only_paths": ["src/"]}, ["echo x > web/a.js", "rm b.py"], [EDIT, "echo x > /tmp/a"]),
     "a glob that takes out": ({"paths": ["*.ts", "!*.d.ts"]}, ["echo x > a.ts"], ["echo x > a.d.ts"]),
+    "a flag's value": (
+        {"commands": ["gh pr create"], "allow": ["gh pr create --base=dev"]},
+        ["gh pr create --base main"],
+        ["gh pr create --base dev", "gh pr create --base=dev"],
+    ),
+    "a whole workspace": ({"commands": ["cargo test"], "bare": True}, ["cargo test --workspace"], ["cargo test -p a"]),
+    "a flag with no value": ({"commands": ["gh pr edit --body"]}, ["gh pr edit 1 --body x"], ["gh pr edit 1 -t x"]),
+    "a push": (
+        {"run": ["git push"], "before": ["finish"]},
+        [[EDIT, COMMIT, "finish"]],
+        [[EDIT, "git push -u a b", "finish"]],
+    ),
     "by hand": ({"paths": ["gen/"], "by_hand": True}, ["echo x > gen/a.ts"], ["cp a.ts gen/a.ts"]),
     "constructs": ({"constructs": ["any"]}, ["echo 'let a: any' >> a.ts"], ["echo '// any: any' >> a.ts"]),
     "lines": (
