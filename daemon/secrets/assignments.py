@@ -14,6 +14,7 @@ from context_graph.daemon.secrets.values import (
     holds_id,
     is_code,
     is_path,
+    is_public_key_name,
     is_slug,
     is_stand_in,
     is_technical,
@@ -63,6 +64,10 @@ _GOES_ON = lazy(r" [^\s#]")
 _EXCEPTION = lazy(r"[A-Z]\w*(?:Error|Exception)\b|(?:PASS|FAIL)(?:ED)?\b")
 _DIRECTIVE = lazy(r"(?:^|\b(?:ENV|ARG|(?i:setx?|setenv|define|put|add)) (?:-\w+ )?)[\s\d→]*+[\"']?\Z")
 _IN_A_SENTENCE = lazy(r"`?(?: [a-z]{2}|[.,]?$)")
+_ACCOUNT = lazy(r"[\w.@-]{2,64}+[/:](?!v\d)([^\s/.:,;]{4,}+)")
+# The name of a stored secret or of a variable, where the secret itself could stand.
+_STORED = lazy(r"(?:[a-z]++[-_])+(?:auth|creds|credentials|tls|certs?|password|token|api[-_]key)")
+_VARIABLE = lazy(r"(?!.*SECRET)(?:[A-Z]++_)++(?:PASSWORD|TOKEN|KEY)")
 _SETS_OPTION = lazy(r"[-_]|\w+[_-]\w|\w*[a-z][A-Z]|requirepass|masterauth|rootpw|bindpw")
 
 
@@ -103,6 +108,12 @@ def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
     value = run(pattern, raw, start, start + _JUDGED)
     if is_stand_in(value) and not (quote == "'" and value[:1] == "$" and looks_made_up(value[1:])):
         return None
+    if not name.isupper() and (_VARIABLE.fullmatch(value) or ("secret" in name.lower() and _STORED.fullmatch(value))):
+        return None
+    if name.lower().endswith(("auth", "login", "creds", "credentials")) and (account := _ACCOUNT.fullmatch(value)):
+        fixed = name.endswith("_AUTH")
+        if (sign or name[0] == "-") and (looks_made_up(account[1]) or (fixed and not is_stand_in(account[1]))):
+            return start + account.start(1), start + len(value)
     if not sign and not name.startswith("--") and not _is_directive(text, begin, start + len(value) + len(quote or "")):
         level = Secrecy.SOMETIMES
     if level is Secrecy.SOMETIMES or (sign[:1] == ">" and not raw.startswith(("</", "]]>"), start + len(value))):
@@ -156,9 +167,11 @@ def _later(raw: str, at: int, level: Secrecy) -> Span | None:
 def _is_odd(name: str, value: str) -> bool:
     if " " in value or not looks_made_up(value):
         return name.lower() == "pin" and value.isdigit() and 4 <= len(value) <= 8
-    if name.lower().endswith(("key", "keys")) and not name.isupper():  # Most keys are those of maps.
+    if name.lower().endswith("login"):  # Mostly it is a user's name.
+        return len(value) >= 20 and looks_random(value) and not holds_id(value)
+    if name.lower().endswith(("key", "keys")) and (not name.isupper() or "GPG" in name):  # Most are those of maps.
         an_id = (len(name) < 5 and holds_id(value)) or (name.endswith("keys") and may_be_commit(value))
-        return len(value) >= 16 and looks_random(value) and not an_id
+        return len(value) >= 16 and looks_random(value) and not an_id and not is_public_key_name(value)
     if is_slug(value) and not any(word in name.lower() for word in ("pass", "pw")):
         return False
     return len(value) >= 8 or "p" in name.lower()

@@ -9,7 +9,14 @@ from context_graph.daemon.secrets.labels import words_in
 from context_graph.daemon.secrets.names import is_public
 from context_graph.daemon.secrets.tables import WORDS
 from context_graph.daemon.secrets.text import Span, Text, run
-from context_graph.daemon.secrets.values import is_path, is_technical, looks_like_id, looks_made_up, looks_random
+from context_graph.daemon.secrets.values import (
+    is_path,
+    is_public_key_name,
+    is_technical,
+    looks_like_id,
+    looks_made_up,
+    looks_random,
+)
 
 SHORTEST, LONGEST = 24, 64  # Of a generated value that is given to no name. A longer one is data.
 
@@ -60,7 +67,7 @@ def _generated(text: Text, start: int, value: str) -> Span | None:
     if raw[start - 1 : start] not in _OPENS:
         return None
     whole = run(_WHOLE, raw, start, len(raw)).rstrip(".")
-    if looks_like_id(whole) or is_path(whole[:200]):
+    if looks_like_id(whole) or is_public_key_name(whole) or is_path(whole[:200]):
         return None
     end = start + len(whole)
     if given := _GIVEN.search(raw, max(0, start - 56), start):

@@ -53,6 +53,10 @@ class Format:
                     done = match.end()
 
 
+def _is_session(value: str) -> bool:
+    return looks_random(value) or (len(value) >= 16 and looks_made_up(value) and not is_slug(value))
+
+
 _SQL_TEXT = r"\\?[\"']((?:[^\n\"'\\]|''|\\(?![\"'])){1,256}+)\\?[\"']"
 FORMATS = (
     Format(
@@ -84,7 +88,21 @@ FORMATS = (
     ),
     Format("Cookie: visit=§", "cookie", r"cookie\\?[\"']?: \\?[\"']?([\w.-]{1,64}+=[^\r\n\"']++)"),
     Format("?sig=§", "sig signature", r"sig(?:nature)?=([\w%+/=-]{20,}+)"),
-    Format("sid=§", "sessionid jsessionid phpsessid sid", r"(?-i:[a-z]++|[A-Z]++)=([\w%+/=.:-]{16,}+)", looks_random),
+    Format("sid=§", "sessionid jsessionid phpsessid sid", r"(?-i:[a-z]++|[A-Z]++)=([\w%+/=.:-]{16,}+)", _is_session),
+    Format(
+        "cookies={'session': '§'}",
+        "sess sid remember",
+        r"(?:sess|sid\b|remember)\w{0,24}+[\"']?\]?(?:, ?[\"']?value[\"']?)?(?: ?[=:,] ?|\t)[\"']?([\w%+/=.:-]{16,}+)",
+        lambda value: _is_session(value) and not holds_id(value),
+        cues="cookie*",
+    ),
+    Format(
+        "curl -b 'visit=§'",
+        "-b --cookie",
+        r"[a-z-]++[ =][\"']?[\w.-]{1,64}+=((?:; ?|[^\s\"';])++)",
+        lambda cookies: any(map(_is_session, re.split("[=;]", cookies))),
+        cues="curl",
+    ),
     Format(
         "IDENTIFIED BY '§'",
         "identified",
@@ -148,6 +166,32 @@ _LOGS_IN = word_set(
 )
 _CALL = lazy(r"\w{1,40}+(?: ?:?= ?(?:new |await )?[\w.]{0,40}+)?[(\[]((?:[^()\[\]]|\([^()]{0,80}+\)){8,400}+)")
 _LITERAL = lazy(r"(?:^|,)\s*+b?\\?([\"'])([^\s\"'\\]{6,200}+)\\?\1(?=\s*+(?:,|$))")
+_BOT = lazy(r"\d{8,12}+:AA[\w-]{30,}+")
+_MARGIN = r"(?: *+\d++[→\t])?+"  # A line's number.
+_MANIFESTS = lazy(rf"(?m)^{_MARGIN}(?:---|- apiVersion)|\Z")
+_IS_SECRET = lazy(rf'(?m)^{_MARGIN}( *+)"?kind"?: "?Secret\b')
+_DATA = lazy(rf'(?m)^{_MARGIN}( *+)"?(?:data|stringData)"?:[ {{]*+\r?((?:\n{_MARGIN}\1 [^\n]*+)++)')
+_ENTRY = lazy(rf"\n{_MARGIN} ++(?:\"?[\w.-]++\"?: ++)?+[\"']?([^\s\"'#|>][^\r\n\"']*+)")
+
+
+def _of_bots(text: Text) -> Iterator[Span]:
+    """Telegram's token starts with the bot's number."""
+    for at in places(text.raw, ":AA"):
+        if token := _BOT.search(text.raw, max(0, at - 12), at + 80):
+            yield token.span()
+
+
+def _in_manifests(text: Text) -> Iterator[Span]:
+    """The data of a Kubernetes Secret, whatever its keys are called."""
+    raw, start = text.raw, 0
+    if "kind" not in raw or "Secret" not in raw:
+        return
+    for edge in _MANIFESTS.finditer(raw):
+        kind = _IS_SECRET.search(raw, start, edge.start())
+        for data in _DATA.finditer(raw, start, edge.start()) if kind else ():
+            if kind and data[1] == kind[1]:
+                yield from (each.span(1) for each in _ENTRY.finditer(raw, *data.span(2)) if not is_stand_in(each[1]))
+        start = edge.end()
 
 
 def _before_hosts(text: Text) -> Iterator[Span]:
@@ -220,6 +264,8 @@ def _columns(text: Text) -> Iterator[Span]:
 FINDERS = (
     *(Finder(each.find, each.cues) for each in FORMATS),
     Finder(_before_hosts, word_set("@")),
+    Finder(_of_bots, word_set("aa*")),
+    Finder(_in_manifests, word_set("secret")),
     Finder(_inserted, word_set("insert")),
     Finder(_columns, word_set("password passwd secret token api")),
     Finder(_in_calls, _LOGS_IN),

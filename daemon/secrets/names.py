@@ -10,7 +10,7 @@ from context_graph.daemon.secrets.text import word_set
 # Every such name holds one of these cues.
 CUES = word_set(
     "pass* pw* secret* token* key* cred* auth* cookie* psk* salt* pepper* mnemonic* "
-    "appid pat pin otp totp jwt sas senha clave kennwort wachtwoord haslo parola mdp sifre"
+    "login appid pat pin otp totp jwt sas senha clave kennwort wachtwoord haslo parola mdp sifre"
 )
 
 _PARTS = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
@@ -71,6 +71,10 @@ def _by_last_word(name: str, before: list[str], last: str) -> Secrecy:
     elif last in _SHORT or last == "pin":
         sure = name.startswith("--") or (bool(before) and (name.isupper() or last in ("pw", "pwd"))) or name == "PWD"
         sure = sure or bool(_SURE.search("".join([*before[-1:], last])))
+    elif last == "login" or (last == "secret" and not name.isupper() and not WORDS["stored"].isdisjoint(before)):
+        sure = False
+    elif last == "seed" and before[-1:] in (["otp"], ["totp"]):
+        sure = True
     elif last in WORDS["sometimes"]:
         sure = last == "auth" and bool(before) and name.isupper()
     else:

@@ -19,6 +19,7 @@ from context_graph.daemon.secrets.values import (
     holds_id,
     is_code,
     is_path,
+    is_public_key_name,
     is_slug,
     is_stand_in,
     is_technical,
@@ -73,7 +74,10 @@ _BEFORE = lazy(
     r"(?<!\S)[\"'`(]?([!-~]{6,}?)[\"'`,]?(?: (?:[-—–] )?(?:as|is|for|in|into|als|ist|comme|como|come|это|как"
     r"|\(|that's) ?(?:[^\W\d]{1,12} ){0,3}| ?(?:是|が|を|作为)[^\W\d]{0,8})\Z"
 )
-_PAIR = lazy(r"[\"'`(]?\w[^\s/:]{1,64}+(?: / | ?/|:(?!//)| and | \| )[\"'`]?([^\s\"'`/]{6,128}+)(?!/)")
+_PAIR = lazy(
+    r"(?:as \S{2,64}+ (?:with|using) |[\"'`(]?\w[^\s/:]{1,64}+(?: [/|&+] | ?/|:(?!//)| (?:and|und|et|y|e) |(?<=,) ))"
+    r"[\"'`]?([^\s\"'`/]{6,128}+)(?!/)"
+)
 _DIGITS = lazy(
     r"(?: (?:for|of|on)(?: \w++){1,4}?(?= is\b|:))?(?: (?:code|number|is|for|the|my|\w+(?= is\b)))*+ ?[:=]? ?"
     r"(\d{3,8}(?:[ -]\d{3,4})?)\b(?![.,-]\d)"
@@ -122,7 +126,9 @@ def _mentions(text: Text) -> Iterator[tuple[int, int, Word]]:
 @cache
 def _mention(phrase: str, kind: Word) -> re.Pattern[str]:
     """As a word of a sentence, and no part of a name or a path. It starts with the phrase, which is found fastest."""
-    sequel = {Word.LOGIN: r"(?=[^\n]{0,80}?[/:|d] ?\S{6})", Word.CODE: r"(?=[^\n\d]{0,40}+\d{3})"}.get(kind, "")
+    sequel = {Word.LOGIN: r"(?=[^\n]{0,80}?(?:[/:|d]|[,&+hgtye] ) ?\S{6})", Word.CODE: r"(?=[^\n\d]{0,40}+\d{3})"}.get(
+        kind, ""
+    )
     sequel += rf"(?!(?<=  {phrase})\n)"  # Indented and alone, it is a statement such as `pass`.
     return lazy(rf"{phrase}(?<![!#-&)+,.0-~]{phrase})(?:(?![!-&()+\--9;-~])|(?=[.!?](?!\S))){sequel}")
 
@@ -186,6 +192,8 @@ def _fits(text: Text, start: int, end: int, kind: Word, value: str, between: str
     if may_be_commit(value) and not (stated and not (word in ("pass", "keys") and between[:1] == " ")):
         return False
     named = not word.startswith("key") or _KINDS_OF_KEY.search(text.lowered, max(0, start - 12), start)
+    if is_public_key_name(value) and not named:
+        return False
     if holds_id(value):
         return stated and bool(named)
     if looks_random(value) or (kind is Word.PASSWORD and looks_chosen(value)):
@@ -254,6 +262,7 @@ def _pair(raw: str, end: int, reach: int) -> Span | None:
             if (
                 looks_made_up(value)
                 and not may_be_commit(value)
+                and (", " not in pair[0] or (has_sign(value) and looks_chosen(value)))
                 and (apart or not is_path(pair[0]) or not value.islower())
             ):
                 return pair.start(1), pair.start(1) + len(value)

@@ -9,10 +9,12 @@ _STAND_IN = lazy(
     r"|[-?+]?\}|\?\w*+(?:\}|$)|[\^~]\d+\.|\[\]|\{|#\{"
     r"|\[[A-Z]++\]$|![A-Za-z]{3,8}$|\d++\.\d++\.\d++$|%[qv]\b|%[s(]|%\w+%$|(?:%[-.\d]*+[dfrsx][-.,:/ ]*+){2,}$"
     r"|<|\*{3}|\.{3}|…|•{3}|\[REDACTED\]$|(?i:x{3,}$|(?:your|my)[-_ ][a-z_ -]*+$)|op://|arn:"
+    r"|(?:env|file|vault|ssm|secretsmanager|keyring|ref\+[a-z]++):[A-Za-z_/]|@Microsoft\.KeyVault"
+    r"|[a-z][\w-]*+:latest\b|(?:id|type|src|source|name)=[\w./~$-]++(?:,[a-z]++=|$)"
 )
 _KEYWORD = lazy(
     r"(?i:none|null|nil|true|false|undefined|yes|no|on|off|str|string|int|bool|boolean|number|bytes|any|await|new"
-    r"|required|optional|include|omit|same-origin|read|write|inherit|enabled|disabled|redacted)\W*$"
+    r"|required|optional|include|omit|same-origin|read|write|inherit|enabled|disabled|redacted|latest)\W*$"
     r"|pass(?:word)?$"
 )
 _CODE = lazy(
@@ -47,6 +49,8 @@ _CONSONANTS = lazy(r"[b-df-hj-np-tv-xz]{6}")
 _ID = lazy(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-|-\w++-[0-9a-f]{40}")
 _PREFIXED_ID = lazy(r"[A-Za-z]{2,8}_|sha\d+-|0x|Qm|ba[fg]|AAAA")
 _NUMBERED_NAME = lazy(r"[A-Za-z_]++\d")
+_FINGERPRINT = lazy(r"(?:0x)?(?:[0-9A-F]{16}|[0-9A-F]{40})$")
+_NAMED_HASH = lazy(r"(?:[A-Za-z][\w.]{0,15}+-){2,8}[0-9a-f]{32,64}$")
 _COMMIT = lazy(r"[0-9a-f]{7,12}$|[0-9a-f]{40}$")
 
 
@@ -75,6 +79,11 @@ def is_slug(value: str) -> bool:
 def holds_id(value: str) -> bool:
     """A UUID, or a hash at the end of a name."""
     return bool(_ID.search(value))
+
+
+def is_public_key_name(value: str) -> bool:
+    """What "key" also means: an OpenPGP fingerprint, or a cache's words and hash."""
+    return bool(_FINGERPRINT.match(value) or _NAMED_HASH.match(value))
 
 
 def looks_like_id(value: str) -> bool:

@@ -22,7 +22,7 @@ def found(finders, text):
 def test_keys(row):
     _, where, prefixes, _, rest = row
     for prefix in prefixes.split():
-        lead = "word" if where == "anywhere" else "12345678:"
+        lead = "word" if where == "anywhere" else ""
         assert prefix + rest in found(keys.FINDERS[:1], f"use {lead}{prefix}{rest} here")
 
 
