@@ -2,6 +2,7 @@
 
 from context_graph.daemon.messages import nudges as wording
 from context_graph.daemon.store.forgetting import ERASED
+from context_graph.daemon.store.purging import MAX_RANGES, fewest
 from support import payloads as p
 from support.scenes import nudges, opening, stuck, unstuck
 
@@ -27,3 +28,9 @@ def test_a_nudge_that_only_quotes_such_words_stays(rig):
     before = told(rig)
     rig.ask("forget", session_id=p.SESSION)
     assert told(rig) == before
+
+
+def test_many_ranges_of_one_kind_do_not_widen_a_purge_to_the_others():
+    states = [b"w:%05d" % number for number in range(MAX_RANGES + 1)]
+    assert fewest({*states, b"e:abcde", b"g:", b"g:/home"}) == [b"e:abcde", b"g:", b"w:"]
+    assert fewest({*states, b""}) == [b""]
