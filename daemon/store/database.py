@@ -98,8 +98,12 @@ class Database:
                 if item[0] not in OWN_KEYS:
                     yield item
 
-    def commit(self, sync: bool = False) -> None:
-        """All or nothing. It outlives the process at once, and a power cut too if `sync`."""
+    def commit(self, sync: bool = False, counts: bool = True) -> None:
+        """All or nothing. It outlives the process at once, and a power cut too if `sync`.
+
+        Without `counts` the store is not sound until a commit with them. That is for filling a new one in the order of
+        its keys: with their key in every table, all would overlap, and LevelDB would write each many times.
+        """
         staged, self._staged = self._staged, {}
         if not staged and not sync:
             return
@@ -115,7 +119,8 @@ class Database:
             else:
                 batch.put(key, value)
                 self.written += len(value)
-        batch.put(COUNTS_KEY, b"%d %d" % (keys, self.commits + 1))
+        if counts:
+            batch.put(COUNTS_KEY, b"%d %d" % (keys, self.commits + 1))
         try:
             batch.write()
         except FAULTS as error:

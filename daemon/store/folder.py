@@ -78,7 +78,7 @@ def build(folder: Path, items: Iterable[tuple[bytes, bytes]]) -> int:
         for key, value in items:
             database.put(key, value)
             if (staged := staged + len(value)) > BATCH_BYTES:
-                database.commit()
+                database.commit(counts=False)
                 staged = 0
         database.commit(sync=True)
         write_witness(folder, database)
