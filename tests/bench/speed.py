@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from statistics import median
 
-from bench import history, kills, workload
+from bench import capacity, history, kills, upkeep, workload
 from bench.stage import floor_of, interleave, p95, stage
 from context_graph.daemon.store.folder import size_of
 from context_graph.shm.reader import format_brief
@@ -293,7 +293,10 @@ def _since(began):
 
 PARTS = {
     part.__name__: part
-    for part in (hooks, guard, stored, strain, events, memory, large, history.search, history.learning, kills.kills)
+    for part in (
+        *(hooks, guard, stored, strain, events, memory, large),
+        *(history.search, history.learning, kills.kills, upkeep.upkeep, capacity.capacity),
+    )
 }
 
 
@@ -306,6 +309,9 @@ def main():
     parser.add_argument("--idle", type=float, default=60, help="seconds of idleness")
     parser.add_argument("--kills", type=int, default=1000, help="SIGKILLs")
     parser.add_argument("--seed", type=int, default=1, help="for the moments of the kills")
+    parser.add_argument("--megabytes", type=float, default=200, help="of the store, for upkeep")
+    parser.add_argument("--kept", type=int, default=capacity.PROMISED, help="sessions, for capacity; it scales the cap")
+    parser.add_argument("--transcripts", metavar="FOLDER", help="real sessions for upkeep and capacity; else made up")
     parser.add_argument("--first-release", metavar="FOLDER", help="where 6513280 is installed; tests/bench/run sets it")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
