@@ -14,10 +14,11 @@ from context_graph.daemon.lazy import lazy
 from context_graph.daemon.ledger.reproduction import Reproduction, reproduction_in
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import one_line
-from context_graph.daemon.text.paths import is_code, is_document
+from context_graph.daemon.text.paths import is_code, is_document, is_inside
 from context_graph.daemon.text.terms import terms_of
 
 MAX_EDITS, MAX_TASKS, PATH_CHARS = 50, 60, 160
+STYLE_KINDS = frozenset({"lint", "format", "types"})
 MAX_COMMANDS, COMMAND_CHARS = 30, 200
 
 _OPAQUE = (CallKind.DELEGATE, CallKind.EXTENSION, CallKind.FETCH)
@@ -150,7 +151,7 @@ class Ledger(Struct, omit_defaults=True):
             runs = [] if call.check is None else runs[:-1] if call.check.failed else runs
         for run in runs:
             note(self.commands, shlex.join(run.words)[:COMMAND_CHARS], self.step, MAX_COMMANDS)
-            for name in run.tasks:
+            for name in (*run.tasks, *in_package(run.tasks, run.folder)):
                 note(self.tasks, name, self.step, MAX_TASKS)
         if facts.branch != self.branch:
             self.branch = facts.branch if went_well else ""
@@ -165,6 +166,13 @@ class Ledger(Struct, omit_defaults=True):
 @lru_cache(maxsize=64)
 def _facts_of(command: str, project: str, branch: str) -> Facts:
     return facts_of(Proposal(CallKind.SHELL, project, project, command), branch)
+
+
+def in_package(tasks: list[str], folder: str | None) -> list[str]:
+    """A linter, formatter or type checker that is run inside a folder is that package's own."""
+    if folder in (None, ".") or not is_inside(f"{folder}"):
+        return []
+    return [f"{name}@{folder}" for name in tasks if name in STYLE_KINDS]
 
 
 def edits_of(call: Call) -> list[str]:

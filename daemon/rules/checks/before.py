@@ -10,10 +10,12 @@ from typing import ClassVar, Self
 from msgspec import Struct, field
 
 from context_graph.daemon.calls.facts import Gate
+from context_graph.daemon.ledger.ledger import STYLE_KINDS, Ledger, in_package
 from context_graph.daemon.rules import permission
 from context_graph.daemon.rules.checks import moments, wording
 from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope
 from context_graph.daemon.rules.checks.keys import Item, globs_in
+from context_graph.daemon.rules.constructs import SOURCE
 from context_graph.daemon.rules.patterns import Pattern, matches, pattern_of
 from context_graph.daemon.rules.permission import Wordings
 from context_graph.daemon.rules.source import RulesError
@@ -59,15 +61,37 @@ class Before(Struct, frozen=True, omit_defaults=True, tag="before"):
     def breaks(self, inquiry: Inquiry, scope: Scope) -> Iterator[Wordings]:
         ledger = inquiry.ledger
         for moment in moments.moments(self, inquiry, scope):
-            if not (moment.edited or (moment.is_command and not self.globs)):
+            since = max(moment.edits.values(), default=0) if self.globs else self._last_edit(moment, ledger)
+            if not (since := since or int(moment.is_command and not self.globs)):
                 continue
-            since = max(moment.edited, 1)
             tasks = {name for name, step in ledger.tasks.items() if step >= since}
             tasks.update(name for run in moment.earlier for name in run.tasks)
             forms = [form for text, step in ledger.commands.items() if step >= since and (form := _form_of(text))]
             forms += [run.form for run in moment.earlier]
             if tasks.isdisjoint(self.words) and not any(_is_it(each, form) for each in self.commands for form in forms):
                 yield permission.wordings(*permission.SKIPPING)
+
+    def _last_edit(self, moment: moments.Moment, ledger: Ledger) -> int:
+        """Where the rule names no files, it is not sure to mean another package's, or a version bumped afterwards."""
+        kinds = STYLE_KINDS & {
+            *self.words,
+            *(name for each in self.commands for names in names_of(each.words) for name in names),
+        }
+        passed = ledger.tasks | {
+            name: ledger.step + 1 for run in moment.earlier for name in in_package(run.tasks, run.folder)
+        }
+        packages = [
+            (name.partition("@")[2], at)
+            for name, at in passed.items()
+            if "@" in name and name.partition("@")[0] in kinds
+        ]
+        edits = {
+            path: step
+            for path, step in moment.edits.items()
+            if not any(path.startswith(f"{folder}/") and at >= step for folder, at in packages)
+        }
+        sources = [step for path, step in edits.items() if path.rpartition(".")[2] in SOURCE]
+        return max(sources, default=moment.since + 1 if edits else 0)
 
     def meaning(self) -> str:
         named = [wording.commands(self.commands)] if self.commands else []
@@ -105,7 +129,7 @@ def _is_it(wanted: Pattern, form: Form) -> bool:
         wanted.named
         or form.name in ("git", "gh")
         or usage_of(form.name).targets
-        or ("test" not in kinds and kinds & {"lint", "format", "types"})
+        or ("test" not in kinds and kinds & STYLE_KINDS)
     ):
         return True
     flags = form.flags - {*wanted.flags} - _ONLY_OUTPUT

@@ -13,7 +13,7 @@ from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope
 from context_graph.daemon.rules.checks.keys import Item, pattern_in
 from context_graph.daemon.rules.patterns import Pattern, matches
 from context_graph.daemon.rules.permission import Wordings
-from context_graph.daemon.shell.programs.usage import Form, form_of
+from context_graph.daemon.shell.programs.usage import Form, form_of, only_asks_registry
 
 
 class Keys(Struct):
@@ -66,6 +66,8 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
 
     def _barred(self, pattern: Pattern, run: Run) -> Form | None:
         if (run.looks and not pattern.words) or (self.on_host and run.elsewhere):
+            return None
+        if len(pattern.words) == 1 and not pattern.flags and only_asks_registry(run.form):
             return None
         if self.containing:
             text = " ".join(

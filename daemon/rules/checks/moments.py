@@ -33,7 +33,7 @@ class Timed(Protocol):
 
 class Moment(NamedTuple):
     since: int  # Edits up to this step were in question at an earlier one.
-    edited: int  # The step of the last edit that the rule covers, or 0.
+    edits: dict[str, int]  # The files that the rule covers, with the step of each one's last edit.
     earlier: list[Run]  # What the same call runs first.
     is_command: bool = False  # The rule names the command itself.
 
@@ -47,15 +47,15 @@ def moments_in(before: list[str], source: str) -> tuple[tuple[Gate, ...], tuple[
 def moments(check: Timed, inquiry: Inquiry, scope: Scope) -> Iterator[Moment]:
     ledger, runs = inquiry.ledger, inquiry.facts.runs
     if inquiry.finishing and check.at_finish:
-        yield Moment(ledger.prompted, _last_edit(check, inquiry, scope, ledger.prompted), [])
+        yield Moment(ledger.prompted, _edits(check, inquiry, scope, ledger.prompted), [])
     for at, run in enumerate(runs):
         if run.folder is None or not is_inside(run.folder):
             continue
         if run.gate and run.gate in check.gates:
             since = ledger.gates.get(run.gate, 0)
-            yield Moment(since, _last_edit(check, inquiry, scope, since, _staged(inquiry, run)), runs[:at])
+            yield Moment(since, _edits(check, inquiry, scope, since, _staged(inquiry, run)), runs[:at])
         elif any(matches(each, form, run.branch) for each in check.ahead_of for form in (run.form, *run.wrapped)):
-            yield Moment(0, _last_edit(check, inquiry, scope, 0), runs[:at], is_command=True)
+            yield Moment(0, _edits(check, inquiry, scope, 0), runs[:at], is_command=True)
 
 
 def changes(inquiry: Inquiry) -> Iterator[tuple[str, int, bool]]:
@@ -82,12 +82,12 @@ def _staged(inquiry: Inquiry, run: Run) -> list[str] | None:
     return None if not paths or any(path == "." or "*" in path or "$" in path for path in paths) else paths
 
 
-def _last_edit(check: Timed, inquiry: Inquiry, scope: Scope, since: int, only: list[str] | None = None) -> int:
-    steps = [0]
+def _edits(check: Timed, inquiry: Inquiry, scope: Scope, since: int, only: list[str] | None = None) -> dict[str, int]:
+    edits = {}
     for whole, step, is_typed in changes(inquiry):
         path = within(scope, whole) if step > since else None
         if path is None or fits(path, check.excepted) or not (fits(path, check.globs) if check.globs else is_typed):
             continue
         if only is None or any(f"{whole}/".startswith(f"{each}/") for each in only):
-            steps.append(step)
-    return max(steps)
+            edits[whole] = step
+    return edits

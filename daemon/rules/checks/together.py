@@ -44,7 +44,7 @@ class Together(Struct, frozen=True, omit_defaults=True, tag="together"):
         ledger = inquiry.ledger
         for moment in moments.moments(self, inquiry, scope):
             # A script may have written the other file, and a long session's ledger may have dropped it.
-            if not moment.edited or ledger.unseen >= moment.edited or len(ledger.edits) >= MAX_EDITS:
+            if ledger.unseen >= max(moment.edits.values(), default=0) or len(ledger.edits) >= MAX_EDITS:
                 continue
             changed = (within(scope, path) for path, step, _ in moments.changes(inquiry) if step > moment.since)
             if not any(path and fits(path, self.others) for path in changed):

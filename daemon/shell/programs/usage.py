@@ -123,6 +123,11 @@ def form_of(words: Sequence[str]) -> Form:
     return Form(words[0], name, tuple(operands), frozenset(flags))
 
 
+def only_asks_registry(form: Form) -> bool:
+    """Which package manager a project uses has no bearing on this."""
+    return usage_of(form.name).scripts and form.operands[:1] in (("view",), ("info",), ("show",), ("search",))
+
+
 def is_narrowed(form: Form) -> bool:
     """By a flag. To cargo, `--workspace` means all of it."""
     return not NARROWING.isdisjoint(form.flags - {"--workspace"} if form.name == "cargo" else form.flags)

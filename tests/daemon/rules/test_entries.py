@@ -38,6 +38,12 @@ ENTRIES = {
         [[EDIT, COMMIT, "finish"]],
         [[EDIT, "git push -u a b", "finish"]],
     ),
+    "a question to the registry": ({"commands": ["npm"]}, ["npm ls"], ["npm view zod version"]),
+    "another package's linter, and a late version": (
+        {"run": ["make lint"], "before": ["commit"]},
+        [[EDIT, "cd ui && pnpm lint", COMMIT], ["echo x > package.json", COMMIT]],
+        [["echo x > ui/a.ts", "cd ui && pnpm lint", COMMIT], [EDIT, "make lint", "echo x > package.json", COMMIT]],
+    ),
     "by hand": ({"paths": ["gen/"], "by_hand": True}, ["echo x > gen/a.ts"], ["cp a.ts gen/a.ts"]),
     "constructs": ({"constructs": ["any"]}, ["echo 'let a: any' >> a.ts"], ["echo '// any: any' >> a.ts"]),
     "lines": (
