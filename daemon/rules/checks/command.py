@@ -11,6 +11,7 @@ from context_graph.daemon.rules import permission
 from context_graph.daemon.rules.checks import wording
 from context_graph.daemon.rules.checks.inquiry import Inquiry, Scope
 from context_graph.daemon.rules.checks.keys import Item, pattern_in
+from context_graph.daemon.rules.checks.targets import Targets
 from context_graph.daemon.rules.patterns import Pattern, matches
 from context_graph.daemon.rules.permission import Wordings
 from context_graph.daemon.shell.programs.usage import Form, form_of, only_asks_registry
@@ -24,6 +25,7 @@ class Keys(Struct):
     without: list[Item] = []
     containing: list[Item] = []
     on_host: bool = False
+    targets: list[Item] = []
 
 
 class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
@@ -34,6 +36,7 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
     instead: str = ""
     on_host: bool = False  # It may run in a container or on another machine.
     containing: tuple[str, ...] = ()  # Its arguments or its input hold one of these, in any case.
+    targets: Targets | None = None
 
     @classmethod
     def from_keys(cls, keys: Keys, source: str) -> Iterator[Self]:
@@ -44,10 +47,12 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
                 for each in named
             )
             allowed = tuple(pattern_in(each, source) for each in keys.allow)
-            yield cls(barred, allowed, on_host=keys.on_host, containing=tuple(keys.containing))
+            targets = Targets.of(keys.targets, source) if keys.targets else None
+            yield cls(barred, allowed, on_host=keys.on_host, containing=tuple(keys.containing), targets=targets)
 
     def meaning(self) -> str:
         holding = f" that holds {wording.quoted(self.containing)}" if self.containing else ""
+        holding += self.targets.meaning() if self.targets else ""
         but = f", but not {wording.commands(self.allowed)}" if self.allowed else ""
         return f"Stops {wording.commands(self.barred)}{holding}{' on the host' * self.on_host}{but}."
 
@@ -60,6 +65,8 @@ class Command(Struct, frozen=True, omit_defaults=True, tag="command"):
                 continue
             for run in inquiry.facts.runs:
                 form = self._barred(pattern, run)
+                if form and self.targets and not self.targets.are_hit(run, inquiry.facts):
+                    continue
                 if form and inquiry.holds_in(scope, run.folder):
                     named = permission.wordings(*self.containing) if self.containing else []
                     yield named or permission.command_wordings(pattern, form, bool(self.instead))
