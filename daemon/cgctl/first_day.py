@@ -1,4 +1,4 @@
-"""The end of an install: the offer to learn existing transcripts, and what was found in them."""
+"""The end of an install: the offers of the starter rules and of learning transcripts, and what was found in them."""
 
 import shlex
 import sys
@@ -18,6 +18,29 @@ from context_graph.daemon.control.replies import SessionRow
 from context_graph.daemon.install import supervisor
 
 REPOSITORIES_SHOWN = 5
+
+
+def preview_starter(project: str, client_name: str) -> None:
+    from context_graph.daemon.cgctl import starter_file  # It brings the grammar, which most commands do not need.
+
+    if starter_file.addition_to(path := starter_file.path_for(project, client_name)):
+        say(f"Write the starter rules\n  in {path}")
+
+
+def offer_starter(project: str, chosen: bool | None, may_ask: bool, client_name: str) -> None:
+    """For one project, or for all. Nothing is added unless the user says so, by the flag or by an answer."""
+    from context_graph.daemon.cgctl import starter_file
+
+    path = starter_file.path_for(project, client_name)
+    if chosen is False or (not chosen and path.exists()):
+        return
+    if not chosen and may_ask and sys.stdin.isatty():
+        say("\nThe starter rules stop a command that destroys work or data, such as `git reset --hard`, once.")
+        chosen = click.confirm(plain(f"Add them to {path}?"), default=False)
+    if chosen:
+        starter_file.add_to(path)
+    else:
+        say("`cgctl rules starter` shows rules against commands that destroy work or data. They were not added.")
 
 
 def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name: str) -> None:

@@ -1,10 +1,11 @@
-"""`cgctl rules guide` and `cgctl rules test`, by which an agent writes the checks."""
+"""The commands for a file of checks: `cgctl rules guide`, `test` and `starter`."""
 
 import sys
 from typing import Any
 
 import click
 
+from context_graph.daemon.cgctl.console import reporting
 from context_graph.daemon.cgctl.views.output import count, emit_json, json_option, paint, plain
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import DaemonDown, Refused, send
@@ -68,6 +69,32 @@ def test(asker: dict[str, Any], as_json: bool) -> None:
             past += "whose prompts and edited text do not count."
         click.echo(plain(f"{len(rows) - failed:,} of {len(rows):,} entries pass. {past}"))
     sys.exit(bool(failed))
+
+
+@click.command()
+@click.option(
+    "--write",
+    "scope",
+    type=click.Choice(["user", "project"]),
+    help="Add it to your own file, which holds everywhere, or to this repository's. What is there stays.",
+)
+@click.pass_obj
+def starter(asker: dict[str, Any], scope: str | None) -> None:
+    """Print a set of rules against commands that destroy work or data, or add it to a file of yours.
+
+    \b
+    Examples:
+      cgctl rules starter
+      cgctl rules starter --write user
+    """
+    from context_graph.daemon.cgctl import starter_file
+    from context_graph.daemon.rules.starter import starter_text
+
+    if scope is None:
+        click.echo(starter_text(), nl=False)
+        return
+    with reporting():
+        starter_file.add_to(starter_file.path_for(asker["folder"] if scope == "project" else "", asker["client"] or ""))
 
 
 def _history(asker: dict[str, Any]) -> tuple[replies.RuleHistory | None, str]:

@@ -130,5 +130,6 @@ def _add_change(action: Any, done: str, summary: str, example: str) -> None:
 
 rules.add_command(entries.guide)
 rules.add_command(entries.test)
+rules.add_command(entries.starter)
 for _action, _words in CHANGES.items():
     _add_change(_action, *_words)

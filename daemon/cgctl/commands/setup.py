@@ -51,7 +51,12 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @click.option("--mcp/--no-mcp", default=None, help="Register the MCP server.")
 @click.option("--allow-tools/--no-allow-tools", default=None, help="Let its read-only tools run without a prompt.")
 @click.option("--learn/--no-learn", default=None, help="Learn the existing transcripts. --yes alone does not.")
-@click.option("--offer-learning", is_flag=True, hidden=True)  # install.sh passes --yes, and still wants this asked.
+@click.option(
+    "--starter-rules/--no-starter-rules",
+    default=None,
+    help="Add rules against commands that destroy work or data. --yes alone does not.",
+)
+@click.option("--offer-learning", is_flag=True, hidden=True)  # install.sh passes --yes, and still wants both offers.
 @dry_run_option
 @yes_option
 def install(
@@ -61,6 +66,7 @@ def install(
     dry_run: bool,
     yes: bool,
     learn: bool | None = None,
+    starter_rules: bool | None = None,
     offer_learning: bool = False,
     client: str | None = None,
     **choices: bool | None,
@@ -77,6 +83,7 @@ def install(
       cgctl install --dry-run           see each line that would change
       cgctl install --no-status-line -y
       cgctl install --yes --learn       and learn the existing transcripts
+      cgctl install -y --starter-rules  and stop commands that destroy work or data
     """
     home = Home()
     with reporting(UNTOUCHED):
@@ -94,6 +101,9 @@ def install(
             _preview_service(home, manager, dry_run)
     if not edits and not manager:
         say(f"Already installed in {wanted.settings}, and up to date.")
+    if starter_rules:
+        with reporting(UNTOUCHED):
+            first_day.preview_starter(wanted.project, wanted.options.client)
     if dry_run:
         return
     if edits or manager:
@@ -117,9 +127,13 @@ def install(
     for name, other in INSTALLERS.items():
         if other.should_be_offered() and all(one.options.client != name for one in (wanted, *others)):
             say(f"{other.title} is here too. `cgctl install --client {name}` gives it the same memory and rules.")
+    may_ask = offer_learning or not yes
+    if edits or starter_rules:
+        with reporting():
+            first_day.offer_starter(wanted.project, starter_rules, may_ask and not installs, wanted.options.client)
     if edits or learn:
         with reporting():
-            first_day.offer_learning(wanted.project, learn, offer_learning or not yes, wanted.options.client)
+            first_day.offer_learning(wanted.project, learn, may_ask, wanted.options.client)
 
 
 @click.command()

@@ -172,7 +172,7 @@ def test_with_no_terminal_it_explains_and_changes_nothing(machine):
 
 @pytest.mark.parametrize(("answer", "code"), [(b"y\n", 0), (b"n\n", 1), (b"\n", 1)])
 def test_at_a_terminal_it_asks(machine, answer, code):
-    assert "Go ahead?" in machine.answer(answer, "install", "--no-service", code=code).stdout
+    assert "Go ahead?" in machine.answer(answer + b"\n", "install", "--no-service", code=code).stdout
     assert machine.settings.exists() == (code == 0)
 
 
