@@ -43,6 +43,7 @@ TOOLS = {name: {} for name in NUMBERS} | {
     "post_tool_use": {"tool_name": "Bash", "tool_input": {"command": "ls"}},
     "session_end": {},
 }
+CHECK = {"quote": "Ne lance pas `make deploy`", "check": {"commands": ["make deploy"]}}  # It takes no session_id.
 FAILING = {"tool_name": "Bash", "tool_input": {"command": "make build"}, "error": f"Exit code 2\n{BUILD_ERROR}"}
 
 
@@ -102,13 +103,14 @@ def elsewhere(instance, **env):
 async def test_the_tools_are_typed_and_described_and_say_how_to_start_the_daemon(instance):
     async with serving(instance) as server:
         tools = {tool.name: tool for tool in (await server.client.list_tools()).tools}
-        assert tools.keys() == TOOLS.keys()
+        needed = TOOLS | {"add_check": CHECK}
+        assert tools.keys() == needed.keys()
         for name, tool in tools.items():
-            assert len(tool.description) > 60 and "session_id" in tool.input_schema["properties"]
+            assert len(tool.description) > 60 and ("session_id" in tool.input_schema["properties"]) == (name in TOOLS)
             assert all(each["description"] for each in tool.input_schema["properties"].values())
-            assert set(tool.input_schema.get("required", [])) <= TOOLS[name].keys()
+            assert set(tool.input_schema.get("required", [])) <= needed[name].keys()
             assert tool.output_schema["required"]
-            assert "`cgctl start`" in await server.error(name, **TOOLS[name])
+            assert "`cgctl start`" in await server.error(name, **needed[name])
         assert tools["get_brief"].annotations.read_only_hint and not tools["session_end"].annotations.read_only_hint
 
         instance.start()
@@ -151,6 +153,24 @@ async def test_dreams_checks_the_brief_and_recall(running):
         assert (await server.call("trigger_dream", force=True))["dreamed"]
         assert (await server.call("trigger_mental_check"))["on_course"]
         assert "edits to Makefile" in (await server.call("recall", query="lzebra"))["memories"][0]["text"]
+
+
+async def test_add_check_takes_only_what_the_user_typed_in_this_project(running):
+    running.play(p.session_start(), p.prompt(f"Corrige la TVA. {CHECK['quote']} ce soir."))
+    elsewhere(running)
+    async with in_process(running) as server:
+        assert "has not typed" in await server.error("add_check", **CHECK | {"quote": SPRITES.request})
+        assert "unknown field `run_this`" in await server.error("add_check", **CHECK | {"check": {"run_this": "x"}})
+        assert (await server.call("add_check", **CHECK))["meaning"] == ["Stops `make deploy`."]
+    assert running.ask("try", command="make deploy", session_id=p.SESSION)["stopped"]
+
+
+async def test_the_prompt_compile_rules_is_the_guide_and_needs_no_daemon(instance):
+    (instance.project / "CLAUDE.md").write_text("- Always keep prices in whole cents.\n")
+    async with in_process(instance) as server:
+        assert [prompt.name for prompt in (await server.client.list_prompts()).prompts] == ["compile_rules"]
+        (message,) = (await server.client.get_prompt("compile_rules")).messages
+    assert "whole cents" in message.content.text and message.content.text == instance.cgctl("rules", "guide").stdout
 
 
 async def test_the_librarys_triggers_reach_the_daemon(running):
