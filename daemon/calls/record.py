@@ -32,6 +32,8 @@ def fill_command(call: Call, command: str, cwd: str, project: str) -> None:
     line = read_line(command, cwd, project)
     call.command = command[:COMMAND_LIMIT]
     call.summary = one_line(headline(command), SUMMARY_LIMIT)
+    if project and cwd.startswith(f"{project}/") and all(program.folder == "" for program in line.programs):
+        call.folder = cwd.removeprefix(f"{project}/")
     effects = _fill_work(call, line, line.paths, set())
     call.polls, call.runs, call.hides_exit_code, call.answers_by_exit_code = (
         effects.polls,

@@ -91,6 +91,7 @@ class Call(Struct, omit_defaults=True):
     works: list[Work] = []  # The kinds of work that a command did.
     changes_unnamed_files: bool = False  # It may have changed the branch, or files that it does not name.
     rereads: bool = False  # It only reads files that its session has lately read or edited. Search leaves it out.
+    folder: str = ""  # Where a command with no `cd` ran, if that was below the project's root.
     diff: str = ""  # The lines that a small edit changed. It is kept only where the edit may be a remedy.
 
 

@@ -119,7 +119,7 @@ class Ledger(Struct, omit_defaults=True):
         if not (call.writes or call.command or call.verifies):
             return
         typed = call.kind is CallKind.EDIT and call.outcome is Outcome.OK
-        facts = _facts_of(call.command, project, self.branch) if call.command else None
+        facts = _facts_of(call.command, project, call.folder, self.branch) if call.command else None
         if facts:
             typed |= any(touch.by_hand and touch.act in (Act.EDIT, Act.CREATE) for touch in facts.touches)
         for path in edits_of(call):
@@ -164,8 +164,8 @@ class Ledger(Struct, omit_defaults=True):
 
 
 @lru_cache(maxsize=64)
-def _facts_of(command: str, project: str, branch: str) -> Facts:
-    return facts_of(Proposal(CallKind.SHELL, project, project, command), branch)
+def _facts_of(command: str, project: str, folder: str, branch: str) -> Facts:
+    return facts_of(Proposal(CallKind.SHELL, project, f"{project}/{folder}" if folder else project, command), branch)
 
 
 def in_package(tasks: list[str], folder: str | None) -> list[str]:

@@ -141,3 +141,9 @@ def test_an_approved_plan_is_the_go_ahead(rig):
     assert put(rig, p.edit("a.py", "a", "b")).reason
     rig.play(p.tool("ExitPlanMode", {"plan": "Round half up."}, {"plan": "Round half up."}))
     assert not put(rig, p.edit("b.py", "a", "b")).reason
+
+
+def test_a_packages_linter_counts_where_the_shell_has_stayed_in_its_folder(rig):
+    begin(rig, {"CLAUDE.md": "- Run `make lint` before you commit.\n"})
+    rig.play(p.edit("ui/a.ts", "a", "b"), p.bash("pnpm lint", cwd=f"{p.PROJECT}/ui"))
+    assert not put(rig, COMMIT).reason
