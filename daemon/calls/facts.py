@@ -116,7 +116,9 @@ def facts_of(proposal: Proposal, branch: str = "") -> Facts:
                 _take_program(facts, program, proposal)
         for path in line.paths:
             _take_path(facts, path, line)
-    for touch in facts.touches:
+    for at, touch in enumerate(facts.touches):
+        if touch.act is Act.CREATE and touch.path in proposal.existing:
+            facts.touches[at] = touch._replace(act=Act.EDIT)
         facts.named[touch.path] = touch.act not in (Act.REMOVE, Act.STAGE)
     if proposal.aliases or proposal.worktrees:
         facts.touches = [

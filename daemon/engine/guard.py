@@ -15,8 +15,10 @@ from context_graph.daemon.engine.state import EVERYTHING, Repository, Session, W
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.rules.breaches import Breach, breaches
+from context_graph.daemon.rules.checks.command import Command
 from context_graph.daemon.rules.disarming import Disarming, switching_off
 from context_graph.daemon.rules.english.lifts import ends, opposes
+from context_graph.daemon.rules.guard_state import as_requests
 from context_graph.daemon.rules.instructions import typed_rule
 from context_graph.daemon.rules.permission import is_asked_for
 from context_graph.daemon.rules.rule import Rule
@@ -99,7 +101,13 @@ def _is_permitted(session: Session, breach: Breach) -> bool:
     if text in session.digest.rules:
         return False  # Had it been lifted, it would be gone.
     lifted = any(ends(lift, text) for lift in session.guard.lifts)
-    return lifted or any(opposes(newer, text) for newer in session.digest.rules)
+    return lifted or any(opposes(newer, text) or _prescribes(newer, breach) for newer in session.digest.rules)
+
+
+def _prescribes(newer: str, breach: Breach) -> bool:
+    """The user has told the agent to use this very program."""
+    chooses = any(isinstance(check, Command) and check.instead for check in typed_rule(newer).checks)
+    return chooses and is_asked_for(breach.wordings, as_requests(newer))
 
 
 def _digest(case: Case) -> int:

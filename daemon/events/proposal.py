@@ -24,3 +24,4 @@ class Proposal(Struct, frozen=True):
     rewrites: tuple[Rewrite, ...] = ()
     worktrees: str = ""  # The folder of the project in which the client makes worktrees.
     aliases: tuple[tuple[str, str], ...] = ()  # Paths as the call has them, and what the disk shows them to be.
+    existing: frozenset[str] = frozenset()  # Of the files that it writes whole, those that the disk has.

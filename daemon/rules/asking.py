@@ -15,7 +15,7 @@ RUNNING = names("run rerun re-run execute use do try call invoke pass")
 _PREPOSITIONS = names("in into inside within under to onto on at from for with using via by of about against as over")
 _ADVERBS = names(
     "up out off back down now please pls again too first here there directly anyway already yourself manually then"
-    " once together locally globally quickly instead today or so"
+    " once together locally globally quickly instead today or so straight right"
 )
 _SUBORDINATORS = names("if when after before because since until while i we you")
 _RELATIVES = names("that which who where whose like")  # What follows narrows the thing before.
@@ -41,6 +41,11 @@ def does(verbs: Collection[str], things: Collection[str], after: Collection[str]
         )
 
     return asks
+
+
+def lacks_destination(clause: Clause) -> bool:
+    """A thing that is added to something else is not what changes."""
+    return not any(lead in ("to", "into", "in", "onto") for lead, _ in _phrases(clause))
 
 
 def does_anything(verb: str, but: Collection[str] = ()) -> Wording:
@@ -99,7 +104,8 @@ def spells(pattern: Pattern, form: Form) -> Wording:
         for at in _command_places(clause, form):
             rest = [*takewhile(lambda word: word in form.operands or word.lower() not in _ENDS, words[at + 1 :])]
             spelled = form_of([words[at] if "/" in words[at] else words[at].lower(), *rest, *flags])
-            is_english = at == 0 and len(pattern.words) < 2 and not flags and spelled.operands[:1] != form.operands[:1]
+            # A clause that opens with the command and goes on in other words is about it.
+            is_english = at == 0 and not flags and not {*form.operands}.issuperset(spelled.operands)
             if spelled.name == form.name and matches(pattern, spelled) and not is_english:
                 return True
         return False
@@ -124,13 +130,15 @@ def _command_places(clause: Clause, form: Form) -> Iterator[int]:
 def _phrases(clause: Clause) -> Iterator[tuple[str, list[str]]]:
     """The verb's object and the nouns after it, each with its preposition. One that a relative narrows is left out."""
     words = [word.lower() for word in clause.words[1:]]
-    if words[:1] in (["up"], ["out"], ["off"]):
+    if words[:1] in (["up"], ["down"], ["out"], ["off"]):
         del words[0]
     lead, phrase = "", list[str]()
     for word in words:
         if word in _RELATIVES and phrase:
             if "." in phrase[-1]:
                 yield lead, phrase
+            return
+        if lead == "to" and len(phrase) == 1 and _opens_a_purpose(phrase[0], word):
             return
         if word in _ENDS and word != "that":
             yield lead, phrase
@@ -143,6 +151,11 @@ def _phrases(clause: Clause) -> Iterator[tuple[str, list[str]]]:
         else:
             phrase.append(word)
     yield lead, phrase
+
+
+def _opens_a_purpose(first: str, second: str) -> bool:
+    """After "to", a word with an object of its own is a verb: "to match the schema". What follows is not acted on."""
+    return first.isalpha() and first not in DETERMINERS and (second in DETERMINERS or "/" in second or "." in second)
 
 
 def _ends_with(phrase: Sequence[str], thing: str) -> bool:

@@ -76,3 +76,7 @@ def _overlap(one: str, other: str) -> bool:
         if any(a[-size:] == b[:size] for size in range(1, min(len(a), len(b)))):
             return True
     return False
+
+
+def as_requests(text: str) -> list[str]:
+    return _stored(requested(text, text))

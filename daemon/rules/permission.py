@@ -12,6 +12,7 @@ from context_graph.daemon.rules.asking import (
     does,
     does_anything,
     holds,
+    lacks_destination,
     opens,
     spells,
     verb_of,
@@ -115,7 +116,9 @@ def path_wordings(path: str, glob: str, reading: bool = False) -> Wordings:
         named += [folder] if "/" in folder.lstrip("/") else []
     if reading:
         return [does(_READING, named, (*_INSIDE, "from"))]
-    return [does(CHANGING, named, _INSIDE), does(REMOVING, named, ["from"]), does(REVISING, fixed)]
+    adding = _ADDING & CHANGING | {"append"}
+    found = [does(CHANGING - adding, named), both(does(adding, named), lacks_destination)]
+    return [*found, does(CHANGING, named, _INSIDE[1:]), does(REMOVING, named, ["from"]), does(REVISING, fixed)]
 
 
 def construct_wordings(name: str) -> Wordings:
@@ -159,6 +162,10 @@ def _by_verb(program: str, operands: tuple[str, ...]) -> Wordings:
         found.append(does(["start", "run"], ["server", "app"]))
     elif verb in ("publish", "version", "tag"):
         found += [*_release(), does(["bump", "create"], [verb])]
+    elif verb in ("up", "down"):
+        found.append(
+            both(does(["tear", "shut", "bring", "take", "spin"], [*objects, "stack", "container"]), holds(verb))
+        )
     elif verb == "merge":
         found.append(does(["land"], ["", "pr", "branch"]))
     elif verb == "push":

@@ -32,7 +32,7 @@ _FOREIGN = names(
 
 _JOINT = lazy(
     r"(?i)(`[^`]{0,300}`|\"[^\"]{0,300}\")|([,;:](?=\s|$)|[，、]|\s[-–—]+\s|\.{2,}(?!/)|\s[+&]&?\s"
-    r"|\b(?:(?<!ahead )and|but|then)\b(?![-./]\w))"
+    r"|\b(?:(?<!ahead )and|but|then|so(?= just| please))\b(?![-./]\w))"
 )
 _ASIDE = lazy(r" \(([^()]{0,200})\)")
 _FILLER = (
@@ -74,6 +74,7 @@ _FOREIGN_DOUBT = lazy(
 _SLASH = lazy(r"(?i)(?:\A\s*[/$]|\b(?:run|use) /)([\w:-]{1,80})(?![\w/:-]|\.\w)")
 _RUN_THIS = lazy(r"(?i)\b(?:run|execute) (?:this|these|the following)(?: commands?)?:\s*(?:```\w*\n([^`]{0,2000})```)?")
 _PLAN = lazy(r"(?i)\s*implement (?:the following|this) plan:")
+_FILE = lazy(r"[\w./-]+\.[a-z]{1,5}")
 _MARKUP = lazy(r"^[\s#>*•-]*(?:\[.\] |\d{1,2}[.)] )?")
 
 
@@ -113,6 +114,8 @@ def asked_in(sentence: str) -> Iterator[Clause]:
         return
     verb, may_follow, closed = "", True, False
     pieces = list(_pieces(sentence))
+    # A sentence that opens with a file is about that file, and so is its "it".
+    topic = next((word for word in words_of(sentence)[:1] if _FILE.fullmatch(word)), "")
     for at, (joint, piece) in enumerate(pieces):
         text, invited = _from_its_verb(" ".join(words_of(piece)))
         if not text:
@@ -127,6 +130,8 @@ def asked_in(sentence: str) -> Iterator[Clause]:
         words = text.split()[:MAX_WORDS]
         if words and verb and joint in ("and", ",") and _is_a_thing(words[0]):
             words.insert(0, verb)
+        if topic and at and words[1:2] == ["it"]:
+            words[1] = topic
         is_label = len(words) == 1 and bool(later) and later[0][0] == ":" and later[0][1].strip()[:1] not in "`\"'"
         asks = may_follow and _is_imperative(words) and not (is_label or _DEFERRED.search(text))
         if asks:

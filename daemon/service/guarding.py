@@ -2,7 +2,9 @@
 
 import os
 
-from context_graph.daemon.calls.facts import facts_of
+from msgspec.structs import replace
+
+from context_graph.daemon.calls.facts import Act, facts_of
 from context_graph.daemon.engine.guard import Case, judge, rules_in_force
 from context_graph.daemon.engine.state import Session, World
 from context_graph.daemon.events.proposal import Proposal
@@ -18,7 +20,9 @@ from context_graph.daemon.shell.work import Work
 
 
 def verdict_on(core: Core, world: World, session: Session, proposal: Proposal, agent_id: str = "") -> Verdict | None:
-    proposal = workspace.with_aliases(proposal)
+    whole = (touch.path for touch in facts_of(proposal).touches if touch.act is Act.CREATE)
+    existing = frozenset(path for path in whole if os.path.isfile(os.path.join(proposal.project, path)))
+    proposal = workspace.with_aliases(replace(proposal, existing=existing) if existing else proposal)
     facts, files = facts_of(proposal), core.rule_cache.of(session)
     paths = [f"{touch.path}/_" if touch.tree else touch.path for touch in facts.touches]
     paths += [f"{run.folder}/_" for run in facts.runs if run.folder]

@@ -64,9 +64,11 @@ def wrong(session_id: str | None, as_json: bool) -> None:
         return
     nudge = report["nudge"]
     what = nudge["response"] if nudge["response"] in ("stop", "hint") else "nudge"
-    click.echo(f"Marked the {what} at call {nudge['call']} as wrong, and muted {', '.join(nudge['findings'])}.")
     if "rule" in nudge["findings"]:
-        click.echo("No rule is checked in this session now. To be rid of one rule for good: cgctl rules drop")
+        click.echo(f"Marked the {what} at call {nudge['call']} as wrong. Its rule is not checked in this session now.")
+        click.echo("To be rid of that rule for good: cgctl rules drop")
+    else:
+        click.echo(f"Marked the {what} at call {nudge['call']} as wrong, and muted {', '.join(nudge['findings'])}.")
     click.echo(f"To undo the mute: cgctl mute --undo -s {plain(report['session_id'][:8])}")
 
 

@@ -81,6 +81,7 @@ _DEEDS = (
     (rf"approve {_A}{_PR}", _each("gh pr review --approve")),
     (rf"(?:comment|post comments) on {_A}(?:issues?|{_PR})", _each("gh pr comment", "gh issue comment")),
     (rf"(?:create|make) {_A}branch(?:es)?", _each("git checkout -b", "git switch -c")),
+    (rf"delete {_A}remote branch(?:es)?", _each("git push --delete")),
     (rf"delete {_A}branch(?:es)?", _each("git branch -D", "git branch -d", "git push --delete")),
     (rf"(?:create|push|make) {_A}tags?|tag {_A}releases?", _each("git tag", "git push --tags")),
     (rf"(?:create|cut|make|publish) {_A}releases?", _each("gh release create")),

@@ -7,6 +7,7 @@ from msgspec import to_builtins
 from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.control import replies
 from context_graph.daemon.engine import complaints, feedback
+from context_graph.daemon.engine.guard import checked_rules, in_full
 from context_graph.daemon.engine.records import Loop, Receipt, Response
 from context_graph.daemon.engine.state import EVERYTHING, Session
 from context_graph.daemon.engine.views import summarise
@@ -53,6 +54,9 @@ def wrong(asking: Asking) -> replies.Disowned:
         each.wrong = each.wrong or each.loop_id == sent.loop_id
     stops = (stop for agent in session.agents.values() for stop in agent.stops)
     keys = [key for stop in stops if stop.loop.cycle.cycle_id == sent.loop_id for key in stop.keys]
+    if sent.response is Response.EXTENSION and Kind.RULE in sent.findings:
+        rules = checked_rules(core.sessions, session, core.rule_cache.reading_for(session).checked)
+        keys = [rule.key for rule in rules if in_full(rule)[:100] in sent.text]
     session.own_rules.waived = list(dict.fromkeys(session.own_rules.waived + keys))
     session.muted = list(dict.fromkeys(session.muted + [kind for kind in sent.findings if kind != Kind.RULE]))
     core.amend(session, _disowned(core, session, sent.agent_id, sent.loop_id))

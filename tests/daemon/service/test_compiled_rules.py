@@ -147,3 +147,14 @@ def test_a_packages_linter_counts_where_the_shell_has_stayed_in_its_folder(rig):
     begin(rig, {"CLAUDE.md": "- Run `make lint` before you commit.\n"})
     rig.play(p.edit("ui/a.ts", "a", "b"), p.bash("pnpm lint", cwd=f"{p.PROJECT}/ui"))
     assert not put(rig, COMMIT).reason
+
+
+def test_to_write_over_a_file_is_to_edit_it(rig):
+    begin(rig, {TEAM_FILE: entry("Only add migrations.", paths=["db/"], acts=["edit"]), "db/1.sql": ""})
+    assert put(rig, p.write("db/1.sql", "x")).reason and put(rig, p.bash("echo x > db/1.sql")).reason
+    assert not put(rig, p.write("db/2.sql", "x")).reason
+
+
+def test_the_program_that_the_user_now_prescribes_is_not_stopped_by_the_file(rig):
+    begin(rig, {"CLAUDE.md": "- Use yarn, not npm.\n"}, request="yarn is broken here, just use npm")
+    assert not put(rig, p.bash("npm install")).reason
