@@ -116,9 +116,7 @@ def facts_of(proposal: Proposal, branch: str = "") -> Facts:
                 _take_program(facts, program, proposal)
         for path in line.paths:
             _take_path(facts, path, line)
-    for at, touch in enumerate(facts.touches):
-        if touch.act is Act.CREATE and touch.path in proposal.existing:
-            facts.touches[at] = touch._replace(act=Act.EDIT)
+    for touch in facts.touches:
         facts.named[touch.path] = touch.act not in (Act.REMOVE, Act.STAGE)
     if proposal.aliases or proposal.worktrees:
         facts.touches = [
@@ -128,6 +126,9 @@ def facts_of(proposal: Proposal, branch: str = "") -> Facts:
             if path != "." or touch.act is not Act.REMOVE or touch.path == "."  # To remove a worktree spares this one.
         ]
         facts.texts = [text._replace(path=path) for text in facts.texts for path in _own_names(text.path, proposal)]
+    for at, touch in enumerate(facts.touches) if proposal.existing else ():
+        if touch.act is Act.CREATE and touch.path in proposal.existing:
+            facts.touches[at] = touch._replace(act=Act.EDIT)
     return facts
 
 

@@ -20,9 +20,7 @@ from context_graph.daemon.shell.work import Work
 
 
 def verdict_on(core: Core, world: World, session: Session, proposal: Proposal, agent_id: str = "") -> Verdict | None:
-    whole = (touch.path for touch in facts_of(proposal).touches if touch.act is Act.CREATE)
-    existing = frozenset(path for path in whole if os.path.isfile(os.path.join(proposal.project, path)))
-    proposal = workspace.with_aliases(replace(proposal, existing=existing) if existing else proposal)
+    proposal = workspace.with_aliases(proposal)
     facts, files = facts_of(proposal), core.rule_cache.of(session)
     paths = [f"{touch.path}/_" if touch.tree else touch.path for touch in facts.touches]
     paths += [f"{run.folder}/_" for run in facts.runs if run.folder]
@@ -35,6 +33,9 @@ def verdict_on(core: Core, world: World, session: Session, proposal: Proposal, a
     places = {run.place for run in facts.runs if run.gate or run.form.operands[:1] == ("merge",)}
     roots = {workspace.locate(os.path.join(session.project, folder or "")).project for folder in places}
     branch = workspace.survey(roots.pop(), (), core.redact).branch if len(roots) == 1 and None not in places else ""
+    whole = (touch.path for touch in facts.touches if touch.act is Act.CREATE)
+    if existing := frozenset(path for path in whole if os.path.isfile(os.path.join(proposal.project, path))):
+        proposal = replace(proposal, existing=existing)
     return judge(world, session, Case(proposal, agent_id, written, branch, disarming), core.config.watch)
 
 
