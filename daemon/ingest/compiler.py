@@ -7,6 +7,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from msgspec.structs import replace
 
 from context_graph.daemon.bounded import note
+from context_graph.daemon.rules.checks.files import Files
+from context_graph.daemon.rules.globs import fits
 from context_graph.daemon.rules.instructions import Instructions, read_instructions
 from context_graph.daemon.rules.rule import Rule, without_false_checks
 from context_graph.daemon.rules.source import Origin
@@ -25,7 +27,7 @@ class Compiler:
 
     def compile(self, source: Source, patience: float | None) -> Instructions | None:
         """None if it takes longer than this many seconds. The work goes on, and a later call has its result."""
-        found = self._files.get(source) or _THREAD.submit(_compile, *source)
+        found = self._files.get(source) or _THREAD.submit(_ready, *source)
         note(self._files, source, found, MAX_KEPT)
         if isinstance(found, Future):
             try:
@@ -43,6 +45,14 @@ class Compiler:
             if (text, lead) == (rule.text, rule.lead)
             else without_false_checks(replace(rule, text=text, lead=lead))
         )
+
+
+def _ready(data: bytes, name: str, origin: Origin, folder: str) -> Instructions:
+    """With the first of its globs matched once, which loads the library that a call would else wait for."""
+    found = _compile(data, name, origin, folder)
+    if barred := next((check for rule in found.rules for check in rule.checks if isinstance(check, Files)), None):
+        fits(name, barred.globs)
+    return found
 
 
 def _compile(data: bytes, name: str, origin: Origin, folder: str) -> Instructions:

@@ -49,6 +49,11 @@ class ProjectRules:
         self._visited: set[str] = set()
 
     @property
+    def is_read(self) -> bool:
+        root = self.readings.get("")
+        return root is not None and bool(root.rules or not root.pending)
+
+    @property
     def may_check(self) -> bool:
         """Files that have not been read may hold anything."""
         root = self.readings.get("")

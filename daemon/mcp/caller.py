@@ -60,6 +60,10 @@ class Caller:
         with _as_tool_errors():
             return control.send(signed)
 
+    @property
+    def folder(self) -> str:
+        return self._given_folder
+
     def report(self, session_id: str | None) -> Report:
         return self.send(requests.Why(), session_id)
 

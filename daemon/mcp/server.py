@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import os
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
@@ -32,7 +31,7 @@ class _Server(MCPServer):
 async def _guide() -> str:
     from context_graph.daemon.ingest.guide import guide_for  # It brings the grammar, which no tool needs.
 
-    return await asyncio.to_thread(guide_for, os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd())
+    return await asyncio.to_thread(guide_for, Caller().folder)
 
 
 def serve() -> None:

@@ -65,6 +65,7 @@ RECENT_SESSIONS = 20  # Ended ones that still have a slot after a restart.
 _INSTANT = 0.001  # The finest step in the index of times.
 _NOTICES_AT_ONCE = 3
 _MAX_WARNED = 2000
+_FIRST_RULES_TRIES, _FIRST_RULES_SECONDS = 50, 0.02
 News = Moment | Dream | Loop
 
 
@@ -431,6 +432,13 @@ class Core:
         paths = [path for each in requests if (call := each.event.call) for path in (*call.reads, *call.writes)]
         if paths or event.name in (Occasion.START, Occasion.PROMPT):
             self.rule_cache.follow(session, paths, afresh=event.name == Occasion.START)
+        if event.name == Occasion.START and not requests[-1].late:
+            # A start can wait for a project's first rules, and the first call cannot.
+            rules = self.rule_cache.of(session)
+            for _ in range(_FIRST_RULES_TRIES):
+                if rules.is_read or not self.rule_cache.read(rules, [""], _FIRST_RULES_SECONDS).pending:
+                    break
+                self.store.database.attend()
 
     def _start_empty(self) -> None:
         self.sessions = Sessions(self.store, lambda: self.config.watch, self.rulebook)

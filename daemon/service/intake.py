@@ -48,7 +48,7 @@ DEFAULT_EVENTS = {
 STORE_FAULTS = (StoreError, DatabaseCorruption, OSError)
 # These are the machine's trouble, and pass. Any other error comes with the entry, and would come again.
 MACHINE_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EIO, errno.EMFILE, errno.ENFILE)
-MAX_STRIKES = 3
+MAX_STRIKES = 5
 KEPT_ASIDE = 64 << 10
 UNKNOWN_OUTER = "unknown"  # The run is nested all the same, so its prompts make no lasting rule.
 

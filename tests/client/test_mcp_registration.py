@@ -41,6 +41,7 @@ def test_it_gets_its_own_ic_beside_another_live_session_and_after_clear(desk):
 
 def test_it_accepts_every_tools_schema_and_result(desk):
     arguments = {"recall": {"query": "lzebra"}, "post_tool_use": {"tool_name": "Bash", "tool_input": {"command": "ls"}}}
+    arguments["add_check"] = {"quote": REQUEST, "check": {"commands": ["make deploy"]}}
     arguments["get_turns"] = {"ref": "earlier"}
     desk.daemon.play(p.prompt("List the files.", session_id="earlier"), p.session_end(session_id="earlier"))
     names = [name for name in vars(Tools) if not name.startswith("_")]

@@ -120,6 +120,7 @@ def test_no_kind_of_corrupt_record_stops_the_daemon_and_repair_clears_it(worked,
 
 
 def test_a_corrupt_snapshot_leaves_nothing_that_holds_up_expiry(worked):
+    worked.configure("[retention]\ndays = 90")
     worked.play(p.session_start("resume"), *opening(session_id="old"), p.session_end(session_id="old"))
     worked.play(p.bash("ls"), gap=80 * 86400)
     worked.crash()

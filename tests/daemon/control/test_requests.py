@@ -12,13 +12,14 @@ from context_graph.daemon.service.methods import METHODS
 from context_graph.daemon.service.methods.asking import RefusalError
 from support import payloads as p
 from support.scenes import opening, stuck
-from support.work import SPRITES
+from support.work import INVOICES, SPRITES
 
 PARAMETERS = {
     "switch": {"off": False},
     "hook": {"payload": p.bash("ls") | {"session_id": ""}},
     "recall": {"query": "sprite"},
     "turns": {"ref": p.SESSION},
+    "add_check": {"quote": INVOICES.request, "check": {"commands": ["make deploy"]}},
     "unpin": {"rule": "1"},
     "learn": {"payloads": []},
     "forget": {"project": True, "dry_run": True},
