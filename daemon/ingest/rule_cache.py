@@ -30,6 +30,7 @@ from context_graph.daemon.text.paths import is_inside
 MAX_PROJECTS, MAX_FOLDERS, MAX_VISITED = 48, 300, 5_000
 # Seconds to wait for the compiler: between events; for a call, if the rules before can serve; and if there are none.
 BRIEFLY, WITH_OLD_RULES, WITH_NO_RULES = 0.005, 0.05, 0.3
+AT_A_START = 0.7
 FOLDERS_A_SLICE = 100
 _OURS = (".md", ".toml")  # The endings of most files that can bring new rules.
 
@@ -172,6 +173,14 @@ class RuleCache:
             rules.start_afresh()
         for folder in rules.new_folders(paths) if paths else [""]:
             self._wanted[rules, folder] = None
+
+    def wait_for_first(self, session: Session, meanwhile: Callable[[], None]) -> None:
+        """A start can wait for a project's first rules, and the first call cannot."""
+        rules = self.of(session)
+        for _ in range(round(AT_A_START / BRIEFLY)):
+            if rules.is_read or not self.read(rules, [""], BRIEFLY).pending:
+                return
+            meanwhile()
 
     def work(self) -> bool:
         if not self._wanted:

@@ -17,6 +17,7 @@ from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.intake import STORE_FAULTS
 from context_graph.daemon.service.methods import METHODS, WITHOUT_STORE
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
+from context_graph.daemon.service.moves import follow_move
 from context_graph.daemon.store.unopened import remedy_for
 from context_graph.shm import VERSION
 from context_graph.shm.control import PROTOCOL, address
@@ -52,7 +53,7 @@ async def answers(daemon: Daemon, method: str, params: dict[str, Any]) -> AsyncG
     if request.confined and not request.for_models:
         raise RefusalError(f"`{method}` is only for the user.")
     if request.folder and daemon.core.usable:
-        daemon.core.follow_move(workspace.locate(request.folder).repository)
+        follow_move(daemon.core, workspace.locate(request.folder).repository)
     own = request.__struct_fields__[len(Where.__struct_fields__) :]
     result = METHODS[method](Asking(daemon, request), **{name: getattr(request, name) for name in own})
     if inspect.isasyncgen(result):

@@ -5,7 +5,6 @@ entry's ticket is committed with what the entry changed, which is how it counts 
 """
 
 import logging
-import os
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from context_graph.daemon.bounded import note
 from context_graph.daemon.engine.context import Outside
 from context_graph.daemon.engine.dreaming import run_dream
 from context_graph.daemon.engine.guard import is_armed, rules_in_force
@@ -41,7 +39,6 @@ from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.ingest.ingest import RECENT
 from context_graph.daemon.ingest.rule_cache import RuleCache
 from context_graph.daemon.memory.graph import forget_session
-from context_graph.daemon.rules.rule import why_unchecked
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
@@ -51,7 +48,6 @@ from context_graph.daemon.service.rulebook import Rulebook
 from context_graph.daemon.service.sessions import Sessions
 from context_graph.daemon.store import Store, counted, redacting, schema
 from context_graph.daemon.store.calendar import Calendar
-from context_graph.daemon.store.moving import move_repository
 from context_graph.daemon.store.purging import purge_at_once
 from context_graph.daemon.store.retention import remove_session
 from context_graph.shm import layout
@@ -64,8 +60,6 @@ MAX_LIVE = 300
 RECENT_SESSIONS = 20  # Ended ones that still have a slot after a restart.
 _INSTANT = 0.001  # The finest step in the index of times.
 _NOTICES_AT_ONCE = 3
-_MAX_WARNED = 2000
-_FIRST_RULES_TRIES, _FIRST_RULES_SECONDS = 50, 0.02
 News = Moment | Dream | Loop
 
 
@@ -99,7 +93,7 @@ class Core:
         self.live: dict[str, Presence] = {}  # The longest unheard first.
         self.dreamers: dict[str, None] = {}  # Sessions with a dream due, in order.
         self.rulebook = Rulebook(home.off)
-        self._warned: dict[tuple[str, str], None] = {}  # Each session with what it has heard of rules that lapse.
+        self.warned: dict[tuple[str, str], None] = {}  # Each session with what it has heard of rules that lapse.
         self.store = Store(home.store, home.aside, patient=True)
         try:
             self.publisher = Publisher(home)
@@ -162,19 +156,6 @@ class Core:
         self._calendar.advance(steady - self._counted_to, wall)
         self._counted_to = steady
         return self._calendar.believed(wall)
-
-    def follow_move(self, repository: str) -> None:
-        """If this repository was known at another path, all that is stored of it comes along."""
-        if old := self.rulebook.moved_from(repository):
-            self.persist()
-            move_repository(self.store, old, repository, mark_of(repository), os.path.exists(f"{old}/.git"))
-            for name, presence in self.live.items():
-                presence.project = summary.project if (summary := self.store.summary(name)) else presence.project
-            log.info("Followed a repository from %s to %s.", old, repository)
-            self.load()
-        elif (known := self.rulebook.repositories.get(repository)) and mark_of(repository) not in ("", known.mark):
-            with self.remembering(repository, repository):  # Another clone has taken this path, as of now.
-                pass
 
     def republish(self) -> None:
         recent = {each.session_id: each for each in islice(self.sessions.summaries(), RECENT_SESSIONS)}
@@ -304,20 +285,6 @@ class Core:
             untold = self.store.take_untold(only_urgent)
         return [f"Context Graph: {notice.text}" for notice in untold[-_NOTICES_AT_ONCE:]]
 
-    def tell_lapses(self, session: Session) -> list[str]:
-        """The rules of this session that cannot be checked, though the user would think so. Each is told once."""
-        hard = self.sessions.repository(session.repository).rules.hard
-        lapses = [*self.rule_cache.refusals(session), *filter(None, map(why_unchecked, hard))]
-        untold = [text for text in dict.fromkeys(lapses) if (session.id, text) not in self._warned]
-        for text in untold:
-            note(self._warned, (session.id, text), None, _MAX_WARNED)
-        more = (
-            [f"{len(untold) - _NOTICES_AT_ONCE} more files or rules are not checked."]
-            if len(untold) > _NOTICES_AT_ONCE
-            else []
-        )
-        return [f"Context Graph: {text} See `cgctl rules`." for text in untold[:_NOTICES_AT_ONCE] + more]
-
     def end(self, session_id: str, reason: str) -> None:
         """Close a session whose client did not."""
         summary = self.sessions.summary(session_id)
@@ -433,12 +400,7 @@ class Core:
         if paths or event.name in (Occasion.START, Occasion.PROMPT):
             self.rule_cache.follow(session, paths, afresh=event.name == Occasion.START)
         if event.name == Occasion.START and not requests[-1].late:
-            # A start can wait for a project's first rules, and the first call cannot.
-            rules = self.rule_cache.of(session)
-            for _ in range(_FIRST_RULES_TRIES):
-                if rules.is_read or not self.rule_cache.read(rules, [""], _FIRST_RULES_SECONDS).pending:
-                    break
-                self.store.database.attend()
+            self.rule_cache.wait_for_first(session, self.store.database.attend)
 
     def _start_empty(self) -> None:
         self.sessions = Sessions(self.store, lambda: self.config.watch, self.rulebook)

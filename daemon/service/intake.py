@@ -28,6 +28,7 @@ from context_graph.daemon.rules.verdict import Verdict
 from context_graph.daemon.service import guarding, replies
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
+from context_graph.daemon.service.moves import follow_move
 from context_graph.daemon.service.standby import Standby
 from context_graph.daemon.store import StoreError
 from context_graph.daemon.store.retention import tidy_aside
@@ -109,7 +110,7 @@ class Intake:
     def _arrival(self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> Arrival:
         arrival = arrival_of(payload, at, fields, awaited)
         if payload.get("hook_event_name") == Occasion.START or str(payload.get("session_id")) not in self._core.live:
-            self._core.follow_move(place_of(None, heading_of(arrival), arrival).repository)
+            follow_move(self._core, place_of(None, heading_of(arrival), arrival).repository)
         return arrival
 
     def _record_verdict(self, arrival: Arrival, summary: str, verdict: Verdict) -> None:

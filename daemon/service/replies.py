@@ -2,6 +2,7 @@
 
 import msgspec
 
+from context_graph.daemon.bounded import note
 from context_graph.daemon.clients.client import Answer, Client
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.guard import notice_for, reason_for
@@ -12,6 +13,7 @@ from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.identity import CliExitCode, Identity, format_context, format_summary
 from context_graph.daemon.ingest import workspace
+from context_graph.daemon.rules.rule import why_unchecked
 from context_graph.daemon.rules.verdict import Ruling, Verdict
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
@@ -19,13 +21,14 @@ from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 
 _HEARD = (Occasion.START, Occasion.PROMPT, Occasion.PROPOSAL, *AFTER_CALLS)  # The client shows a notice at these.
+_LAPSES_AT_ONCE, _MAX_WARNED = 3, 2000
 NO_SESSION = "No session has been seen in this project."
 
 
 def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
     session = core.sessions.in_memory(event.session_id)
     is_heard = (results or event.name == Occasion.PROPOSAL) and event.name in _HEARD and session and not session.outer
-    lapses = core.tell_lapses(session) if session and is_heard else []
+    lapses = _untold_lapses(core, session) if session and is_heard else []
     is_silent = not (lapses or core.store.notices) and all(effects.is_silent for effects in results)
     if event.name != Occasion.START and is_silent:
         return Reply()
@@ -68,6 +71,21 @@ def look(core: Core, entry: Entry, source: object = None) -> Reply:
         identity = session.main.identity if session and source != "clear" else Identity()
         return Reply(_line(format_summary(identity, health_line(core))))
     return Reply(_line(_state(session, entry.fields.get("format", "verbose" if command == "status" else "standard"))))
+
+
+def _untold_lapses(core: Core, session: Session) -> list[str]:
+    """The rules of this session that cannot be checked, though the user would think so. Each is told once."""
+    hard = core.sessions.repository(session.repository).rules.hard
+    lapses = [*core.rule_cache.refusals(session), *filter(None, map(why_unchecked, hard))]
+    untold = [text for text in dict.fromkeys(lapses) if (session.id, text) not in core.warned]
+    for text in untold:
+        note(core.warned, (session.id, text), None, _MAX_WARNED)
+    more = (
+        [f"{len(untold) - _LAPSES_AT_ONCE} more files or rules are not checked."]
+        if len(untold) > _LAPSES_AT_ONCE
+        else []
+    )
+    return [f"Context Graph: {text} See `cgctl rules`." for text in untold[:_LAPSES_AT_ONCE] + more]
 
 
 def _state(session: Session | None, style: str) -> str:

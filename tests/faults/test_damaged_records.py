@@ -126,7 +126,8 @@ def test_a_corrupt_snapshot_leaves_nothing_that_holds_up_expiry(worked):
     worked.crash()
     spoil(worked.home, schema.SNAPSHOT.key(p.SESSION))
     worked.start()
-    worked.wait(20 * 86400)
+    for _ in range(4):  # The clock's leap counts once it has lasted.
+        worked.wait(5 * 86400)
     assert [row["session_id"] for row in worked.ask("sessions")] == [p.SESSION]
 
 

@@ -12,6 +12,7 @@ from context_graph.daemon.ingest.ingest import Arrival, Ingest, heading_of, plac
 from context_graph.daemon.ingest.playback import time_of
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
+from context_graph.daemon.service.moves import follow_move
 from context_graph.daemon.store.calendar import DAY
 from context_graph.daemon.store.counted import is_counted
 
@@ -43,7 +44,7 @@ def _learn_one(core: Core, ingest: Ingest, payload: dict[str, Any], into: str) -
         return "unreadable"
     session_id, session = heading.session_id, core.sessions.session(heading.session_id)
     if session is None:
-        core.follow_move(place_of(None, heading, arrival).repository)
+        follow_move(core, place_of(None, heading, arrival).repository)
     project = place_of(session, heading, arrival).project
     record = str(payload.get("record_id"))
     if (session and not session.learned) or is_counted(core.store, project, session_id, record):
