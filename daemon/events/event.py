@@ -95,11 +95,20 @@ class Call(Struct, omit_defaults=True):
     diff: str = ""  # The lines that a small edit changed. It is kept only where the edit may be a remedy.
 
 
+class Standing(Struct, omit_defaults=True):
+    """What git says is not yet committed or pushed."""
+
+    uncommitted: list[str] = []  # The first few paths.
+    count: int = 0  # Of all such paths.
+    unpushed: int = 0  # Commits that the branch is ahead of its upstream, or that are on no remote if it has none.
+
+
 class Workspace(Struct, omit_defaults=True):
     """Facts from disk, which the service attaches. Replay has none."""
 
     branch: str = ""
     files: dict[str, str] = {}  # Path to a stamp that changes with the file; "" for a file that is gone.
+    standing: Standing | None = None  # Only at a session's start, and if git answered in time.
 
 
 class Event(Struct, omit_defaults=True):
