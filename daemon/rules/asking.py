@@ -54,7 +54,7 @@ def does_anything(verb: str, but: Collection[str] = ()) -> Wording:
     def asks(clause: Clause) -> bool:
         following = "".join(clause.words[1:2]).lower()
         is_verb = verb_of(clause) == verb and (following in DETERMINERS or "." in following or "/" in following)
-        return is_verb and not does([verb], but)(clause)
+        return is_verb and not holds(*but)(clause)
 
     return asks
 

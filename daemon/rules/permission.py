@@ -118,7 +118,9 @@ def path_wordings(path: str, glob: str, reading: bool = False) -> Wordings:
         return [does(_READING, named, (*_INSIDE, "from"))]
     adding = _ADDING & CHANGING | {"append"}
     found = [does(CHANGING - adding, named), both(does(adding, named), lacks_destination)]
-    return [*found, does(CHANGING, named, _INSIDE[1:]), does(REMOVING, named, ["from"]), does(REVISING, fixed)]
+    # A folder's bare name is an ordinary word, unless it is all of the verb's object.
+    bare = both(does(REVISING, fixed), opens(*(f"{verb} {name}" for verb in REVISING for name in fixed)))
+    return [*found, does(CHANGING, named, _INSIDE[1:]), does(REMOVING, named, ["from"]), bare]
 
 
 def construct_wordings(name: str) -> Wordings:
