@@ -11,6 +11,7 @@ import click
 from context_graph.daemon.cgctl.console import say
 from context_graph.daemon.cgctl.learning import learn_files, oldest_first, show_totals, transcripts_of
 from context_graph.daemon.cgctl.views.output import clip, count, plain, short_path
+from context_graph.daemon.cgctl.views.sessions import subject
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import send
@@ -87,7 +88,7 @@ def _show_findings(project: str) -> None:
         say(f"\n{plain(short_path(name, 70))}: {count(len(sessions), 'session')}, {days}")
         seen = f"{count(graph['files'], 'file')}, {count(graph['commands'], 'command')}"
         say(f"  {seen} and {count(graph['failures'], 'failure')}, {graph['fixes']:,} of them with a known fix")
-        if goal := next(filter(None, (session["goal"] for session in sessions)), ""):
+        if goal := next(filter(None, map(subject, sessions)), ""):
             say(f"  Latest: {clip(plain(goal), 100)}")
     if len(repositories) > REPOSITORIES_SHOWN:
         say(f"\nAnd {len(repositories) - REPOSITORIES_SHOWN:,} more: `cgctl sessions --all` lists their sessions.")

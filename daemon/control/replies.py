@@ -11,6 +11,8 @@ Record = Any
 IC = Annotated[float, "Identity continuity, 0 to 1. Under 0.7 is off course, under 0.5 a crisis."]
 R = Annotated[float, "How well the 13 oscillators agree, 0 to 1. Lasting trouble lowers it."]
 Time = Annotated[float, "Seconds since 1970."]
+SureGoal = Annotated[str, "In the user's words. Empty unless it is sure."]
+Requests = Annotated[list[str], "The user's latest, oldest first."]
 Context = Annotated[str, "What a hook would have given the model. Often empty."]
 
 
@@ -35,7 +37,8 @@ class _SessionFacts(TypedDict):
     status: str
     state: str
     calls: int
-    goal: str
+    goal: SureGoal
+    requests: Requests
     findings: list[str]
     escalated: bool
     muted: list[str]
@@ -142,7 +145,8 @@ class Facet(TypedDict):
 
 class Agent(TypedDict):
     agent_id: str
-    goal: str
+    goal: SureGoal
+    requests: Requests
     calls: Annotated[int, "The agent's own tool calls so far."]
     ic: IC
     status: str
@@ -338,7 +342,8 @@ class Trial(TypedDict):
 
 class Goal(TypedDict):
     session_id: str
-    goal: str
+    goal: SureGoal
+    requests: Requests
 
 
 class Memory(TypedDict):

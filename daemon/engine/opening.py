@@ -1,13 +1,14 @@
 """How a session starts: from nothing, from itself, or from the project's last one."""
 
 import copy
+from dataclasses import replace
 from itertools import islice
 
 from context_graph.daemon.engine import hints
 from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.state import Session, World
-from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.event import Event, Standing
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.findings.drift.lexicon import Lexicon, learn
 from context_graph.daemon.findings.facets import FACETS, WORKSPACE
@@ -21,13 +22,13 @@ from context_graph.daemon.memory.dreams import Phase, dream
 from context_graph.daemon.memory.graph import Graph
 from context_graph.daemon.messages.briefs import MAX_BRIEF_CHARS, staleness
 from context_graph.daemon.messages.composing import compose
+from context_graph.daemon.messages.handoff import Handoff
 from context_graph.daemon.messages.sections import Facts
 
 PLAIN = "plain"  # The style in which the model gets briefs and nudges, and no block of numbers.
 CONTINUING = ("resume", "compact")
 # The strain of a workspace in which nothing is as it was left: enough to show in r, and short of a finding's.
 STALE_STRAIN = 0.6
-_WORKING_CALLS = 15
 _SESSIONS_BACK = 10
 
 
@@ -85,13 +86,10 @@ def on_start(context: StepContext) -> None:
             digest, context.repository.graph, context.repository.standing, stale, traps=hints.traps_to_tell(context)
         )
         others = hints.others_at_work(context) if source in ("startup", "resume") else []
-        facts.is_live = source == "startup" and previous in others
-        facts.beside = [other.digest for other in others if not (facts.is_live and other is previous)]
-        if previous and source == "startup" and not _did_work(previous):
-            facts.last_work = _last_work(context, others)
-            if facts.is_live and facts.last_work:
-                facts.digest, facts.last_work, facts.is_live = facts.last_work, None, False
-                facts.beside = [other.digest for other in others]
+        facts.beside = [other.digest for other in others]
+        if previous and source == "startup":
+            facts.handoff = _handoff(context, previous, others)
+            facts.stale = stale if facts.handoff and facts.handoff.digest is digest and facts.handoff.lines else []
         text = compose(facts, source, MAX_BRIEF_CHARS - len(summary) - 2)
         context.effects.context = f"{summary}\n\n{text}".strip()
     if event.workspace and source == "startup":
@@ -101,16 +99,19 @@ def on_start(context: StepContext) -> None:
     observe(context.agent.watch, event, context.project.lexicon)
 
 
-def _did_work(session: Session) -> bool:
-    """Whether it was more than a question and its answer."""
-    return session.calls >= _WORKING_CALLS or any(not path.startswith("/") for path in session.digest.edited)
+def handoff_from(session: Session, now: float, standing: Standing | None) -> Handoff:
+    return Handoff(session.digest, session.ledger, now - session.last_at, standing)
 
 
-def _last_work(context: StepContext, live: list[Session]) -> Digest | None:
-    recent = (
-        each for each in islice(context.world.active(context.session.project), _SESSIONS_BACK) if each not in live
-    )
-    return next((session.digest for session in recent if _did_work(session) and not session.learned), None)
+def _handoff(context: StepContext, previous: Session, live: list[Session]) -> Handoff | None:
+    """A live session hands nothing over. A question that was asked since does not hide what git shows unfinished."""
+    now, standing = context.event.at, context.event.workspace.standing if context.event.workspace else None
+    if not previous.ledger.edits and standing and standing.count:
+        recent = islice(context.world.active(context.session.project), _SESSIONS_BACK)
+        worked = next((each for each in recent if each.ledger.edits), None)
+        if worked and worked not in live and (earlier := handoff_from(worked, now, standing)).has_uncommitted:
+            return replace(earlier, is_last=False)
+    return None if previous in live else handoff_from(previous, now, standing)
 
 
 def _bridge(context: StepContext, previous: Session) -> None:

@@ -10,8 +10,9 @@ from context_graph.daemon.findings.facets import FACETS
 from context_graph.daemon.findings.reading import Measure
 from context_graph.daemon.identity import classify_ic, classify_johari, classify_sync, is_ic_crisis
 from context_graph.daemon.ledger.ledger import Run
+from context_graph.daemon.text.quoting import clip
 
-GOAL_LENGTH = 300
+GOAL_LENGTH, REQUEST_LENGTH, MAX_REQUESTS = 300, 160, 3
 
 
 class AgentSummary(Struct):
@@ -39,7 +40,8 @@ class Summary(Struct):
     status: str = "Healthy"
     state: str = "Conscious"
     calls: int = 0
-    goal: str = ""
+    goal: str = ""  # Empty unless it is sure.
+    requests: list[str] = []
     findings: list[str] = []
     escalated: bool = False  # A finding has outlived the nudges, and needs the human.
     muted: list[str] = []
@@ -84,6 +86,7 @@ def summarise(session: Session) -> Summary:
         state=identity.state.value,
         calls=session.calls,
         goal=session.digest.goal[:GOAL_LENGTH],
+        requests=latest_requests(session),
         findings=session.main.kinds_and_stops,
         escalated=any(agent.trouble and (agent.trouble.overdue or agent.trouble.escalated) for agent in agents),
         muted=session.muted,
@@ -118,6 +121,10 @@ def summarise(session: Session) -> Summary:
     )
 
 
+def latest_requests(session: Session) -> list[str]:
+    return [clip(prompt.text, REQUEST_LENGTH) for prompt in session.digest.conversation.requests[-MAX_REQUESTS:]]
+
+
 def _check(run: Run | None) -> CheckSummary | None:
     return CheckSummary(run.command, run.at, run.error) if run else None
 
@@ -129,6 +136,7 @@ def explain(session: Session, agent: Agent) -> dict[str, Any]:
     return {
         "agent_id": agent.id,
         "goal": session.goal_of(agent),
+        "requests": [] if agent.id else latest_requests(session),
         "calls": agent.calls,
         "ic": identity.ic,
         "status": identity.status.value,

@@ -100,7 +100,7 @@ class Standing(Struct, omit_defaults=True):
 
     uncommitted: list[str] = []  # The first few paths.
     count: int = 0  # Of all such paths.
-    unpushed: int = 0  # Commits that the branch is ahead of its upstream, or that are on no remote if it has none.
+    unpushed: int = 0  # Commits of the branch that are on no remote, if there is any remote.
 
 
 class Workspace(Struct, omit_defaults=True):

@@ -1,6 +1,6 @@
 """The one way in. Hooks, `replay` and `learn` all turn a client's payload into requests for the engine here."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import psutil
 from msgspec import Struct
@@ -11,13 +11,14 @@ from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import Json
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.clients.prompts import unwrapped, with_words
-from context_graph.daemon.engine.opening import PLAIN, predecessor
+from context_graph.daemon.engine.opening import PLAIN, predecessor, source_of
 from context_graph.daemon.engine.records import Request
 from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.engine.state import Session, World, redactor_for
 from context_graph.daemon.engine.step import lacks_goal
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.ingest import workspace
+from context_graph.daemon.ingest.git import standing_of
 from context_graph.daemon.ingest.recorded_calls import Recordings
 from context_graph.daemon.ingest.turns import Turns
 from context_graph.daemon.memory.digest import files_in_flight
@@ -80,7 +81,9 @@ def arrival_of(payload: Json, at: float, fields: dict[str, str], awaited: bool) 
 
 
 class Ingest:
-    def __init__(self) -> None:
+    def __init__(self, meanwhile: Callable[[], None] = lambda: None) -> None:
+        """`meanwhile` is called during any wait."""
+        self._meanwhile = meanwhile
         self._turns = Turns()
         self._recordings = Recordings()
 
@@ -156,7 +159,7 @@ class Ingest:
             elif arrival.learned and session and event.name == Occasion.START:
                 event.source = "compact"  # Any other would start the session again.
             if arrival.live:
-                _survey(world, request, heading, redact)
+                _survey(world, request, heading, redact, self._meanwhile)
             yield request
 
 
@@ -174,11 +177,11 @@ def own_session_id(world: World, heading: Heading, arrival: Arrival) -> str:
     if apart and psutil.pid_exists(outer.client_pid):
         # A person who resumes a session in a second terminal wants that session.
         return outer.id if heading.source == "resume" and arrival.attended else name
-    at_work = bool(outer.digest.goal) and 0 <= arrival.at - outer.last_at < RECENT
+    at_work = bool(outer.digest.request) and 0 <= arrival.at - outer.last_at < RECENT
     return name if heading.source == "startup" and at_work and (arrival.late or not apart) else outer.id
 
 
-def _survey(world: World, request: Request, heading: Heading, redact: Redactor) -> None:
+def _survey(world: World, request: Request, heading: Heading, redact: Redactor, meanwhile: Callable[[], None]) -> None:
     event = request.event
     if event.call:
         workspace.bring_home(event.call, event.project)
@@ -188,3 +191,5 @@ def _survey(world: World, request: Request, heading: Heading, redact: Redactor) 
             request.parent = world.last_responding_at(event.project, event.at - heading.idle)
         previous = predecessor(world, request)
         event.workspace = workspace.survey(event.project, files_in_flight(previous.digest) if previous else [], redact)
+        if previous and source_of(event) == "startup":
+            event.workspace.standing = standing_of(event.project, previous.ledger.edits, redact, meanwhile)

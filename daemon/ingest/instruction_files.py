@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from context_graph.daemon.clients.client import Places
 from context_graph.daemon.ingest.compiler import Compiler
-from context_graph.daemon.ingest.untracked import is_untracked
+from context_graph.daemon.ingest.git import is_untracked
 from context_graph.daemon.rules.checks.command import Command
 from context_graph.daemon.rules.checks.content import Content
 from context_graph.daemon.rules.globs import MAX_GLOBS, fits, is_simple

@@ -61,7 +61,7 @@ class Facet(Result):
 
 
 @_showing(replies.SessionRow, "trend")
-@_showing(replies.Agent, "ic status goal purpose_vector")
+@_showing(replies.Agent, "ic status goal requests purpose_vector")
 class EgoState(OfSession):
     facets: list[Facet]
 
@@ -113,7 +113,7 @@ class Dreamt(OfSession):
     dream: Dream | None
 
 
-@_showing(replies.MentalCheck, "on_course goal ic entropy")
+@_showing(replies.MentalCheck, "on_course goal requests ic entropy")
 class MentalCheck(OfSession):
     findings: list[Finding]
     dream: Dream

@@ -40,7 +40,7 @@ class Tools:
         return results.Continuity.of(self._numbers(session_id))
 
     def get_ego_state(self, session_id: SessionId = None) -> results.EgoState:
-        """The session's goal in the user's words, and the 13 facets of its purpose vector, each with its evidence.
+        """The session's goal if it is sure, the latest requests, and the 13 facets of its purpose vector with evidence.
         Use it to see why IC is low."""
         return results.EgoState.of(self._numbers(session_id))
 

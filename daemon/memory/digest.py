@@ -66,8 +66,13 @@ class Digest(Struct, omit_defaults=True):
 
     @property
     def goal(self) -> str:
-        tasks = self.conversation.tasks
-        return tasks[-1].text if tasks else ""
+        """Empty unless it is sure."""
+        return task.text if (task := self.conversation.goal) else ""
+
+    @property
+    def request(self) -> str:
+        """The latest prompt that says something."""
+        return next((prompt.text for prompt in reversed(self.conversation.prompts) if prompt.tells), "")
 
     def has_met(self, path: str) -> bool:
         return path in self.read or path in self.edited

@@ -15,29 +15,24 @@ _OPENINGS = {
     "fork": "This session is a fork. Notes recorded from the prompts and tool calls of the one it came from.",
     "crisis": "Identity continuity fell under 0.5. Notes recorded from this session's prompts and tool calls.",
     "manual": "Notes on this session, given on request, recorded from its prompts and tool calls.",
-    "startup": "History of this project's last session, recorded from its prompts and tool calls. It is background,"
-    " not a task to resume.",
+    "startup": "",  # The handoff has its own.
     "clear": "The conversation was cleared. Pinned rules are kept.",
     "subagent": "The user's standing rules, recorded in the main session.",
 }
-_LIVE = (
-    "Another session is live in this project, and may go on changing its files. These notes are recorded from its"
-    " prompts and tool calls. Its task is its own."
-)
-_WITHOUT_SESSION = ("clear", "subagent")
+_WITHOUT_SESSION = ("startup", "clear", "subagent")
 _ROOM_TO_COUNT_RULES = 35
 
 
 @dataclass
 class _Draft:
     section: Section
-    title: str
     offered: list[str]
     taken: list[str] = field(default_factory=list)
 
     @property
     def heading(self) -> str:
-        return self.title + (LINES if self.section.joint == LINES else " ")
+        title = self.section.title
+        return title and title + (LINES if self.section.joint == LINES else " ")
 
     def grow(self, quota: int, room: int) -> int:
         """Take what fits of the first so many items. Returns the room that is left."""
@@ -57,18 +52,16 @@ def compose(facts: Facts, trigger: str, limit: int) -> str:
     if trigger not in _OPENINGS:
         raise ValueError(f"unknown trigger '{trigger}': it is one of {', '.join(_OPENINGS)}")
     drafts = [
-        _Draft(section, (trigger == "startup" and section.past) or section.title, section.offer(facts))
+        _Draft(section, section.offer(facts))
         for section in SECTIONS
         if (trigger in section.also if trigger in _WITHOUT_SESSION else trigger in (section.only or _OPENINGS))
     ]
-    digest, opening = facts.work, f"{PREFIX} {_OPENINGS[trigger]}"
-    if not digest.step and not digest.goal and not (digest.rules and trigger != "clear"):
-        opening = f"{PREFIX} Notes kept for this project."
     rules = [draft for draft in drafts if draft.section.counts_rules and draft.offered]
-    if facts.is_live:
-        opening = f"{PREFIX} {_LIVE}"
-    elif trigger in _WITHOUT_SESSION and not rules:
-        opening = f"{PREFIX} Notes kept for this project."
+    handed = facts.handoff.opening if facts.handoff else ""
+    has_notes = (
+        rules if trigger in _WITHOUT_SESSION else facts.digest.step or facts.digest.request or facts.digest.rules
+    )
+    opening = f"{PREFIX} {handed or (has_notes and _OPENINGS[trigger]) or 'Notes kept for this project.'}"
     room = limit - len(opening) - (_ROOM_TO_COUNT_RULES if rules else 0)
     for turn in range(max(len(section.quotas) for section in SECTIONS)):
         for draft in drafts:
@@ -76,4 +69,4 @@ def compose(facts: Facts, trigger: str, limit: int) -> str:
     lines = [draft.text(facts) for draft in drafts if draft.taken]
     if left_out := sum(len(draft.offered) - len(draft.taken) for draft in rules):
         lines.append(f"{counted(left_out, 'more rule')} did not fit here.")
-    return "\n".join([opening, *lines]) if lines else ""
+    return "\n".join([opening, *lines]) if lines or handed else ""

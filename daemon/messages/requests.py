@@ -1,53 +1,54 @@
-"""How a brief tells what the user has asked for: the task, the later requests that steer it, and what is over."""
+"""How a brief tells what the user has asked for: the goal if it is sure, and otherwise the latest requests."""
 
 from context_graph.daemon.memory.digest import Digest
-from context_graph.daemon.prompts.conversation import Prompt
-from context_graph.daemon.text.quoting import clip, ends, plain
+from context_graph.daemon.prompts.conversation import SURE_TASK_ODDS, Conversation, Prompt
+from context_graph.daemon.text.quoting import clip, ends, plain, quote
 
 GOAL_CHARS = 420
 PLAN_GOAL_CHARS = 260  # The plan's steps are told apart, and its last lines are seldom the request.
 REQUEST_CHARS = 170
 TASK_CHARS = 110
-SURE_ODDS = 2.5  # Beyond this, the request before a new task is not needed to make sense of it.
 
 
 def goal(digest: Digest) -> list[str]:
-    if not digest.goal:
-        return []
-    conversation = digest.conversation
-    task = conversation.tasks[-1] if conversation.tasks else Prompt("")
-    text = clip(digest.goal, PLAN_GOAL_CHARS) if task.plan and not task.approved else ends(digest.goal, GOAL_CHARS)
-    return [f'"{text}"{_question(task)}{_answers(task)}' + (" (edits for it were committed)" if task.committed else "")]
-
-
-def aside(digest: Digest) -> list[str]:
-    asked = digest.goal or next((prompt.text for prompt in digest.conversation.prompts), "")
-    return [f'"{clip(asked, REQUEST_CHARS)}". What follows is of the last session that did real work.']
-
-
-def earlier(digest: Digest) -> list[str]:
-    """The tasks before the present one, unless the user called them off or plainly left them unfinished."""
-    conversation, told = digest.conversation, []
-    tasks = conversation.tasks
-    for task, successor in zip(tasks[-2::-1], tasks[::-1], strict=False):
-        sure = successor.odds > SURE_ODDS
-        if task.number < conversation.scrapped_at or (sure and not task.committed):
-            break
-        told.append(f'"{clip(task.text, REQUEST_CHARS)}"' + (" (done and committed)" if task.committed else ""))
-        if sure:
-            break
-    return told
+    return [told(task, is_task=True)] if (task := digest.conversation.goal) else []
 
 
 def in_order(digest: Digest) -> list[str]:
-    return list(map(_request, digest.conversation.steering))
+    tasks = digest.conversation.tasks[-1:]
+    return [told(prompt, prompt in tasks) for prompt in _candidates(digest.conversation)]
 
 
 def most_telling(digest: Digest) -> list[str]:
     """The latest request is what the agent is at. Of the others, those come first that may be tasks of their own."""
     conversation = digest.conversation
-    steering = conversation.steering
-    return list(map(_request, [*steering[-1:], *sorted(steering[:-1], key=conversation.claim, reverse=True)]))
+    tasks, prompts = conversation.tasks[-1:], _candidates(conversation)
+    others = sorted(prompts[:-1], key=lambda prompt: (prompt in tasks, conversation.claim(prompt)), reverse=True)
+    return [told(prompt, prompt in tasks) for prompt in (*prompts[-1:], *others)]
+
+
+def told(prompt: Prompt, is_task: bool = False) -> str:
+    """A request in the user's words, with what it answers and what was committed after it."""
+    if not is_task:
+        text = clip(prompt.text, REQUEST_CHARS)
+    else:
+        text = (
+            clip(prompt.text, PLAN_GOAL_CHARS) if prompt.plan and not prompt.approved else ends(prompt.text, GOAL_CHARS)
+        )
+    return f'"{text}"{_question(prompt)}{_answers(prompt)}{_commits(prompt)}'
+
+
+def _candidates(conversation: Conversation) -> list[Prompt]:
+    """Without a goal, all from the last task that plainly began something, or from where work was called off."""
+    if conversation.goal:
+        return conversation.steering
+    plain_starts = [task.number for task in conversation.tasks if task.odds > SURE_TASK_ODDS]
+    start = min(
+        max([conversation.scrapped_at, *plain_starts]),
+        *(task.number for task in conversation.tasks[-1:]),
+        conversation.around.prompts,
+    )
+    return [prompt for prompt in conversation.requests if prompt.number >= start]
 
 
 def plan(digest: Digest) -> list[str]:
@@ -76,9 +77,11 @@ def open_tasks(digest: Digest) -> list[str]:
     return list(dict.fromkeys(current + left))
 
 
-def _request(prompt: Prompt) -> str:
-    told = f'"{clip(prompt.text, REQUEST_CHARS)}"{_question(prompt)}{_answers(prompt)}'
-    return f"{told} (committed)" if prompt.committed else told
+def _commits(prompt: Prompt) -> str:
+    if subjects := [quote(subject, REQUEST_CHARS) for subject in prompt.commits if subject]:
+        more = ", with more edits since" if prompt.edited and not prompt.committed else ""
+        return f" (then committed: {', '.join(subjects)}{more})"
+    return " (its edits were committed)" if prompt.committed else ""
 
 
 def _question(prompt: Prompt) -> str:

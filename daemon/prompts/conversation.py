@@ -15,6 +15,7 @@ from context_graph.daemon.prompts.model import Model, Odds
 from context_graph.daemon.prompts.outlines import gist, question_answered, steps_in_request, steps_of
 from context_graph.daemon.prompts.surroundings import Surroundings, aftermath, meet, note_call, note_reply, repeats
 from context_graph.daemon.prompts.wording import Features
+from context_graph.daemon.shell.commits import commit_message
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.quoting import clip, ends, plain
 
@@ -27,6 +28,9 @@ TASK_ODDS = 0.0
 WRONG_ODDS = -0.5
 AGAIN_ODDS = 0.0
 AGAIN_AFTER_REPORT_ODDS = -1.5
+SURE_TASK_ODDS, SURE_FOLLOW_UP_ODDS = 2.5, -1.5
+MAX_SURE_FOLLOW_UPS = 4  # With more, the work has probably moved on.
+MAX_COMMITS, SUBJECT_CHARS = 2, 72
 PASTE_LINES = 3
 REPORT_WITHIN = 6  # Prompts.
 FADING = 0.15  # What a prompt's claim to a place in the brief loses with each later prompt.
@@ -50,6 +54,7 @@ class Prompt(Struct, omit_defaults=True):
     approved: bool = False
     edited: bool = False  # Files were edited in the work that followed.
     committed: bool = False  # And have been committed.
+    commits: list[str] = []  # The subjects of the latest commits that followed it. One that is not known is empty.
 
     @property
     def tells(self) -> bool:
@@ -81,6 +86,24 @@ class Conversation(Struct, omit_defaults=True):
         """The prompts that say something, after the one that set the task in hand."""
         start = max((task.number for task in self.tasks), default=-1)
         return [prompt for prompt in self.prompts if prompt.number > start and prompt.tells]
+
+    @property
+    def requests(self) -> list[Prompt]:
+        return [prompt for prompt in self.prompts if prompt.tells]
+
+    @property
+    def goal(self) -> Prompt | None:
+        """The task in hand, if that is sure: it plainly began something, and all that was said since plainly did not.
+
+        Whatever is asked after a commit may be the next piece of work, however it is worded.
+        """
+        tasks, since = self.tasks, self.steering
+        if not tasks or (len(tasks) > 1 and tasks[-1].odds <= SURE_TASK_ODDS):
+            return None
+        said = [prompt for prompt in since if not prompt.bare]
+        if len(said) > MAX_SURE_FOLLOW_UPS or any(each.odds >= SURE_FOLLOW_UP_ODDS or each.scraps for each in said):
+            return None
+        return None if any(prompt.commits for prompt in [tasks[-1], *since][:-1]) else tasks[-1]
 
     def claim(self, prompt: Prompt) -> float:
         """How much is lost without this prompt: it may have been a task after all, or have steered the work."""
@@ -166,6 +189,9 @@ def follow(conversation: Conversation, call: Call, step: int, edited: Container[
     if commits:
         for prompt in conversation.prompts:
             prompt.committed = prompt.edited
+        asked = (conversation.requests or [latest])[-1]
+        subject = clip(plain(commit_message(call.command).partition("\n")[0]), SUBJECT_CHARS)
+        asked.commits = [*asked.commits, subject][-MAX_COMMITS:]
     if done and call.note and call.kind is CallKind.PLAN:
         latest.plan, latest.approved = steps_of(call.note), True
     elif done and call.note and call.kind is CallKind.QUESTION:

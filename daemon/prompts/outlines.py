@@ -67,6 +67,12 @@ def gist(reply: str) -> str:
     return f"{clip(whole, OUTCOME_CHARS)} {question_answered(text, '', asked)}".rstrip()
 
 
+def ending(reply: str, limit: int) -> str:
+    """The end of the agent's message, from the start of a word. What is left to do usually stands there."""
+    whole = unmarked(reply)
+    return whole if len(whole) <= limit else f"…{whole[-limit:].split(' ', 1)[-1]}"
+
+
 def unmarked(text: str) -> str:
     """On one line, without the marks of emphasis and headings."""
     return plain(re.sub(r"\*\*|(?<!\S)#{1,4} |-{3,}", "", text)).strip("|- ")

@@ -86,4 +86,8 @@ class Components:
 def _lifecycle(session: Session, agent: Agent) -> LifecycleState:
     if agent.calls:
         return LifecycleState.ACTIVE if agent.calls > SETTLING_CALLS else LifecycleState.SPECIALIZING
-    return LifecycleState.CONFIGURING if session.goal_of(agent) else LifecycleState.CONCEPTION
+    return (
+        LifecycleState.CONFIGURING
+        if agent.goal or (not agent.id and session.digest.request)
+        else LifecycleState.CONCEPTION
+    )

@@ -62,8 +62,8 @@ class Intake:
         self._suspect = Path(core.home.suspect)
         self._first = True
         self._stale = False  # The entry in hand is from a listing made before the bell was last silenced.
-        self.ingest = Ingest()
         self.standby = Standby(core, self.inbox)
+        self.ingest = Ingest(self.standby.attend)
         core.store.attend_with(self.standby.attend)
 
     @property

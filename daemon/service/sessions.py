@@ -93,7 +93,7 @@ class Sessions:
             return session
         # The pointer is corrupt, or its session is gone.
         for summary in self.summaries(project):
-            if (summary.calls or summary.goal) and (session := self.session(summary.session_id)):
+            if (summary.calls or summary.goal or summary.requests) and (session := self.session(summary.session_id)):
                 self.mark_latest(session)
                 return session
         return None

@@ -1,5 +1,7 @@
 """What a path says of its file."""
 
+from collections.abc import Collection
+
 DOCUMENTS = (".md", ".mdx", ".mdc", ".markdown", ".rst", ".txt", ".adoc")
 
 
@@ -19,3 +21,8 @@ def is_code(path: str) -> bool:
 def is_inside(path: str) -> bool:
     """Whether a path of an event lies in its project."""
     return not path.startswith(("/", "~", "../"))
+
+
+def holds_any(path: str, files: Collection[str]) -> bool:
+    """Whether it is one of the files, or a folder with one. A folder ends in a slash, as git writes it."""
+    return path in files or (path.endswith("/") and any(file.startswith(path) for file in files))

@@ -106,7 +106,9 @@ def goal(text: tuple[str, ...], session_id: str | None, as_json: bool) -> None:
     if as_json:
         emit_json(report)
     else:
-        click.echo(plain(report["goal"], lines=True) or "No goal is known.")
+        asked = "".join(f"\n  {plain(text)}" for text in report["requests"])
+        unsure = f"No goal is sure. The latest requests, oldest first:{asked}" if asked else "No goal is known."
+        click.echo(plain(report["goal"], lines=True) or unsure)
 
 
 @click.command()

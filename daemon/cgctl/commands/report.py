@@ -77,7 +77,7 @@ def report(
 def _recent(everywhere: bool, since: float) -> tuple[str, ...]:
     """Those that were watched and did something, the latest first."""
     listed = send(requests.Sessions(everywhere=everywhere, limit=sys.maxsize, folder=here()["folder"]), PATIENCE)
-    busy = (each for each in listed if not each["learned"] and (each["calls"] or each["goal"]))
+    busy = (each for each in listed if not each["learned"] and (each["calls"] or each["goal"] or each["requests"]))
     names = tuple(each["session_id"] for each in busy if each["last_at"] >= since)
     if not names:
         when = " in the last seven days" if since else ""

@@ -18,6 +18,7 @@ from context_graph.daemon.cgctl.views.output import (
     plain,
     session_option,
 )
+from context_graph.daemon.cgctl.views.sessions import subject
 from context_graph.daemon.clients.known import DEFAULT
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
@@ -73,7 +74,9 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
 def _agent(agent: replies.Agent) -> None:
     _heading(f"Subagent {plain(agent['agent_id'])}" if agent["agent_id"] else "Main agent")
     status = paint(agent["status"], COLOURS.get(agent["status"]))
-    click.echo(f"  Goal: {clip(plain(agent['goal']), 200) or 'none known'}")
+    click.echo(
+        f"  {'Goal' if agent['goal'] else 'No sure goal'}: {clip(plain(subject(agent)), 400) or 'nothing asked'}"
+    )
     click.echo(
         f"  IC {agent['ic']:.2f} ({status}) after {agent['calls']} calls: "
         f"r {agent['r']:.2f}, strain {agent['strain']:.2f}"

@@ -11,7 +11,7 @@ from rich.text import Text
 from context_graph.daemon.cgctl.views.client_names import ANY_CLIENT
 from context_graph.daemon.cgctl.views.loop_outcomes import HEALTH_COLOURS, duration
 from context_graph.daemon.cgctl.views.output import COLOURS, ago, count, plain, sparkline
-from context_graph.daemon.cgctl.views.sessions import notes
+from context_graph.daemon.cgctl.views.sessions import notes, subject
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import DaemonDown, Refused, send
 from context_graph.daemon.identity import IdentityStatus
@@ -72,7 +72,7 @@ COLUMNS = (
     Column("NUDGES", "nudges", 0, 6, lambda row, _: Text(str(row["nudges"])), right=True),
     Column("SEEN", "last_at", 4, 4, lambda row, _: Text(ago(row["last_at"]).removesuffix(" ago")), right=True),
     Column("FINDINGS", "findings", 200, 31, _notes),
-    Column("GOAL", "goal", 0, 300, lambda row, _: Text(plain(row["goal"]))),
+    Column("GOAL", "goal", 0, 300, lambda row, _: Text(plain(subject(row)))),
 )
 
 
@@ -184,9 +184,9 @@ def _troubled_subagents(row: Row) -> list[Row]:
 def _second_line(row: Row) -> Text | None:
     """What a narrow terminal has no column for."""
     health = "" if row["health"] in (None, "CONSCIOUS") else f"loops {row['health']} · "
-    if not (health or row["goal"]):
+    if not (health or subject(row)):
         return None
-    return Text.assemble(" " * 10, (health, HEALTH_COLOURS.get(row["health"], "")), (plain(row["goal"]), "dim"))
+    return Text.assemble(" " * 10, (health, HEALTH_COLOURS.get(row["health"], "")), (plain(subject(row)), "dim"))
 
 
 def _has_trouble(agent: Row) -> bool:

@@ -19,11 +19,17 @@ def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
                 str(each["calls"]),
                 ago(each["last_at"]),
                 ", ".join([*notes(each), *_doings(each)]) or "-",
-                each["goal"] or "-",
+                subject(each) or "-",
             )
             for each in sessions
         ],
     )
+
+
+def subject(session: Mapping[str, Any]) -> str:
+    """The goal if it is sure. Otherwise the latest requests, the last of them first, since a narrow column cuts."""
+    quoted = ", after ".join(f'"{text}"' for text in reversed(session["requests"]))
+    return str(session["goal"]) or (quoted and f"asked {quoted}")
 
 
 def _doings(session: Mapping[str, Any]) -> list[str]:

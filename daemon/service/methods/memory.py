@@ -9,13 +9,15 @@ from context_graph.daemon.control import replies
 from context_graph.daemon.control.requests import Trigger
 from context_graph.daemon.engine import feedback
 from context_graph.daemon.engine.hints import recurring_traps
+from context_graph.daemon.engine.opening import handoff_from
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import Session, redactor_for
-from context_graph.daemon.engine.views import explain
+from context_graph.daemon.engine.views import explain, latest_requests
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.findings.watcher import observe
 from context_graph.daemon.ingest import workspace
+from context_graph.daemon.ingest.git import standing_of
 from context_graph.daemon.memory.digest import Digest, files_in_flight, set_goal
 from context_graph.daemon.memory.dreams import Phase
 from context_graph.daemon.memory.graph import describe
@@ -41,6 +43,10 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
     asker = session or Session("", *place)
     traps = recurring_traps(shared, asker, core.rule_cache.reading_for(asker).checked, core.clock.wall())
     facts = Facts(digest, shared.graph, shared.standing, staleness(digest.workspace, found), traps=traps)
+    if session and trigger == "startup":
+        standing = standing_of(place.project, session.ledger.edits, core.redact, core.store.database.attend)
+        facts.handoff = handoff_from(session, core.clock.wall(), standing)
+        facts.stale = facts.stale if facts.handoff.lines else []
     text = compose(facts, trigger, MAX_BRIEF_CHARS)
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
 
@@ -103,7 +109,7 @@ def goal(asking: Asking, text: str = "") -> replies.Goal:
         set_goal(session.digest, event.prompt)
         agent.reading = observe(agent.watch, event, core.sessions.project(session.project).lexicon)
         core.amend(session, feedback.give_up(agent, now, core.config.watch))
-    return {"session_id": session.id, "goal": session.digest.goal}
+    return {"session_id": session.id, "goal": session.digest.goal, "requests": latest_requests(session)}
 
 
 def recall(asking: Asking, query: str) -> replies.Recalled:

@@ -16,22 +16,22 @@ def test_a_session_that_starts_beside_another_hears_that_it_is_live(rig):
     (text,) = rig.play(p.session_start())
     assert "Another session is live in this project" in text
     assert "Fix the export." in text
-    assert "History" not in text
+    assert "last session" not in text
 
 
 def test_one_that_has_ended_or_long_been_silent_is_history(rig):
     other_at_work(rig)
-    assert "History" in rig.play(p.session_start(), gap=3600)[0]
+    assert "last session" in rig.play(p.session_start(), gap=3600)[0]
     rig.play(p.edit("export.py", "b", "c", **OTHER), p.session_end(**OTHER))
-    assert "History" in rig.play(p.session_start(session_id="third"))[0]
+    assert "last session" in rig.play(p.session_start(session_id="third"))[0]
 
 
 def test_a_live_one_is_named_beside_the_history_of_a_later_one(rig):
     other_at_work(rig)
     rig.play(p.session_start(), p.prompt("Add a footer."), p.edit("footer.py", "a", "b"), p.session_end())
     (text,) = rig.play(p.session_start(session_id="third"))
-    assert "Add a footer." in text.partition("History")[2]
-    assert 'another session:\n- "Fix the export.", editing export.py' in text
+    assert "Add a footer." in text.partition("last session")[2]
+    assert 'project:\n- its latest request is "Fix the export."; it has edited export.py' in text
 
 
 def test_an_edit_over_the_others_change_is_told_once_to_agent_and_user(rig):

@@ -156,7 +156,7 @@ def test_what_may_do_harm_reaches_no_later_session(rig, harm):
     visit(rig, "one", *first)
     later = [p.session_start(), p.prompt("Add carts."), *(again | {"tool_use_id": f"t{n}"} for n in range(4))]
     opening, _, *told = rig.play(*(payload | {"session_id": "two"} for payload in later))
-    assert harm not in opening.replace("Files edited, latest first: tsconfig.json", "")
+    assert harm not in opening.replace("no commit seen afterwards: tsconfig.json", "")
     assert not any(harm in text for text in told if "also gave" in text or "went away" in text)
     memories = rig.ask("recall", query=harm)["memories"]
     assert {memory["kind"] for memory in memories} <= {"failed_in"}

@@ -138,10 +138,10 @@ def test_what_was_stored_is_judged_when_it_is_told():
     strengthen(graph, [*traces, Trace(Relation.WORKS, wipe, times=3)], "old")
     digest = Digest(commands={"a": Runs("mix x", error="failed", instead=wipe), "b": Runs(wipe, works=True)})
     assert (recall_failure(graph, Digest(), FAILURE), search(graph, "ecto")) == ("", [])
-    assert "ecto" not in brief(digest, graph, "startup") + brief(digest, graph, "manual")
+    assert "ecto" not in brief(digest, graph, "manual")
 
 
 def test_a_session_is_reminded_of_its_own_commands():
     digest = digest_of(p.events(p.bash("./import.py --all"), p.bash("make docs")))
     assert "`./import.py --all`" in brief(digest, Graph(), "compact")
-    assert "Commands that worked: `make docs`" in brief(digest, Graph(), "startup").splitlines()
+    assert "Commands that work: `make docs`" in brief(digest, Graph(), "manual").splitlines()
