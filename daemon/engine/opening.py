@@ -86,10 +86,11 @@ def on_start(context: StepContext) -> None:
             digest, context.repository.graph, context.repository.standing, stale, traps=hints.traps_to_tell(context)
         )
         others = hints.others_at_work(context) if source in ("startup", "resume") else []
-        facts.beside = [other.digest for other in others]
         if previous and source == "startup":
             facts.handoff = _handoff(context, previous, others)
             facts.stale = stale if facts.handoff and facts.handoff.digest is digest and facts.handoff.lines else []
+        handed = facts.handoff and facts.handoff.digest
+        facts.beside = [other.digest for other in others if other.digest is not handed]
         text = compose(facts, source, MAX_BRIEF_CHARS - len(summary) - 2)
         context.effects.context = f"{summary}\n\n{text}".strip()
     if event.workspace and source == "startup":
@@ -104,14 +105,15 @@ def handoff_from(session: Session, now: float, standing: Standing | None) -> Han
 
 
 def _handoff(context: StepContext, previous: Session, live: list[Session]) -> Handoff | None:
-    """A live session hands nothing over. A question that was asked since does not hide what git shows unfinished."""
+    """A question that was asked since does not hide what git shows to be unfinished."""
     now, standing = context.event.at, context.event.workspace.standing if context.event.workspace else None
     if not previous.ledger.edits and standing and standing.count:
         recent = islice(context.world.active(context.session.project), _SESSIONS_BACK)
         worked = next((each for each in recent if each.ledger.edits), None)
         if worked and worked not in live and (earlier := handoff_from(worked, now, standing)).has_uncommitted:
             return replace(earlier, is_last=False)
-    return None if previous in live else handoff_from(previous, now, standing)
+    handoff = replace(handoff_from(previous, now, standing), is_live=previous in live)
+    return None if handoff.is_live and handoff.is_finished else handoff
 
 
 def _bridge(context: StepContext, previous: Session) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from context_graph.daemon.calls.facts import Gate
 from context_graph.daemon.events.event import Standing
-from context_graph.daemon.ledger.ledger import Ledger
+from context_graph.daemon.ledger.ledger import Ledger, Run
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.messages import requests
 from context_graph.daemon.prompts.conversation import Conversation, Prompt
@@ -23,6 +23,7 @@ class Handoff:
     age: float  # Seconds since its last event.
     standing: Standing | None = None  # Without git's word, the record has to do.
     is_last: bool = True  # Otherwise later sessions have edited nothing.
+    is_live: bool = False
 
     @property
     def has_uncommitted(self) -> bool:
@@ -41,6 +42,8 @@ class Handoff:
         """Empty if the session was asked nothing and changed nothing."""
         if not (self.digest.request or self.ledger.edits):
             return ""
+        if self.is_live:
+            return "Another session is live in this project, and may go on changing its files. Its task is its own."
         which = f"last session {'in' if self.is_last else 'that edited'} this project"
         if not self.is_finished:
             return f"The {which} stopped here, {_ago(self.age)}. This is background, not a task to resume."
@@ -106,10 +109,7 @@ class Handoff:
         if not ledger.edited or not runs:
             return "No check was seen after the last edit." if ledger.edited > ledger.unseen else ""
         telling = sorted(runs.values(), key=lambda run: (not run.error, -run.step))[:MAX_CHECKS]
-        said = [
-            f"{code(run.command, 80)} {f'failed with {quote(run.error, 100)}' if run.error else 'passed'}"
-            for run in sorted(telling, key=lambda run: run.step)
-        ]
+        said = [f"{code(run.command, 80)} {_result(run)}" for run in sorted(telling, key=lambda run: run.step)]
         return f"After the last edit, {', and '.join(said)}."
 
 
@@ -120,6 +120,13 @@ def _open(conversation: Conversation) -> list[Prompt]:
         settled = prompt.committed or (prompt.commits and not prompt.edited)
         still = [] if settled else [prompt] if prompt.commits else [*still, prompt]
     return [prompt for prompt in still if prompt.number >= conversation.scrapped_at]
+
+
+def _result(run: Run) -> str:
+    """A filter hides the exit code, so only counts can then show a pass."""
+    if run.error:
+        return f"failed with {quote(run.error, 100)}"
+    return "showed no error" if "|" in run.command and not run.check else "passed"
 
 
 def _files(paths: list[str], count: int) -> str:

@@ -17,6 +17,7 @@ from context_graph.daemon.messages.handoff import Handoff
 from context_graph.daemon.rules.english.typed import normal
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.work import Work
+from context_graph.daemon.text.paths import is_inside
 from context_graph.daemon.text.quoting import code, plain, quote
 
 RECENT = 10  # Calls.
@@ -161,11 +162,12 @@ def _proven(facts: Facts) -> list[str]:
 
 
 def _beside(facts: Facts) -> list[str]:
-    return [
-        (f"its latest request is {quote(digest.request, 160)}" if digest.request else "no request is known")
-        + (f"; it has edited {_paths(list(digest.edited))}" if digest.edited else "")
-        for digest in facts.beside
-    ]
+    told = []
+    for digest in facts.beside:
+        asked, edited = digest.goal or digest.request, [*filter(is_inside, digest.edited)]
+        said = [asked and f"it was asked {quote(asked, 160)}", f"it has edited {_paths(edited)}" if edited else ""]
+        told.append("; ".join(filter(None, said)))
+    return [*filter(None, told)]
 
 
 def _requests(facts: Facts, beside_goal: bool) -> list[str]:

@@ -18,7 +18,8 @@ _SUBHEADING = lazy(r"(?m)^### +(.+)")
 _NUMBERED = lazy(r"(?m)^(\d{1,2}[.)] .+)")
 _BULLET = lazy(r"(?m)^[-*] +(.+)")
 _OPTION = lazy(r"(?m)^[#*|\- ]{0,8}(?:\w{4,12} )?#?(\d{1,2}|[A-Da-d])\*{0,2}(?:[.:)]| [|—–-])(?!\d).+")
-_CHOICE = lazy(r"(?<![A-Za-z\d.'’-])(?:\d{1,2}|[A-Db-d]|^a(?=\W*$))(?![A-Za-z\d'’]|\.\d)")
+# After "all", a number is a count.
+_CHOICE = lazy(r"(?<![A-Za-z\d.'’-])(?<!all )(?:\d{1,2}|[A-Db-d]|^a(?=\W*$))(?![A-Za-z\d'’]|\.\d)")
 _QUESTION = lazy(r"[?？؟]")
 _SENTENCE_END = lazy(r"[.!] |[。！\n]")
 

@@ -7,6 +7,7 @@ The model also learns from prompts.tsv, which holds model-written and model-labe
 splices: a session's first turn put into the middle of another session of its repository is a new task for certain.
 
 goal   Turns after which the reader's task is the latest prompt labelled `task`, or a complaint about it.
+named  Turns after which it is sure enough to name a goal; then those of them in which the goal is right.
 tasks  Prompts labelled `task`, other than a session's first, that it took for one; then follow-ups that it did.
 again  Prompts labelled `again` that it took for that; then tasks and follow-ups that it did.
 """
@@ -214,7 +215,10 @@ def judge(model, sessions, tally):
                 current = [turn.text[:80]] * (turn.label == "task")
             elif current and turn.label != "follow-up":
                 current.append(turn.text[:80])
+            named = conversation.goal
             figures = {
+                "named": (current, named),
+                "named rightly": (current and named, named and named.text[:80] in current),
                 "goal": (current, any(task.text[:80] in current for task in conversation.tasks[-1:])),
                 "tasks": (at and turn.label == "task", prompt.kind == "task"),
                 "false tasks": (turn.label == "follow-up", prompt.kind == "task"),

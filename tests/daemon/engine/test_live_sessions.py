@@ -31,7 +31,7 @@ def test_a_live_one_is_named_beside_the_history_of_a_later_one(rig):
     rig.play(p.session_start(), p.prompt("Add a footer."), p.edit("footer.py", "a", "b"), p.session_end())
     (text,) = rig.play(p.session_start(session_id="third"))
     assert "Add a footer." in text.partition("last session")[2]
-    assert 'project:\n- its latest request is "Fix the export."; it has edited export.py' in text
+    assert 'project:\n- it was asked "Fix the export."; it has edited export.py' in text
 
 
 def test_an_edit_over_the_others_change_is_told_once_to_agent_and_user(rig):
