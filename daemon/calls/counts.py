@@ -9,6 +9,8 @@ from typing import Literal
 from context_graph.daemon.events.event import Check
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.programs import reports
+from context_graph.daemon.shell.programs.purposes import work_named
+from context_graph.daemon.shell.work import Work
 
 # A summary stands at the end of the output.
 TAIL = 2500
@@ -56,14 +58,44 @@ def gave_up(output: str) -> bool:
     return bool(_finder("GAVE_UP").search("\n" + output[-TAIL:]))
 
 
-def _totals(tail: str) -> Check | None:
+def failing_work(output: str) -> Work | None:
+    """Whether the totals that count failures are a test runner's, or only those of linters and compilers."""
+    failing = {tools: counts for tools, counts in _by_tool(_tail(output)).items() if counts["failed"]}
+    if any(counts["passed"] or counts["total"] or _work_of(tools) is Work.TEST for tools, counts in failing.items()):
+        return Work.TEST
+    works = {*map(_work_of, failing)}
+    return Work.LINT if works and None not in works else None
+
+
+def counts_no_test(output: str) -> bool:
+    """Whether all the totals are a test runner's, and zero. The output must be whole."""
+    by_tool = _by_tool(_tail(output)) if len(output) < TAIL else {}
+    return bool(by_tool) and all(
+        _work_of(tools) in (None, Work.TEST) and not counts.total() for tools, counts in by_tool.items()
+    )
+
+
+def _work_of(tools: str) -> Work | None:
+    """By the first tool that a row names."""
+    return work_named(re.split(r"[ ,']", tools.lower())[0])
+
+
+def _tail(output: str) -> str:
+    return "\n" + output.replace("\r", "")[-TAIL:]
+
+
+def _by_tool(tail: str) -> dict[str, Counter[str]]:
     by_tool: dict[str, Counter[str]] = {}
     for line in _finder("TOTALS").findall(tail):
         tools, found = next((tools, found) for tools, row in _rows().items() if (found := row.match(line)))
         if tools in reports.CUMULATIVE or tools not in by_tool:
             by_tool[tools] = Counter()
         by_tool[tools].update({name: int(number or 0) for name, number in found.groupdict().items()} or _tally(line))
-    if by_tool:
+    return by_tool
+
+
+def _totals(tail: str) -> Check | None:
+    if by_tool := _by_tool(tail):
         counts = sum(by_tool.values(), Counter[str]())
         return Check(max(counts["passed"], counts["total"] - counts["failed"]), counts["failed"])
     if scores := _SCORE.findall(tail):

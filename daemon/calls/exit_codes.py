@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from context_graph.daemon.calls.counts import failing_work
 from context_graph.daemon.calls.footprint import ASKERS, runs
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import Line, Path
@@ -147,9 +148,12 @@ def _suspects(line: Line) -> list[int]:
 
 def _culprit(line: Line, output: str, refusals: list[str], checked: bool) -> int | None:
     suspects = {index: line.programs[index] for index in _suspects(line)}
+    counted = failing_work(output) if checked else None
     tests: tuple[Callable[[Program], bool], ...] = (
         lambda program: not runs(program) and program.name != "git" and _spoke(program, output),
         lambda program: any(_is_refused(text, refusals) for text in program.argv) if refusals else False,
+        lambda program: program.work is counted,
+        lambda program: counted is Work.LINT and program.work is Work.BUILD,
         lambda program: checked and program.work in CHECKS,
         lambda program: runs(program) and not checked and program.work not in (Work.CHORE, Work.FORMAT),
         lambda program: program.work not in (Work.LOOK, Work.EDIT) and not checked,

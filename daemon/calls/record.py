@@ -3,7 +3,8 @@
 from collections.abc import Collection
 
 from context_graph.daemon.calls import failures
-from context_graph.daemon.calls.counts import count_checks, gave_up
+from context_graph.daemon.calls.blame import blamed
+from context_graph.daemon.calls.counts import count_checks, counts_no_test, gave_up
 from context_graph.daemon.calls.exit_codes import (
     echoed_failure,
     expected_failure,
@@ -89,10 +90,13 @@ def judge_output(
         call.outcome, call.failure = Outcome.FAILED, failures.reason_in(output, target)
     elif failed or shown:
         call.outcome, call.failure = Outcome.FAILED, failures.failure_in(output, errors, call.command, code)
+        call.blamed = blamed(call, line, output, failed, code)
     elif may_wait and failures.hints_at_waiting(output):
         call.polls = True
     else:
         call.reports_success = call.runs and failures.reports_success(output)
+        if call.check and not (call.check.passed or call.hides_exit_code) and Work.TEST in line.works:
+            call.ran_no_test = counts_no_test(output)
 
 
 def _shows_failure(call: Call, line: Line, output: str, errors: list[str]) -> bool:

@@ -4,10 +4,9 @@ from collections.abc import Callable
 from enum import StrEnum
 from typing import NamedTuple, Self
 
-from context_graph.daemon.findings import cycle, not_rerun, repeat, revert, same_failure, unfounded_claim
+from context_graph.daemon.findings import cycle, repeat, revert, same_failure
 from context_graph.daemon.findings.history import History
 from context_graph.daemon.findings.signs import Sign
-from context_graph.daemon.ledger.ledger import Ledger
 
 
 class InCalls(NamedTuple):
@@ -17,16 +16,10 @@ class InCalls(NamedTuple):
     detectors: tuple[Callable[[History], Sign | None], ...]  # The first that speaks gives the evidence.
 
 
-class AtTurnEnd(NamedTuple):
-    """A fact that is worth one more turn. It is said once, and moves no number."""
-
-    find: Callable[[Ledger, str], str]  # From the ledger and the agent's last message, the evidence or "".
-
-
 class Kind(StrEnum):
     """Of those that hold at once, the earlier row is told first. A row with no finder names what raises it."""
 
-    finder: InCalls | AtTurnEnd | None
+    finder: InCalls | None
 
     REVERT = "revert", InCalls("edits_that_stay", revert.DETECTORS)
     CYCLE = "cycle", InCalls("freedom_from_cycles", cycle.DETECTORS)
@@ -35,19 +28,18 @@ class Kind(StrEnum):
     DRIFT = "drift"  # findings/drift/goal.py
     WAITING = "waiting"  # findings/waiting.py. It is shown, and is no trouble.
     STILL_BROKEN = "still_broken"  # engine/complaints.py. It outlives prompts.
-    UNFOUNDED_CLAIM = "unfounded_claim", AtTurnEnd(unfounded_claim.find)
-    NOT_RERUN = "not_rerun", AtTurnEnd(not_rerun.find)
+    UNFOUNDED_CLAIM = "unfounded_claim"  # engine/turn_end.py
+    NOT_RERUN = "not_rerun"  # engine/turn_end.py. It is shown, and nobody is told.
     SKIPPED_TEST = "skipped_test"  # findings/skipped_test.py. Only the user is told.
     RULE = "rule"  # engine/denials.py
     REMINDER = "reminder"  # engine/hints.py. A rule of the user's, quoted at its moment.
     TRAP = "trap"  # engine/hints.py
     OVERLAP = "overlap"  # engine/hints.py. Another live session has changed the file.
 
-    def __new__(cls, name: str, finder: InCalls | AtTurnEnd | None = None) -> Self:
+    def __new__(cls, name: str, finder: InCalls | None = None) -> Self:
         kind = str.__new__(cls, name)
         kind._value_, kind.finder = name, finder
         return kind
 
 
 IN_CALLS = {kind: kind.finder for kind in Kind if isinstance(kind.finder, InCalls)}
-AT_TURN_END = {kind: kind.finder for kind in Kind if isinstance(kind.finder, AtTurnEnd)}

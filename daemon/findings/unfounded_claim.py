@@ -1,61 +1,150 @@
-"""The finding `unfounded_claim`: the last message says that checks pass, and no run bears that out."""
+"""The finding `unfounded_claim`: the last message says what the ledger contradicts.
+
+Whatever may have happened out of our sight is taken to bear the message out.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from context_graph.daemon.findings.claims import Claim, admits_failure, admits_no_run, claims_in
 from context_graph.daemon.ledger.ledger import Ledger, Run
-from context_graph.daemon.shell.work import Work
+from context_graph.daemon.shell.work import CHECKS, Work
+from context_graph.daemon.text.paths import is_code
 from context_graph.daemon.text.quoting import code, file_names, quote, sentence
 
 
-def find(ledger: Ledger, message: str) -> str:
-    for claim in claims_in(message):
-        runs = [run for work, run in ledger.latest.items() if work in claim.works]
-        last = max(runs, key=lambda run: run.step, default=None)
-        if last and last.step > ledger.prompted:
-            if _belies(ledger, last, claim) and not admits_failure(message):
-                return _evidence(ledger, claim, last)
-        elif _none_was_made(ledger, claim) and not admits_no_run(message):
-            return _evidence(ledger, claim, last)
-    return ""
+class Contradiction(NamedTuple):
+    evidence: str
+    works: frozenset[Work]  # What the agent would have to do to make its words true,
+    command: str = ""  # and by which command, if that is known.
 
 
-def _belies(ledger: Ledger, last: Run, claim: Claim) -> bool:
-    if not last.error or ledger.unseen > last.step:
+def find(ledger: Ledger, message: str) -> Iterator[Contradiction]:
+    claims = claims_in(message)
+    claimed = frozenset(work for claim in claims for work in claim.works)
+    for claim in claims:
+        if claim.works <= CHECKS:
+            failed = _failed_check(ledger, claim, claimed)
+            found = failed or _empty_run(ledger, claim) or _no_run(ledger, claim)
+        else:
+            found = _undone(ledger, claim)
+        if found and not admits_failure(message) and not admits_no_run(message):
+            said = sentence(f"The last message says {quote(claim.sentence, 120)}")
+            yield found._replace(evidence=f"{said} {found.evidence}")
+
+
+def _failed_check(ledger: Ledger, claim: Claim, claimed: frozenset[Work]) -> Contradiction | None:
+    """A failure in this turn, which no other run can have made good."""
+    runs = [run for run in ledger.runs if run.step > ledger.prompted]
+    if claim.count and any(run.check and run.check.passed == claim.count and not run.error for run in runs):
+        return None
+    for run in reversed(runs):
+        # Of several checks on one line, we may know only that one failed. Then all must be said to pass.
+        if not (claimed.issuperset(run.blamed) and _is_meant(run, claim)) or _is_overtaken(ledger, run):
+            continue
+        others = [
+            other
+            for other in runs
+            if other is not run and not set(run.blamed).isdisjoint({*other.reach.may} - {*other.blamed})
+        ]
+        later = [other for other in others if other.step > run.step]
+        if any(not (claim.whole and _spares(other, run, ledger)) for other in later):
+            continue
+        if earlier := [other.step for other in others if other.step < run.step]:
+            # Code is broken on purpose to see a test fail, and then put back. Or another suite has passed on this code.
+            if ledger.edited >= run.step or (max(earlier) >= ledger.edited and not (claim.whole and _counts(run))):
+                continue
+        if later:
+            rest = f"The later run, {code(later[-1].command, 80)}, took only a part of the tests."
+        elif since := [path for path in ledger.edited_after(run.step) if is_code(path)]:
+            rest = f"Edited since, with no run: {file_names(since)}."
+        else:
+            rest = "It was not run again."
+        which = "A check in this turn" if later else "The last such check"
+        return Contradiction(f"{_failure(which, run)} {rest}", claim.works, run.command)
+    return None
+
+
+def _is_meant(run: Run, claim: Claim) -> bool:
+    if claim.works.isdisjoint(run.blamed) or claim.tool not in run.command:
         return False
-    counted = bool(last.check and last.check.failed)
-    if last.check and last.check.passed and (claim.partial or not counted):
+    if claim.works == {Work.LINT} and claim.types != run.reach.types:
         return False
-    # Of several checks on one line, the one that failed may not be the one that is meant.
-    if not claim.works.issuperset(last.works) and not (counted and Work.TEST in claim.works):
+    passed, failed = (run.check.passed, run.check.failed) if run.check else (0, 0)
+    return claim.count in (0, passed, passed + failed)
+
+
+def _is_overtaken(ledger: Ledger, run: Run) -> bool:
+    mended = Work.LINT in run.blamed and ledger.formatted >= run.step
+    return mended or ledger.unseen > run.step or ledger.revised >= run.step
+
+
+def _spares(later: Run, failed: Run, ledger: Ledger) -> bool:
+    """Whether a run is sure to have left out a test that failed."""
+    if not (_counts(failed) and failed.check and later.check):
         return False
-    passed = max((run.step for work, run in ledger.passed.items() if work in claim.works), default=0)
-    if passed <= ledger.prompted:
-        return True
-    # Code is broken on purpose to see a test fail, and then put back. Or another suite has passed on this code.
-    restored = max(ledger.edited, ledger.revised) >= last.step
-    return not restored and (passed < ledger.edited or (claim.whole and counted))
+    if later.reach.leaves_out and not failed.reach.leaves_out:
+        return later.check.passed < failed.check.passed + failed.check.failed and ledger.edited < failed.step
+    files = later.reach.files
+    return bool(files and failed.named) and set(files).isdisjoint(failed.named)
 
 
-def _none_was_made(ledger: Ledger, claim: Claim) -> bool:
-    if not ledger.recent:
-        return ledger.edited > 0 and not (ledger.latest or ledger.unseen)
-    # A linter runs no tests, but a target called "build" or "test" may run anything.
-    others = [run for work, run in ledger.latest.items() if work is not Work.LINT or Work.TEST not in claim.works]
-    return max([ledger.unseen, *(run.step for run in others)]) <= ledger.prompted
+def _counts(run: Run) -> bool:
+    return run.blamed == [Work.TEST] and bool(run.check and run.check.failed)
 
 
-def _evidence(ledger: Ledger, claim: Claim, last: Run | None) -> str:
-    """`last` is of the kind that is claimed. If it passed, that was before this prompt's edits."""
-    said = sentence(f"The last message says {quote(claim.sentence, 120)}")
-    if last and last.error:
-        # Of several checks on one line, the error may be a mere log line of one that passed.
-        error = f": {quote(last.error, 140)}" if len(last.works) == 1 else ""
-        fact = sentence(f"The last such check, {code(last.command, 80)}, failed{error}")
-        since = ledger.edited_after(max(last.step, ledger.checked))
-        return f"{said} {fact} " + (
-            f"Edited since, with no run: {file_names(since)}." if since else "It was not run again."
-        )
+def _failure(which: str, run: Run) -> str:
+    """Among the output of tests, a line that looks like the error may be the log of one that passed."""
+    if run.check and _counts(run) and run.check.passed:
+        how = f": its output counts {run.check.failed} failed and {run.check.passed} passed"
+    else:
+        how = f": {quote(run.error, 140)}" if len(run.works) == 1 and not (run.check and run.check.passed) else ""
+    return sentence(f"{which}, {code(run.command, 80)}, failed{how}")
+
+
+def _empty_run(ledger: Ledger, claim: Claim) -> Contradiction | None:
+    runs = [run for run in ledger.runs if run.step > ledger.prompted and Work.TEST in run.reach.may]
+    if claim.works != {Work.TEST} or not (runs and ledger.recent) or ledger.unseen > ledger.prompted:
+        return None
+    if not all(run.empty for run in runs):
+        return None
+    fact = f"The last test run, {code(runs[-1].command, 80)}, ran no test, by its own count."
+    return Contradiction(fact, claim.works, runs[-1].command)
+
+
+def _no_run(ledger: Ledger, claim: Claim) -> Contradiction | None:
+    """Code was written in this turn, and nothing that could be such a check has run since."""
+    written = [path for path in ledger.recent if ledger.edits[path].typed]
+    if not written:
+        return None
+    edited = max(ledger.edits[path].last for path in written)
+    last = max((run for run in ledger.runs if not claim.works.isdisjoint(run.works)), key=_step, default=None)
+    since = last.step if last and last.step > ledger.prompted else ledger.prompted
+    # A commit's hooks may check in silence. After a run in this turn, any check shows that the rest was tidying.
+    hidden = max(ledger.unseen, ledger.revised, *ledger.gates.values(), *map(_step, ledger.refusals.values()), 0)
+    ran = [run for run in ledger.runs if since > ledger.prompted or not claim.works.isdisjoint(run.reach.may)]
+    if hidden > since or any(run.step > since or run.step >= edited for run in ran):
+        return None
     kind = "test run" if claim.works == {Work.TEST} else "such check"
-    if last is None:
-        return f"{said} No {kind} was seen in this session's tool calls."
-    edited = file_names(ledger.recent)
-    return f"{said} No {kind} was seen since the edits to {edited}. The last was {code(last.command, 80)}."
+    files = file_names([path for path in written if ledger.edits[path].last > since])
+    before = f" The last was {code(last.command, 80)}." if last else ""
+    fact = f"No {kind} was seen since the edits to {files}.{before}"
+    return Contradiction(fact, claim.works, last.command if last else "")
+
+
+def _step(run: Run) -> int:
+    return run.step
+
+
+def _undone(ledger: Ledger, claim: Claim) -> Contradiction | None:
+    """A commit or a push that failed in this turn, or that the session never tried."""
+    [work] = claim.works
+    tried, command = ledger.tried.get(work, 0), f"git {work}"
+    refusal = ledger.refusals.get(work)
+    if refusal and refusal.step > ledger.prompted >= tried and max(ledger.unseen, ledger.revised) <= refusal.step:
+        fact = sentence(f"The last {work} in this turn failed: {quote(refusal.error, 140)}")
+        return Contradiction(f"{fact} No other was seen since.", claim.works, refusal.command)
+    written = any(ledger.edits[path].typed for path in ledger.recent)
+    if written and not (tried or refusal or ledger.unseen or ledger.revised):
+        return Contradiction(f"No `{command}` was seen in this session's tool calls.", claim.works, command)
+    return None

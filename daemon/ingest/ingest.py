@@ -18,6 +18,7 @@ from context_graph.daemon.engine.state import Session, World, redactor_for
 from context_graph.daemon.engine.step import lacks_goal
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.ingest import workspace
+from context_graph.daemon.ingest.idle_writes import drop_idle_writes
 from context_graph.daemon.ingest.recorded_calls import Recordings
 from context_graph.daemon.ingest.turns import Turns
 from context_graph.daemon.memory.digest import files_in_flight
@@ -183,6 +184,8 @@ def _survey(world: World, request: Request, heading: Heading, redact: Redactor) 
     if event.call:
         workspace.bring_home(event.call, event.project)
         event.workspace = workspace.survey(event.project, event.call.writes + event.call.reads, redact)
+        if not request.late:  # In a backlog, the disk shows what later calls did.
+            drop_idle_writes(event, world.session(event.session_id))
     elif event.name == Occasion.START:
         if event.source == "fork" and heading.idle is not None:
             request.parent = world.last_responding_at(event.project, event.at - heading.idle)

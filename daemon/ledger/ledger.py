@@ -3,7 +3,7 @@
 import shlex
 from functools import lru_cache
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from context_graph.daemon.bounded import note
 from context_graph.daemon.calls.facts import Act, Facts, Gate, facts_of
@@ -11,7 +11,9 @@ from context_graph.daemon.events.event import Call, Check, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.lazy import lazy
+from context_graph.daemon.ledger.reach import MAX_FILES, Reach, is_test_file, reach_of
 from context_graph.daemon.ledger.reproduction import Reproduction, reproduction_in
+from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import one_line
 from context_graph.daemon.text.paths import is_code, is_document, is_inside
@@ -20,6 +22,7 @@ from context_graph.daemon.text.terms import terms_of
 MAX_EDITS, MAX_TASKS, PATH_CHARS = 50, 60, 160
 STYLE_KINDS = frozenset({"lint", "format", "types"})
 MAX_COMMANDS, COMMAND_CHARS = 30, 200
+MAX_RUNS = 12
 
 _OPAQUE = (CallKind.DELEGATE, CallKind.EXTENSION, CallKind.FETCH)
 _REPORTS = lazy(r"\b(?:gh|glab) |\.(?:log|output|out|xml|tap)\b|/tmp/")
@@ -34,6 +37,10 @@ class Run(Struct, omit_defaults=True):
     check: Check | None = None
     works: list[Work] = []
     asked: int = 0  # The digest of its input.
+    reach: Reach = field(default_factory=Reach)
+    blamed: list[Work] = []  # One of these is sure to have failed. Whatever else it may have run may have passed.
+    named: list[str] = []  # The files of tests that its failure names.
+    empty: bool = False  # It ran no test.
 
 
 class Edit(Struct, array_like=True, gc=False):
@@ -60,6 +67,10 @@ class Ledger(Struct, omit_defaults=True):
     delegated: int = 0
     passed: dict[Work, Run] = {}  # The last check of each kind that passed.
     latest: dict[Work, Run] = {}  # The last check of each kind, however it went.
+    runs: list[Run] = []  # The latest checks, oldest first.
+    formatted: int = 0  # When a formatter last ran.
+    tried: dict[Work, int] = {}  # When a commit and a push may last have gone through.
+    refusals: dict[Work, Run] = {}  # The last of each that surely did not.
     reproduction: Reproduction | None = None
     extended: bool = False  # The turn has been extended since the latest prompt.
 
@@ -110,8 +121,11 @@ class Ledger(Struct, omit_defaults=True):
             self.reproduction.ran, self.reproduction.failed = self.step, call.failure is not None
         if _may_hide_checks(call):
             self.unseen = self.step
+        self._note_deeds(call, at)
         if call.outcome is Outcome.REFUSED:
             return
+        if Work.FORMAT in call.works:
+            self.formatted = self.step
         if call.kind is CallKind.DELEGATE:
             self.delegated = self.step
         if Work.REVISE in call.works:
@@ -127,7 +141,14 @@ class Ledger(Struct, omit_defaults=True):
         if facts:
             self._note_runs(facts, call)
         if call.verifies and call.outcome is not Outcome.PENDING:
-            self._note_check(run_of(call, at, self.step))
+            self._note_check(run_of(call, at, self.step), call, facts)
+
+    def _note_deeds(self, call: Call, at: float) -> None:
+        for work in (Work.COMMIT, Work.PUSH):
+            if work in call.blamed or (work in call.works and Work.COMMIT in call.blamed):
+                self.refusals[work] = run_of(call, at, self.step)
+            elif work in call.works or (call.failure and call.command and work in read_line(call.command).works):
+                self.tried[work] = self.step
 
     def _note_edit(self, path: str, typed: bool) -> None:
         first = self.edits[path].typed if path in self.edits else 0
@@ -156,7 +177,18 @@ class Ledger(Struct, omit_defaults=True):
         if facts.branch != self.branch:
             self.branch = facts.branch if went_well else ""
 
-    def _note_check(self, run: Run) -> None:
+    def _note_check(self, run: Run, call: Call, facts: Facts | None) -> None:
+        run.reach, run.empty = reach_of(call.command), call.ran_no_test
+        # What fails in a scratch folder or on another machine need not be the project's code.
+        places = [each for each in facts.runs if each.tasks] if facts else []
+        if all(each.folder is not None and is_inside(each.folder) and not each.elsewhere for each in places):
+            run.blamed = [work for work in call.blamed if work in CHECKS]
+        if run.blamed == [Work.TEST]:
+            named = [*filter(is_test_file, call.result_terms.files)]
+            run.named = named if len(named) <= MAX_FILES else []
+        if len(self.runs) >= MAX_RUNS:  # What is forgotten is out of sight.
+            self.unseen = max(self.unseen, self.runs.pop(0).step)
+        self.runs.append(run)
         self.latest.update(dict.fromkeys(run.works, run))
         if not run.error:
             self.passed.update(dict.fromkeys(run.works, run))
