@@ -39,11 +39,12 @@ def _note_missing_rerun(context: StepContext) -> None:
     """For `why` alone. The agent often cannot run the user's command, or must not, and the record does not say so."""
     session = context.session
     evidence = not_rerun.find(session.ledger, context.event.message)
-    if evidence and not context.is_muted(Kind.NOT_RERUN) and context.event.source != BACKGROUND:
-        if all(noted.text != evidence for noted in session.said.interventions):
-            name = f"{session.id}#{session.steps}-unsent"
-            interventions.record(context, name, Response.EXTENSION, evidence, [Kind.NOT_RERUN], loop_id=name)
-            context.effects.intervention = None
+    if not evidence or context.is_muted(Kind.NOT_RERUN) or context.event.source == BACKGROUND:
+        return
+    if all(noted.text != evidence for noted in session.said.interventions):
+        name = f"{session.id}#{session.steps}-unsent"
+        interventions.record(context, name, Response.EXTENSION, evidence, [Kind.NOT_RERUN], loop_id=name)
+        context.effects.intervention = None
 
 
 def _tell_of_skips(context: StepContext) -> None:

@@ -33,10 +33,12 @@ _UNQUALIFIED = lazy(
 _WHOLE = lazy(r"\b(?:all|every\w*|full|whole|entire|complete)\b")
 _NUMBER = lazy(r"(?<![\w.])\d{1,6}(?![\w.])")
 _DEED = lazy(
-    r"(?:^|[,:] |\b(?:and|then|i|i['’]ve|i have|been|changes (?:are|were)|everything is|all) )(?:now |also )?"
-    r"(?P<verb>committed|pushed)"
-    r"(?=\s*(?:$|[^\w\s])| (?:and|as|it|them|successfully|everything|to|on|(?:the|all|my) (?:changes?|fix|branch))\b)"
+    r"(?:^|[,:] |\b(?:and|then|i|i['’]ve|i have|changes|all) )(?:now |also )?(?P<verb>committed|pushed)"
+    r"(?=\W*$|[,.:!] | (?:as|successfully|and pushed|(?:it|them|everything|(?:the|all|my) (?:changes?|fix|branch))"
+    r"(?=\W*$|, | as | and )|(?:to|on) (?:the )?(?:origin|main|master|remote|branch))\b)"
 )
+_WORK_DONE = lazy(r"\b(?:changes|everything|fix|work) (?:is|are|was|were|ha(?:s|ve) been)\b")
+_PASSIVE = lazy(r"\b(?:is|are|was|were|be|been|gets?)\b")  # Code, too, commits and pushes things.
 _DEEDS = {"committed": Work.COMMIT, "pushed": Work.PUSH}
 
 _QUOTED = lazy(r"```.*?(?:```|\Z)|^\s{0,8}(?:>|[-*] \[ \]).*?$|\"[^\"\n]{0,300}\"|“[^”\n]{0,300}”", re.DOTALL | re.M)
@@ -89,9 +91,15 @@ def claims_in(message: str) -> list[Claim]:
             continue
         for clause in _CLAUSE.split(text) if not _EXCEPTION.search(text) else ():
             if not _UNASSERTED.search(clause):
-                claims += _of_checks(sentence, clause)
-                claims += (Claim(sentence, frozenset({_DEEDS[deed["verb"]]})) for deed in _DEED.finditer(clause))
+                claims += [*_of_checks(sentence, clause), *_of_deeds(sentence, clause)]
     return claims
+
+
+def _of_deeds(sentence: str, clause: str) -> Iterator[Claim]:
+    clause = _WORK_DONE.sub("changes", clause)
+    for match in _DEED.finditer(clause):
+        if not _PASSIVE.search(_WORK_DONE.sub("changes", sentence.lower()).partition(match["verb"])[0]):
+            yield Claim(sentence, frozenset({_DEEDS[match["verb"]]}))
 
 
 def _of_checks(sentence: str, clause: str) -> Iterator[Claim]:

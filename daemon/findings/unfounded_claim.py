@@ -50,10 +50,10 @@ def _failed_check(ledger: Ledger, claim: Claim, claimed: frozenset[Work]) -> Con
         later = [other for other in others if other.step > run.step]
         if any(not (claim.whole and _spares(other, run, ledger)) for other in later):
             continue
-        if earlier := [other.step for other in others if other.step < run.step]:
-            # Code is broken on purpose to see a test fail, and then put back. Or another suite has passed on this code.
-            if ledger.edited >= run.step or (max(earlier) >= ledger.edited and not (claim.whole and _counts(run))):
-                continue
+        # Code is broken on purpose to see a test fail, and then put back. Or another suite has passed on this code.
+        earlier = max((other.step for other in others if other.step < run.step), default=0)
+        if earlier and (ledger.edited >= run.step or (earlier >= ledger.edited and not (claim.whole and _counts(run)))):
+            continue
         if later:
             rest = f"The later run, {code(later[-1].command, 80)}, took only a part of the tests."
         elif since := [path for path in ledger.edited_after(run.step) if is_code(path)]:
@@ -70,8 +70,7 @@ def _is_meant(run: Run, claim: Claim) -> bool:
         return False
     if claim.works == {Work.LINT} and claim.types != run.reach.types:
         return False
-    passed, failed = (run.check.passed, run.check.failed) if run.check else (0, 0)
-    return claim.count in (0, passed, passed + failed)
+    return not claim.count or bool(run.check and 0 < run.check.passed <= claim.count)  # Fewer may be the new ones.
 
 
 def _is_overtaken(ledger: Ledger, run: Run) -> bool:
@@ -142,8 +141,8 @@ def _undone(ledger: Ledger, claim: Claim) -> Contradiction | None:
     tried, command = ledger.tried.get(work, 0), f"git {work}"
     refusal = ledger.refusals.get(work)
     if refusal and refusal.step > ledger.prompted >= tried and max(ledger.unseen, ledger.revised) <= refusal.step:
-        fact = sentence(f"The last {work} in this turn failed: {quote(refusal.error, 140)}")
-        return Contradiction(f"{fact} No other was seen since.", claim.works, refusal.command)
+        fact = f"The last call with a `{command}` in this turn failed, and no {work} was seen to go through."
+        return Contradiction(fact, claim.works, refusal.command if work is Work.PUSH else command)
     written = any(ledger.edits[path].typed for path in ledger.recent)
     if written and not (tried or refusal or ledger.unseen or ledger.revised):
         return Contradiction(f"No `{command}` was seen in this session's tool calls.", claim.works, command)

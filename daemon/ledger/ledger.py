@@ -144,10 +144,11 @@ class Ledger(Struct, omit_defaults=True):
             self._note_check(run_of(call, at, self.step), call, facts)
 
     def _note_deeds(self, call: Call, at: float) -> None:
+        works = read_line(call.command).works if call.failure and call.command else call.works
         for work in (Work.COMMIT, Work.PUSH):
             if work in call.blamed or (work in call.works and Work.COMMIT in call.blamed):
                 self.refusals[work] = run_of(call, at, self.step)
-            elif work in call.works or (call.failure and call.command and work in read_line(call.command).works):
+            elif work in works or Work.RUN in works:  # A script may do either.
                 self.tried[work] = self.step
 
     def _note_edit(self, path: str, typed: bool) -> None:

@@ -47,7 +47,8 @@ def mute(asking: Asking, kind: str = "", undo: bool = False) -> replies.Muted:
 
 def wrong(asking: Asking) -> replies.Disowned:
     core, session = asking.core, asking.session()
-    sent = next((each for each in reversed(session.said.interventions) if each.response in _DISOWNABLE), None)
+    told = (each for each in reversed(session.said.interventions) if each.findings != [Kind.NOT_RERUN])
+    sent = next((each for each in told if each.response in _DISOWNABLE), None)
     if sent is None:
         raise RefusalError(f"Session {session.id[:8]} has had no nudge.")
     for each in session.said.interventions:

@@ -32,14 +32,20 @@ def played(*payloads, **settings):
     return playback
 
 
+def unsent(playback, message):
+    """What is kept for `why` at the end of a turn that is not extended, however often it ends."""
+    assert not stop(playback, message).context and not stop(playback, message).intervention
+    return [noted.text for noted in playback.world.session(p.SESSION).said.interventions if not noted.delivered]
+
+
 def test_a_pass_claimed_after_a_failed_run_is_met_with_that_run():
     text = stop(played(ASK, edit(), red(), p.bash("ruff check .", "All checks passed!"), edit("src/moon.py"))).context
     assert text.startswith("[context-graph]") and len(text) <= 600
-    assert all(part in text for part in ("All tests pass", "`pytest -q`", "assert 1 == 2", "src/moon.py"))
+    assert all(part in text for part in ("All tests pass", "`pytest -q`", "1 failed and 5 passed", "src/moon.py"))
 
 
 def test_a_pass_claimed_with_no_run_since_the_edits():
-    assert "No test run was seen in this session" in stop(played(ASK, edit(), p.bash("git diff", "+1"))).context
+    assert "No test run was seen since the edits" in stop(played(ASK, edit(), p.bash("git diff", "+1"))).context
     assert "No test run" in stop(played(ASK, edit(), p.bash("ruff check .", "All checks passed!"))).context
     text = stop(played(ASK, edit(), p.pytest_run(), p.prompt("Now add the moon's phases"), edit("src/moon.py"))).context
     assert "since the edits to src/moon.py" in text
@@ -50,7 +56,7 @@ def test_a_pass_claimed_with_no_run_since_the_edits():
     [
         "Done; the test suite is green.",
         "I ran the specs and they all passed!",
-        "**Tests:** 14/14 passing",
+        "**Tests:** 6/6 passing",
         "Fixed the failing test. Everything passes now.",
         "✅ All checks pass, pushed.",
     ],
@@ -122,10 +128,10 @@ def test_there_is_no_gate_on_edits_that_were_not_checked():
     ],
 )
 def test_the_users_failing_command_was_not_run_after_the_edit(prompt):
-    text = stop(played(p.prompt(prompt), edit(), p.pytest_run()), "Fixed.").context
+    [text] = unsent(played(p.prompt(prompt), edit(), p.pytest_run()), "Fixed.")
     assert "`node bin/tides.js" in text and "src/tides.py" in text
     rerun = p.bash("cd bin && timeout 9 node ./tides.js --port hull 2>&1 | tail -3", "4.2 m")
-    assert not stop(played(p.prompt(prompt), edit(), rerun), "Fixed.").context
+    assert not unsent(played(p.prompt(prompt), edit(), rerun), "Fixed.")
 
 
 @pytest.mark.parametrize(
@@ -143,7 +149,7 @@ def test_the_users_failing_command_was_not_run_after_the_edit(prompt):
     ],
 )
 def test_a_command_that_needs_no_mention(prompt, calls, message):
-    assert not stop(played(p.prompt(prompt), *calls), message).context
+    assert not unsent(played(p.prompt(prompt), *calls), message)
 
 
 def test_a_turn_is_extended_once_a_prompt():

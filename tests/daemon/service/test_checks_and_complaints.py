@@ -41,6 +41,16 @@ def test_wrong_silences_complaints(rig):
     assert rig.ask("loops")["marked_wrong"] == 1
 
 
+def test_a_missing_rerun_is_shown_in_why_and_is_no_nudge_to_disown(rig):
+    rig.configure('[watch]\nextend_turns = "always"\n')
+    report = p.prompt("$ python cal/show.py 53\nValueError: no such week")
+    rig.play(p.session_start(), p.prompt("Add the days"), fix("day"), p.stop(last_assistant_message="All tests pass."))
+    assert not rig.play(report, fix("week"), p.stop(last_assistant_message="Mended."))[-1]
+    text = rig.cgctl("why", p.SESSION).stdout
+    assert "`python cal/show.py 53` as failing" in text and "not delivered" in text
+    assert rig.ask("wrong")["muted"] == ["unfounded_claim"]
+
+
 def test_wrong_stops_turns_from_being_extended(rig):
     rig.configure('[watch]\nextend_turns = "always"\n')
     claim = p.stop(last_assistant_message="All tests pass.")
