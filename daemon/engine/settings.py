@@ -25,6 +25,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ] = 0
     extend_turns: Annotated[
         Literal["attended", "always", "never"],
-        Meta(description='Where a turn may go on after an untested claim or fix. "always" adds headless runs.'),
+        Meta(
+            description='Where a turn may go on after a claim that the record contradicts. "always" adds headless runs.'
+        ),
     ] = "attended"
     guard: Annotated[bool, Meta(description="Stop a call that breaks one of your rules.")] = True

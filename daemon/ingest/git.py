@@ -1,4 +1,4 @@
-"""What only git can say: whether a file came with the repository, and what is not yet committed or pushed."""
+"""What only git can say: what its index holds, and what is not yet committed or pushed."""
 
 import os
 import subprocess
@@ -18,6 +18,12 @@ def is_untracked(path: str) -> bool:
     """False in any doubt, and outside git, where the file may have come in an archive."""
     top = next((folder for folder in Path(path).parents if os.path.exists(folder / ".git")), None)
     return top is not None and _ask(str(top), ["ls-files", "--", f":(icase,literal){os.path.relpath(path, top)}"]) == ""
+
+
+def index_entries(top: str, paths: list[str]) -> list[str]:
+    """Each as `git ls-files --stage` prints it."""
+    words = ["--literal-pathspecs", "ls-files", "--stage", "-z", "--", *paths]
+    return [*filter(None, (_ask(top, words) or "").split("\0"))] if os.path.exists(f"{top}/.git") else []
 
 
 def standing_of(top: str, edited: Collection[str], redact: Redactor, meanwhile: Callable[[], None]) -> Standing | None:
@@ -44,7 +50,7 @@ def _ask(top: str, words: list[str], meanwhile: Callable[[], None] = lambda: Non
         git = subprocess.Popen(
             command, env=environment, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
         )
-    except OSError:
+    except (OSError, ValueError):
         return None
     with git:
         deadline = time.monotonic() + PATIENCE
