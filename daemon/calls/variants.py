@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import locate, read_line
-from context_graph.daemon.shell.parts import Program
+from context_graph.daemon.shell.parts import Program, names
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.normalise import normalise, without_positions
 
@@ -34,6 +34,10 @@ _SURROUNDINGS = lazy(
     r"|ECONN|EADDR|EACCES|out of (?:date|sync)|outdated|is required|must be set|migration|\bplease run\b|\btry running"
 )
 _SAYS_NOTHING = lazy(r"(?i)^exit code|^no output|exit(?:ed with)? (?:code|status)|task failed|command failed")
+_VERDICTS = names(
+    "status state result outcome code exit fail fails failed failure failures error errors fatal ok success passed valid"
+    " false true null found with the an of occurred"
+)
 _ASSERTION = lazy(r"(?i)assert|\bexpect(?:ed)?\b.*\b(?:got|received|to |but)|mismatch")
 _IDLE = lazy(r"-[qvsh]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|color|tb|list|fix|write)")
 
@@ -67,7 +71,13 @@ def gist(line: str, command: str, project: str) -> str:
 
 
 def is_telling(line: str) -> bool:
-    return len(line) >= 12 and not _SAYS_NOTHING.search(line) and not _ASSERTION.search(line)
+    return len(line) >= 12 and says_something(line) and not _ASSERTION.search(line)
+
+
+def says_something(line: str) -> bool:
+    """Whether it is more than a verdict, which any two failures may share."""
+    words = {*re.findall(r"[^\W\d_]{2,}", line.lower())} - _VERDICTS
+    return len(words) > 1 and not _SAYS_NOTHING.search(line)
 
 
 def blames_surroundings(line: str) -> bool:
@@ -139,8 +149,8 @@ def _compare(old: _Spelling, new: _Spelling, line: str, alone: bool) -> Variant 
         found = only_form and same_arguments and (alone or any(_names(line, word) for word in kept))
     elif launched_otherwise:
         named = any(_names(line, word) for word in old.form[: len(gone) + 1])
-        names = ([word.rpartition("/")[2] for word in words] for words in (gone, added))
-        akin = any(word[0] != "-" for word in common) or are_alike(*names)
+        bare = ([word.rpartition("/")[2] for word in words] for words in (gone, added))
+        akin = any(word[0] != "-" for word in common) or are_alike(*bare)
         replaced = named and blames_usage(line) and bool(old.arguments) and old.arguments == new.arguments
         found = replaced or (akin and same_arguments and (named or alone) and blames_surroundings(line))
     else:

@@ -25,7 +25,7 @@ def shows_secrets(call: Call) -> bool:
 
 def withhold(call: Call) -> None:
     """Keep what was done and how it went. The digests still tell one such call from another."""
-    call.result_terms = Terms()
+    call.result_terms, call.faults = Terms(), []
     if not call.command:
         call.input_terms = terms_of(call.summary)
     failure = call.failure

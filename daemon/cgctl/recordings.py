@@ -50,6 +50,7 @@ def play(playback: Playback, path: str) -> Iterator[tuple[Event, Effects]]:
             yield from playback.play(payload)
         except PayloadError as error:
             warn(f"{path}: skipped event {number}: {error}")
+    playback.end_recording()
 
 
 def new_playback() -> Playback:

@@ -7,6 +7,8 @@ from itertools import islice
 from msgspec import Struct
 
 from context_graph.daemon.calls.failures import reason_in
+from context_graph.daemon.calls.faults import faults_in
+from context_graph.daemon.calls.missing import missing_for_command, missing_for_tool
 from context_graph.daemon.calls.record import MAX_PATHS, SUMMARY_LIMIT, fill_command, judge_output
 from context_graph.daemon.calls.skipped_tests import switched
 from context_graph.daemon.calls.withholding import shows_secrets, withhold
@@ -21,6 +23,7 @@ from context_graph.daemon.secrets.names import is_public
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.secrets.text import MARK
 from context_graph.daemon.secrets.values import looks_random
+from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.excerpts import digest, excerpt, one_line
 from context_graph.daemon.text.normalise import likeness, normalise
 from context_graph.daemon.text.terms import terms_of
@@ -60,6 +63,8 @@ class Report(Struct):
     replaces_tasks: bool = False
     polls: bool = False
     presses_key: bool = False
+    seconds: float = 0  # As in `Call`.
+    waited: float = 0
 
 
 class _Excerpts(dict[str, str]):
@@ -96,6 +101,7 @@ def build_call(report: Report, redact: Redactor) -> Call:
         kept.hide(forms.secrets_among(report.tool, report.fields, redact.secrets_in))
     if proposal.command:
         fill_command(call, kept[proposal.command], cwd, proposal.project)
+        call.seconds, call.waited = report.seconds, report.waited
     redact.meet(_names_in(call, report, kept))
     _read_input(call, report, cwd, kept)
     if not proposal.command:
@@ -201,6 +207,7 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         call.outcome = result.outcome
         if call.outcome is Outcome.REJECTED:
             call.failure = reason_in(output, "".join(call.writes))
+    _read_names(call, report, output, cwd, kept)
     if call.outcome is Outcome.OK and (call.kind in _LOOKS or (call.reads and not call.runs)):
         call.excerpt = _size_of(result.output)  # How a file or a page starts is evidence of nothing.
     else:
@@ -212,6 +219,19 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         call.result_digest = digest(output if len(result.output) <= 2 * RESULT_END else result.output)
         if len(result.output) <= NOISY_LIMIT and not (call.writes or (call.reads and not call.command)):
             call.likeness = digest(alike) if (alike := likeness(output)) else 0
+
+
+def _read_names(call: Call, report: Report, output: str, cwd: str, kept: _Excerpts) -> None:
+    """What the output names as failing, or as not there."""
+    project = report.proposal.project
+    if call.command and call.outcome in (Outcome.OK, Outcome.FAILED):
+        call.missing = missing_for_command(call, output, cwd, project)
+        may_have_failed = call.failure or (call.hides_exit_code and not call.check)
+        if may_have_failed and (call.verifies or Work.COMMIT in call.works):
+            call.faults = faults_in(output, project)
+    elif call.failure and not call.command:
+        fields = [(key, kept[text]) for key, text in report.fields if len(text) <= PATH_LIMIT]
+        call.missing = missing_for_tool(fields, output, cwd, project)
 
 
 def _size_of(output: str) -> str:

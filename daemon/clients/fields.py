@@ -11,6 +11,7 @@ from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.text.excerpts import excerpt
 
 NAME_LIMIT, PATH_LIMIT, MAX_FIELDS = 200, 4096, 120
+LONGEST_CALL = 86_400  # Seconds.
 
 Json = dict[str, Any]
 
@@ -34,6 +35,11 @@ def object_at(mapping: object, key: str) -> Json:
 def objects_at(mapping: object, key: str) -> list[Json]:
     value = mapping.get(key) if isinstance(mapping, dict) else None
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
+
+
+def seconds_at(mapping: object, key: str, per_second: int = 1000) -> float:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value / per_second if isinstance(value, int | float) and 0 < value < LONGEST_CALL * per_second else 0
 
 
 def name_at(mapping: object, key: str, redact: Redactor, limit: int = NAME_LIMIT) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from context_graph.daemon.engine.records import Effects, Request
 from context_graph.daemon.engine.settings import Settings
 from context_graph.daemon.engine.state import EVERYTHING, Agent, Project, Repository, Session, World
-from context_graph.daemon.events.event import Event
+from context_graph.daemon.events.event import Event, Missing
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.findings.reading import Finding
 from context_graph.daemon.rules.rule import Rule
@@ -21,6 +21,7 @@ class Outside(Struct, frozen=True):
     live: Callable[[str, float], list[str]] = lambda _project, _now: []  # Its sessions, the latest first.
     # By project and path, the session that last wrote the file. It spares looking through all that are live.
     writers: dict[tuple[str, str], str] = {}
+    is_present: Callable[[str, Missing], bool] = lambda _project, _missing: False  # On disk, now.
 
 
 class StepContext(Struct):

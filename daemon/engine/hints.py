@@ -1,4 +1,6 @@
-"""Hints, each given once: a known trap's remedy, an edit that crosses another live session's, a reminder."""
+"""Hints, each given once: facts that save work, a trap's remedy, a reminder, an edit that crosses another session's."""
+
+from msgspec.structs import replace
 
 from context_graph.daemon.bounded import note
 from context_graph.daemon.calls.facts import facts_of
@@ -11,7 +13,7 @@ from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
 from context_graph.daemon.findings.kinds import Kind
-from context_graph.daemon.memory import traps
+from context_graph.daemon.memory import absences, old_failures, reruns, traps
 from context_graph.daemon.memory.traps import Trap
 from context_graph.daemon.rules.breaches import breaches, due_reminders
 from context_graph.daemon.rules.rule import Rule
@@ -21,9 +23,16 @@ from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote
 
 MAX_TOLD, MAX_FILES, MAX_WRITTEN = 64, 60, 5_000
 MAX_REMINDERS, MAX_REMINDED = 3, 500
+MAX_TOLD_FIRST = 4  # Lines of a brief.
+
+
+def hear(context: StepContext) -> None:
+    old_failures.hear(context.session.hinting.baseline, context.event)
+    context.session.hinting.reruns = reruns.Reruns(at=context.event.at)
 
 
 def take(context: StepContext, call: Call) -> None:
+    _follow_facts(context, call)
     if call.command or context.session.hinting.stumbles or call.failure:
         _follow_traps(context, call)
     if not context.request.learned:
@@ -33,17 +42,28 @@ def take(context: StepContext, call: Call) -> None:
 
 
 def traps_to_tell(context: StepContext) -> list[str]:
-    if context.is_muted(Kind.TRAP) or not context.repository.traps:
-        return []
-    return recurring_traps(
-        context.repository, context.session, context.outside.written(context.session), context.event.at
+    repository, session, now = context.repository, context.session, context.event.at
+    for absence in absences.worth_telling(repository.absences, now):
+        if context.outside.is_present(session.project, absence.missing):
+            repository.absences.remove(absence)
+            context.effects.shared = True
+    unmuted = replace(
+        repository,
+        traps=[] if context.is_muted(Kind.TRAP) else repository.traps,
+        absences=[] if context.is_muted(Kind.MISSING) else repository.absences,
     )
+    return recurring_traps(unmuted, session, context.outside.written(session) if unmuted.traps else [], now)
 
 
 def recurring_traps(repository: Repository, session: Session, written: list[Rule], now: float) -> list[str]:
+    """What is worth knowing before the first call, the commonest first. Each line stands by itself."""
     rules = rules_in_force(repository, session, written)
     lawful = [trap for trap in traps.recurring(repository.traps, now) if _is_lawful(trap, rules, session.project)]
-    return [traps.in_a_line(trap) for trap in lawful[: traps.MAX_TOLD_FIRST]]
+    lines = [(len(trap.sessions), trap.at, traps.in_a_line(trap)) for trap in lawful]
+    for absence in absences.worth_telling(repository.absences, now):
+        if not any(absence.missing.what in trap.line for trap in lawful):  # A trap also says what works.
+            lines.append((len(absence.sessions), absence.at, absences.in_a_line(absence)))
+    return [line for _, _, line in sorted(lines, reverse=True)[:MAX_TOLD_FIRST]]
 
 
 def others_at_work(context: StepContext) -> list[Session]:
@@ -58,6 +78,19 @@ def others_at_work(context: StepContext) -> list[Session]:
     return [other for other in others if other.digest.goal or other.calls]
 
 
+def _follow_facts(context: StepContext, call: Call) -> None:
+    session, repository, event = context.session, context.repository, context.event
+    old, changed = old_failures.take(repository.old_failures, session.hinting.baseline, call, event)
+    if old:
+        text = old_failures.hint(old, call, event)
+        _tell(context, Kind.OLD_FAILURE, text, text)
+    if text := reruns.take(session.hinting.reruns, call, context.agent.id, session.project, event.at):
+        _tell(context, Kind.SLOW_RERUN, f"{context.agent.id} {Kind.SLOW_RERUN}", text, recalls=False)
+    if call.missing or repository.absences:
+        changed |= absences.take(repository.absences, call, session.id, session.project, event.at)
+    context.effects.shared |= changed
+
+
 def _follow_traps(context: StepContext, call: Call) -> None:
     session, known, project = context.session, context.repository.traps, context.session.project
     for trap in traps.outdated(known, session.hinting.stumbles, call, project):
@@ -66,7 +99,7 @@ def _follow_traps(context: StepContext, call: Call) -> None:
     if met := traps.known(known, call, project):
         context.effects.shared = True
         traps.meet(met, session.id, context.event.at)
-        if _is_lawful(met, _rules(context), project):
+        if not traps.is_obvious(met) and _is_lawful(met, _rules(context), project):
             _tell(context, Kind.TRAP, f"{context.agent.id} {met.key}", traps.hint(met, session.id))
     for lesson in traps.follow(session.hinting.stumbles, call, context.agent.id, project):
         if _is_lawful(lesson, _rules(context), project):
@@ -99,7 +132,7 @@ def _follow_files(context: StepContext, call: Call) -> None:
             if (
                 other
                 and other.outer != session.id
-                and other.hinting.wrote.get(path, 0) > session.hinting.looked.get(path, session.started)
+                and at >= other.hinting.wrote.get(path, 0) > session.hinting.looked.get(path, session.started)
             ):
                 _tell_of_overlap(context, path, other)
     for path in filter(is_inside, (*call.reads, *writes)):
@@ -125,11 +158,17 @@ def _remind(context: StepContext, call: Call) -> None:
 
 
 def _tell_of_overlap(context: StepContext, path: str, other: Session) -> None:
-    since = "read it" if path in context.session.hinting.looked else "began"
+    """Only the user can keep two sessions apart. The client already has the agent read a changed file again."""
+    session, effects = context.session, context.effects
+    if not context.may_speak or context.is_muted(Kind.OVERLAP) or not _mark(session, path):
+        return
+    since = "read it" if path in session.hinting.looked else "began"
     seen = f"Another live session ({plain(other.id[:8])}) has changed {clip(plain(path), 160)} since this one {since}."
     task = f" Its task: {quote(other.digest.goal, 160)}" if other.digest.goal else ""
-    if _tell(context, Kind.OVERLAP, path, f"{PREFIX} {seen}{task}"):
-        context.effects.notice = f"{context.effects.notice}\n{PREFIX} {seen}".strip()
+    text, name = f"{PREFIX} {seen}{task}", f"{session.id}#{session.steps}"
+    effects.notice = f"{effects.notice}\n{text}".strip()
+    if effects.intervention is None:
+        interventions.record(context, name, Response.NOTICE, text, [Kind.OVERLAP], name)
 
 
 def _tell(context: StepContext, kind: Kind, subject: str, text: str, recalls: bool = True) -> bool:

@@ -1,7 +1,7 @@
 """The engine's state, and the one protocol through which a step reaches it.
 
 A session owns its agents and its digest. A project, which is a worktree, owns its common words and switches.
-A repository owns what its worktrees share: rules, traps and the graph.
+A repository owns what its worktrees share: rules, traps, what is missing or failing, and the graph.
 """
 
 from collections.abc import Iterator
@@ -19,8 +19,11 @@ from context_graph.daemon.findings.skipped_test import Skips
 from context_graph.daemon.findings.watcher import Watch
 from context_graph.daemon.identity import Identity
 from context_graph.daemon.ledger.ledger import Ledger
+from context_graph.daemon.memory.absences import Absence
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import Graph
+from context_graph.daemon.memory.old_failures import Baseline, OldFailure
+from context_graph.daemon.memory.reruns import Reruns
 from context_graph.daemon.memory.traps import Stumble, Trap
 from context_graph.daemon.rules.guard_state import GuardState
 from context_graph.daemon.rules.rule import Rule
@@ -124,6 +127,8 @@ class Hinting(Struct, omit_defaults=True):
     told: list[int] = []  # Digests of the hints that it has had, or has no need of.
     looked: dict[str, float] = {}  # When it last read or wrote each file.
     wrote: dict[str, float] = {}  # When it last wrote each file.
+    baseline: Baseline = field(default_factory=Baseline)
+    reruns: Reruns = field(default_factory=Reruns)
 
 
 class OwnRules(Struct, omit_defaults=True):
@@ -218,6 +223,8 @@ class Repository(Struct):
     traps: list[Trap] = []
     mark: str = ""  # By which it is known again at another path.
     replaced: dict[str, float] = {}  # The marks of clones that were at this path before, and when each was found gone.
+    absences: list[Absence] = []
+    old_failures: list[OldFailure] = []
 
     @property
     def standing(self) -> list[str]:

@@ -85,6 +85,7 @@ def on_prompt(context: StepContext) -> None:
         session.ledger.hear(context.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
         session.skips.hear(context.event.prompt, context.event.prompt_terms)
         complaints.hear(context)
+        hints.hear(context)
         agent.reading = observe(agent.watch, context.event, context.project.lexicon)
         complaints.weigh(context, agent.reading)
         context.world.mark_latest(session)
@@ -236,6 +237,7 @@ def _retire(context: StepContext, agent: Agent) -> None:
 def _take_own_goal(context: StepContext) -> None:
     if context.event.prompt and context.agent.id != MAIN:
         context.agent.goal = context.event.prompt[:MAX_GOAL]
+        hints.hear(context)
         observe(context.agent.watch, replace(context.event, call=None), context.project.lexicon)
 
 

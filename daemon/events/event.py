@@ -34,6 +34,30 @@ class Check(Struct, frozen=True, omit_defaults=True):
     failed: int = 0
 
 
+class Fault(Struct, frozen=True, omit_defaults=True):
+    """One test that failed, or one error in a file."""
+
+    line: str  # Without times and positions, so it is equal in every run.
+    path: str = ""  # As the output gave it.
+    test: bool = False
+
+
+class Sought(StrEnum):
+    SCRIPT = "script"
+    SKILL = "skill"
+    FILE = "path"
+    PROGRAM = "program"
+
+
+class Missing(Struct, frozen=True, omit_defaults=True):
+    """What a call asked for, and was told does not exist."""
+
+    sought: Sought
+    what: str  # Its name or path.
+    command: str = ""  # For a script, the command up to its name,
+    folder: str = ""  # and where that ran.
+
+
 class Task(Struct, frozen=True, omit_defaults=True):
     """A change to the agent's task list. An empty subject leaves the known one."""
 
@@ -93,6 +117,10 @@ class Call(Struct, omit_defaults=True):
     rereads: bool = False  # It only reads files that its session has lately read or edited. Search leaves it out.
     folder: str = ""  # Where a command with no `cd` ran, if that was below the project's root.
     diff: str = ""  # The lines that a small edit changed. It is kept only where the edit may be a remedy.
+    faults: list[Fault] = []  # The first few that a check's output names.
+    missing: Missing | None = None
+    seconds: float = 0  # How long a command ran, by the client's own measure. Zero if it gave none.
+    waited: float = 0  # Else the time from request to result, which may hold a wait for the user's permission.
 
 
 class Standing(Struct, omit_defaults=True):

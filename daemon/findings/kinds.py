@@ -41,7 +41,10 @@ class Kind(StrEnum):
     RULE = "rule"  # engine/denials.py
     REMINDER = "reminder"  # engine/hints.py. A rule of the user's, quoted at its moment.
     TRAP = "trap"  # engine/hints.py
-    OVERLAP = "overlap"  # engine/hints.py. Another live session has changed the file.
+    OVERLAP = "overlap"  # engine/hints.py. Another live session has changed the file. Only the user is told.
+    OLD_FAILURE = "old_failure"  # memory/old_failures.py
+    SLOW_RERUN = "slow_rerun"  # memory/reruns.py
+    MISSING = "missing"  # memory/absences.py. It is told in briefs.
 
     def __new__(cls, name: str, finder: InCalls | AtTurnEnd | None = None) -> Self:
         kind = str.__new__(cls, name)

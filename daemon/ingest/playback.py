@@ -48,6 +48,7 @@ class Playback:
         self._announced: dict[tuple[str, str, Proposal], Verdict | None] = {}
         self._redact = redact or Redactor()
         self._at = 0.0
+        self._over: dict[str, float] = {}  # The sessions of the recordings played so far, and when each was last heard.
         self._ingest = Ingest()
         self._outside = Outside(lambda _: list(self.written), lambda _: with_reminders(self.written), self._live_in)
 
@@ -55,6 +56,10 @@ class Playback:
         fresh = Playback(self.settings, self._redact)
         fresh.written, fresh.pins = self.written, self.pins
         return fresh
+
+    def end_recording(self) -> None:
+        """A recording holds all of its sessions, whether or not it says that they ended."""
+        self._over = {name: session.last_at for name, session in self.world.sessions.items()}
 
     def standing(self, event: Event) -> Moment:
         """The numbers as they stand, for an event that the engine ignores."""
@@ -97,7 +102,11 @@ class Playback:
 
     def _live_in(self, project: str, now: float) -> list[str]:
         running = (each for each in self.world.sessions.values() if each.project == project and not each.ended)
-        return [each.id for each in sorted(running, key=lambda each: -each.last_at) if now - each.last_at < RECENT]
+        return [each.id for each in sorted(running, key=lambda each: -each.last_at) if self._is_live(each, now)]
+
+    def _is_live(self, session: Session, now: float) -> bool:
+        is_over = self._over.get(session.id) == session.last_at
+        return session.started <= now < session.last_at + (0 if is_over else RECENT)
 
     def _step(self, request: Request) -> Effects:
         event, effects = request.event, step(self.world, request, self.settings, outside=self._outside)

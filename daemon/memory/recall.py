@@ -5,9 +5,11 @@ from itertools import islice
 
 from msgspec import Struct
 
+from context_graph.daemon.calls.variants import says_something
 from context_graph.daemon.events.event import Failure
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import ENDS, REMEDIES, Graph, Link, Relation, strengthen
+from context_graph.daemon.memory.relevance import command_bears_on, edit_bears_on
 from context_graph.daemon.memory.remedies import is_safe, is_source, may_repeat
 from context_graph.daemon.text.quoting import clip, code, plain, quote
 
@@ -95,17 +97,18 @@ def proven_commands(graph: Graph) -> list[str]:
 
 def _may_be_told(link: Link) -> bool:
     """A link is judged whenever it is told, since an earlier release may have stored it."""
+    error = link.latest.line
     match link.relation:
         case Relation.WORKS:
             return is_safe(link.source)
         case Relation.CHECKED_BY:
             return is_source(link.source) and is_safe(link.target)
         case Relation.CLEARED_BY_COMMAND:
-            return is_safe(link.target)
+            return is_safe(link.target) and says_something(error) and command_bears_on(link.target, error)
         case Relation.AVOIDED_BY:
-            return may_repeat(link.target)
+            return may_repeat(link.target) and says_something(error)
         case Relation.CLEARED_BY_EDIT:
-            return is_source(link.target)
+            return is_source(link.target) and edit_bears_on(link.target, error)
     return True
 
 

@@ -10,13 +10,14 @@ from context_graph.daemon.calls.commands import Use, covers, parse
 from context_graph.daemon.calls.variants import Variant
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.memory import remedies
+from context_graph.daemon.memory.relevance import command_bears_on
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.programs.purposes import prepares
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import digest
 from context_graph.daemon.text.quoting import PREFIX, clip, code, plain, quote
 
-MAX_TRAPS, MAX_STUMBLES, MAX_SESSIONS, MAX_TOLD_FIRST = 40, 4, 6, 3
+MAX_TRAPS, MAX_STUMBLES, MAX_SESSIONS = 40, 4, 6
 MAX_STEPS = 2  # Of a remedy. After more, nobody knows which one helped.
 VARIANT_WITHIN, REMEDY_WITHIN = 6, 15  # Calls.
 TOLD_FIRST_FOR = 30 * 86_400.0
@@ -38,6 +39,7 @@ class Trap(Struct, omit_defaults=True):
     source: str = ""  # The session that found the remedy.
     sessions: list[str] = []  # The latest that met it.
     at: float = 0
+    at_once: bool = False  # A session got past it with its very next call.
 
     @property
     def key(self) -> int:
@@ -56,6 +58,7 @@ class Stumble(Struct, omit_defaults=True):
     counted: bool = False  # Its checks ran, so the form of the command is sound.
     steps: list[Step] = []
     muddled: bool = False  # Too much was done since, or something that must not be passed on.
+    detours: int = 0  # Calls since it was first met, beside the one in hand.
 
 
 def known(traps: list[Trap], call: Call, project: str) -> Trap | None:
@@ -108,11 +111,14 @@ def follow(stumbles: list[Stumble], call: Call, agent_id: str, project: str) -> 
         lessons += [lesson] if lesson else []
         if over or stumble.calls >= REMEDY_WITHIN:
             stumbles.remove(stumble)
+        stumble.detours += 1
     line = call.failure.line if call.failure and call.command else ""
     if variants.is_telling(line) and (not call.check or variants.blames_surroundings(line)):
         gist, counted = digest(variants.gist(line, call.command, project)), bool(call.check and call.check.passed)
         others = [each for each in stumbles if (each.gist, each.agent_id) != (gist, agent_id)]
-        stumbles[:] = [*others[1 - MAX_STUMBLES :], Stumble(call.command, line, gist, agent_id, counted=counted)]
+        detours = sum(each.detours for each in stumbles if each not in others)
+        new = Stumble(call.command, line, gist, agent_id, counted=counted, detours=detours)
+        stumbles[:] = [*others[1 - MAX_STUMBLES :], new]
     return lessons
 
 
@@ -122,6 +128,7 @@ def learn(traps: list[Trap], lesson: Trap, session_id: str, at: float) -> None:
     lesson.source, lesson.sessions, lesson.at = session_id, old.sessions if old else [], old.at if old else 0
     again = old and old.variant and lesson.variant and old.variant.added == lesson.variant.added
     trap = old if old and again and _is_safe(old) else lesson
+    trap.at_once |= lesson.at_once
     meet(trap, session_id, at)
     others = [each for each in traps if each is not old]
     traps[:] = [*sorted(others, key=lambda each: (len(each.sessions) > 1, each.at))[1 - MAX_TRAPS :], trap]
@@ -140,6 +147,11 @@ def recurring(traps: list[Trap], now: float) -> list[Trap]:
     return sorted(commands, key=lambda trap: (len(trap.sessions), trap.at), reverse=True)
 
 
+def is_obvious(trap: Trap) -> bool:
+    """Whether an agent that has the error before it needs no telling: the next call mended it, or the error says how."""
+    return trap.at_once or (bool(trap.steps) and all(step.text in trap.line for step in trap.steps))
+
+
 def in_a_line(trap: Trap) -> str:
     return f"{_failed(trap, 80)} gave {quote(trap.line, 80)}; {_remedy(trap, 80)}"
 
@@ -151,13 +163,17 @@ def hint(trap: Trap, session_id: str) -> str:
 
 def _is_safe(trap: Trap) -> bool:
     """A trap is judged whenever it is told, since an earlier release may have stored it."""
+    if not variants.says_something(trap.line):
+        return False
     if trap.variant:
         return remedies.is_safe_variant(trap.variant)
     return all(_is_safe_step(step, trap.line) for step in trap.steps)
 
 
 def _is_safe_step(step: Step, line: str) -> bool:
-    return remedies.is_safe_edit(step.path, step.text, line) if step.path else remedies.is_safe(step.text)
+    if step.path:
+        return remedies.is_safe_edit(step.path, step.text, line)
+    return remedies.is_safe(step.text) and command_bears_on(step.text, line)
 
 
 def _failed(trap: Trap, limit: int) -> str:
@@ -197,12 +213,13 @@ def _advance(stumble: Stumble, call: Call, project: str) -> tuple[Trap | None, b
     untouched = not (stumble.counted or stumble.steps or stumble.muddled) and stumble.calls <= VARIANT_WITHIN
     through = ran and untouched and (passed or (call.check and call.check.passed))
     if through and (variant := variants.variant_of(stumble.command, stumble.line, call.command, project)):
-        return Trap(stumble.gist, line, variant.failed, variant) if remedies.is_safe_variant(variant) else None, True
+        trap = Trap(stumble.gist, line, variant.failed, variant, at_once=not stumble.detours)
+        return trap if remedies.is_safe_variant(variant) else None, True
     if not ran and call.writes and passed:
         # A failure that names the file is an ordinary one, in the code that was being written.
         ordinary = f"/{call.writes[0]}".rpartition("/")[2] in line
         _note(stumble, Step(call.diff, call.writes[0]), not (ordinary or call.tests_off))
-    elif ran and not call.failure and ran.use is not Use.LOOK and not _only_checks(call):
+    elif ran and not call.failure and ran.use is not Use.LOOK and not _is_bystander(ran.key, line):
         _note(stumble, Step(ran.key), ran.use is not Use.SCRIPT)
     return None, False
 
@@ -214,9 +231,10 @@ def _note(stumble: Stumble, step: Step, fit: bool) -> None:
         stumble.muddled = True
 
 
-def _only_checks(call: Call) -> bool:
-    """A build may be what was missing. A test, a linter or a look changes nothing."""
-    return {*call.works} <= (CHECKS - {Work.BUILD}) | {Work.LOOK}
+def _is_bystander(command: str, line: str) -> bool:
+    """A command that is not known to be safe may have done anything."""
+    only_checks = read_line(command).works <= (CHECKS - {Work.BUILD}) | {Work.LOOK}
+    return only_checks or (remedies.is_safe(command) and not command_bears_on(command, line))
 
 
 def _prepares(step: Step) -> bool:

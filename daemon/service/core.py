@@ -37,6 +37,7 @@ from context_graph.daemon.engine.step import HEALTHY, step
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 from context_graph.daemon.ingest.ingest import RECENT
+from context_graph.daemon.ingest.presence import is_present
 from context_graph.daemon.ingest.rule_cache import RuleCache
 from context_graph.daemon.memory.graph import forget_session
 from context_graph.daemon.secrets.redactor import Redactor
@@ -106,6 +107,7 @@ class Core:
             lambda session: self.rule_cache.reading_for(session).checked,
             lambda session: self.rule_cache.of(session).reminders,
             self._live_in,
+            is_present=is_present,
         )
         if self.store.shortage:
             log.error("Waiting for disk space: %s", self.store.shortage)

@@ -252,5 +252,6 @@ class _Aside(MemoryWorld):
     def repository(self, name: str) -> Repository:
         if name not in self._repositories:
             real = self._real.repository(name)
-            self._repositories[name] = replace(real, traps=copy.deepcopy(real.traps))
+            traps, absences, failures = copy.deepcopy((real.traps, real.absences, real.old_failures))
+            self._repositories[name] = replace(real, traps=traps, absences=absences, old_failures=failures)
         return self._repositories[name]

@@ -11,7 +11,7 @@ from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.engine.views import Summary
 from context_graph.daemon.findings.drift.lexicon import Lexicon
 from context_graph.daemon.identity.errors import CorruptedIdentity
-from context_graph.daemon.memory import traps
+from context_graph.daemon.memory import absences, old_failures, traps
 from context_graph.daemon.memory.graph import forget_session
 from context_graph.daemon.rules.stored_rules import withdraw
 from context_graph.daemon.store import counted, schema
@@ -57,6 +57,8 @@ def _forget_their_shares(store: Store, sessions: list[Summary], ids: set[str]) -
                 forget_session(shared.graph, session_id)
                 withdraw(shared.rules, session_id)
                 traps.forget(shared.traps, session_id)
+                absences.forget(shared.absences, session_id)
+                old_failures.forget(shared.old_failures, session_id)
             _overwrite(store, schema.REPOSITORY.key(name), shared)
     for root in {summary.project for summary in sessions}:
         if own := store.read_or_report(schema.PROJECT, root):

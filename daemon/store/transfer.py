@@ -9,7 +9,9 @@ import msgspec
 
 from context_graph.daemon.bounded import note
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
+from context_graph.daemon.memory.absences import MAX_ABSENCES
 from context_graph.daemon.memory.graph import merge
+from context_graph.daemon.memory.old_failures import MAX_KEPT
 from context_graph.daemon.rules.stored_rules import merged
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.store import schema
@@ -99,6 +101,9 @@ def combined(kind: Kind, ours: Any, theirs: Any) -> Any:
         ours.pins = list(dict.fromkeys(ours.pins + theirs.pins))
         ours.rules = merged(ours.rules, theirs.rules)
         ours.traps = list({trap.key: trap for trap in theirs.traps + ours.traps}.values())
+        absences = {each.missing: each for each in theirs.absences + ours.absences}
+        failures = {each.key: each for each in theirs.old_failures + ours.old_failures}
+        ours.absences, ours.old_failures = [*absences.values()][-MAX_ABSENCES:], [*failures.values()][-MAX_KEPT:]
         merge(ours.graph, theirs.graph)
     elif kind is schema.PROJECT:
         ours.off, ours.muted = ours.off or theirs.off, list(dict.fromkeys(ours.muted + theirs.muted))

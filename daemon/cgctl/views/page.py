@@ -23,6 +23,8 @@ _KINDS = {
     "rule": "a rule stopped a call",
     "trap": "a known trap",
     "overlap": "another session changed the file",
+    "old_failure": "a failure from before the edits",
+    "slow_rerun": "a slow check rerun for other lines",
     "drift": "off the task",
     "unfounded_claim": "a claim that no check bears out",
     "not_rerun": "your failing command was not run again",

@@ -9,7 +9,16 @@ from context_graph.daemon.calls.places import outside_worktrees, rename_files
 from context_graph.daemon.clients.calls import MAX_TASKS, Report, build_call
 from context_graph.daemon.clients.claude.results import result_of
 from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
-from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves, object_at, objects_at, text_at
+from context_graph.daemon.clients.fields import (
+    PATH_LIMIT,
+    Json,
+    Place,
+    leaves,
+    object_at,
+    objects_at,
+    seconds_at,
+    text_at,
+)
 from context_graph.daemon.events.event import Call, Task
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
@@ -92,6 +101,8 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
         original=text_at(response, "originalFile"),
         note=_note(proposal.kind, given, response),
         polls=tool in POLLERS or (proposal.kind is not CallKind.EDIT and path.endswith(".output")),
+        seconds=seconds_at(raw, "duration_ms"),
+        waited=seconds_at(raw, "waited_ms"),
     )
     if proposal.kind is CallKind.EXTENSION:
         action = named.get("action", "")

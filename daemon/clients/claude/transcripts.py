@@ -1,7 +1,8 @@
 """Claude Code's transcripts, read as the payloads that its hooks would have had.
 
 Beyond the client's own fields a payload has `record_id` and `ts_ms`, a prompt may have `automatic` and `rewinds`,
-and a call `alone`. Only the calls that await a result and the latest record ids are kept, each up to a bound.
+and a call `alone` and `waited_ms`. Only the calls that await a result and the latest record ids are kept, each up to a
+bound.
 """
 
 from collections import OrderedDict
@@ -166,7 +167,7 @@ class ClaudeTranscript:
             remember(self._messages, agent, current := _Message(name, origin), REMEMBERED_CALLS)
         uses = blocks(message, "tool_use")
         for block in uses:
-            remember(self._calls, text_at(block, "id"), block, REMEMBERED_CALLS)
+            remember(self._calls, text_at(block, "id"), block | {"ts_ms": origin.common.get("ts_ms")}, REMEMBERED_CALLS)
         current.last, current.calls = origin, current.calls + len(uses)
         current.texts = [*current.texts[-20:], text_of(message)]
         current.final = message.get("stop_reason") == "end_turn"
@@ -195,9 +196,14 @@ class ClaudeTranscript:
         known = [(call, block) for block in results if (call := self._calls.pop(text_at(block, "tool_use_id"), None))]
         for index, (call, block) in enumerate(known):
             name, fields = result_payload(call, block, record if len(results) == 1 else {})
+            began, ended = call["ts_ms"], origin.common.get("ts_ms")
             if message := self._messages.get(agent):
+                if began and message.answered:  # It may have had to wait for the call before it.
+                    began = max(began, message.last.common.get("ts_ms", 0))
                 message.last = origin
                 message.answered = [*message.answered[-REMEMBERED_CALLS:], fields["tool_use_id"]]
+            if began and ended:
+                fields["waited_ms"] = max(ended - began, 1)
             if not agent:
                 self._note_jobs(fields)
             if message and message.calls == len(results) == 1:

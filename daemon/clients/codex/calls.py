@@ -5,7 +5,16 @@ from collections.abc import Iterator
 
 from context_graph.daemon.clients.calls import MAX_TASKS, Report, Result, build_call
 from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
-from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves, object_at, objects_at, text_at
+from context_graph.daemon.clients.fields import (
+    PATH_LIMIT,
+    Json,
+    Place,
+    leaves,
+    object_at,
+    objects_at,
+    seconds_at,
+    text_at,
+)
 from context_graph.daemon.events.event import Call, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
@@ -42,10 +51,11 @@ def is_refusal(output: str) -> bool:
 
 
 def read_call(raw: Json, place: Place, redact: Redactor) -> Call:
-    """`exit_code` and `error` are not in a hook's payload. They come from the transcript."""
+    """`exit_code`, `duration_ms` and `error` are not in a hook's payload. They come from the transcript."""
     tool, given, proposal = text_at(raw, "tool_name"), object_at(raw, "tool_input"), proposal_of(raw, place)
     report = Report(tool, id_of(raw), proposal, _result(raw, proposal.kind), leaves(given))
     report.subject = next((text for _, text in report.fields[:1] if tool not in (SHELL, PATCH)), "")
+    report.seconds = seconds_at(raw, "duration_ms")
     if tool == "update_plan" and (steps := objects_at(given, "plan")[:MAX_TASKS]):
         tasks = ((text_at(step, "step"), text_at(step, "status") != "completed") for step in steps)
         report.tasks, report.replaces_tasks = [Task(str(at), *task) for at, task in enumerate(tasks, 1)], True

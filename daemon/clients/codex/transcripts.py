@@ -10,7 +10,7 @@ from contextlib import suppress
 from urllib.parse import unquote
 
 from context_graph.daemon.clients.codex.calls import PATCH, SHELL, is_refusal
-from context_graph.daemon.clients.fields import Json, milliseconds, object_at, objects_at, text_at
+from context_graph.daemon.clients.fields import Json, milliseconds, object_at, objects_at, seconds_at, text_at
 from context_graph.daemon.lazy import lazy
 
 MAX_OPEN_CALLS = 256
@@ -89,6 +89,8 @@ class CodexTranscript:
             call = _call(SHELL, _command(item.get("command")), text_at(item, "aggregated_output"))
             folder = unquote(text_at(item, "cwd").removeprefix("file://"))
             call |= {"exit_code": item.get("exit_code"), "cwd": folder or self._common["cwd"]}
+            if took := item.get("duration"):
+                call["duration_ms"] = 1000 * (seconds_at(took, "secs", 1) + seconds_at(took, "nanos", 10**9))
         elif kind == "FileChange":
             call = _call(PATCH, text_at(asked, "input") * (asked.get("name") == PATCH) or _patch(item))
             call["error"] = (text_at(item, "stderr") or "The patch failed.") * (item.get("status") == "failed")

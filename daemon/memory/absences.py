@@ -1,0 +1,89 @@
+"""Scripts, skills, files and programs that sessions have looked for in vain, for as long as they stay away."""
+
+from msgspec import Struct
+
+from context_graph.daemon.bounded import latest
+from context_graph.daemon.calls.missing import asked_for
+from context_graph.daemon.events.event import Call, Missing, Outcome, Sought
+from context_graph.daemon.shell.work import Work
+from context_graph.daemon.text.quoting import code, counted, plain
+
+MAX_ABSENCES, MAX_SESSIONS = 40, 6
+# Seconds since it was last looked for: by one session, and by several.
+TOLD_ONCE_MET, TOLD_OFTEN_MET = 7 * 86_400.0, 30 * 86_400.0
+# The files in which scripts are given their names.
+MANIFESTS = (
+    *("package.json", "deno.json", "composer.json", "pyproject.toml", "Makefile", "makefile", "GNUmakefile"),
+    *(
+        "justfile",
+        "Justfile",
+        "mise.toml",
+        ".mise.toml",
+        "Taskfile.yml",
+        "Rakefile",
+        "build.gradle",
+        "build.gradle.kts",
+    ),
+)
+
+
+class Absence(Struct, omit_defaults=True):
+    missing: Missing
+    sessions: list[str] = []  # The latest that looked for it.
+    at: float = 0
+
+
+def take(absences: list[Absence], call: Call, session_id: str, project: str, at: float) -> bool:
+    """Whether anything has changed."""
+    kept = [each for each in absences if each.missing == call.missing or not _shows(call, each.missing, project)]
+    changed = len(kept) < len(absences)
+    if call.missing:
+        met = next((each for each in kept if each.missing == call.missing), Absence(call.missing))
+        met.sessions, met.at = latest(met.sessions, [session_id], MAX_SESSIONS), max(met.at, at)
+        others = sorted((each for each in kept if each is not met), key=lambda each: (_is_worth(each, at), each.at))
+        kept = [*others[1 - MAX_ABSENCES :], met]
+    absences[:] = kept
+    return changed or call.missing is not None
+
+
+def worth_telling(absences: list[Absence], now: float) -> list[Absence]:
+    return [each for each in absences if _is_worth(each, now)]
+
+
+def forget(absences: list[Absence], session_id: str) -> None:
+    for each in absences:
+        each.sessions = [name for name in each.sessions if name != session_id]
+    absences[:] = [each for each in absences if each.sessions]
+
+
+def in_a_line(absence: Absence) -> str:
+    missing, number = absence.missing, len(absence.sessions)
+    source = f"{counted(number, 'session')}{' or more' if number == MAX_SESSIONS else ''}"
+    if missing.sought is Sought.SCRIPT:
+        where = f"in {plain(missing.folder)}/" if missing.folder else "here"
+        return f"{code(missing.command, 80)} finds no {code(missing.what, 40)} script {where} (tried in {source})."
+    return f"There is no {missing.sought} {code(missing.what, 120)} here (looked for in {source})."
+
+
+def _is_worth(absence: Absence, now: float) -> bool:
+    """A path that one session guessed is unlikely to be guessed again."""
+    if len(absence.sessions) > 1:
+        return now - absence.at < TOLD_OFTEN_MET
+    return absence.missing.sought is not Sought.FILE and now - absence.at < TOLD_ONCE_MET
+
+
+def _shows(call: Call, missing: Missing, project: str) -> bool:
+    """Whether a call shows that the thing exists, or may have made it."""
+    name, went_well = missing.what, call.outcome is Outcome.OK
+    if missing.sought is Sought.FILE:
+        paths = call.writes + (call.reads if went_well and not call.command else [])
+        return any(f"{path}/".startswith(f"{name}/") for path in paths)
+    if any(name.rpartition(":")[2] in path.removesuffix(".md").split("/")[-2:] for path in call.writes):
+        return True
+    if missing.sought is Sought.SKILL:
+        return went_well and call.summary == f"{call.tool} {name}"
+    if missing.sought is Sought.SCRIPT and any(path.rpartition("/")[2] in MANIFESTS for path in call.writes):
+        return True
+    if name not in call.command or call.missing or not (went_well or call.check):
+        return False
+    return Work.INSTALL in call.works or missing in asked_for(call, project)
