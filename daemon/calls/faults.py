@@ -31,8 +31,8 @@ def faults_in(output: str, project: str) -> list[Fault]:
     heading = error = ""
     for raw in output.replace(f"{project}/" if project else "\0", "").split("\n"):
         line = _LABEL.sub("", raw[:LONGEST_LINE]).strip()
-        named = _NAMED_FILE.search(line)
         if _TEST.match(line):
+            named = _NAMED_FILE.search(line)
             found[_fault(line, named[1] if named else "", test=True)] = None
         elif placed := _PLACED.match(line):
             found[_fault(line, placed[1])] = None

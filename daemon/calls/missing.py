@@ -13,16 +13,12 @@ from context_graph.daemon.text.paths import is_inside
 
 MAX_NAME, MAX_PROGRAMS, OPENING, SHORT_OUTPUT = 120, 12, 1500, 600
 
-_ABSENT = lazy(
-    r"(?i)not (?:be )?found|does(?: not|n't) (?:exist|contain)|\b(?:no|none|missing|unknown|couldn't find)\b"
-)
+_ABSENT = lazy(r"(?i)not (?:be )?found|does(?: not|n't) (?:exist|contain)|\b(?:no|none|missing|unknown)\b")
 _NO_FILE = lazy(r"(?:File|Path|Directory) does not exist")
 _NAME = lazy(r"\w[\w:.-]*")
 # Each has the name that was asked for in place of the braces.
 _NO_PROGRAM = r"(?m)command not found: {0}$|(?:sh|\d): {0}: (?:command )?not found$"
-_NO_SCRIPT = (
-    r"(?i)\b(?:script|task|target|recipe)s?:? [`'\"]?{0}(?![\w:-])|[`'\"]{0}[`'\"] script|script not found \"{0}\""
-)
+_NO_SCRIPT = r"(?i)\b(?:script|task|target|recipe)(?: not found)?:? [`'\"]?{0}(?![\w:-])|[`'\"]{0}[`'\"] script"
 _NO_SKILL = r"(?i)\bskill:? [`'\"]?{0}(?![\w:-])"
 
 

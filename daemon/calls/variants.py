@@ -35,8 +35,8 @@ _SURROUNDINGS = lazy(
 )
 _SAYS_NOTHING = lazy(r"(?i)^exit code|^no output|exit(?:ed with)? (?:code|status)|task failed|command failed")
 _VERDICTS = names(
-    "status state result outcome code exit fail fails failed failure failures error errors fatal ok success passed valid"
-    " false true null found with the an of occurred"
+    "status state result outcome code exit fail fails failed failure failures error errors fatal ok success passed"
+    " valid false true null found with the an of occurred"
 )
 _ASSERTION = lazy(r"(?i)assert|\bexpect(?:ed)?\b.*\b(?:got|received|to |but)|mismatch")
 _IDLE = lazy(r"-[qvsh]+|--(?:verbose|quiet|silent|debug|help|version|dry-run|no-color|color|tb|list|fix|write)")

@@ -82,8 +82,8 @@ def _follow_facts(context: StepContext, call: Call) -> None:
     session, repository, event = context.session, context.repository, context.event
     old, changed = old_failures.take(repository.old_failures, session.hinting.baseline, call, event)
     if old:
-        text = old_failures.hint(old, call, event)
-        _tell(context, Kind.OLD_FAILURE, text, text)
+        subject = f"{context.agent.id} {Kind.OLD_FAILURE} {old[0].scope.kinds}"
+        _tell(context, Kind.OLD_FAILURE, subject, old_failures.hint(old, call, event))
     if text := reruns.take(session.hinting.reruns, call, context.agent.id, session.project, event.at):
         _tell(context, Kind.SLOW_RERUN, f"{context.agent.id} {Kind.SLOW_RERUN}", text, recalls=False)
     if call.missing or repository.absences:
@@ -103,8 +103,8 @@ def _follow_traps(context: StepContext, call: Call) -> None:
             _tell(context, Kind.TRAP, f"{context.agent.id} {met.key}", traps.hint(met, session.id))
     for lesson in traps.follow(session.hinting.stumbles, call, context.agent.id, project):
         if _is_lawful(lesson, _rules(context), project):
+            lesson.at_once &= _mark(session, f"{context.agent.id} {lesson.key}")  # It is easy for one who was told.
             traps.learn(known, lesson, session.id, context.event.at)
-            _mark(session, f"{context.agent.id} {lesson.key}")
             context.effects.shared = True
 
 

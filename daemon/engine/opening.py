@@ -137,6 +137,7 @@ def _inherit(session: Session, parent: Session) -> None:
     session.main.watch = copy.deepcopy(parent.main.watch)
     session.main.watch.lasting = None  # Its loop is the parent's.
     session.ledger, session.attempts = copy.deepcopy((parent.ledger, parent.attempts))
+    session.hinting.baseline = copy.deepcopy(parent.hinting.baseline)
     session.seen, session.own_rules = dict(parent.seen), copy.deepcopy(parent.own_rules)
     # The parent's own dreams will consolidate what it has not yet, so the copy's share is thrown away.
     dream(session.digest, Graph(), Phase.NREM, session.started, session.id)

@@ -45,7 +45,7 @@ class Fault(Struct, frozen=True, omit_defaults=True):
 class Sought(StrEnum):
     SCRIPT = "script"
     SKILL = "skill"
-    FILE = "path"
+    FILE = "file"
     PROGRAM = "program"
 
 

@@ -5,25 +5,17 @@ from msgspec import Struct
 from context_graph.daemon.bounded import latest
 from context_graph.daemon.calls.missing import asked_for
 from context_graph.daemon.events.event import Call, Missing, Outcome, Sought
+from context_graph.daemon.shell.parts import names
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.quoting import code, counted, plain
 
 MAX_ABSENCES, MAX_SESSIONS = 40, 6
 # Seconds since it was last looked for: by one session, and by several.
-TOLD_ONCE_MET, TOLD_OFTEN_MET = 7 * 86_400.0, 30 * 86_400.0
+TOLD_ONCE_MET, TOLD_OFTEN_MET = 3 * 86_400.0, 30 * 86_400.0
 # The files in which scripts are given their names.
-MANIFESTS = (
-    *("package.json", "deno.json", "composer.json", "pyproject.toml", "Makefile", "makefile", "GNUmakefile"),
-    *(
-        "justfile",
-        "Justfile",
-        "mise.toml",
-        ".mise.toml",
-        "Taskfile.yml",
-        "Rakefile",
-        "build.gradle",
-        "build.gradle.kts",
-    ),
+MANIFESTS = names(
+    "package.json deno.json composer.json pyproject.toml Makefile makefile GNUmakefile justfile Justfile mise.toml"
+    " .mise.toml Taskfile.yml Rakefile build.gradle build.gradle.kts"
 )
 
 
@@ -62,7 +54,9 @@ def in_a_line(absence: Absence) -> str:
     if missing.sought is Sought.SCRIPT:
         where = f"in {plain(missing.folder)}/" if missing.folder else "here"
         return f"{code(missing.command, 80)} finds no {code(missing.what, 40)} script {where} (tried in {source})."
-    return f"There is no {missing.sought} {code(missing.what, 120)} here (looked for in {source})."
+    noun = "file or folder" if missing.sought is Sought.FILE else missing.sought
+    where = "on the PATH" if missing.sought is Sought.PROGRAM else "here"
+    return f"There is no {noun} {code(missing.what, 120)} {where} (looked for in {source})."
 
 
 def _is_worth(absence: Absence, now: float) -> bool:

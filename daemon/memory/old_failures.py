@@ -1,7 +1,7 @@
 """Failures that were there before a session's edits.
 
-A repository keeps each test or error that was seen to fail and that nothing blames on the session that saw it. It goes as
-soon as a run that may have included it passes. Every doubt is settled for silence.
+A repository keeps each test or error that was seen to fail and that nothing blames on the session that saw it. It goes
+as soon as a run that may have included it passes. Every doubt is settled for silence.
 """
 
 import re
@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from context_graph.daemon.bounded import latest, note
 from context_graph.daemon.calls.faults import MAX_FAULTS
+from context_graph.daemon.calls.footprint import ASKERS
 from context_graph.daemon.calls.missing import folder_of
 from context_graph.daemon.events.event import Call, Event, Fault, Outcome
 from context_graph.daemon.lazy import lazy
@@ -21,19 +22,19 @@ from context_graph.daemon.text.excerpts import digest
 from context_graph.daemon.text.paths import is_code
 from context_graph.daemon.text.quoting import PREFIX, code, counted, quote
 
-MAX_KEPT, MAX_PASSED, MAX_EDITED, MAX_ASKED, MAX_TOLD, MAX_PARTS, MAX_QUOTED = 60, 16, 200, 400, 60, 6, 2
+MAX_KEPT, MAX_PASSED, MAX_EDITED, MAX_ASKED, MAX_PARTS, MAX_QUOTED = 60, 16, 200, 400, 6, 2
 KEPT_FOR = 14 * 86_400.0  # Since it was last seen.
 REQUEST_CHARS = 400  # A request stands at the start of a prompt. What follows is detail.
 
 _KINDS = frozenset({"test", "lint", "types", "build"})
+_UNSEEN = frozenset({Work.RUN, Work.UNKNOWN, Work.FORMAT, Work.INSTALL, Work.REVISE})
 _SELECTING = ("-k", "-t", "-run", "--filter", "--grep")
 _WORD = lazy(r"[A-Z]?[a-z]{3,}")
 _OF_ANY_TEST = frozenset({"test", "tests", "spec", "fail", "should", "index", "main", "the"})
 _CHECK = r"\b(?:tests?|specs?|suite|lint\w*|ci|build|checks?|typecheck|type errors?|pipeline)\b"
 _TROUBLE = r"\b(?:fix\w*|repair|debug|fail\w*|broken?|red|green|flaky)\b"
-_ABOUT_CHECKS = lazy(
-    rf"(?i){_TROUBLE}(?:\W+\w+){{0,3}}\W+{_CHECK}|{_CHECK}(?:\W+\w+){{0,3}}\W+{_TROUBLE}|\bmake .{{0,30}}pass"
-)
+_NEAR = r"(?:\W+\w+){0,3}\W+"
+_ABOUT_CHECKS = lazy(rf"(?i){_TROUBLE}{_NEAR}{_CHECK}|{_CHECK}{_NEAR}{_TROUBLE}|\bmake .{{0,30}}pass")
 
 
 class Scope(Struct, frozen=True, omit_defaults=True):
@@ -63,11 +64,11 @@ class Baseline(Struct, omit_defaults=True):
     """What a session has done and been asked that bears on whose a failure is. The numbers are digests."""
 
     edited_at: float = 0  # When it first changed code.
+    touched: bool = False  # It may have changed code, if only by a script or an install.
     edited: dict[int, None] = {}  # The subjects of the files that it has changed.
     passed: list[Scope] = []
     asked: dict[int, None] = {}  # The words of its requests, and the names and files in its prompts.
     mends_checks: bool = False  # A request was to get checks to pass.
-    told: list[int] = []
 
 
 def hear(baseline: Baseline, event: Event) -> None:
@@ -103,13 +104,12 @@ def take(kept: list[OldFailure], baseline: Baseline, call: Call, event: Event) -
             old.at, changed = max(old.at, event.at), True
             if _is_news(old, baseline, scope, event.session_id):
                 found.append(old)
-        elif not _may_be_own(fault, scope, baseline):
-            unedited, changed = not baseline.edited_at, True
+        elif not _is_own(fault, scope, baseline):
+            unedited, changed = not baseline.touched, True
             kept.append(OldFailure(fault, scope, event.project, event.session_id, event.at, event.at, unedited))
     if len(kept) > MAX_KEPT:
         kept[:] = sorted(kept, key=lambda old: old.at)[-MAX_KEPT:]
     baseline.passed = latest(baseline.passed, passed, MAX_PASSED)
-    baseline.told = latest(baseline.told, [digest(old.fault.line) for old in found], MAX_TOLD)
     return found, changed
 
 
@@ -119,17 +119,17 @@ def forget(kept: list[OldFailure], session_id: str) -> None:
 
 def hint(found: list[OldFailure], call: Call, event: Event) -> str:
     newest = max(found, key=lambda old: old.since)
-    if len(found) == len(call.faults):
+    total = max(len(call.faults), call.check.failed if call.check else 0)
+    if len(found) == total:
         which = "This failure was" if len(found) == 1 else f"These {len(found)} failures were"
     else:
-        which = f"{len(found)} of the {len(call.faults)} failures shown {'was' if len(found) == 1 else 'were'}"
+        which = f"{len(found)} of the {total} failures {'was' if len(found) == 1 else 'were'}"
     named = ", ".join(quote(old.fault.line, 130) for old in found[:MAX_QUOTED])
     more = f" and {len(found) - MAX_QUOTED} more" if len(found) > MAX_QUOTED else ""
     where = "this session" if newest.session_id == event.session_id else "an earlier session here"
     return (
-        f"{PREFIX} {which} there before this session's edits: {named}{more}. {code(newest.scope.command, 80)} failed so"
-        f" {_ago(event.at - newest.since)} in {where}, and no run since was seen to clear"
-        f" {'it' if len(found) == 1 else 'them'}."
+        f"{PREFIX} {which} there before this session's edits: {named}{more}. {code(newest.scope.command, 80)} gave"
+        f" the same {_ago(event.at - newest.since)} in {where}, and no pass has been seen since."
     )
 
 
@@ -137,6 +137,7 @@ def _note_edits(baseline: Baseline, call: Call, at: float) -> None:
     paths = [*filter(is_code, call.writes)] if Work.EDIT in call.works or not call.runs else []
     if paths or (Work.EDIT in call.works and call.changes_workspace):
         baseline.edited_at = baseline.edited_at or at
+    baseline.touched |= bool(baseline.edited_at) or (call.changes_unnamed_files and not _UNSEEN.isdisjoint(call.works))
     for path in paths:
         note(baseline.edited, digest(_subject(path)), None, MAX_EDITED)
 
@@ -159,16 +160,23 @@ def _scopes(call: Call, project: str) -> list[Scope]:
 
 
 def _failing_scope(scopes: list[Scope], fault: Fault, call: Call) -> Scope:
-    """A commit's hooks run checks that the line does not name."""
-    fitting = [scope for scope in scopes if ("test" in scope.kinds) == fault.test]
-    return (fitting or scopes or [Scope(call.summary.partition(" -")[0], ("test",) * fault.test)])[0]
+    """Where several programs may have printed a fault, it is put down to them all. A commit's hooks are not named."""
+    fitting = [scope for scope in scopes if ("test" in scope.kinds) == fault.test] or scopes
+    if len(fitting) == 1:
+        return fitting[0]
+    command = " && ".join(scope.command for scope in fitting)[:120] or call.summary.partition(" -")[0]
+    kinds = {"test"} if fault.test else {kind for scope in fitting for kind in scope.kinds}
+    return Scope(command, tuple(sorted(kinds)), fitting[0].folder if fitting else "")
 
 
 def _passed(scopes: list[Scope], failing: list[Scope], call: Call) -> list[Scope]:
     """A line stops at the check that fails, so those before it have passed."""
-    if not failing:
-        return scopes if call.outcome is Outcome.OK else []
-    return scopes[: min((scopes.index(scope) for scope in failing if scope in scopes), default=0)]
+    if failing:
+        return scopes[: min((scopes.index(scope) for scope in failing if scope in scopes), default=0)]
+    # Some lines that a search has picked out say nothing of the rest.
+    searched = any(each.joint == "|" and each.name in ASKERS for each in read_line(call.command).programs)
+    unknown = searched and call.excerpt and not (call.check or call.reports_success)
+    return scopes if call.outcome is Outcome.OK and not unknown else []
 
 
 def _lists_all(call: Call) -> bool:
@@ -186,30 +194,35 @@ def _includes(run: Scope, fault: Fault, seen_in: Scope) -> bool:
     if not longer.startswith(shorter):
         return False
     known = f"{seen_in.folder}/{fault.path} {fault.line} {seen_in.command}"
-    names = (name for part in run.parts for name in part.split("|"))
+    names = (name for part in run.parts for name in _or(part))
     return not run.parts or any(name in known or ("/" in name and not fault.path) for name in names)
 
 
-def _may_be_own(fault: Fault, scope: Scope, baseline: Baseline) -> bool:
+def _is_own(fault: Fault, scope: Scope, baseline: Baseline) -> bool:
+    """Whether the session has worked on what fails, or has seen the same check pass."""
     if not baseline.edited_at:
         return False
     edited = bool(fault.path) and digest(_subject(fault.path)) in baseline.edited
-    return edited or _is_singled_out(fault, scope) or any(_includes(run, fault, scope) for run in baseline.passed)
+    whole = (run for run in baseline.passed if not run.parts and scope.folder.startswith(run.folder))
+    passed = scope in baseline.passed or any({*run.kinds} >= {*scope.kinds} != set() for run in whole)
+    return edited or passed or _is_singled_out(fault, scope)
 
 
 def _is_news(old: OldFailure, baseline: Baseline, scope: Scope, session_id: str) -> bool:
     earlier = old.unedited if old.session_id == session_id else old.since < baseline.edited_at
-    if not (earlier and baseline.edited_at) or digest(old.fault.line) in baseline.told:
+    if not (earlier and baseline.edited_at):
         return False
-    return not (_may_be_own(old.fault, scope, baseline) or _is_the_task(old.fault, baseline))
+    return not (_is_own(old.fault, scope, baseline) or _is_the_task(old.fault, baseline))
 
 
 def _is_singled_out(fault: Fault, scope: Scope) -> bool:
     """Whoever runs one test or one file by name is at work on it."""
-    names = (
-        name.rpartition("/")[2] for part in scope.parts if "/" not in part or "." in part for name in part.split("|")
-    )
+    names = (name.rpartition("/")[2] for part in scope.parts if "/" not in part or "." in part for name in _or(part))
     return any(len(name) > 3 and name in fault.line for name in names)
+
+
+def _or(part: str) -> list[str]:
+    return [name.strip("^$()") for name in part.replace(" or ", "|").split("|")]
 
 
 def _is_the_task(fault: Fault, baseline: Baseline) -> bool:

@@ -8,9 +8,7 @@ from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.paths import is_code
 
 _NO_SERVICE = lazy(r"(?i)ECONN|\bconnect(?:ion)?\b|not running|unreachable|timed out")
-_NOT_THERE = lazy(
-    r"(?i)(?:cannot|can't|could not|failed to) (?:find|open|load|resolve)|no such|no module|ENOENT|: not found"
-)
+_NOT_THERE = lazy(r"(?i)(?:not|n't|to) (?:find|open|load|resolve)|no such|no module|ENOENT|: not found")
 _STALE = lazy(r"(?i)out of (?:date|sync)|outdated|stale|\bbuil[dt]|\bdist/")
 _STARTS = frozenset({"up", "start", "serve", "dev", "runserver"})
 _NAME_THEIR_FILE = ("mkdir", "touch", "chmod")
@@ -28,8 +26,10 @@ def edit_bears_on(path: str, error: str) -> bool:
 def _bears_on(program: Program, error: str) -> bool:
     operands = [word for word in program.argv if not word.startswith(("-", "+"))]
     starts = program.name.endswith("-server") or not _STARTS.isdisjoint(operands)
-    if starts or _NO_SERVICE.search(error):
+    if _NO_SERVICE.search(error):
         return starts
+    if starts:
+        return not _NOT_THERE.search(error)
     if program.name in _NAME_THEIR_FILE:
         return any(word.rstrip("/").rpartition("/")[2] in error for word in operands)
     if prepares(program):

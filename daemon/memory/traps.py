@@ -148,7 +148,7 @@ def recurring(traps: list[Trap], now: float) -> list[Trap]:
 
 
 def is_obvious(trap: Trap) -> bool:
-    """Whether an agent that has the error before it needs no telling: the next call mended it, or the error says how."""
+    """Whether an agent that sees the error needs no telling: the next call mended it, or the error says how."""
     return trap.at_once or (bool(trap.steps) and all(step.text in trap.line for step in trap.steps))
 
 

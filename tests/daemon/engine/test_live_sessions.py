@@ -2,6 +2,9 @@
 
 import json
 
+import pytest
+
+from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
 
 OTHER = {"session_id": "other"}
@@ -34,21 +37,39 @@ def test_a_live_one_is_named_beside_the_history_of_a_later_one(rig):
     assert 'another session:\n- "Fix the export.", editing export.py' in text
 
 
-def test_an_edit_over_the_others_change_is_told_once_to_agent_and_user(rig):
+def told(rig, payload):
+    return json.loads(rig.hook(payload).stdout or "{}")
+
+
+def test_an_edit_over_the_others_change_is_told_once_and_only_to_the_user(rig):
     other_at_work(rig)
     rig.play(p.session_start(), p.prompt("Add a footer."), p.read("export.py"), p.read("footer.py"))
-    assert rig.play(p.edit("export.py", "b", "c")) == [""]
+    assert told(rig, p.edit("export.py", "b", "c")) == {}
     rig.play(p.read("export.py", **OTHER), p.edit("footer.py", "a", "b", **OTHER))
-    told = json.loads(rig.hook(p.edit("footer.py", "x", "y")).stdout)
-    for text in (told["systemMessage"], told["hookSpecificOutput"]["additionalContext"]):
-        assert "Another live session (other) has changed footer.py since this one read it." in text
+    reply = told(rig, p.edit("footer.py", "x", "y"))
+    assert list(reply) == ["systemMessage"]
+    assert "Another live session (other) has changed footer.py since this one read it." in reply["systemMessage"]
     rig.play(p.read("footer.py", **OTHER), p.edit("footer.py", "c", "d", **OTHER))
-    assert rig.play(p.edit("footer.py", "y", "z")) == [""]
+    assert told(rig, p.edit("footer.py", "y", "z")) == {}
 
 
 def test_an_edit_that_the_client_rejects_gets_the_reason_and_an_ended_session_none(rig):
     rig.play(p.session_start(), p.prompt("Add a footer."), p.read("export.py"), p.read("b.py"))
     other_at_work(rig)
-    assert "has changed export.py" in rig.play(p.rejected_edit("export.py", "a"))[0]
+    assert "has changed export.py" in told(rig, p.rejected_edit("export.py", "a"))["systemMessage"]
     rig.play(p.edit("b.py", "a", "b", **OTHER), p.session_end(**OTHER))
-    assert rig.play(p.edit("b.py", "x", "y")) == [""]
+    assert told(rig, p.edit("b.py", "x", "y")) == {}
+
+
+@pytest.mark.parametrize(("start", "overlaps"), [(500, False), (1050, True), (1400, False)])
+def test_replayed_sessions_hear_of_each_other_only_if_their_times_overlap(start, overlaps):
+    def play(name, *timed):
+        payloads = (payload | {"session_id": name, "ts_ms": 1000 * at} for at, payload in timed)
+        effects = [effects for payload in payloads for _, effects in playback.play(payload)]
+        playback.end_recording()
+        return effects
+
+    playback, edit = Playback(), p.edit("export.py", "a", "b")
+    play("one", (1000, p.session_start()), (1010, p.prompt("Fix the export.")), (1100, edit), (1300, p.stop()))
+    opening, edited = play("two", (start, p.session_start()), (start + 100, edit))
+    assert ("is live" in opening.context, "Another live session" in edited.notice) == (overlaps, overlaps)

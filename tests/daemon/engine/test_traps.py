@@ -23,7 +23,7 @@ def visit(rig, name, *calls):
 
 
 def lesson(failed, error, *mending, again=None):
-    return [p.failed_bash(failed, error), *mending], p.failed_bash(*(again or (failed, error)))
+    return [p.failed_bash(failed, error), p.read("README.md"), *mending], p.failed_bash(*(again or (failed, error)))
 
 
 REMEDIES = {
@@ -52,7 +52,6 @@ REMEDIES = {
     "`npm run type-check`": lesson(
         "npm run typecheck",
         'npm error Missing script: "typecheck"',
-        p.read("package.json"),
         p.bash("npm run type-check"),
     ),
     "--include='*.ts'": lesson(
@@ -125,6 +124,20 @@ NO_TRAPS = {
         "tsc", "a.ts(1,2): error TS2552: Cannot find name 'x'", p.edit("a.ts", "x", "y"), p.bash("tsc")
     ),
     "another branch": lesson("git checkout tax", "error: pathspec 'tax' did not match", p.bash("git checkout main")),
+    "an install beside a service that came back": lesson(
+        "pytest -q", REFUSED, p.bash("npm ci"), p.bash("pytest -q", GREEN)
+    ),
+    "a service beside a missing package": lesson(
+        "pytest", "No module named 'httpx'", p.bash("docker compose up -d"), p.bash("pytest", GREEN)
+    ),
+    "another folder": lesson("make", "error: cannot open out/a.o", p.bash("mkdir -p notes"), p.bash("make")),
+    "a look at whether a file compiles": lesson(
+        "go test ./...", "error: cannot find package tax", p.bash("go build tax.go"), p.bash("go test ./...")
+    ),
+    "a bare verdict": lesson("python a.py", '{"result": "failed"}', p.bash("PYTHONPATH=src python a.py")),
+    "what the error itself says": lesson(
+        "make lint", "error: out of date, run cargo fmt", p.bash("cargo fmt"), p.bash("make lint")
+    ),
     "the next step": lesson("npm run seed", 'npm error Missing script: "seed"', p.bash("npm run build")),
 }
 
@@ -198,10 +211,42 @@ def test_a_remedy_that_breaks_a_rule_is_not_told(rig):
     assert ("Traps" in opening, hints) == (False, [])
 
 
+def test_what_the_next_call_mends_gets_no_hint_but_is_told_beforehand(rig):
+    (failure, _, remedy), again = REMEDIES["`python3 tools/a.py`"]
+    visit(rig, "one", failure, remedy)
+    assert visit(rig, "two", again)[1] == []
+    opening, _ = visit(rig, "three")
+    assert "`python3 tools/a.py` worked." in opening and "no program" not in opening
+
+
+def test_a_remedy_is_not_obvious_because_a_session_that_was_told_it_took_it_at_once(rig):
+    first, again = REMEDIES["`uv run pytest -q`"]
+    visit(rig, "one", *first)
+    assert visit(rig, "two", again, first[-1])[1]
+    assert visit(rig, "three", again)[1]
+
+
+def test_a_bystander_beside_the_remedy_is_left_out(rig):
+    steps = p.bash("npm ci"), p.bash("docker compose up -d db"), p.bash("pytest -q", GREEN)
+    first, again = lesson("pytest -q", REFUSED, *steps)
+    visit(rig, "one", *first)
+    assert visit(rig, "two", again)[1][0].endswith("it passed after `docker compose up -d db`.")
+
+
+@pytest.mark.parametrize(
+    ("between", "recalled"),
+    [(p.edit("theme.css", "red", "blue"), False), (p.bash("npm ci"), False), (p.bash("docker compose up -d"), True)],
+)
+def test_the_graph_recalls_only_what_has_to_do_with_the_error(rig, between, recalled):
+    visit(rig, "one", p.failed_bash("pytest -q", REFUSED), between, p.bash("pytest -q", GREEN))
+    memories = rig.ask("recall", query="connection refused")["memories"]
+    assert any("went away" in memory["text"] for memory in memories) == recalled
+
+
 def test_a_remedy_that_stops_working_is_dropped(rig):
     first, again = REMEDIES["`docker compose up -d db`"]
     visit(rig, "one", *first)
-    assert visit(rig, "two", again, first[1], first[0])[1]
+    assert visit(rig, "two", again, first[2], first[0])[1]
     assert visit(rig, "three", again)[1] == []
 
 
