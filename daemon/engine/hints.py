@@ -75,7 +75,7 @@ def others_at_work(context: StepContext) -> list[Session]:
         if name not in (session.id, session.outer)
     ]
     others = filter(None, map(context.world.session, names[:3]))
-    return [other for other in others if other.digest.goal or other.calls]
+    return [other for other in others if other.digest.request or other.calls]
 
 
 def _follow_facts(context: StepContext, call: Call) -> None:
@@ -84,8 +84,10 @@ def _follow_facts(context: StepContext, call: Call) -> None:
     if old:
         subject = f"{context.agent.id} {Kind.OLD_FAILURE} {old[0].scope.kinds}"
         _tell(context, Kind.OLD_FAILURE, subject, old_failures.hint(old, call, event))
-    if text := reruns.take(session.hinting.reruns, call, context.agent.id, session.project, event.at):
-        _tell(context, Kind.SLOW_RERUN, f"{context.agent.id} {Kind.SLOW_RERUN}", text, recalls=False)
+    if rerun := reruns.take(session.hinting.reruns, call, context.agent.id, session.project, event.at):
+        _tell(
+            context, Kind.SLOW_RERUN, f"{context.agent.id} {Kind.SLOW_RERUN}", reruns.hint(rerun, call), recalls=False
+        )
     if call.missing or repository.absences:
         changed |= absences.take(repository.absences, call, session.id, session.project, event.at)
     context.effects.shared |= changed

@@ -1,5 +1,7 @@
 """A slow check that is run again, with nothing changed, only to see other lines of its output."""
 
+from typing import NamedTuple
+
 from msgspec import Struct
 
 from context_graph.daemon.bounded import note
@@ -29,26 +31,36 @@ class Reruns(Struct, omit_defaults=True):
     at: float = 0  # Of the latest prompt or call.
 
 
-def take(reruns: Reruns, call: Call, agent_id: str, project: str, at: float) -> str:
-    """What there is to say of this call, if anything."""
+class Rerun(NamedTuple):
+    check: str
+    seconds: float  # Of the quicker run.
+
+
+def take(reruns: Reruns, call: Call, agent_id: str, project: str, at: float) -> Rerun | None:
     gap, reruns.at = at - reruns.at if reruns.at else 0, at
     if _may_change(call):
         reruns.checks = {}
-        return ""
+        return None
     if not (call.verifies and call.command and call.outcome in (Outcome.OK, Outcome.FAILED)):
-        return ""
+        return None
     check, filters, shown = _parts(call, project)
     seconds = call.seconds or call.waited or (gap if gap >= SLOW_GAP else 0)
     key = digest(f"{agent_id} {check}")
     before = reruns.checks.get(key)
     note(reruns.checks, key, Timed(filters, seconds), MAX_CHECKS)
     if not before or before.filters == filters or call.writes or min(seconds, before.seconds) < SLOW:
-        return ""
-    # Only the client's own measure leaves out a wait for the user's permission.
-    quicker = _span(min(seconds, before.seconds))
-    took = f"This run took {_span(seconds)}" if call.seconds else f"The quicker of the two came back after {quicker}"
+        return None
+    return Rerun(shown, min(seconds, before.seconds))
+
+
+def hint(rerun: Rerun, call: Call) -> str:
+    """Only the client's own measure leaves out a wait for the user's permission."""
+    quicker = _span(rerun.seconds)
+    took = (
+        f"This run took {_span(call.seconds)}" if call.seconds else f"The quicker of the two came back after {quicker}"
+    )
     return (
-        f"{PREFIX} {code(shown, 110)} has now run twice with no edit in between, and only the filter on its output"
+        f"{PREFIX} {code(rerun.check, 110)} has now run twice with no edit in between, and only the filter on its output"
         f" differed. {took}. Output sent to a file (`> /tmp/check.log 2>&1`) is kept whole, and can be searched without"
         " another run."
     )

@@ -205,9 +205,7 @@ SECTIONS = (
         counts_rules=True,
     ),
     Section("Another session is live in this project:", _beside, (1, 1, 2), LINES, also=("startup",)),
-    Section(
-        "Traps that several sessions here have met:", lambda facts: list(facts.traps), (1, 2, 4), LINES, also=_EVERYONE
-    ),
+    Section("Met by earlier sessions here:", lambda facts: list(facts.traps), (1, 2, 4), LINES, also=_EVERYONE),
     Section("Stale since then:", lambda facts: [plain(line) for line in facts.stale], (3,), LINES, also=("startup",)),
     Section("The agent last said:", lambda facts: requests.last_words(facts.digest), (0, 0, 0, 1)),
     Section(
