@@ -8,7 +8,14 @@ from context_graph.shm import VERSION
 
 # Heading, then module, then the commands in it. `name` is the function `name` or, failing that, `name_`.
 SECTIONS = {
-    "Every day": {"status": "status", "why": "why", "rules": "rules", "memory": "recall", "report": "report"},
+    "Every day": {
+        "status": "status",
+        "audit": "audit",
+        "why": "why",
+        "rules": "rules",
+        "memory": "recall",
+        "report": "report",
+    },
     "When it is wrong": {"steering": "wrong mute off on"},
     "Set up": {"demo": "demo", "setup": "install uninstall", "doctor": "doctor", "config": "config"},
     "Look": {"top": "top", "events": "events", "replay": "replay"},

@@ -5,7 +5,7 @@ import gzip
 import os
 import sys
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO, TypeVar
 
@@ -18,6 +18,10 @@ from context_graph.daemon.clients.recordings import MAX_LINE_BYTES, FormatError,
 from context_graph.daemon.engine.records import Effects
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.ingest.playback import Playback
+from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, read_instructions, text_of
+from context_graph.daemon.rules.rule import Rule
+from context_graph.daemon.rules.source import RulesError
+from context_graph.daemon.rules.team import read_team_rules
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.config import ConfigError, load
 from context_graph.shm.home import Home
@@ -44,13 +48,30 @@ def payloads_of(path: str) -> Iterator[dict[str, Any]]:
         raise Unreadable(plain(f"{path}: {error.strerror or error}")) from error
 
 
-def play(playback: Playback, path: str) -> Iterator[tuple[Event, Effects]]:
-    for number, payload in enumerate(_with_subagents(path, playback.files), 1):
+def play(
+    playback: Playback, path: str, wanted: Callable[[dict[str, Any]], bool] = lambda _: True
+) -> Iterator[tuple[Event, Effects]]:
+    for number, payload in enumerate(filter(wanted, _with_subagents(path, playback.files)), 1):
         try:
             yield from playback.play(payload)
         except PayloadError as error:
             warn(f"{path}: skipped event {number}: {error}")
     playback.end_recording()
+
+
+def rules_in(file: BinaryIO) -> tuple[list[Rule], str]:
+    """The rules of an instruction file, with its text, or those of a team's file."""
+    name, data = os.path.basename(file.name), file.read(MAX_FILE_BYTES + 1)
+    try:
+        if name.endswith(".toml"):
+            return read_team_rules(data, name), ""
+        instructions = read_instructions(data, name)
+    except RulesError as error:
+        raise click.ClickException(plain(str(error))) from error
+    for path in instructions.imports:
+        if os.path.isfile(os.path.join(os.path.dirname(file.name), path)):
+            warn(f"{name} imports {path}, which replay does not follow")
+    return instructions.rules, text_of(data, name)
 
 
 def new_playback() -> Playback:

@@ -101,7 +101,7 @@ def build_call(report: Report, redact: Redactor) -> Call:
         kept.hide(forms.secrets_among(report.tool, report.fields, redact.secrets_in))
     if proposal.command:
         fill_command(call, kept[proposal.command], cwd, proposal.project)
-        call.seconds, call.waited = report.seconds, report.waited
+        call.seconds, call.waited, call.printed = report.seconds, report.waited, len(report.result.output)
     redact.meet(_names_in(call, report, kept))
     _read_input(call, report, cwd, kept)
     if not proposal.command:

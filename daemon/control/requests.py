@@ -4,7 +4,7 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar
 
 from msgspec import Meta, Struct, structs
 
-from context_graph.daemon.control import replies
+from context_graph.daemon.control import audit, replies
 from context_graph.daemon.control.search import MAX_AROUND, MAX_RESULTS, RESULTS
 
 Reply = TypeVar("Reply")
@@ -45,6 +45,12 @@ class Sessions(Request[list[replies.SessionRow]], kw_only=True):
 
 class Why(Request[replies.Why], kw_only=True):
     method, for_models = "why", True
+
+
+class Audit(Request[audit.Audit], kw_only=True):
+    method, for_models = "audit", True
+    dismiss: Annotated[str, Meta(pattern="^(?:[0-9a-f]{8})?$")] = ""
+    restore: str = ""
 
 
 class Timeline(Request[replies.Timeline], kw_only=True):

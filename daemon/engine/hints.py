@@ -2,6 +2,8 @@
 
 from msgspec.structs import replace
 
+from context_graph.daemon.audit import notes
+from context_graph.daemon.audit.causes import cause_of
 from context_graph.daemon.bounded import note
 from context_graph.daemon.calls.facts import facts_of
 from context_graph.daemon.engine import interventions
@@ -33,6 +35,8 @@ def hear(context: StepContext) -> None:
 
 def take(context: StepContext, call: Call) -> None:
     _follow_facts(context, call)
+    if call.failure or call.missing:
+        _follow_recurrence(context, call)
     if call.command or context.session.hinting.stumbles or call.failure:
         _follow_traps(context, call)
     if not context.request.learned:
@@ -91,6 +95,21 @@ def _follow_facts(context: StepContext, call: Call) -> None:
     if call.missing or repository.absences:
         changed |= absences.take(repository.absences, call, session.id, session.project, event.at)
     context.effects.shared |= changed
+
+
+def _follow_recurrence(context: StepContext, call: Call) -> None:
+    """Only the user can remove the cause."""
+    session, effects, kept = context.session, context.effects, context.repository.audit
+    if not (cause := cause_of(call, session.project)):
+        return
+    effects.shared |= notes.meet(kept, cause, session.id)
+    if (
+        context.may_speak
+        and not context.is_muted(Kind.RECURRING)
+        and (text := notes.tell(kept, cause, context.event.at))
+    ):
+        effects.shared = True
+        _tell_user(context, Kind.RECURRING, text)
 
 
 def _follow_traps(context: StepContext, call: Call) -> None:
@@ -161,16 +180,20 @@ def _remind(context: StepContext, call: Call) -> None:
 
 def _tell_of_overlap(context: StepContext, path: str, other: Session) -> None:
     """Only the user can keep two sessions apart. The client already has the agent read a changed file again."""
-    session, effects = context.session, context.effects
+    session = context.session
     if not context.may_speak or context.is_muted(Kind.OVERLAP) or not _mark(session, path):
         return
     since = "read it" if path in session.hinting.looked else "began"
     seen = f"Another live session ({plain(other.id[:8])}) has changed {clip(plain(path), 160)} since this one {since}."
     task = f" Its task: {quote(other.digest.goal, 160)}" if other.digest.goal else ""
-    text, name = f"{PREFIX} {seen}{task}", f"{session.id}#{session.steps}"
+    _tell_user(context, Kind.OVERLAP, f"{PREFIX} {seen}{task}")
+
+
+def _tell_user(context: StepContext, kind: Kind, text: str) -> None:
+    effects, name = context.effects, f"{context.session.id}#{context.session.steps}"
     effects.notice = f"{effects.notice}\n{text}".strip()
     if effects.intervention is None:
-        interventions.record(context, name, Response.NOTICE, text, [Kind.OVERLAP], name)
+        interventions.record(context, name, Response.NOTICE, text, [kind], name)
 
 
 def _tell(context: StepContext, kind: Kind, subject: str, text: str, recalls: bool = True) -> bool:

@@ -9,6 +9,7 @@ from typing import Protocol
 
 from msgspec import Struct, field
 
+from context_graph.daemon.audit.notes import Notes
 from context_graph.daemon.engine.records import DreamRequest, Intervention, Loop
 from context_graph.daemon.engine.scrubbing import Scrubber
 from context_graph.daemon.findings.attempts import Attempts
@@ -225,6 +226,7 @@ class Repository(Struct):
     replaced: dict[str, float] = {}  # The marks of clones that were at this path before, and when each was found gone.
     absences: list[Absence] = []
     old_failures: list[OldFailure] = []
+    audit: Notes = field(default_factory=Notes)
 
     @property
     def standing(self) -> list[str]:
@@ -286,7 +288,7 @@ class MemoryWorld:
     def __init__(self) -> None:
         self.sessions: dict[str, Session] = {}
         self._projects: dict[str, Project] = {}
-        self._repositories: dict[str, Repository] = {}
+        self.repositories: dict[str, Repository] = {}
         self._latest: dict[str, Session] = {}
 
     def session(self, session_id: str) -> Session | None:
@@ -301,9 +303,9 @@ class MemoryWorld:
         return self._projects[root]
 
     def repository(self, name: str) -> Repository:
-        if name not in self._repositories:
-            self._repositories[name] = Repository(name)
-        return self._repositories[name]
+        if name not in self.repositories:
+            self.repositories[name] = Repository(name)
+        return self.repositories[name]
 
     def latest(self, project: str) -> Session | None:
         return self._latest.get(project)

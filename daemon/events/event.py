@@ -119,6 +119,7 @@ class Call(Struct, omit_defaults=True):
     rereads: bool = False  # It only reads files that its session has lately read or edited. Search leaves it out.
     folder: str = ""  # Where a command with no `cd` ran, if that was below the project's root.
     diff: str = ""  # The lines that a small edit changed. It is kept only where the edit may be a remedy.
+    printed: int = 0  # The characters of a command's output that the model was given.
     faults: list[Fault] = []  # The first few that a check's output names.
     missing: Missing | None = None
     seconds: float = 0  # How long a command ran, by the client's own measure. Zero if it gave none.

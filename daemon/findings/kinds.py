@@ -34,6 +34,7 @@ class Kind(StrEnum):
     RULE = "rule"  # engine/denials.py
     REMINDER = "reminder"  # engine/hints.py. A rule of the user's, quoted at its moment.
     TRAP = "trap"  # engine/hints.py
+    RECURRING = "recurring"  # engine/hints.py. Five sessions have met one failure. Only the user is told.
     OVERLAP = "overlap"  # engine/hints.py. Another live session has changed the file. Only the user is told.
     OLD_FAILURE = "old_failure"  # memory/old_failures.py
     SLOW_RERUN = "slow_rerun"  # memory/reruns.py

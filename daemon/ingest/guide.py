@@ -3,6 +3,7 @@
 import asyncio
 import os
 import textwrap
+from contextlib import suppress
 from importlib.resources import files
 from string import Template
 from typing import NamedTuple
@@ -17,9 +18,10 @@ from context_graph.daemon.rules.constructs import CONSTRUCTS
 from context_graph.daemon.rules.instructions import text_of
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.rules.sentences import stands_in
-from context_graph.daemon.rules.source import Origin
+from context_graph.daemon.rules.source import Origin, RulesError
 from context_graph.daemon.rules.team import TEAM_FILE, USER_FILE, read_entries
 from context_graph.daemon.secrets.redactor import Redactor
+from context_graph.daemon.text.paths import DOCUMENTS
 from context_graph.daemon.text.quoting import plain
 
 MAX_LISTED = 200
@@ -34,9 +36,8 @@ class Tested(NamedTuple):
 
 
 def guide_for(folder: str, client: str = "") -> str:
-    project, reading = _read(folder, client)
-    paths = [path for path in reading.stamps if os.path.isfile(path) and not path.endswith(_TOML)]
-    names = dict.fromkeys(os.path.realpath(path).removeprefix(f"{project}/") for path in paths)
+    project, reading = read_rules(folder, client)
+    names = _names_in(reading, project)
     guessed = [rule for rule in reading.rules if rule.compiles is None]
     return Template(files(__package__).joinpath("guide.txt").read_text("utf-8")).substitute(
         team_file=TEAM_FILE,
@@ -68,7 +69,22 @@ def _is_stale(entry: Rule, base: str) -> bool:
     return data is None or not stands_in(entry, text_of(data, entry.compiles))
 
 
-def _read(folder: str, client: str) -> tuple[str, Reading]:
+def texts_of(reading: Reading, project: str) -> dict[str, str]:
+    """The instruction files by name, those at the project's root first."""
+    texts = {}
+    for name in sorted(_names_in(reading, project), key=lambda name: (name.startswith("/"), name.count("/"))):
+        with suppress(OSError, RulesError):
+            if name.endswith(DOCUMENTS) and (data := contents(os.path.join(project, name))):
+                texts[name.replace(os.path.expanduser("~/"), "~/", 1)] = text_of(data, name)
+    return texts
+
+
+def _names_in(reading: Reading, project: str) -> list[str]:
+    paths = [path for path in reading.stamps if os.path.isfile(path) and not path.endswith(_TOML)]
+    return list(dict.fromkeys(os.path.realpath(path).removeprefix(f"{project}/") for path in paths))
+
+
+def read_rules(folder: str, client: str = "") -> tuple[str, Reading]:
     session = Session("", *workspace.locate(folder), client=client)
     cache = RuleCache(Redactor(), lambda: None, lambda _: None)
     return session.project, asyncio.run(cache.read_everything(session))

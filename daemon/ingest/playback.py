@@ -46,20 +46,26 @@ class Playback:
         self.pins: Sequence[str] = ()
         self.verdict: Verdict | None = None  # The guard's, on the event that was played last.
         self._announced: dict[tuple[str, str, Proposal], Verdict | None] = {}
-        self._redact = redact or Redactor()
+        self.redact = redact or Redactor()
         self._at = 0.0
         self._over: dict[str, float] = {}  # The sessions of the recordings played so far, and when each was last heard.
         self._ingest = Ingest()
         self._outside = Outside(lambda _: list(self.written), lambda _: with_reminders(self.written), self._live_in)
 
     def afresh(self) -> "Playback":
-        fresh = Playback(self.settings, self._redact)
+        fresh = Playback(self.settings, self.redact)
         fresh.written, fresh.pins = self.written, self.pins
         return fresh
 
     def end_recording(self) -> None:
         """A recording holds all of its sessions, whether or not it says that they ended."""
         self._over = {name: session.last_at for name, session in self.world.sessions.items()}
+
+    def let_go(self) -> None:
+        """Of the sessions so far, which a long run of files has no room for. Their repositories stay."""
+        old, self.world = self.world, MemoryWorld()
+        self.world.repositories = old.repositories
+        self.loops, self.dreams, self._ingest = {}, [], Ingest()
 
     def standing(self, event: Event) -> Moment:
         """The numbers as they stand, for an event that the engine ignores."""
@@ -70,7 +76,7 @@ class Playback:
         """Each event of the payload with its effects. Interventions are delivered, and dreams run at once."""
         self._at = time_of(payload, self._at)
         arrival = Arrival(client_named(payload.get("client", "")), payload, self._at, attended=True)
-        for request in self._ingest.requests(self.world, arrival, self._redact):
+        for request in self._ingest.requests(self.world, arrival, self.redact):
             if self.pins:
                 self.world.repository(request.repository or request.event.project).pins = list(self.pins)
             self.verdict = self._judge(request, arrival)
@@ -92,7 +98,7 @@ class Playback:
         if not event.call:
             self._announced = {**dict(list(self._announced.items())[-MAX_ANNOUNCED:]), call: verdict}
             if verdict and verdict.is_told:
-                request.verdict, event.source = verdict, summary_of(proposal, self._redact)
+                request.verdict, event.source = verdict, summary_of(proposal, self.redact)
         elif verdict and verdict.ruling is Ruling.STOPPED:
             note_stop(session.guard, verdict.call)  # It ran all the same, so there is no loop to follow.
         return verdict

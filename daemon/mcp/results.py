@@ -6,7 +6,7 @@ from typing import Annotated, Any, Self, TypeVar, get_args, get_origin, get_type
 
 from pydantic import BaseModel, Field, create_model, model_validator
 
-from context_graph.daemon.control import replies, search
+from context_graph.daemon.control import audit, replies, search
 
 _Model = TypeVar("_Model", bound=BaseModel)
 
@@ -183,3 +183,25 @@ class Recalled(Result):
 class AddedCheck(Result):
     id: str
     meaning: list[str] = Field(description="What is now stopped.")
+
+
+@_showing(audit.Line)
+class AskingLine(Result):
+    pass
+
+
+@_showing(audit.Finding, "id kind text sessions calls minutes sessions_since evidence fix")
+class AuditFinding(Result):
+    lines: list[AskingLine] = Field(description="Those of the instruction files that ask for it.")
+
+
+@_showing(audit.Rules)
+class AuditedRules(Result):
+    pass
+
+
+@_showing(audit.Audit, "sessions")
+class Audit(Result):
+    findings: list[AuditFinding] = Field(description="The costliest first.")
+    mended: list[AuditFinding] = Field(description="Those that have stopped occurring.")
+    rules: AuditedRules

@@ -87,6 +87,11 @@ class Tools:
         before."""
         return results.Recalled.of(self._caller.send(requests.Recall(query=query), session_id))
 
+    def audit(self, session_id: SessionId = None) -> results.Audit:
+        """What keeps costing this repository's sessions, each with a fix: recurring failures, instructions typed again,
+        broken rules, reruns and floods. Use it to improve the set-up, agreeing each change with the user."""
+        return results.Audit.of(self._caller.send(requests.Audit(), session_id))
+
     def get_turns(
         self,
         ref: Annotated[str, Field(min_length=1, max_length=300, description="The ref of an excerpt from recall.")],

@@ -48,6 +48,7 @@ from context_graph.daemon.service.publisher import Publisher
 from context_graph.daemon.service.rulebook import Rulebook
 from context_graph.daemon.service.sessions import Sessions
 from context_graph.daemon.store import Store, counted, redacting, schema
+from context_graph.daemon.store.billing import bill_of
 from context_graph.daemon.store.calendar import Calendar
 from context_graph.daemon.store.purging import purge_at_once
 from context_graph.daemon.store.retention import remove_session
@@ -302,6 +303,7 @@ class Core:
                 session.dreaming.due.remove(request)
             record = run_dream(self.sessions, session, request, self.clock.wall(), self.believed_time())
             self.store.save_dream(session, record)
+            bill_of(self.store, session.id, session.steps)
             self.sessions.save_memory(session.project, session.repository, record.at)
             self.sessions.checkpoint(session, keep_previous=request.trigger != "full")  # Those come too often.
             self.store.tally.dreams += 1

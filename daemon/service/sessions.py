@@ -250,8 +250,8 @@ class _Aside(MemoryWorld):
         return replace(self._real.project(root), off=False)
 
     def repository(self, name: str) -> Repository:
-        if name not in self._repositories:
+        if name not in self.repositories:
             real = self._real.repository(name)
-            traps, absences, failures = copy.deepcopy((real.traps, real.absences, real.old_failures))
-            self._repositories[name] = replace(real, traps=traps, absences=absences, old_failures=failures)
-        return self._repositories[name]
+            traps, absences, failures, notes = copy.deepcopy((real.traps, real.absences, real.old_failures, real.audit))
+            self.repositories[name] = replace(real, traps=traps, absences=absences, old_failures=failures, audit=notes)
+        return self.repositories[name]

@@ -6,6 +6,7 @@ The sessions themselves go last but for the project, so that a `forget` that was
 from contextlib import suppress
 from typing import Any
 
+from context_graph.daemon.audit import notes
 from context_graph.daemon.engine.interventions import MAX_INTERVENTIONS
 from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.engine.views import Summary
@@ -57,6 +58,7 @@ def _forget_their_shares(store: Store, sessions: list[Summary], ids: set[str]) -
                 forget_session(shared.graph, session_id)
                 withdraw(shared.rules, session_id)
                 traps.forget(shared.traps, session_id)
+                notes.forget(shared.audit, session_id)
                 absences.forget(shared.absences, session_id)
                 old_failures.forget(shared.old_failures, session_id)
             _overwrite(store, schema.REPOSITORY.key(name), shared)

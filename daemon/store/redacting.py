@@ -23,7 +23,7 @@ from context_graph.daemon.store.database import NewerStoreError
 from context_graph.daemon.store.store import Store
 
 # The other kinds hold only numbers and ids.
-WITH_TEXT = (schema.STATE, schema.PREVIOUS, schema.SUMMARY, schema.EVENT, schema.LOOP, schema.DREAM)
+WITH_TEXT = (schema.STATE, schema.PREVIOUS, schema.SUMMARY, schema.EVENT, schema.LOOP, schema.DREAM, schema.BILL)
 SMALL_STORE = 2000  # Records.
 SHARED = (schema.REPOSITORY, schema.PROJECT)
 Record = tuple[schema.Kind, bytes, bytes]

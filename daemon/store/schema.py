@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from context_graph.daemon.audit.bill import Bill
 from context_graph.daemon.engine.records import Dream, Loop, Moment, Receipt, Request
 from context_graph.daemon.engine.state import MAIN, Project, Repository, Session
 from context_graph.daemon.engine.views import Summary
@@ -79,6 +80,7 @@ LOOP = Kind("loop", b"l:", Loop, True)
 DREAM = Kind("dream", b"d:", Dream, True)
 LEARNED = Kind("learned", b"k:", str, True)  # The marks under `COUNTED` that are this session's.
 THINNED = Kind("thinned", b"h:", int, True)  # The step up to which its log holds only what search needs.
+BILL = Kind("bill", b"a:", Bill, True)  # What the audit has made of its log so far.
 TIME = Kind("time", b"t:", str)
 LATEST = Kind("latest", LATEST_KEY, str)  # Alone, or followed by a colon and a project.
 PROJECT = Kind("project", b"p:", Project)
@@ -88,7 +90,7 @@ TALLY = Kind("tally", b"meta:tally", Tally)
 CALENDAR = Kind("calendar", b"meta:calendar", Calendar)
 NOTICES = Kind("notices", b"meta:notices", list[Notice])
 
-SESSION_KINDS = (SNAPSHOT, STATE, PREVIOUS, SUMMARY, OPEN, EVENT, LOOP, DREAM, LEARNED, THINNED)
+SESSION_KINDS = (SNAPSHOT, STATE, PREVIOUS, SUMMARY, OPEN, EVENT, LOOP, DREAM, LEARNED, THINNED, BILL)
 KINDS = (*SESSION_KINDS, TIME, LATEST, PROJECT, REPOSITORY, COUNTED, TALLY, CALENDAR, NOTICES)
 
 

@@ -11,6 +11,7 @@ from context_graph.daemon.findings.watcher import Watch
 from context_graph.daemon.identity.errors import CorruptedIdentity
 from context_graph.daemon.search.passages import MAX_NAMES, passages_of
 from context_graph.daemon.store import schema
+from context_graph.daemon.store.billing import bill_of
 from context_graph.daemon.store.store import Store
 from context_graph.daemon.text.terms import Terms
 
@@ -23,6 +24,7 @@ def thin_log(store: Store, summary: Summary, keep: int = 1) -> int:
     name, last, freed = summary.session_id, summary.events - keep, 0
     if last <= (done := thinned_to(store, name)):
         return 0
+    bill_of(store, name, summary.events)
     prefix = schema.EVENT.key(name, "")
     for key, data in store.database.scan(prefix, prefix + b"%012x" % (done + 1)):
         if key > prefix + b"%012x" % last:

@@ -7,6 +7,7 @@ from typing import Any, BinaryIO, cast
 
 import msgspec
 
+from context_graph.daemon.audit import notes
 from context_graph.daemon.bounded import note
 from context_graph.daemon.identity import CoreError, CorruptedIdentity, temporal_key
 from context_graph.daemon.memory.absences import MAX_ABSENCES
@@ -104,6 +105,7 @@ def combined(kind: Kind, ours: Any, theirs: Any) -> Any:
         absences = {each.missing: each for each in theirs.absences + ours.absences}
         failures = {each.key: each for each in theirs.old_failures + ours.old_failures}
         ours.absences, ours.old_failures = [*absences.values()][-MAX_ABSENCES:], [*failures.values()][-MAX_KEPT:]
+        ours.audit = notes.merge(ours.audit, theirs.audit)
         merge(ours.graph, theirs.graph)
     elif kind is schema.PROJECT:
         ours.off, ours.muted = ours.off or theirs.off, list(dict.fromkeys(ours.muted + theirs.muted))

@@ -1,7 +1,6 @@
 """`cgctl replay`: recorded sessions through the daemon's own engine, with no daemon and no stored state."""
 
 import json
-import os
 import sys
 import textwrap
 from collections.abc import Iterator
@@ -14,7 +13,6 @@ from context_graph.daemon.events.kinds import Occasion
 
 if TYPE_CHECKING:
     from context_graph.daemon.ingest.playback import Playback
-    from context_graph.daemon.rules.rule import Rule
 
 SPARKLINE = 72
 
@@ -46,10 +44,10 @@ def replay(
       cgctl replay --json --together monday.jsonl tuesday.jsonl.gz
       cgctl replay --rules CLAUDE.md monday.jsonl
     """
-    from context_graph.daemon.cgctl.recordings import Unreadable, new_playback, with_progress
+    from context_graph.daemon.cgctl.recordings import Unreadable, new_playback, rules_in, with_progress
 
     playback, refused = new_playback(), False
-    playback.written, playback.pins = _rules_in(rules) if rules else (), pins
+    playback.written, playback.pins = rules_in(rules)[0] if rules else (), pins
     for path in with_progress(files, "Replaying"):
         playback = playback if together else playback.afresh()
         try:
@@ -61,25 +59,6 @@ def replay(
             error.show()
             refused = True
     sys.exit(refused)
-
-
-def _rules_in(file: BinaryIO) -> list["Rule"]:
-    from context_graph.daemon.rules.instructions import MAX_FILE_BYTES, read_instructions
-    from context_graph.daemon.rules.source import RulesError
-    from context_graph.daemon.rules.team import read_team_rules
-
-    name, data = os.path.basename(file.name), file.read(MAX_FILE_BYTES + 1)
-    try:
-        if name.endswith(".toml"):
-            return read_team_rules(data, name)
-        instructions = read_instructions(data, name)
-    except RulesError as error:
-        raise click.ClickException(plain(str(error))) from error
-    beside = os.path.dirname(file.name)
-    for path in instructions.imports:
-        if os.path.isfile(os.path.join(beside, path)):
-            click.echo(plain(f"warning: {name} imports {path}, which replay does not follow"), err=True)
-    return instructions.rules
 
 
 def _rows(playback: "Playback", path: str) -> Iterator[dict[str, Any]]:

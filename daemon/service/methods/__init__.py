@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from context_graph.daemon.service.methods import (
+    audit,
     data,
     entries,
     feedback,
@@ -38,6 +39,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "add_check": entries.add_check,
     "try": rules.try_call,
     "goal": memory.goal,
+    "audit": audit.audit,
     "recall": search.recall,
     "turns": search.turns,
     "learn": learning.learn,

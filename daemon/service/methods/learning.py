@@ -6,10 +6,12 @@ from typing import Any
 
 from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.known import client_named
+from context_graph.daemon.engine.guard import Case, judge
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import Session
 from context_graph.daemon.ingest.ingest import Arrival, Ingest, heading_of, place_of
 from context_graph.daemon.ingest.playback import time_of
+from context_graph.daemon.rules.verdict import Verdict
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.service.moves import follow_move
@@ -50,11 +52,24 @@ def _learn_one(core: Core, ingest: Ingest, payload: dict[str, Any], into: str) -
     if (session and not session.learned) or is_counted(core.store, project, session_id, record):
         return "known"
     arrival.at = time_of(payload, session.last_at if session else core.clock.wall())
-    calls = core.learn(ingest.requests(core.sessions, arrival, core.redact), record)
+    requests = ingest.requests(core.sessions, arrival, core.redact)
+    if session and len(requests) == 1 and (call := requests[0].event.call) and (call.command or call.writes):
+        requests[0].verdict = _verdict(core, session, arrival, heading.agent_id)
+    calls = core.learn(requests, record)
     session = core.sessions.session(session_id)
     if session and session.dreaming.due:
         _consolidate(core, session)
     return "calls" if calls else "other"
+
+
+def _verdict(core: Core, session: Session, arrival: Arrival, agent_id: str) -> Verdict | None:
+    """By today's rules, for the audit. The disk no longer shows which branch the call met."""
+    rules = core.rule_cache.of(session)
+    written = (rules.readings[""] if rules.is_read else core.rule_cache.read(rules, [""])).checked
+    if not (written and (proposal := arrival.client.proposal(arrival.payload, session.project))):
+        return None
+    verdict = judge(core.sessions, session, Case(proposal, agent_id, written), core.config.watch)
+    return verdict if verdict and verdict.is_told else None
 
 
 def _consolidate(core: Core, session: Session) -> None:

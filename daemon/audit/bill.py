@@ -1,0 +1,120 @@
+"""What one session spent that may have been spared. It is made from the session's events alone."""
+
+from enum import StrEnum
+
+from msgspec import Struct, field
+
+from context_graph.daemon.audit.causes import Blame, cause_of, culprit, key_of
+from context_graph.daemon.audit.instructions import instructions_in
+from context_graph.daemon.calls.variants import variant_of
+from context_graph.daemon.events.event import Call, Event, Outcome, Sought
+from context_graph.daemon.events.kinds import Occasion
+from context_graph.daemon.memory import reruns
+from context_graph.daemon.memory.remedies import is_safe_variant, may_repeat
+from context_graph.daemon.memory.reruns import Reruns
+from context_graph.daemon.memory.traps import VARIANT_WITHIN
+from context_graph.daemon.rules.source import Origin
+from context_graph.daemon.rules.verdict import Ruling, Verdict
+from context_graph.daemon.shell.work import Work
+from context_graph.daemon.text.quoting import clip
+
+MAX_OF_A_KIND, LINE_CHARS = 24, 160
+FLOOD = 3000  # Characters. From a check that passed or a commit, that is far more than anyone needs.
+
+
+class Waste(StrEnum):
+    FAILURE = "failure"
+    INSTRUCTION = "instruction"
+    RULE = "rule"
+    RERUN = "rerun"
+    FLOOD = "flood"
+
+
+class Item(Struct, omit_defaults=True, gc=False):
+    kind: Waste
+    what: str  # A command, a call, a sentence or a rule.
+    at: float  # When it was last seen,
+    step: int  # and at which of the session's events it was first.
+    times: int = 0
+    seconds: float = 0
+    characters: int = 0
+    line: str = ""  # The error, or the call that broke the rule.
+    blame: Blame = Blame.OTHER
+    sought: Sought | None = None
+    instead: str = ""  # The form of the command that then worked.
+    source: str = ""  # Where the rule stands.
+    beside: str = ""  # As in `Said`.
+
+
+class Stumble(Struct, array_like=True):
+    key: str
+    command: str
+    calls: int = 0  # Since.
+
+
+class Bill(Struct, omit_defaults=True):
+    session_id: str
+    started: float = 0
+    step: int = 0  # The last event that it has taken.
+    calls: int = 0
+    items: dict[str, Item] = {}
+    reruns: Reruns = field(default_factory=Reruns)
+    stumble: Stumble | None = None
+
+
+def take(bill: Bill, event: Event, step: int, verdict: Verdict | None = None) -> None:
+    bill.started, bill.step = bill.started or event.at, step
+    if event.name == Occasion.PROMPT and event.prompt and not event.agent_id:
+        bill.reruns = Reruns(at=event.at)
+        for said in instructions_in(event):
+            _count(bill, said.key, Item(Waste.INSTRUCTION, said.text, event.at, step, beside=said.beside))
+    # A call that was reported has run. One that is only proposed runs if it is a repeat.
+    ran = event.call and event.call.outcome not in (Outcome.REFUSED, Outcome.REJECTED)
+    if (
+        verdict
+        and not verdict.disarms
+        and (verdict.is_told if ran else not event.call and verdict.ruling is Ruling.REPEATED)
+    ):
+        did = event.call.summary if event.call else event.source
+        for rule in (rule for rule in verdict.rules if rule.origin is not Origin.PROMPT):
+            _count(bill, rule.key, Item(Waste.RULE, rule.quoted, event.at, step, line=did, source=rule.source))
+    if event.call:
+        _take_call(bill, event.call, event)
+
+
+def _take_call(bill: Bill, call: Call, event: Event) -> None:
+    bill.calls += 1
+    _follow_stumble(bill, call, event.project)
+    if cause := cause_of(call, event.project):
+        item = Item(Waste.FAILURE, cause.what, event.at, bill.step, line=clip(cause.line, LINE_CHARS))
+        item.blame, item.sought = cause.blame, cause.sought
+        _count(bill, cause.key, item).seconds += call.seconds
+        if call.command and not call.check:
+            bill.stumble = Stumble(cause.key, call.command)
+    if rerun := reruns.take(bill.reruns, call, event.agent_id, event.project, event.at):
+        what = culprit(call, "", event.project)
+        _count(bill, key_of(Waste.RERUN, what), Item(Waste.RERUN, what, event.at, bill.step)).seconds += rerun.seconds
+    if call.printed >= FLOOD and call.outcome is Outcome.OK and (call.verifies or Work.COMMIT in call.works):
+        what = "git commit" if Work.COMMIT in call.works and not call.verifies else culprit(call, "", event.project)
+        _count(bill, key_of(Waste.FLOOD, what), Item(Waste.FLOOD, what, event.at, bill.step)).characters += call.printed
+
+
+def _follow_stumble(bill: Bill, call: Call, project: str) -> None:
+    stumble = bill.stumble
+    if stumble is None or (item := bill.items.get(stumble.key)) is None:
+        return
+    stumble.calls += 1
+    through = call.command and not call.missing and (call.outcome is Outcome.OK or (call.check and call.check.passed))
+    variant = variant_of(stumble.command, item.line, call.command, project) if through else None
+    if variant and not variant.quoted and is_safe_variant(variant) and may_repeat(variant.works):
+        item.what, item.instead = variant.failed, variant.works
+    if variant or call.writes or stumble.calls >= VARIANT_WITHIN:
+        bill.stumble = None
+
+
+def _count(bill: Bill, key: str, new: Item) -> Item:
+    if key not in bill.items and sum(each.kind is new.kind for each in bill.items.values()) < MAX_OF_A_KIND:
+        bill.items[key] = new
+    item = bill.items.get(key, new)
+    item.times, item.at = item.times + 1, new.at
+    return item

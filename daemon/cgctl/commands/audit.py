@@ -1,0 +1,76 @@
+"""`cgctl audit`: what keeps costing this repository's sessions, with the fix."""
+
+import os
+import sys
+from typing import BinaryIO
+
+import click
+
+from context_graph.daemon.cgctl.views.audit import show_audit
+from context_graph.daemon.cgctl.views.output import emit_json, json_option
+from context_graph.daemon.control import requests
+from context_graph.daemon.control.audit import Audit
+from context_graph.daemon.control.client import DaemonDown, here, send
+
+FEW = 20  # With fewer sessions stored, the clients' transcripts may well say more.
+
+
+@click.command()
+@click.argument("files", nargs=-1, metavar="[FILE]...")
+@click.option("--rules", type=click.File("rb"), help="With files: read this as the project's root instruction file.")
+@click.option("--dismiss", metavar="ID", default="", help="Hide a finding from now on.")
+@click.option("--restore", metavar="ID", default="", help="Show a dismissed finding again.")
+@json_option
+def audit(files: tuple[str, ...], rules: BinaryIO | None, dismiss: str, restore: str, as_json: bool) -> None:
+    """Show what keeps costing this repository's sessions, and the fix. It changes nothing.
+
+    Without the daemon it reads the clients' own transcripts. Given files, it reads those.
+
+    \b
+    Examples:
+      cgctl audit
+      cgctl audit --dismiss 3f9c01aa
+      cgctl audit --json --rules CLAUDE.md monday.jsonl tuesday.jsonl.gz
+    """
+    if (files and (dismiss or restore)) or (rules and not files):
+        raise click.UsageError("--rules goes with files, and --dismiss and --restore go without.")
+    refused, is_stored = 0, False
+    if files:
+        found, refused = _of_files(files, rules)
+    else:
+        found, is_stored = of_this_repository(dismiss, restore)
+    if as_json:
+        emit_json(found)
+    else:
+        show_audit(found, is_stored=is_stored)
+    sys.exit(bool(refused))
+
+
+def of_this_repository(dismiss: str = "", restore: str = "") -> tuple[Audit, bool]:
+    """Also whether it is of the stored sessions."""
+    try:
+        stored = send(requests.Audit(dismiss=dismiss, restore=restore, folder=here()["folder"]), None)
+    except DaemonDown:
+        if dismiss or restore:
+            raise
+        stored = None
+    if stored and stored["sessions"] >= FEW:
+        return stored, True
+    from context_graph.daemon.cgctl.auditing import audit_of
+    from context_graph.daemon.cgctl.learning import oldest_first, transcripts_of
+    from context_graph.daemon.ingest.guide import read_rules, texts_of
+
+    paths = [str(path) for path in oldest_first(transcripts_of(here()["folder"]))]
+    if stored and not paths:
+        return stored, True
+    project, reading = read_rules(here()["folder"])
+    found, _ = audit_of(paths, texts_of(reading, project), reading.rules, stored["dismissed"] if stored else ())
+    return (stored, True) if stored and stored["sessions"] >= found["sessions"] else (found, False)
+
+
+def _of_files(files: tuple[str, ...], rules: BinaryIO | None) -> tuple[Audit, int]:
+    from context_graph.daemon.cgctl.auditing import audit_of
+    from context_graph.daemon.cgctl.recordings import rules_in
+
+    written, text = rules_in(rules) if rules else ([], "")
+    return audit_of(files, {os.path.basename(rules.name): text} if rules and text else {}, written)
