@@ -60,9 +60,9 @@ def hint(rerun: Rerun, call: Call) -> str:
         f"This run took {_span(call.seconds)}" if call.seconds else f"The quicker of the two came back after {quicker}"
     )
     return (
-        f"{PREFIX} {code(rerun.check, 110)} has now run twice with no edit in between, and only the filter on its output"
-        f" differed. {took}. Output sent to a file (`> /tmp/check.log 2>&1`) is kept whole, and can be searched without"
-        " another run."
+        f"{PREFIX} {code(rerun.check, 110)} has now run twice with no edit in between, and only the filter on its"
+        f" output differed. {took}. Output sent to a file (`> /tmp/check.log 2>&1`) is kept whole, and can be searched"
+        " without another run."
     )
 
 
