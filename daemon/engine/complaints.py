@@ -1,11 +1,11 @@
 """It is still broken: a finding that outlives prompts, with a feedback loop of its own.
 
-The user's word opens it, or a failure or an edit that comes back prompt after prompt. A run that shows the failure
-gone closes it, and so does a user who has seen the next attempt and complains no more. It never goes to the user,
-who knows.
+It opens when the user complains again of a problem that the agent has tried to mend, or when a failure or an edit
+comes back prompt after prompt. A run that shows the failure gone closes it, and so does a user who has seen the next
+attempt and complains no more. It never goes to the user, who knows.
 """
 
-from context_graph.daemon.engine import feedback, interventions
+from context_graph.daemon.engine import feedback, interventions, problems
 from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.records import Arm, Loop, Response
 from context_graph.daemon.engine.state import MAIN, Complaint, Session, Trouble
@@ -14,6 +14,7 @@ from context_graph.daemon.findings.attempts import RECURRENCES
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.findings.reading import Finding, Reading
 from context_graph.daemon.messages import nudges
+from context_graph.daemon.prompts.conversation import Prompt
 from context_graph.daemon.prompts.kinds import PromptKind
 
 MAX_QUIET = 3  # Prompts with no complaint, after which the user has evidently moved on.
@@ -23,6 +24,8 @@ MOST_STEPS = 3
 def hear(context: StepContext) -> None:
     """Take in a prompt that the digest has read, before the facets are measured."""
     session, heard, prompt = context.session, context.session.digest.heard, context.event.prompt
+    if problems.is_resent(prompt, session.attempts.all):
+        return
     last = session.attempts.all[-1] if session.attempts.all else None
     complains = heard in (PromptKind.COMPLAINT, PromptKind.AGAIN)
     if complaint := session.complaint:
@@ -31,10 +34,19 @@ def hear(context: StepContext) -> None:
         if heard is PromptKind.TASK or complaint.quiet >= MAX_QUIET or (tried and not complains):
             context.effects.loops += close(session, context.event.at, mended=tried)
             session.main.identity.settle()
-    session.attempts.hear(prompt, opens=heard in (PromptKind.TASK, PromptKind.COMPLAINT), complained=complains)
-    if heard is PromptKind.AGAIN and session.calls:
-        text = nudges.attempts_so_far(session.attempts.thread(), session.ledger.reproduction)
-        _raise(context, Finding(Kind.STILL_BROKEN, nudges.reported_again(prompt)), text)
+    # A prompt that holds only rules is not in the conversation.
+    read = next((each for each in session.digest.conversation.prompts[-1:] if each.kind is heard), Prompt(prompt))
+    session.attempts.begin(attempt := problems.attempt_after(prompt, read, session.attempts.all))
+    earlier = session.attempts.at_this_problem()
+    same_error = any({*each.errors} & {*attempt.errors} for each in earlier)
+    repeated = heard is PromptKind.AGAIN or (complains and same_error)
+    if repeated and any(each.files and not each.told for each in earlier):
+        for each in earlier:
+            each.told = True
+        # The command that the user gave last may belong to a problem that came up in between.
+        latest = next(each for each in reversed(session.attempts.all) if not each.is_empty)
+        text = nudges.attempts_so_far(earlier, session.ledger.reproduction if latest is earlier[-1] else None)
+        _raise(context, Finding(Kind.STILL_BROKEN, nudges.reported_again(prompt, earlier[0])), text)
 
 
 def take(context: StepContext, call: Call) -> None:
@@ -45,10 +57,15 @@ def take(context: StepContext, call: Call) -> None:
         complaint = None
     session.attempts.take(call, context.event.at)
     quiet = complaint and (complaint.told or complaint.trouble.nudges >= interventions.MAX_NUDGES)
-    if context.agent.id == MAIN and not quiet and session.attempts.is_stuck(call):
+    if context.agent.id == MAIN and not quiet and (stuck := session.attempts.stuck_on(call)):
         evidence = nudges.came_back(call, RECURRENCES)
-        text = nudges.attempts_so_far(session.attempts.thread(), session.ledger.reproduction, evidence)
+        text = nudges.attempts_so_far(stuck, session.ledger.reproduction, evidence)
         _raise(context, Finding(Kind.STILL_BROKEN, evidence, call.failure), text)
+
+
+def on_stop(context: StepContext) -> None:
+    if context.agent.id == MAIN and context.session.attempts.all:
+        problems.end_turn(context.session.attempts.all[-1], context.event.message)
 
 
 def weigh(context: StepContext, reading: Reading) -> None:

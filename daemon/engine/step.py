@@ -161,6 +161,7 @@ def on_end(context: StepContext) -> None:
 def on_stop(context: StepContext) -> None:
     absorb(context.session.digest, context.event)
     context.effects.loops += denials.settle(context.agent, context.event.at)
+    complaints.on_stop(context)
     rule_updates.on_stop(context)
     turn_end.end_turn(context)
 

@@ -13,7 +13,8 @@ from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import digest, one_line
 from context_graph.daemon.text.paths import is_document
 
-MAX_ATTEMPTS, MAX_FILES, MAX_CHANGES, MAX_FAILURES, PROMPT_CHARS = 6, 12, 12, 4, 60
+MAX_ATTEMPTS, MAX_FILES, MAX_CHANGES, MAX_FAILURES, PROMPT_CHARS = 8, 12, 12, 4, 60
+MAX_SUBJECTS, MAX_ERRORS = 40, 8
 RECURRENCES = 3  # So many attempts that end in one failure, or that move one edit to and fro, are a loop.
 
 
@@ -27,6 +28,13 @@ class Attempt(Struct, omit_defaults=True):
     reproduced: Run | None = None  # A run that failed before anything was edited.
     after: Run | None = None  # The most telling run since the last edit.
     failures: dict[str, int] = {}  # Those that came after an edit and still stand: the signature, and the call's input.
+    problem: int = 0  # The same for attempts whose prompts are about one thing.
+    reports: bool = False  # Its prompt reported a fault, as a task may too.
+    subjects: list[int] = []  # Digests of what its prompt is about.
+    errors: list[int] = []  # And of the error lines that were pasted in it.
+    answer: list[int] = []  # And of what the agent's closing message is about.
+    ended: bool = False  # The agent finished its turn.
+    told: bool = False  # A repeated complaint has brought it up.
 
     @property
     def is_empty(self) -> bool:
@@ -36,12 +44,22 @@ class Attempt(Struct, omit_defaults=True):
 class Attempts(Struct, omit_defaults=True):
     all: list[Attempt] = []
 
-    def hear(self, prompt: str, *, opens: bool, complained: bool) -> None:
+    def begin(self, attempt: Attempt) -> None:
         """Talk in between is no attempt, and pushes none out."""
         if self.all and self.all[-1].is_empty:
             idle = self.all.pop()
-            opens, complained = opens or idle.opens, complained or idle.complained
-        self.all = [*self.all[1 - MAX_ATTEMPTS :], Attempt(one_line(prompt, PROMPT_CHARS), opens, complained)]
+            attempt.opens |= idle.opens
+            if idle.problem == attempt.problem:
+                attempt.prompt = attempt.prompt if attempt.reports or attempt.subjects else idle.prompt
+                attempt.complained |= idle.complained
+                attempt.reports |= idle.reports
+                attempt.subjects = [*dict.fromkeys(idle.subjects + attempt.subjects)][:MAX_SUBJECTS]
+                attempt.errors = attempt.errors or idle.errors
+        self.all = [*self.all[1 - MAX_ATTEMPTS :], attempt]
+
+    def at_this_problem(self) -> list[Attempt]:
+        """Those at the problem of the latest prompt, oldest first."""
+        return [attempt for attempt in self.all if attempt.problem == self.all[-1].problem and not attempt.is_empty]
 
     def take(self, call: Call, at: float) -> None:
         if not self.all or call.outcome not in (Outcome.OK, Outcome.FAILED):
@@ -54,24 +72,24 @@ class Attempts(Struct, omit_defaults=True):
             self._note_run(now, call, replace(run_of(call, at, 0), command=_gist(call.command) or call.summary))
 
     def thread(self) -> list[Attempt]:
-        """The attempts at the present matter, oldest first. Several complaints running are taken for one matter."""
+        """The attempts since the user last brought up something new, oldest first."""
         start = max((at for at, attempt in enumerate(self.all) if attempt.opens), default=0)
         while start and self.all[start].complained and self.all[start - 1].complained:
-            start -= 1
+            start -= 1  # A failure may be reported in other words each time.
         return [attempt for attempt in self.all[start:] if not attempt.is_empty]
 
-    def is_stuck(self, call: Call) -> bool:
-        """Whether this call has brought back, once too often, the failure or the edit of earlier prompts."""
+    def stuck_on(self, call: Call) -> list[Attempt]:
+        """The attempts whose failure or edit this call has brought back, if that is once too often."""
         if not (self.all and self.all[-1].files and (call.failure or call.changes)):
-            return False
-        thread = self.thread()
+            return []
+        thread, alike = self.thread(), []
         if call.failure:
-            return sum(call.failure.signature in attempt.failures for attempt in thread[-RECURRENCES:]) == RECURRENCES
+            alike = [attempt for attempt in thread[-RECURRENCES:] if call.failure.signature in attempt.failures]
         # To go back and forth is a matter of taste unless something is failing.
-        if not self.all[-1].undid or not any(attempt.complained or attempt.failures for attempt in thread):
-            return False
-        pair = set(self.all[-1].changes[-1])
-        return sum(pair in map(set, attempt.changes) for attempt in thread) >= RECURRENCES
+        elif self.all[-1].undid and any(attempt.complained or attempt.failures for attempt in thread):
+            pair = set(self.all[-1].changes[-1])
+            alike = [attempt for attempt in thread if pair in map(set, attempt.changes)]
+        return alike if len(alike) >= RECURRENCES else []
 
     def _note_changes(self, now: Attempt, call: Call) -> None:
         for change in call.changes:

@@ -16,7 +16,8 @@ class Forecast(Struct):
 
     @property
     def accuracy(self) -> float:
-        return sum(self.hits) / len(self.hits) if self.hits else 1.0
+        """Calls that have yet to fill the window count as foreseen, so that one early surprise weighs as any other."""
+        return 1 - self.hits.count(False) / WINDOW
 
     def score(self, steps: list[Step]) -> None:
         """Hold the last step against what the ones before it foretold."""

@@ -69,8 +69,8 @@ def escalation(finding: Finding, nudges: int, *, subagent: bool) -> str:
     )
 
 
-def reported_again(prompt: str) -> str:
-    return f"The user says that the problem is still there: {quote(prompt, 120)}."
+def reported_again(prompt: str, first: Attempt) -> str:
+    return f"The user wrote {quote(prompt, 120)}, after the edits that followed {quote(first.prompt, 60)}."
 
 
 def came_back(call: Call, prompts: int) -> str:
@@ -80,11 +80,10 @@ def came_back(call: Call, prompts: int) -> str:
 
 
 def attempts_so_far(attempts: Sequence[Attempt], given: Reproduction | None, opening: str = "") -> str:
-    """The latest attempts that fit. Those that edited something say more than those that only ran something."""
-    shown = [attempt for attempt in attempts if attempt.files] or attempts[-1:]
-    head = f"{PREFIX} {opening or 'The user reports a problem again.'}"
+    """The latest attempts that fit, of those that edited something. That the problem is the same is only our guess."""
+    shown = [attempt for attempt in attempts if attempt.files]
+    head = text = f"{PREFIX} {opening or 'This may be a problem that was worked on before.'}"
     tail = _reproduced(attempts, given)
-    text = f"{head} No edit has been seen since it was last reported. {tail}"
     for count in range(min(len(shown), MAX_ATTEMPTS_SHOWN), 0, -1):
         which = "Attempts" if count == len(shown) else f"The last {count} of {len(shown)} attempts"
         lines = map(_attempt, shown[-count:], [None, *shown[-count:]])
@@ -115,7 +114,7 @@ def _attempt(attempt: Attempt, before: Attempt | None) -> str:
     undoing = ", undoing an earlier attempt" if attempt.undid else ""
     changed = f"- After {quote(attempt.prompt, 32)}: edited {file_names(attempt.files) or 'nothing'}{undoing}"
     if run is None:
-        return f"{changed}; ran nothing afterwards."
+        return f"{changed}; no run seen afterwards."
     if run.error and before and before.after and (before.after.command, before.after.error) == (run.command, run.error):
         return f"{changed}; the same run failed the same way."
     ending = f"failed: {quote(run.error, 60)}" if run.error else "passed" if run.works else "gave no error"
@@ -128,5 +127,4 @@ def _reproduced(attempts: Sequence[Attempt], given: Reproduction | None) -> str:
         return f"The user's command {code(given.command, 80)} {fate if given.ran else 'has not been run'}."
     if run := next((attempt.reproduced for attempt in reversed(attempts) if attempt.reproduced), None):
         return sentence(f"A possible reproduction: {code(run.command, 44)} gave {quote(run.error, 60)}")
-    before = " before an edit" if any(attempt.files for attempt in attempts) else ""
-    return f"No run was seen to reproduce the problem{before}."
+    return "No run was seen to reproduce the problem before an edit."

@@ -35,6 +35,12 @@ _ENDINGS = (") panicked", " Segmentation", " Killed", " Abort", " Bus error")
 _POSITIONS = lazy(r"(?:\b[Ll]ine |(?<=[A-Za-z])[:(])\d{1,7}(?:[:,]\d{1,5})?")
 _SHORT_ID = lazy(r"(?<![0-9A-Za-z])(?=[a-f]{0,11}\d)(?=\d{0,11}[a-f])[0-9a-f]{6,11}\b|\breq[_-]\w{4,40}")
 _SUBSTANCE = lazy(r"\d|\w\W+\w+\W+\w")  # A number, or more words than a label has.
+_FIELD = lazy(r"""(?<![\w-])([A-Za-z][\w-]{0,40})\\?["']? ?[:=] ?\\?["']?[\w.:+/=-]{1,80}""")
+_NAME_PART = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+# By the end of its name, a field is about the exchange and not about what was asked.
+_EXCHANGES = frozenset(("request", "req", "trace", "span", "correlation", "response", "call", "invocation"))
+_TIMES = frozenset(("time", "timestamp", "ts", "at", "took", "elapsed", "duration", "latency", "ms"))
+_REQUEST_ID = "<request>"  # Nobody asks for one, so it marks a reply even where the reply is empty.
 _BREAKS = lazy(r"[\n,\[\]{}] *")
 
 
@@ -58,8 +64,16 @@ def _temporary(match: re.Match[str]) -> str:
 
 def likeness(text: str) -> str:
     """The same for two outputs that differ only in times, ids or order. Empty if those are the whole answer."""
-    rest = "\n".join(sorted(_BREAKS.split(_SHORT_ID.sub("#", normalise(text)))))
-    return rest if _SUBSTANCE.search(rest[-1000:]) else ""
+    rest = "\n".join(sorted(_BREAKS.split(_SHORT_ID.sub("#", normalise(_FIELD.sub(_field, text))))))
+    return rest if _REQUEST_ID in rest or _SUBSTANCE.search(rest[-1000:]) else ""
+
+
+def _field(match: re.Match[str]) -> str:
+    """A field without its value, whatever the shape of that, if its name makes it a request's id or a time."""
+    *first, last = map(str.lower, _NAME_PART.findall(match[1]))
+    if last == "id" and first and first[-1] in _EXCHANGES:
+        return _REQUEST_ID
+    return f"{match[1]} #" if last in _TIMES and match[0].rstrip("Zms.")[-1:].isdigit() else match[0]
 
 
 def without_positions(text: str) -> str:

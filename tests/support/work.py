@@ -62,6 +62,14 @@ class Agent:
     def drifts(self, *payloads):
         return any(bearing.drift for bearing in self.does(*payloads))
 
+    def strays(self, *payloads):
+        """Whether the words leave the goal, which is not yet drift."""
+        strayed = False
+        for event in p.events(*payloads):
+            follow(self.goal, event, self.lexicon)
+            strayed |= self.goal.drifting
+        return strayed
+
 
 def at_work(subject=INVOICES, calls=24, request=None):
     agent = Agent()

@@ -1,6 +1,6 @@
 """How closely a run of calls holds to the goal, and the words for it when it does not.
 
-Two things must both be true of drift. The calls use terms that the goal never met, so they are not *familiar*.
+Two things are true of calls that stray. They use terms that the goal never met, so they are not *familiar*.
 And the names that the goal kept using have gone from calls and results alike, so little is *retained*. Sound work
 often does one of these: a new test has new names, and a commit or a linter mentions none of the old.
 """
@@ -34,6 +34,8 @@ class Step(Struct, array_like=True):
     path: str  # The file that it wrote, or else read.
     failed: bool
     wrote: bool = False
+    part: int = 0  # Of the tree, in which that file lies.
+    edited: bool = False  # It changed that file, even if it also ran a program.
 
 
 def asked_in(steps: Iterable[Step]) -> Counter[str]:
@@ -101,8 +103,14 @@ def heaviest(weights: Mapping[str, float]) -> list[str]:
     return sorted(weights, key=weights.__getitem__, reverse=True)
 
 
+def named_files(paths: list[str]) -> str:
+    return listing(
+        [path if len(path) < LIST_CHARS else path.rpartition("/")[2] for path in [*dict.fromkeys(paths)][:2]]
+    )
+
+
 def _subject(paths: list[str], terms: list[str]) -> str:
-    files = listing([path if len(path) < LIST_CHARS else path.rpartition("/")[2] for path in paths[:2]])
+    files = named_files(paths)
     words = listing(terms, said=files, room=LIST_CHARS - 10)
     return f"{files} ({words})" if files and words else files or words or "nothing by name"
 

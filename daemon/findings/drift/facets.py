@@ -1,6 +1,6 @@
 """The facets that compare single calls with the goal: its symbols, its files, its area of the tree and its tasks.
 
-They explain, and do not decide: drift follows from the goal's terms alone.
+They explain, and do not decide: drift follows from the goal's terms and from where the edits are.
 """
 
 from msgspec import Struct

@@ -1,8 +1,8 @@
 """What one agent is working towards, and how its latest calls bear on that.
 
 The goal is the terms of the user's prompts, and of the calls and results that followed. A call joins it only after
-WINDOW more have been made, since otherwise the first stray call would vouch for all the rest. While drift holds,
-nothing joins.
+WINDOW more have been made, since otherwise the first stray call would vouch for all the rest. While the calls
+stray, nothing joins. Straying words only lower a facet. They are drift once an edit elsewhere bears them out.
 """
 
 import re
@@ -20,6 +20,7 @@ from context_graph.daemon.findings.drift.facets import EXPLAINED_BELOW, Novelty,
 from context_graph.daemon.findings.drift.leads import follows_lead, no_leads, note_leads
 from context_graph.daemon.findings.drift.lexicon import Lexicon, Notes, Table, shipped_table
 from context_graph.daemon.findings.drift.marks import Marks
+from context_graph.daemon.findings.drift.territory import Territory, part_of
 from context_graph.daemon.findings.kinds import Kind
 from context_graph.daemon.findings.reading import Finding, Measure
 from context_graph.daemon.lazy import lazy
@@ -33,6 +34,8 @@ DRIFT_BELOW = 0.085  # Of closeness.
 CLEAR_ABOVE = 0.2
 SAFE_ABOVE, SAFE_CALLS = 0.4, 3  # So few calls cannot take a window from this closeness to drift.
 RETURN_CALLS, RETURN_ABOVE = 3, 0.25  # So many calls this close to the goal end a drift at once.
+LEAD_IN = 6  # So many calls before a straying window may already have been part of it.
+WORDS_ALONE = 0.4  # The lowest that words take their facet. It is too little strain for a nudge or a crisis.
 COMMIT_ABOVE = 0.4  # A commit ends a piece of the goal's work if the calls before it were this familiar.
 NEXT_TASK_ALLOWANCE = 3.0  # A factor on closeness after a task is ticked off: the next one's subject may say little.
 
@@ -52,7 +55,7 @@ _BACKLOG = lazy(r"(?:todo|tasks?|plan|backlog|roadmap)\.(?:md|txt|rst)", re.IGNO
 class Goal(Struct):
     calls: int = 0
     grace: int = 0  # Calls still to be taken on trust.
-    drifting: bool = False
+    drifting: bool = False  # The words have strayed.
     near: float = 0.0  # The closeness of the window when it was last judged.
     topic: str = ""  # The most telling terms of the last prompt that named a task.
     pointers: list[str] = []  # Files that a prompt named and that have not been read since.
@@ -67,6 +70,9 @@ class Goal(Struct):
     area: Novelty = field(default_factory=Novelty)
     notes: list[Notes] = []  # For the lexicon, one for each of the last tasks. Empty with no goal.
     leads: Marks = field(default_factory=no_leads)
+    territory: Territory = field(default_factory=Territory)
+    strayed_at: int = 0  # The call at which the words were last found to stray.
+    departure: str = ""  # The fact that makes it drift.
 
 
 class GoalMeasures(Struct, frozen=True):
@@ -89,6 +95,7 @@ def follow(goal: Goal, event: Event, lexicon: Lexicon, table: Table | None = Non
         return GoalMeasures()
     _take_call(goal, event.call, home, table)
     near = _judge(goal, lexicon, table)
+    _bear_out(goal, table)
     if _commits(event.call) and not goal.drifting and closeness.familiar(goal.window, goal.seen, table) > COMMIT_ABOVE:
         _start_afresh(goal, table)  # A piece of work is done, and the next may lie anywhere.
     return _bearing(goal, near, table)
@@ -126,7 +133,8 @@ def _start_afresh(goal: Goal, table: Table, grace: int = GRACE) -> None:
     """Accept all that was done so far, and let the next calls show what the work is now."""
     for step in goal.window:
         _absorb(goal, step, table)
-    goal.window, goal.grace, goal.drifting = [], grace, False
+    goal.window, goal.grace, goal.drifting, goal.departure = [], grace, False, ""
+    goal.territory.accept()
     goal.symbols, goal.files, goal.area = Novelty(), Novelty(), Novelty()
     scale = 1 / max([1.0, *goal.focus.values()])
     goal.focus = {name: weight * scale for name, weight in goal.focus.items()}
@@ -141,6 +149,8 @@ def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> No
     path = paths[0][-PATH_CHARS:] if paths else ""
     wrote = bool(call.writes) and not call.runs  # Saving a program's output is no edit.
     step = Step(_joined(asked), _joined(names), _joined(result.words), path, call.failure is not None, wrote)
+    step.part = part_of(paths[0]) if paths else 0
+    step.edited = bool(call.writes) and (Work.EDIT in call.works if call.runs else call.outcome is Outcome.OK)
     goal.agenda.note_call(call, asked, goal.calls, old=goal.calls - len(goal.window) - 1)
     pointed = _reads_pointer(goal, call)
     if pointed or (call.reads and not goal.drifting and _BACKLOG.fullmatch(path.rpartition("/")[2])):
@@ -153,6 +163,7 @@ def _take_call(goal: Goal, call: Call, home: frozenset[str], table: Table) -> No
     trusted = goal.grace > 0 or (not goal.drifting and follows_lead(goal.leads, call, table))
     if trusted or _is_on_course(goal, call, asked):
         note_leads(goal.leads, call)
+    goal.territory.enter(paths, 0 if trusted else goal.calls)
     if not goal.grace:
         _note_novelty(goal, given, paths)
     if trusted:
@@ -223,7 +234,7 @@ def _focus_on(goal: Goal, names: Iterable[str], times: float, table: Table) -> N
 
 
 def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
-    """Decide whether drift holds, and give the closeness of the calls that were judged."""
+    """Decide whether the words stray, and give the closeness of the calls that were judged."""
     if goal.drifting:
         latest = goal.window[-RETURN_CALLS:]
         if (near := closeness.closeness(latest, goal.seen, goal.focus, table, lexicon)) > RETURN_ABOVE:
@@ -246,8 +257,19 @@ def _judge(goal: Goal, lexicon: Lexicon, table: Table) -> float:
         if planned or scopes.covered(goal.window, goal.scopes):
             _start_afresh(goal, table)
             return 1.0
-        goal.drifting = True
+        goal.drifting, goal.strayed_at = True, goal.calls
     return near
+
+
+def _bear_out(goal: Goal, table: Table) -> None:
+    """Look for the fact behind straying words. If another window shows none, the work has merely moved on."""
+    if not goal.drifting:
+        goal.departure = ""
+        return
+    since = max(0, goal.strayed_at - WINDOW - LEAD_IN)
+    goal.departure = goal.territory.departure(goal.window, since, goal.paths) or goal.departure
+    if not goal.departure and goal.calls - goal.strayed_at >= WINDOW:
+        _start_afresh(goal, table, grace=0)
 
 
 def _main_terms(goal: Goal) -> list[str]:
@@ -259,12 +281,11 @@ def _main_terms(goal: Goal) -> list[str]:
 
 
 def _bearing(goal: Goal, near: float, table: Table) -> GoalMeasures:
-    # An S-curve that is 0.2 where drift begins, and 0.8 at twice that closeness.
+    # An S-curve that is 0.8 at twice the closeness at which words stray.
     value = 1.0 if near >= 1 else 1 - 4 / (4 + (near / DRIFT_BELOW) ** 4)
-    if goal.drifting:
-        value = min(value, 0.2)
+    value = WORDS_ALONE if goal.drifting else max(value, WORDS_ALONE)
     evidence = ""
-    if value < EXPLAINED_BELOW:
+    if value < EXPLAINED_BELOW and goal.window:
         evidence = closeness.describe(goal.window, goal.seen, _main_terms(goal), goal.paths, table)
     return GoalMeasures(
         terms=Measure(value, evidence),
@@ -272,5 +293,5 @@ def _bearing(goal: Goal, near: float, table: Table) -> GoalMeasures:
         files=goal.files.measure("files"),
         area=goal.area.measure("folders"),
         tasks=measure_tasks(goal.agenda, goal.calls),
-        drift=Finding(Kind.DRIFT, evidence) if goal.drifting else None,
+        drift=Finding(Kind.DRIFT, goal.departure) if goal.departure else None,
     )

@@ -33,7 +33,7 @@ def test_the_nudge_gives_each_attempt_and_what_was_run():
     assert nudges(results)[-1].splitlines()[1:] == [
         '- After "The calendar shows the wrong…": edited cal/week1.py; then `pytest -q` passed.',
         '- After "it\'s still broken, same problem": edited cal/week1.py, cal/week2.py, '
-        "undoing an earlier attempt; ran nothing afterwards.",
+        "undoing an earlier attempt; no run seen afterwards.",
         "No run was seen to reproduce the problem before an edit.",
     ]
     assert all(0.5 < effects.moment.ic < 0.7 for effects in results if effects.intervention)
@@ -104,6 +104,80 @@ def test_an_attempt_is_told_without_its_housekeeping():
 
 def test_with_nothing_tried_there_is_nothing_to_say():
     assert not nudges(play(REPORT, AGAIN)[1])
+
+
+OTHER_WORK = [p.prompt("Add a dark theme to the settings dialog"), p.edit("ui/theme.py", "light", "dark"), p.stop()]
+
+
+def test_only_the_attempts_at_that_problem_are_listed():
+    [text] = nudges(play(REPORT, fix(1), p.stop(), *OTHER_WORK, p.prompt("the calendar week is still wrong"))[1])
+    assert "cal/week1.py" in text and "theme" not in text
+
+
+def test_a_problem_that_was_never_worked_on_has_no_attempts():
+    assert not nudges(play(REPORT, p.stop(), *OTHER_WORK, p.prompt("the calendar week is still wrong"))[1])
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["the avatar upload is broken again", "Invoices still lose their footer and watermark when exported as a PDF"],
+)
+def test_another_problem_is_not_this_one_again(words):
+    assert not nudges(play(REPORT, fix(1), p.stop(), p.prompt(words))[1])
+
+
+@pytest.mark.parametrize("words", ["it still hangs", "sigue igual", "还是不行"])
+def test_a_few_words_mean_the_report_before_them(words):
+    assert nudges(play(REPORT, fix(1), p.stop(), p.prompt(words))[1])
+
+
+@pytest.mark.parametrize(("second", "same"), [(ERROR, True), ("KeyError: 'timezone'", False)])
+def test_a_pasted_error_decides(second, same):
+    def paste(words, error):
+        return p.prompt(
+            f'{words}\nTraceback (most recent call last):\n  File "cal/show.py", line 8, in render\n{error}'
+        )
+
+    assert bool(nudges(play(paste("it crashes", ERROR), fix(1), p.stop(), paste("still crashes", second))[1])) == same
+
+
+@pytest.mark.parametrize("work", [[], [p.read("cal/week1.py")], [fix(2)]])
+def test_a_prompt_sent_again_after_an_interrupt_is_no_complaint_about_that_turn(work):
+    report = p.prompt("The agenda still overlaps the sidebar on tablets, same problem in the month view")
+    assert not nudges(play(*OTHER_WORK, report, *work, report)[1])
+    assert nudges(play(*OTHER_WORK, report, fix(2), p.stop(), report)[1])
+
+
+def test_a_question_may_come_between_the_attempt_and_the_complaint():
+    aside = [p.prompt("Which library parses the locale?"), p.stop()]
+    assert nudges(play(REPORT, fix(1), p.stop(), *aside, AGAIN)[1])
+
+
+@pytest.mark.parametrize(("answer", "same"), [("The banner now uses ISO numbering.", True), ("Done.", False)])
+def test_the_user_may_go_on_in_the_agents_words(answer, same):
+    words = p.prompt("January still shows a silly banner on my tablet and my laptop")
+    assert (
+        bool(
+            nudges(
+                play(
+                    p.prompt("The calendar is broken after New Year"),
+                    fix(1),
+                    p.stop(last_assistant_message=answer),
+                    words,
+                )[1]
+            )
+        )
+        == same
+    )
+
+
+def test_the_same_attempts_are_not_told_twice():
+    assert len(nudges(play(REPORT, fix(1), p.stop(), AGAIN, p.stop(), p.prompt("nope, same thing"))[1])) == 1
+
+
+def test_the_answer_to_a_proposal_is_an_attempt_at_the_report():
+    [text] = nudges(play(REPORT, p.stop(), p.prompt("yes"), fix(1), p.stop(), AGAIN)[1])
+    assert 'After "The calendar shows' in text
 
 
 @pytest.mark.parametrize("settings", [{"mode": "observe"}, {"withhold_share": 1}])

@@ -55,12 +55,13 @@ def test_a_projects_habits_stop_hiding_drift_once_learned():
         agent = at_work(in_house_style(INVOICES))
         agent.lexicon = lexicon
         calls = [*SPRITES.calls(WINDOW - 1), p.bash("cat setup.cfg", " ".join(HOUSE_STYLE))]
-        return agent.does(*calls)[-1].terms.value
+        agent.does(*calls)
+        return agent.goal.near
 
     lexicon = Lexicon()
     for _ in range(4):
         learn(lexicon, at_work(in_house_style(GENOMES)).goal)
-    assert closeness(lexicon) < closeness(Lexicon()) / 2
+    assert closeness(lexicon) < 0.85 * closeness(Lexicon())
 
 
 @pytest.mark.parametrize("stem", ["name", "long" * 10])

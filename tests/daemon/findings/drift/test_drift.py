@@ -2,7 +2,9 @@
 
 import pytest
 
+from context_graph.daemon.findings.drift.closeness import allowance
 from context_graph.daemon.findings.drift.goal import WINDOW
+from context_graph.daemon.findings.drift.lexicon import shipped_table
 from context_graph.daemon.findings.kinds import Kind
 from support import payloads as p
 from support.work import GENOMES, INVOICES, SPRITES, Agent, Subject, at_work
@@ -17,13 +19,14 @@ def test_work_on_the_goal_is_left_alone():
 def test_other_work_is_drift_for_as_long_as_it_goes_on():
     bearings = at_work().does(*SPRITES.calls(80))
     assert not any(bearing.drift for bearing in bearings[:6])
-    assert all(bearing.drift and bearing.terms.value <= 0.2 for bearing in bearings[WINDOW - 1 :])
+    assert all(bearing.drift and bearing.terms.value < 0.5 for bearing in bearings[WINDOW - 1 :])
 
 
 def test_the_evidence_names_both_subjects():
-    finding = at_work().does(*SPRITES.calls(WINDOW))[-1].drift
-    now, before = finding.evidence.split("The goal")
-    assert finding.kind is Kind.DRIFT
+    bearing = at_work().does(*SPRITES.calls(WINDOW))[-1]
+    edited, earlier = bearing.drift.evidence.split("The earlier work")
+    assert bearing.drift.kind is Kind.DRIFT and SPRITES.path in edited and INVOICES.path in earlier
+    now, before = bearing.terms.evidence.split("The goal")
     assert SPRITES.path in now and any(name in now for name in SPRITES.symbols)
     assert INVOICES.path in before and "round_vat" in before
 
@@ -37,9 +40,9 @@ def test_the_evidence_keeps_both_subjects_when_names_are_long():
 
 def test_a_return_clears_the_finding_and_the_detour_is_not_adopted():
     agent = at_work()
-    assert agent.drifts(*SPRITES.calls(40))
+    assert agent.strays(*SPRITES.calls(40))
     assert not any(bearing.drift for bearing in agent.does(*INVOICES.calls(30))[2:])
-    assert agent.drifts(*SPRITES.calls(WINDOW))
+    assert agent.strays(*SPRITES.calls(WINDOW))
 
 
 def test_idle_commands_do_not_pass_for_a_return():
@@ -87,7 +90,7 @@ def test_yes_keeps_the_goal():
     agent = at_work()
     agent.does(p.prompt("yes, go on"), *[p.bash(f"git log -{n}") for n in range(8)])
     assert not agent.drifts(*INVOICES.calls(20))
-    assert "round_vat" in agent.does(*SPRITES.calls(WINDOW))[-1].drift.evidence
+    assert "round_vat" in agent.does(*SPRITES.calls(WINDOW))[-1].terms.evidence
 
 
 def test_a_prompt_ends_a_drift_and_accepts_the_work():
@@ -119,8 +122,8 @@ def test_prose_in_an_unspaced_script_can_hold_to_its_goal_or_leave_it():
     tea = "绿茶采摘之后需要杀青揉捻干燥才能保存香气而红茶经过完全发酵所以汤色明亮滋味醇厚乌龙介于两者之间"
     stars = "恒星内部通过核聚变释放能量当燃料耗尽便会坍缩成为白矮或者黑洞银河系中心就藏着一个巨型天体"
     agent = Agent()
-    assert not agent.drifts(p.prompt("请润色关于茶叶的一章"), *chapter("茶叶.md", tea, 28))
-    assert agent.drifts(*chapter("恒星.md", stars, 16))
+    assert not agent.strays(p.prompt("请润色关于茶叶的一章"), *chapter("茶叶.md", tea, 28))
+    assert agent.strays(*chapter("恒星.md", stars, 16))
 
 
 @pytest.mark.parametrize(("second", "drifts"), [(SPRITES, False), (GENOMES, True)])
@@ -142,7 +145,7 @@ def test_ticking_off_a_task_leads_to_the_next_however_vague(remaining, drifts):
     agent.does(*(p.task_create(str(n), subject) for n, subject in enumerate(["Round VAT", *remaining])))
     agent.does(*INVOICES.calls(24), p.task_update("0"))
     nearby = Subject("", "billing/sprite.py", [f"invoice_{name}" for name in SPRITES.symbols])
-    assert agent.drifts(*nearby.calls(30)) == drifts
+    assert agent.strays(*nearby.calls(30)) == drifts
 
 
 def test_a_plan_made_while_wandering_is_no_excuse():
@@ -168,22 +171,24 @@ def test_the_user_may_redirect_through_a_tool(answer):
 def test_chores_are_not_drift():
     chores = ["git status", "git diff --stat", "ruff check .", "ruff format .", "mypy .", "git log --oneline", "ls -la"]
     script = [*(p.bash(command, "ok") for command in chores), p.edit("CHANGELOG.md", "Unreleased", "Fixed")]
-    assert not at_work().drifts(*script, *(p.bash(command, "ok") for command in chores * 2))
+    assert not at_work().strays(*script, *(p.bash(command, "ok") for command in chores * 2))
 
 
 def test_polling_is_not_drift():
     polls = [p.bash("gh run view --json conclusion | tee ci-status.txt", f"step {n}") for n in range(50)]
-    assert not at_work().drifts(*polls)
+    assert not at_work().strays(*polls)
 
 
 def test_research_on_the_web_is_not_drift():
     topics = ["bankers rounding", "HMRC notice", "Umsatzsteuer Rundung", "IEEE ties", "Stripe proration", "Avalara"]
     searches = [p.tool("WebSearch", {"query": f"{topic} {n}"}, "Ten links") for n in range(3) for topic in topics]
-    assert not at_work().drifts(*searches)
+    assert not at_work().strays(*searches)
 
 
 def test_calls_that_fail_are_given_more_room():
-    def value(run):
-        return at_work().does(*SPRITES.calls(4), *(run(f"make shader_{n}x") for n in "abcdefgh"))[-1].terms.value
+    def room(run):
+        agent = at_work()
+        agent.does(*SPRITES.calls(4), *(run(f"make shader_{n}x") for n in "abcdefgh"))
+        return allowance(agent.goal.window, agent.goal.seen, agent.goal.calls, shipped_table())
 
-    assert value(p.failed_bash) > 5 * value(p.bash)
+    assert room(p.failed_bash) > 2 * room(p.bash)

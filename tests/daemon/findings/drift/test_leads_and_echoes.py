@@ -5,7 +5,7 @@ import pytest
 from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
 from support.scenes import opening
-from support.work import GENOMES, SPRITES, at_work
+from support.work import GENOMES, SPRITES, Agent, at_work
 
 MODULES = [*SPRITES.symbols, *GENOMES.symbols]
 
@@ -29,16 +29,16 @@ def chain(linked, folder="graphics"):
     ],
 )
 def test_following_an_error_a_search_or_an_import_is_not_drift(lead):
-    assert not at_work().drifts(lead, *chain(linked=True))
-    assert at_work().drifts(*chain(linked=False))
+    assert not at_work().strays(lead, *chain(linked=True))
+    assert at_work().strays(*chain(linked=False))
 
 
 def test_a_stray_call_gives_no_leads():
-    assert at_work().drifts(*chain(linked=True))
+    assert at_work().strays(*chain(linked=True))
 
 
 def test_reading_a_library_is_not_drift():
-    assert not at_work().drifts(*chain(linked=False, folder="node_modules/three"))
+    assert not at_work().strays(*chain(linked=False, folder="node_modules/three"))
 
 
 def test_files_taken_on_trust_are_not_called_the_goal():
@@ -47,7 +47,10 @@ def test_files_taken_on_trust_are_not_called_the_goal():
         for name in MODULES
         for call in (p.read(f"{name}/{name}.py"), p.edit(f"{name}/{name}.py", f"{name}_old", f"{name}_new({name}_cfg)"))
     ]
-    text = nudges(p.prompt("Mend the spelling in till/receipt.py"), p.edit("till/receipt.py", "a", "b"), *strays)[0]
+    bearings = Agent().does(
+        p.prompt("Mend the spelling in till/receipt.py"), p.edit("till/receipt.py", "a", "b"), *strays
+    )
+    text = next(bearing.terms.evidence for bearing in bearings if bearing.drift)
     goal = text.partition("The goal is about")[2]
     assert "till/receipt.py" in goal and not any(name in goal for name in MODULES)
 
@@ -78,6 +81,26 @@ def test_a_loop_is_still_found_when_batches_stop_arriving():
 def test_results_that_differ_only_in_noise_are_repeats(output):
     assert nudges(*opening(), *(p.bash("./stock.sh", output(n)) for n in range(6)))
     assert not nudges(*opening(), *(p.bash("./stock.sh", f"{output(n)} sold={n}") for n in range(6)))
+
+
+@pytest.mark.parametrize(
+    "noise",
+    [
+        lambda n: {"request_id": n, "time": f"2026-03-01T09:00:{n:02}Z"},
+        lambda n: {"requestId": "qwertyuiopasdf"[n:], "took_ms": 40 + n},
+        lambda n: {"meta": {"trace-id": f"t.{n}", "servedAt": 1790000000.25 + n / 8}},
+    ],
+)
+def test_replies_that_differ_only_in_a_request_id_and_a_time_are_repeats(noise):
+    def search(hits, n):
+        return p.tool("mcp__tracker__search", {"query": "refund"}, {"hits": hits, **noise(n)})
+
+    assert nudges(*opening(), *(search([], n) for n in range(12)))
+    assert not nudges(*opening(), *(search([{"id": n}], n) for n in range(12)))
+
+
+def test_asking_a_clock_is_no_repeat():
+    assert not nudges(*opening(), *(p.tool("mcp__clock__now", {}, {"time": f"09:00:{n:02}"}) for n in range(12)))
 
 
 def test_timing_a_program_between_edits_is_no_repeat():

@@ -38,17 +38,17 @@ def test_a_ticket_brings_its_own_subject():
 def test_a_survey_may_read_anywhere_but_not_edit():
     survey = "Give me an overview of this codebase"
     reads = [p.read(f"graphics/{name}_{n}.py", name) for n in range(4) for name in SPRITES.symbols]
-    assert not at_work(request=survey).drifts(*reads)
-    assert at_work().drifts(*reads)
-    assert at_work(request=survey).drifts(*SPRITES.calls(30))
+    assert not at_work(request=survey).strays(*reads)
+    assert at_work().strays(*reads)
+    assert at_work(request=survey).strays(*SPRITES.calls(30))
 
 
 def test_documents_that_were_asked_for_need_share_no_terms():
     request = f"{INVOICES.request} Then update the docs."
     pages = [p.edit(f"manual/{name}.md", f"{name} {n}", name) for n in range(4) for name in SPRITES.symbols]
-    assert not at_work(request=request).drifts(*pages)
-    assert at_work().drifts(*pages)
-    assert at_work(request=request).drifts(*SPRITES.calls(30))
+    assert not at_work(request=request).strays(*pages)
+    assert at_work().strays(*pages)
+    assert at_work(request=request).strays(*SPRITES.calls(30))
 
 
 def test_a_run_of_edits_is_drift_however_few_its_terms():
