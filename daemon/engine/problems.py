@@ -13,11 +13,12 @@ from context_graph.daemon.text.excerpts import digest, one_line
 from context_graph.daemon.text.normalise import normalise, without_positions
 from context_graph.daemon.text.terms import terms_of
 
+FIRST = 1  # The number of a session's first problem.
 READ_CHARS, PASTE_CHARS = 600, 4000
 # The share of a prompt's subjects that an earlier one must hold, if its words clearly say "again", and if they do not.
 SHARE_IF_SAID, SHARE = 0.25, 0.5
 # With so few subjects, and such odds of "again", a prompt leans on the report that went just before it.
-FEW_SUBJECTS, PLAINLY_AGAIN = 2.5, 1.0
+FEW_SUBJECTS, PLAINLY_AGAIN = 3, 0.6
 COMPLAINING_ODDS = -0.5  # A word that says "again" as much as this names no subject, in any language.
 
 _CODE_NAME = lazy(r"\b[a-z]{1,8}\d{1,3}[a-z]{0,8}\b")  # Such as e2e or s3, which hold no word.
@@ -35,7 +36,7 @@ def attempt_after(text: str, prompt: Prompt, earlier: Sequence[Attempt]) -> Atte
         errors=list(dict.fromkeys(errors))[-MAX_ERRORS:],
     )
     origin = _origin(attempt, named, text, prompt, earlier) if earlier else None
-    attempt.problem = origin.problem if origin else 1 + max((each.problem for each in earlier), default=0)
+    attempt.problem = origin.problem if origin else max((each.problem + 1 for each in earlier), default=FIRST)
     attempt.opens = origin is None and prompt.kind is not PromptKind.FOLLOW_UP
     return attempt
 
@@ -90,7 +91,9 @@ def _origin(
         return max(alike, key=lambda each: min(_share(named, each), SHARE))
     # A pair of characters from a script without spaces is less than a word.
     size = sum(1 if len(word) > 2 else 0.4 for word in named.values())
-    reported = any(each.reports for each in earlier if each.problem == last.problem)
+    # If the session has had one request only, there is nothing else that "still" could mean.
+    only = all(each.problem == FIRST for each in earlier)
+    reported = only or any(each.reports for each in earlier if each.problem == last.problem)
     leans = size <= (FEW_SUBJECTS if reported and again > PLAINLY_AGAIN else 0)
     touches = reported and not named.keys().isdisjoint([*last.subjects, *last.answer])
     return last if said and (leans or touches) and last in possible else None

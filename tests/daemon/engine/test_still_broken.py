@@ -155,7 +155,7 @@ def test_a_question_may_come_between_the_attempt_and_the_complaint():
 
 @pytest.mark.parametrize(("answer", "same"), [("The banner now uses ISO numbering.", True), ("Done.", False)])
 def test_the_user_may_go_on_in_the_agents_words(answer, same):
-    words = p.prompt("January still shows a silly banner on my tablet and my laptop")
+    words = p.prompt("it is still wrong, silly banner on my tablet, laptop, phone and kiosk")
     assert (
         bool(
             nudges(
