@@ -95,8 +95,9 @@ def _offer(context: StepContext, trouble: Trouble, response: Response, findings:
         text = effects.context = trouble.brief
     else:
         trouble.evidence = findings[0].evidence
+        goal = agent.goal if agent.id else session.digest.goal or session.digest.request
         text, unaided = (
-            nudge(findings, session.goal_of(agent), session.digest, graph, trouble.nudges > 0)
+            nudge(findings, goal, session.digest, graph, trouble.nudges > 0)
             for graph in (context.repository.graph, Graph())
         )
         effects.context, recalls = text, text != unaided

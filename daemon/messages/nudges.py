@@ -39,9 +39,10 @@ def nudge(findings: Sequence[Finding], goal: str, digest: Digest, graph: Graph, 
     if failure and (recalled := recall_failure(graph, digest, failure)):
         text += f" {recalled}"
     if goal.strip():
-        room = MAX_NUDGE_CHARS - len(text) - len(' The goal as given: "".')
+        title = "The latest request" if goal == digest.request != digest.goal else "The goal as given"
+        room = MAX_NUDGE_CHARS - len(text) - len(f' {title}: "".')
         limit = min(room, DRIFT_GOAL_CHARS if first.kind is Kind.DRIFT else GOAL_CHARS)
-        text += sentence(f" The goal as given: {quote(goal, limit)}")
+        text += sentence(f" {title}: {quote(goal, limit)}")
     extras = []
     if first.kind is not Kind.DRIFT:
         # The digest spans prompts and agents, so it may know of edits that the evidence has just denied.
