@@ -253,9 +253,9 @@ def test_a_remedy_that_stops_working_is_dropped(rig):
 def test_a_trap_that_keeps_coming_back_is_told_beforehand_to_every_agent(rig):
     first, again = REMEDIES["`gh pr view 12 --json title`"]
     visit(rig, "one", *first)
-    assert "Traps" not in visit(rig, "two", again)[0]
+    assert "Met by" not in visit(rig, "two", again)[0]
     for text in rig.play(p.session_start(), p.session_start("compact"), p.subagent_start("a1")):
-        assert "`gh pr view 12 --json title` worked." in text.partition("Traps that several sessions")[2]
+        assert "`gh pr view 12 --json title` worked." in text.partition("Met by earlier sessions")[2]
         assert len(text) <= 2000
 
 
