@@ -88,7 +88,8 @@ def on_start(context: StepContext) -> None:
         others = hints.others_at_work(context) if source in ("startup", "resume") else []
         if previous and source == "startup":
             facts.handoff = _handoff(context, previous, others)
-            facts.stale = stale if facts.handoff and facts.handoff.digest is digest and facts.handoff.lines else []
+            matter = facts.handoff and facts.handoff.digest is digest and facts.handoff.cares_about_changes
+            facts.stale = stale if matter else []
         handed = facts.handoff and facts.handoff.digest
         facts.beside = [other.digest for other in others if other.digest is not handed]
         text = compose(facts, source, MAX_BRIEF_CHARS - len(summary) - 2)

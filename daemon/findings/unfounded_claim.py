@@ -95,7 +95,7 @@ def _counts(run: Run) -> bool:
 def _failure(which: str, run: Run) -> str:
     """Among the output of tests, a line that looks like the error may be the log of one that passed."""
     if run.check and _counts(run) and run.check.passed:
-        how = f": its output counts {run.check.failed} failed and {run.check.passed} passed"
+        how = f": beside {run.check.passed} that passed, its output counts tests that failed"
     else:
         how = f": {quote(run.error, 140)}" if len(run.works) == 1 and not (run.check and run.check.passed) else ""
     return sentence(f"{which}, {code(run.command, 80)}, failed{how}")

@@ -231,6 +231,8 @@ def _may_hide_checks(call: Call) -> bool:
         return True
     if call.outcome is Outcome.REFUSED:
         return False
+    if call.kind is CallKind.SHELL and not call.command:  # The client may have run an earlier one again.
+        return True
     if call.verifies:
         return Work.UNKNOWN in call.works
     if Work.COMMIT in call.works or Work.PUSH in call.works:

@@ -119,11 +119,10 @@ def forget(kept: list[OldFailure], session_id: str) -> None:
 
 def hint(found: list[OldFailure], call: Call, event: Event) -> str:
     newest = max(found, key=lambda old: old.since)
-    total = max(len(call.faults), call.check.failed if call.check else 0)
-    if len(found) == total:
-        which = "This failure was" if len(found) == 1 else f"These {len(found)} failures were"
-    else:
-        which = f"{len(found)} of the {total} failures {'was' if len(found) == 1 else 'were'}"
+    if len(found) == 1 == len(call.faults) and not (call.check and call.check.failed > 1):
+        which = "This failure was"
+    else:  # The output may be cut, and runners count differently.
+        which = f"{len(found)} of the failures shown {'was' if len(found) == 1 else 'were'}"
     named = ", ".join(quote(old.fault.line, 130) for old in found[:MAX_QUOTED])
     more = f" and {len(found) - MAX_QUOTED} more" if len(found) > MAX_QUOTED else ""
     where = "this session" if newest.session_id == event.session_id else "an earlier session here"

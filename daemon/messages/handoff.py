@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from context_graph.daemon.calls.commands import covers, parse
 from context_graph.daemon.calls.facts import Gate
 from context_graph.daemon.events.event import Standing
 from context_graph.daemon.ledger.ledger import Ledger, Run
@@ -13,7 +14,7 @@ from context_graph.daemon.text.paths import holds_any
 from context_graph.daemon.text.quoting import code, counted, plain, quote
 
 MAX_FILES, MAX_REQUESTS, MAX_TASKS, MAX_CHECKS = 5, 2, 5, 2
-FILES_CHARS, ENDING_CHARS, QUESTION_CHARS = 260, 260, 140
+FILES_CHARS, ENDING_CHARS, SHORT_ENDING_CHARS = 260, 260, 120
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Handoff:
     @property
     def is_finished(self) -> bool:
         answered = self.digest.conversation.around.reply or not _open(self.digest.conversation)
-        return bool(answered) and not (self.has_uncommitted or requests.open_tasks(self.digest))
+        return bool(answered) and not (self.has_uncommitted or self._failing or requests.open_tasks(self.digest))
 
     @property
     def opening(self) -> str:
@@ -64,7 +65,7 @@ class Handoff:
             unseen and f"Edited there, with no commit seen afterwards: {_files(unseen, len(unseen))}.",
             quoted and f"The user had last asked{', oldest first' if len(quoted) > 1 else ''}: {'; '.join(quoted)}",
             tasks and f"Tasks left open on the agent's list: {_some(tasks[:MAX_TASKS], len(tasks), '; ')}",
-            self.has_uncommitted and self._checks,
+            (self.has_uncommitted or self._failing) and self._checks,
             end and f"The agent's last message ended: {quote(end, ENDING_CHARS + 1)}",
         ]
         return [line for line in lines if isinstance(line, str) and line]
@@ -74,21 +75,39 @@ class Handoff:
         return self.ledger.edited_after(self.ledger.gates.get(Gate.COMMIT, 0))
 
     @property
+    def _failing(self) -> list[Run]:
+        """The checks that failed after the last edit, and were not run again, whole or as part of another."""
+        runs = [run for run in self.ledger.runs if run.step >= self.ledger.edited > 0]
+        keys = [parse(run.command, "").key for run in runs]
+        return [
+            run
+            for at, run in enumerate(runs)
+            if run.error and not any(covers(later, keys[at]) for later in keys[at + 1 :])
+        ]
+
+    @property
+    def cares_about_changes(self) -> bool:
+        """Whether later changes on disk matter. Edits that no commit was seen for may as well have been stashed."""
+        return bool(self.lines or self._edited_since_commit)
+
+    @property
     def _outcome(self) -> str:
         if not self.ledger.edits:
             return "was not seen to edit a file"
         if self._edited_since_commit:
-            return "has no edit that is still uncommitted"
+            return "made edits that git no longer shows as changes"
         subjects = [subject for prompt in self.digest.conversation.prompts for subject in prompt.commits]
-        return "committed its edits" + (f", last as {quote(subjects[-1], 80)}" if subjects and subjects[-1] else "")
+        return "was seen to commit its edits" + (
+            f", last as {quote(subjects[-1], 80)}" if subjects and subjects[-1] else ""
+        )
 
     @property
     def _last_exchange(self) -> list[str]:
         conversation = self.digest.conversation
         said = [f"Its last request: {quote(each.text, requests.REQUEST_CHARS)}" for each in _open(conversation)[-1:]]
-        if conversation.around.asked:
+        if conversation.around.reply:
             said.append(
-                f"The agent ended: {quote(ending(conversation.around.reply, QUESTION_CHARS), QUESTION_CHARS + 1)}"
+                f"The agent ended: {quote(ending(conversation.around.reply, SHORT_ENDING_CHARS), SHORT_ENDING_CHARS + 1)}"
             )
         return said
 
@@ -105,7 +124,7 @@ class Handoff:
     def _checks(self) -> str:
         """Nothing is said of documents, or where a check may have run out of sight."""
         ledger = self.ledger
-        runs = {run.step: run for run in ledger.latest.values() if run.step >= ledger.edited}
+        runs = {run.step: run for run in (*ledger.latest.values(), *self._failing) if run.step >= ledger.edited}
         if not ledger.edited or not runs:
             return "No check was seen after the last edit." if ledger.edited > ledger.unseen else ""
         telling = sorted(runs.values(), key=lambda run: (not run.error, -run.step))[:MAX_CHECKS]

@@ -53,6 +53,7 @@ class Prompt(Struct, omit_defaults=True):
     plan: str = ""  # The steps that came with it, or that the user then approved.
     approved: bool = False
     edited: bool = False  # Files were edited in the work that followed.
+    elsewhere: bool = False  # The first of them was not among those that the session had edited before.
     committed: bool = False  # And have been committed.
     commits: list[str] = []  # The subjects of the latest commits that followed it. One that is not known is empty.
 
@@ -101,7 +102,8 @@ class Conversation(Struct, omit_defaults=True):
         if not tasks or (len(tasks) > 1 and tasks[-1].odds <= SURE_TASK_ODDS):
             return None
         said = [prompt for prompt in since if not prompt.bare]
-        if len(said) > MAX_SURE_FOLLOW_UPS or any(each.odds >= SURE_FOLLOW_UP_ODDS or each.scraps for each in said):
+        doubtful = (each.odds >= SURE_FOLLOW_UP_ODDS or each.scraps or each.elsewhere for each in said)
+        if len(said) > MAX_SURE_FOLLOW_UPS or any(doubtful):
             return None
         return None if any(prompt.commits for prompt in [tasks[-1], *since][:-1]) else tasks[-1]
 
@@ -185,6 +187,8 @@ def follow(conversation: Conversation, call: Call, step: int, edited: Container[
         return
     latest = conversation.prompts[-1]
     if writes:
+        if not latest.edited:
+            latest.elsewhere = not known and any(prompt.edited for prompt in conversation.prompts)
         latest.edited, latest.committed = True, False
     if commits:
         for prompt in conversation.prompts:

@@ -64,11 +64,11 @@ def play(folder, tally):
                     calls.append(call)
                     if is_case(call) and (said := message(call.failure.line)) in solved - met:
                         met.add(said)
-                        told = hinted or call.failure.line[:60] in opening.partition("Traps")[2]
+                        told = hinted or call.failure.line[:60] in opening.partition("Met by earlier")[2]
                         tally.update(cases=1, told=told)
                         if not told:
                             print(f"miss  {call.summary}\n      {call.failure.line}")
-        for line in re.findall(r"(?m)^- `.* gave .*", opening.partition("Traps")[2]):
+        for line in re.findall(r"(?m)^- `.* gave .*", opening.partition("Met by earlier")[2]):
             tally["told at a start"] += 1
             print(f"start {line}")
         failures = ((at, call) for at, call in enumerate(calls) if is_case(call))

@@ -46,7 +46,7 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
     if session and trigger == "startup":
         standing = standing_of(place.project, session.ledger.edits, core.redact, core.store.database.attend)
         facts.handoff = handoff_from(session, core.clock.wall(), standing)
-        facts.stale = facts.stale if facts.handoff.lines else []
+        facts.stale = facts.stale if facts.handoff.cares_about_changes else []
     text = compose(facts, trigger, MAX_BRIEF_CHARS)
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
 

@@ -38,10 +38,17 @@ def unsent(playback, message):
     return [noted.text for noted in playback.world.session(p.SESSION).said.interventions if not noted.delivered]
 
 
+def test_a_shell_call_that_names_no_command_may_have_run_the_tests_again(rig):
+    again = p.bash("x") | {"tool_input": {"rerun": "b1"}}
+    calls = [p.pytest_run(["test_phase"]), p.edit("src/moon.py", "a", "b"), again]
+    rig.play(p.session_start(), p.prompt("Mend the moon."), *calls)
+    assert not rig.hook(p.stop(last_assistant_message="All tests pass."), attended="1").stdout
+
+
 def test_a_pass_claimed_after_a_failed_run_is_met_with_that_run():
     text = stop(played(ASK, edit(), red(), p.bash("ruff check .", "All checks passed!"), edit("src/moon.py"))).context
     assert text.startswith("[context-graph]") and len(text) <= 600
-    assert all(part in text for part in ("All tests pass", "`pytest -q`", "1 failed and 5 passed", "src/moon.py"))
+    assert all(part in text for part in ("All tests pass", "`pytest -q`", "5 that passed", "src/moon.py"))
 
 
 def test_a_pass_claimed_with_no_run_since_the_edits():

@@ -52,6 +52,18 @@ def test_a_check_from_before_the_last_edit_does_not_count(repo):
     assert "No check was seen after the last edit." in handoff(repo)
 
 
+def test_a_red_suite_is_hidden_neither_by_a_narrower_run_nor_by_a_commit(rig):
+    narrower = p.pytest_run(command="pytest -q tests/test_other.py")
+    work(rig, p.pytest_run(["test_dates"], error="KeyError: 'day'"), narrower, p.bash("git commit -am wip"))
+    assert "`pytest -q` failed with" in "\n".join(handoff(rig))
+
+
+def test_edits_that_were_thrown_away_are_said_to_have_changed(repo):
+    work(repo)
+    git(repo, "checkout", ".")
+    assert "- Changed on disk: orders.py." in handoff(repo)
+
+
 def test_a_file_in_a_new_folder_is_open_work(repo):
     work(repo, path="filters/dates.py")
     assert "By git, not committed: filters/." in handoff(repo)
@@ -64,16 +76,16 @@ def test_work_that_the_user_committed_by_hand_takes_one_line_with_what_is_unpush
     work(repo)
     git(repo, "commit", "-qam", "Filter")
     (line,) = handoff(repo)
-    assert "has no edit that is still uncommitted" in line
+    assert "git no longer shows as changes" in line
     assert line.endswith("By git, not pushed: 1 commit.")
 
 
 def test_a_committed_request_is_not_handed_over(rig):
     commit = p.bash("git commit -am 'Filter orders by date'")
     work(rig, commit)
-    assert handoff(rig) == [
-        'The last session in this project, 2 hours ago, committed its edits, last as "Filter orders by date".'
-    ]
+    (line,) = handoff(rig)
+    assert 'was seen to commit its edits, last as "Filter orders by date". The agent ended: "The filter' in line
+    assert "Let the orders" not in line
     later = [p.prompt("Rename the till."), p.edit("till.py", "a", "b"), p.bash("git commit -am Rename")]
     later += [*turn("Give receipts a logo.", "receipt.py"), p.session_end()]
     rig.play(*(payload | {"session_id": "next"} for payload in later))

@@ -61,7 +61,7 @@ def test_a_new_failure_beside_it_is_not_called_old(rig):
     visit(rig, "one", red())
     both = "FAILED tests/test_total.py::test_sum - assert 1 == 2\n" + RED.replace("1 failed", "2 failed")
     (hint,) = visit(rig, "two", EDIT, red(both))
-    assert "1 of the 2 failures" in hint and "test_sum" not in hint
+    assert "1 of the failures" in hint and "test_sum" not in hint
 
 
 OTHER = "FAILED tests/test_total.py::test_sum - assert 1 == 2\n1 failed, 9 passed in 1s"

@@ -208,7 +208,7 @@ def test_a_remedy_that_breaks_a_rule_is_not_told(rig):
     assert visit(rig, "two", again)[1]
     begin(rig, {"AGENTS.md": "Never use `pip install`.\n"})
     opening, hints = visit(rig, "three", again)
-    assert ("Traps" in opening, hints) == (False, [])
+    assert ("Met by" in opening, hints) == (False, [])
 
 
 def test_what_the_next_call_mends_gets_no_hint_but_is_told_beforehand(rig):
