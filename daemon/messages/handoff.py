@@ -106,9 +106,8 @@ class Handoff:
         conversation = self.digest.conversation
         said = [f"Its last request: {quote(each.text, requests.REQUEST_CHARS)}" for each in _open(conversation)[-1:]]
         if conversation.around.reply:
-            said.append(
-                f"The agent ended: {quote(ending(conversation.around.reply, SHORT_ENDING_CHARS), SHORT_ENDING_CHARS + 1)}"
-            )
+            end = ending(conversation.around.reply, SHORT_ENDING_CHARS)
+            said.append(f"The agent ended: {quote(end, SHORT_ENDING_CHARS + 1)}")
         return said
 
     @property

@@ -38,11 +38,11 @@ def unsent(playback, message):
     return [noted.text for noted in playback.world.session(p.SESSION).said.interventions if not noted.delivered]
 
 
-def test_a_shell_call_that_names_no_command_may_have_run_the_tests_again(rig):
+def test_a_shell_call_that_names_no_command_may_have_run_the_tests_again():
     again = p.bash("x") | {"tool_input": {"rerun": "b1"}}
     calls = [p.pytest_run(["test_phase"]), p.edit("src/moon.py", "a", "b"), again]
-    rig.play(p.session_start(), p.prompt("Mend the moon."), *calls)
-    assert not rig.hook(p.stop(last_assistant_message="All tests pass."), attended="1").stdout
+    assert stop(played(p.prompt("Mend the moon."), *calls[:2]), "All tests pass.").context
+    assert not stop(played(p.prompt("Mend the moon."), *calls), "All tests pass.").context
 
 
 def test_a_pass_claimed_after_a_failed_run_is_met_with_that_run():

@@ -51,5 +51,5 @@ def test_a_failure_is_not_said_to_lack_a_rerun_that_it_had():
 
 def test_a_remark_that_takes_the_work_to_another_file_leaves_no_goal_sure():
     first = turn("Make the invoice list sortable.", "invoices.py")
-    assert "Current goal" in told(*first, *turn("the arrow points the wrong way", "invoices.py"))
-    assert "Current goal" not in told(*first, *turn("the arrow points the wrong way", "compass.py"))
+    assert "Current goal" in told(*first, *turn("no, make it the other way round", "invoices.py"))
+    assert "Current goal" not in told(*first, *turn("no, make it the other way round", "compass.py"))
