@@ -6,20 +6,25 @@ from msgspec import Struct, field
 
 from context_graph.daemon.audit.causes import Blame, cause_of, culprit, key_of
 from context_graph.daemon.audit.instructions import instructions_in
+from context_graph.daemon.bounded import note
 from context_graph.daemon.calls.variants import variant_of
-from context_graph.daemon.events.event import Call, Event, Outcome, Sought
+from context_graph.daemon.events.event import Call, Event, Missing, Outcome
 from context_graph.daemon.events.kinds import Occasion
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.memory import reruns
 from context_graph.daemon.memory.remedies import is_safe_variant, may_repeat
 from context_graph.daemon.memory.reruns import Reruns
 from context_graph.daemon.memory.traps import VARIANT_WITHIN
 from context_graph.daemon.rules.source import Origin
 from context_graph.daemon.rules.verdict import Ruling, Verdict
+from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.quoting import clip
 
-MAX_OF_A_KIND, LINE_CHARS = 24, 160
+MAX_OF_A_KIND, MAX_EDITED, LINE_CHARS = 24, 20, 160
 FLOOD = 3000  # Characters. From a check that passed or a commit, that is far more than anyone needs.
+
+_VERBOSE = lazy(r" (?:-v+|--verbose|--reporter[= ]verbose)(?!\S)")
 
 
 class Waste(StrEnum):
@@ -40,7 +45,7 @@ class Item(Struct, omit_defaults=True, gc=False):
     characters: int = 0
     line: str = ""  # The error, or the call that broke the rule.
     blame: Blame = Blame.OTHER
-    sought: Sought | None = None
+    missing: Missing | None = None
     instead: str = ""  # The form of the command that then worked.
     source: str = ""  # Where the rule stands.
     beside: str = ""  # As in `Said`.
@@ -60,6 +65,7 @@ class Bill(Struct, omit_defaults=True):
     items: dict[str, Item] = {}
     reruns: Reruns = field(default_factory=Reruns)
     stumble: Stumble | None = None
+    edited: dict[str, None] = {}  # The names of the latest files.
 
 
 def take(bill: Bill, event: Event, step: int, verdict: Verdict | None = None) -> None:
@@ -84,19 +90,31 @@ def take(bill: Bill, event: Event, step: int, verdict: Verdict | None = None) ->
 
 def _take_call(bill: Bill, call: Call, event: Event) -> None:
     bill.calls += 1
+    for path in call.writes:
+        note(bill.edited, path.rpartition("/")[2], None, MAX_EDITED)
     _follow_stumble(bill, call, event.project)
-    if cause := cause_of(call, event.project):
+    if cause := cause_of(call, event.project, bill.edited):
         item = Item(Waste.FAILURE, cause.what, event.at, bill.step, line=clip(cause.line, LINE_CHARS))
-        item.blame, item.sought = cause.blame, cause.sought
+        item.blame, item.missing = cause.blame, cause.missing
         _count(bill, cause.key, item).seconds += call.seconds
         if call.command and not call.check:
             bill.stumble = Stumble(cause.key, call.command)
     if rerun := reruns.take(bill.reruns, call, event.agent_id, event.project, event.at):
         what = culprit(call, "", event.project)
         _count(bill, key_of(Waste.RERUN, what), Item(Waste.RERUN, what, event.at, bill.step)).seconds += rerun.seconds
-    if call.printed >= FLOOD and call.outcome is Outcome.OK and (call.verifies or Work.COMMIT in call.works):
+    if _floods(call):
         what = "git commit" if Work.COMMIT in call.works and not call.verifies else culprit(call, "", event.project)
         _count(bill, key_of(Waste.FLOOD, what), Item(Waste.FLOOD, what, event.at, bill.step)).characters += call.printed
+
+
+def _floods(call: Call) -> bool:
+    """Output that the agent asked for, by an option or in the same line, is no fault of the repository's."""
+    if call.printed < FLOOD or call.outcome is not Outcome.OK or not (call.verifies or Work.COMMIT in call.works):
+        return False
+    shows = (each for each in read_line(call.command).programs if each.work is Work.LOOK and not each.captured)
+    return not (
+        _VERBOSE.search(call.command) or any(each.joint != "|" and each.name not in ("cd", "echo") for each in shows)
+    )
 
 
 def _follow_stumble(bill: Bill, call: Call, project: str) -> None:
@@ -106,7 +124,7 @@ def _follow_stumble(bill: Bill, call: Call, project: str) -> None:
     stumble.calls += 1
     through = call.command and not call.missing and (call.outcome is Outcome.OK or (call.check and call.check.passed))
     variant = variant_of(stumble.command, item.line, call.command, project) if through else None
-    if variant and not variant.quoted and is_safe_variant(variant) and may_repeat(variant.works):
+    if variant and not (variant.quoted or item.missing) and is_safe_variant(variant) and may_repeat(variant.works):
         item.what, item.instead = variant.failed, variant.works
     if variant or call.writes or stumble.calls >= VARIANT_WITHIN:
         bill.stumble = None

@@ -13,6 +13,7 @@ from context_graph.daemon.events.event import Event
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.rules.english.sentences import own_sentences
 from context_graph.daemon.rules.english.typed import find_rules
+from context_graph.daemon.rules.requests import asked_in
 
 LONGEST_PROMPT, LONGEST_SENTENCE, MAX_SENTENCES = 4000, 300, 8
 FEWEST_WORDS, FEWEST_SIGNS = 3, 6  # The second is for scripts without spaces.
@@ -22,6 +23,7 @@ _LAID_OUT = lazy(r"(?m)^(?:#{1,6} \S|</?[A-Za-z][\w-]*>\s*$|\*\*[^*\n]{1,40}(?::
 _COMMAND = lazy(r"[/$][\w:-]+(?:\s|$)")
 _WIDE_END = lazy(r"(?<=[。！？।])")
 _POINTS_AT_THE_TASK = lazy(r"(?i)\b(?:it|this|these|that one|the (?:issue|problem|bug|error|following|above))\b")
+_BINDS = lazy(r"(?i)\b(?:not|no|never|always|should|must|use|prefer)\b|n't\b")
 
 
 class Said(NamedTuple):
@@ -46,12 +48,19 @@ def instructions_in(event: Event) -> Iterator[Said]:
             rest = _bare(prompt.replace(text, "", 1))
             if span in rules:
                 yield Said(key_of(_bare(text)), text, "")
-            elif rest and not _COMMAND.match(text) and not _POINTS_AT_THE_TASK.search(text):
+            elif rest and _may_instruct(text):
                 yield Said(key_of(_bare(text)), text, key_of(rest))
 
 
 def stands_in(text: str, file: str) -> bool:
     return _bare(text) in _bare(file)
+
+
+def _may_instruct(text: str) -> bool:
+    """English may show that it is about the task in hand, or a mere report. Other languages cannot."""
+    if _COMMAND.match(text) or _POINTS_AT_THE_TASK.search(text):
+        return False
+    return any(asked_in(text)) or not text.isascii() or bool(_BINDS.search(text))
 
 
 def _is_prose(text: str) -> bool:

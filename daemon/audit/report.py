@@ -8,7 +8,7 @@ from context_graph.daemon.audit.wording import COMPILE, Files, worded
 from context_graph.daemon.control import audit
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.secrets.redactor import Redactor
-from context_graph.daemon.text.quoting import clip, plain
+from context_graph.daemon.text.quoting import clip, plain, sentence
 
 MAX_FINDINGS, MAX_CANDIDATES, LINE_CHARS = 20, 100, 160
 
@@ -40,7 +40,7 @@ def _finding(total: Total, totals: Totals, files: Files, redact: Redactor) -> au
     return {
         "id": total.key,
         "kind": total.latest.kind.value,
-        "text": f"{words.text}.",
+        "text": sentence(words.text),
         "sessions": total.sessions,
         "calls": total.times,
         "minutes": round(total.seconds / 60, 1),

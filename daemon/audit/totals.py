@@ -52,7 +52,7 @@ class Total:
             return True
         if item.kind is Waste.RERUN:
             return self.sessions > 1
-        if item.blame is Blame.USAGE or item.sought not in (None, Sought.FILE):
+        if item.blame is Blame.USAGE or (item.missing and item.missing.sought is not Sought.FILE):
             return self.sessions > 1
         if item.kind is Waste.INSTRUCTION and "" not in self.besides and len(self.besides) < FEWEST_REQUESTS:
             return False

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from context_graph.daemon.audit.bill import Waste
 from context_graph.daemon.audit.causes import Blame
 from context_graph.daemon.audit.instructions import stands_in
 from context_graph.daemon.audit.totals import Total
-from context_graph.daemon.events.event import Sought
+from context_graph.daemon.events.event import Missing, Sought
 from context_graph.daemon.text.quoting import code, plain, quote
 
 MAX_LINES, LINE_CHARS = 3, 160
@@ -52,59 +53,77 @@ def worded(total: Total, files: Files) -> Worded:
             text = f"{code(what)} prints {total.characters // total.times:,} characters or more a time when all is well"
             whose = "the commit hooks" if what == "git commit" else "it"
             fix = f"Make {whose} print only failures and totals, by a quiet reporter or with the tests' logging off."
-            return Worded(text, fix, lines_asking(what, files))
-
-
-def lines_asking(what: str, files: Files, sought: Sought | None = None) -> list[Line]:
-    """A single word stands for a command, a file or a skill only where it is marked as one."""
-    name = re.escape(what)
-    marked = (
-        rf"(?<![\w/.-])/{name}(?![\w/.-])|`{name}` skill|skill `{name}`" if sought is Sought.SKILL else rf"`{name}[ `]"
-    )
-    pattern = rf"(?<![\w/.-]){name}(?![\w:/-]|\.\w)" if re.search(r"[ /.]", what) else marked
-    found = (
-        Line(f"{file}:{number}", line)
-        for file, content in files.items()
-        if what in content
-        for number, line in enumerate(content.split("\n"), 1)
-        if re.search(pattern, line)
-    )
-    return list(found)[:MAX_LINES]
+            return Worded(text, fix)
 
 
 def _failure(total: Total, files: Files, file: str) -> Worded:
     item, (what, instead) = total.latest, total.form
     if item.blame is Blame.GLOB:
-        line = (
-            "The shell is zsh, where a glob that matches no file is an error. Quote the globs that a program expands."
-        )
+        line = "The shell is zsh, where a glob that matches no file is an error. Quote globs that a program expands."
         return Worded(f"Commands fail with {quote(item.line, 100)}", f"Add this line to {file}: - {line}")
-    lines = lines_asking(what, files, item.sought)
-    where = " and ".join(line.source for line in lines)
-    if item.sought and item.sought is not Sought.SCRIPT:
-        text, fact = (
-            f"The agent looks for the {item.sought} {code(what)}, which does not exist",
-            f"There is no {item.sought} {code(what)} here.",
-        )
-    elif item.sought:
-        text, fact = f"{code(what)} fails, as there is no such script", f"{code(what)} does not exist here."
-    else:
-        text, fact = (
-            f"{code(what)} fails with {quote(item.line, LINE_CHARS)}",
-            f"{code(what)} fails with {quote(item.line, 80)}.",
-        )
-    if instead and lines:
-        fix = f"In {where}, change {code(what)} to {code(instead)}, which worked."
+    if item.blame is Blame.FOLDER:
+        text = f"The shell stays in a folder after a `cd`, and later commands fail, as with {quote(item.line, 100)}"
+        line = "The shell stays where a `cd` left it. Use a subshell, as in `(cd DIR && COMMAND)`."
+        return Worded(text, f"Add this line to {file}: - {line}")
+    if item.missing:
+        return _absence(item.missing, files, file)
+    text, lines = f"{code(what)} fails with {quote(item.line, LINE_CHARS)}", _naming(what, files)
+    # An instruction may ask for no more than the part that fails, such as a launcher.
+    dropped = [word for word in what.split() if word not in instead.split()] if instead and not lines else []
+    asking = [line for word in dropped[:1] for line in _lines(rf"`{re.escape(word)}`", word, files)][:1]
+    if instead and asking:
+        fix = f"Change {_sources(asking)}, which asks for {code(dropped[0])}: {code(instead)} works without it."
+    elif instead and lines:
+        fix = f"In {_sources(lines)}, change {code(what)} to {code(instead)}, which worked."
     elif instead:
         fix = f"Add this line to {file}: - Run {code(instead)}, not {code(what)}."
-    elif lines and item.blame in (Blame.ABSENCE, Blame.USAGE):
-        fix = f"Correct or remove what {where} says of it{', or provide it' if item.sought else ''}."
-    elif item.blame in (Blame.ABSENCE, Blame.USAGE):
-        fix = f"{'Provide it, or add' if item.sought else 'Add'} this line to {file}: - {fact}"
+    elif item.blame is Blame.USAGE and lines:
+        fix = f"Correct the command in {_sources(lines)}."
     elif item.blame is Blame.CODE:
-        fix = "Have the agent mend this test or error on its own branch, so that other work stops meeting it."
+        fix = "Have this test or error mended once, so that other work stops meeting it."
     else:
-        fix = (
-            f"Remove the cause. If it must stay, say in {file} how to get past it: the references show what was tried."
-        )
-    return Worded(text, fix, lines)
+        line = f"{code(what)} can fail with {quote(item.line, 80)}"
+        fix = f"Remove the cause. Or add this line to {file}, ending it with what to do: - {line}"
+    return Worded(text, fix, lines or asking)
+
+
+def _absence(missing: Missing, files: Files, file: str) -> Worded:
+    name, escaped = missing.what, re.escape(missing.what)
+    if missing.sought is Sought.SCRIPT:
+        where = f" in {plain(missing.folder)}/" if missing.folder else ""
+        text = f"{code(missing.command)} finds no such script{where}"
+        fact, lines = f"{text}.", [] if missing.folder else _naming(missing.command, files)
+    else:
+        noun = "file or folder" if missing.sought is Sought.FILE else missing.sought.value
+        where = "on the PATH" if missing.sought is Sought.PROGRAM else "here"
+        text, fact = f"The agent looks in vain for the {noun} {code(name)}", f"There is no {noun} {code(name)} {where}."
+        if missing.sought is Sought.SKILL:
+            lines = _lines(rf"(?<![\w/.-])/{escaped}(?![\w/-])|`{escaped}` skill|skill `{escaped}`", name, files)
+        else:  # A path may be given from a folder further down.
+            lines = _naming(name, files) or (_naming(name.partition("/")[2], files) if name.count("/") > 1 else [])
+    if lines:
+        return Worded(text, f"Correct or remove what {_sources(lines)} says of it, or provide it.", lines)
+    return Worded(text, f"Provide it, or add this line to {file}: - {fact}")
+
+
+def _naming(what: str, files: Files) -> list[Line]:
+    """A single word stands for a command only where it is marked as one."""
+    name = re.escape(what)
+    return _lines(
+        rf"(?<![\w/.-]){name}(?![\w:-]|[./]\w)" if re.search(r"[ /.]", what) else rf"`{name}[ `]", what, files
+    )
+
+
+def _lines(pattern: str, word: str, files: Files) -> list[Line]:
+    found = (
+        Line(f"{file}:{number}", line)
+        for file, content in files.items()
+        if word in content
+        for number, line in enumerate(content.split("\n"), 1)
+        if word in line and re.search(pattern, line)
+    )
+    return list(islice(found, MAX_LINES))
+
+
+def _sources(lines: list[Line]) -> str:
+    return ", ".join(line.source for line in lines)

@@ -123,6 +123,9 @@ def _likely_lines(output: str) -> list[str]:
     reason = _USAGE.split(output, 1)[0]
     output = reason if reason.strip() else output
     lines = [line for line in output[-3000:].splitlines() if any(map(str.isalnum, line))]
+    if lines and lines[-1].startswith("hint: "):  # git gives the reason, and then its advice.
+        lines = [line for line in lines if not line.startswith("hint: ")]
+        lines = [line for line in lines if line.endswith(":")][-1:] or lines
     beneath = [line for line in lines if not _WRAPPER.match(line)]
     likely = [
         line for line in beneath if _LIKELY.search(line.lower()) and not (_VAGUE.search(line) or _SOURCE.match(line))

@@ -1,24 +1,22 @@
-"""The end of an install: the offers of the starter rules and of learning transcripts, and what was found in them."""
+"""The end of an install: the offers of the starter rules and of learning transcripts, and the audit of them."""
 
 import shlex
 import sys
-import time
-from collections import defaultdict
 from pathlib import Path
 
 import click
 
 from context_graph.daemon.cgctl.console import say
 from context_graph.daemon.cgctl.learning import learn_files, oldest_first, show_totals, transcripts_of
-from context_graph.daemon.cgctl.views.output import clip, count, plain, short_path
-from context_graph.daemon.cgctl.views.sessions import subject
+from context_graph.daemon.cgctl.repository_audit import of_this_repository
+from context_graph.daemon.cgctl.views.audit import show_audit
+from context_graph.daemon.cgctl.views.output import count, plain, short_path
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import send
-from context_graph.daemon.control.replies import SessionRow
 from context_graph.daemon.install import supervisor
 
-REPOSITORIES_SHOWN = 5
+REPOSITORIES_SHOWN, FINDINGS_SHOWN, TRANSCRIPTS_AUDITED = 3, 3, 100
 
 
 def preview_starter(project: str, client_name: str) -> None:
@@ -61,36 +59,40 @@ def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name
         say(f"{there}. Once the daemon runs, {later} makes them searchable.")
         if chosen:
             raise click.ClickException("Nothing was learned, as the daemon is not running. Run `cgctl start`.")
+        _audit_here()
         return
     if not chosen and may_ask and sys.stdin.isatty():
         say(f"\n{there}. Learning them makes them searchable. They are redacted, and stay on this machine.")
         chosen = click.confirm("Learn them now?", default=True)
     if not chosen:
-        say(f"{there}, which were not read. {later} makes them searchable.")
+        say(f"{there}, which were not learned. {later} makes them searchable.")
+        if chosen is None:
+            _audit_here()
         return
     show_totals(learn_files(files))
-    _show_findings(project)
+    _audit_learned(project)
 
 
 def _extent(files: list[Path]) -> str:
     return f"{count(len(files), 'transcript')} ({max(0.1, sum(file.stat().st_size for file in files) / 1e6):,.1f} MB)"
 
 
-def _show_findings(project: str) -> None:
-    repositories: dict[str, list[SessionRow]] = defaultdict(list)
-    for session in send(requests.Sessions(everywhere=True, limit=sys.maxsize), None):
-        if session["learned"] and project in ("", session["repository"]):
-            repositories[session["repository"]].append(session)
-    for name, sessions in list(repositories.items())[:REPOSITORIES_SHOWN]:
-        graph = send(requests.Why(session_id=sessions[0]["session_id"]))["graph"]
-        first, last = (time.strftime("%Y-%m-%d", time.localtime(sessions[end]["last_at"])) for end in (-1, 0))
-        days = first if first == last else f"{first} to {last}"
-        say(f"\n{plain(short_path(name, 70))}: {count(len(sessions), 'session')}, {days}")
-        seen = f"{count(graph['files'], 'file')}, {count(graph['commands'], 'command')}"
-        say(f"  {seen} and {count(graph['failures'], 'failure')}, {graph['fixes']:,} of them with a known fix")
-        if goal := next(filter(None, map(subject, sessions)), ""):
-            say(f"  Latest: {clip(plain(goal), 100)}")
-    if len(repositories) > REPOSITORIES_SHOWN:
-        say(f"\nAnd {len(repositories) - REPOSITORIES_SHOWN:,} more: `cgctl sessions --all` lists their sessions.")
-    if repositories:
-        say("\nIn a project's folder, `cgctl recall how did we ...` searches its sessions. So can the agent.")
+def _audit_here() -> None:
+    """From the latest transcripts, of which nothing is stored."""
+    audit, is_stored = of_this_repository(most_files=TRANSCRIPTS_AUDITED)
+    if audit["sessions"]:
+        say("")
+        show_audit(audit, FINDINGS_SHOWN, is_stored)
+    say("\nIn a repository, `cgctl audit` shows what keeps costing its sessions.")
+
+
+def _audit_learned(project: str) -> None:
+    rows = send(requests.Sessions(everywhere=True, limit=sys.maxsize), None)
+    names = list(
+        dict.fromkeys(row["repository"] for row in rows if row["learned"] and project in ("", row["repository"]))
+    )
+    for name in names[:REPOSITORIES_SHOWN]:
+        say(f"\n{plain(short_path(name, 70))}")
+        show_audit(send(requests.Audit(folder=name), None), FINDINGS_SHOWN)
+    more = f"That leaves out {len(names) - REPOSITORIES_SHOWN:,} more. " if len(names) > REPOSITORIES_SHOWN else ""
+    say(f"\n{more}In a repository, `cgctl audit` lists its findings, and `cgctl recall WORDS` searches its sessions.")

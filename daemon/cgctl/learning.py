@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import sys
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -42,11 +43,12 @@ def transcripts_of(folder: str) -> list[Path]:
     return [file for session in sessions for file in session.files]
 
 
-def oldest_first(paths: list[Path]) -> list[Path]:
+def oldest_first(paths: list[Path], most: int = sys.maxsize) -> list[Path]:
     """The files, and those in the folders. So a resumed session's repeated records count for the one that made them."""
     found = ([*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")] if path.is_dir() else [path] for path in paths)
     files = (file for each in found for file in each if file.exists())
-    return sorted(files, key=lambda file: ("subagents" in file.parent.parts[-3:], file.stat().st_mtime))
+    latest = sorted(files, key=lambda file: file.stat().st_mtime)[-most:]
+    return sorted(latest, key=lambda file: "subagents" in file.parent.parts[-3:])
 
 
 def learn_files(files: list[Path], into: str = "") -> Counter[str]:

@@ -100,7 +100,7 @@ def _follow_facts(context: StepContext, call: Call) -> None:
 def _follow_recurrence(context: StepContext, call: Call) -> None:
     """Only the user can remove the cause."""
     session, effects, kept = context.session, context.effects, context.repository.audit
-    if not (cause := cause_of(call, session.project)):
+    if not (cause := cause_of(call, session.project, session.ledger.edits)):
         return
     effects.shared |= notes.meet(kept, cause, session.id)
     if (

@@ -82,6 +82,14 @@ def test_compile_hands_the_agent_the_guide_and_what_it_writes_stops_a_later_call
     assert not (desk.client.project / "marker").exists()
 
 
+def test_the_audit_reaches_the_agent(desk):
+    with_plugin(desk.client)
+    with desk.client.terminal([say("All is well")], columns=160) as terminal:
+        terminal.type("/cg-audit")
+        terminal.wait_for("All is well")
+        assert terminal.model_saw("no session of this repository to audit")
+
+
 def test_setup_installs_the_hooks_once(instance):
     client = Client(instance.root)
     with_plugin(client)

@@ -6,13 +6,10 @@ from typing import BinaryIO
 
 import click
 
+from context_graph.daemon.cgctl.repository_audit import of_this_repository
 from context_graph.daemon.cgctl.views.audit import show_audit
 from context_graph.daemon.cgctl.views.output import emit_json, json_option
-from context_graph.daemon.control import requests
 from context_graph.daemon.control.audit import Audit
-from context_graph.daemon.control.client import DaemonDown, here, send
-
-FEW = 20  # With fewer sessions stored, the clients' transcripts may well say more.
 
 
 @click.command()
@@ -44,28 +41,6 @@ def audit(files: tuple[str, ...], rules: BinaryIO | None, dismiss: str, restore:
     else:
         show_audit(found, is_stored=is_stored)
     sys.exit(bool(refused))
-
-
-def of_this_repository(dismiss: str = "", restore: str = "") -> tuple[Audit, bool]:
-    """Also whether it is of the stored sessions."""
-    try:
-        stored = send(requests.Audit(dismiss=dismiss, restore=restore, folder=here()["folder"]), None)
-    except DaemonDown:
-        if dismiss or restore:
-            raise
-        stored = None
-    if stored and stored["sessions"] >= FEW:
-        return stored, True
-    from context_graph.daemon.cgctl.auditing import audit_of
-    from context_graph.daemon.cgctl.learning import oldest_first, transcripts_of
-    from context_graph.daemon.ingest.guide import read_rules, texts_of
-
-    paths = [str(path) for path in oldest_first(transcripts_of(here()["folder"]))]
-    if stored and not paths:
-        return stored, True
-    project, reading = read_rules(here()["folder"])
-    found, _ = audit_of(paths, texts_of(reading, project), reading.rules, stored["dismissed"] if stored else ())
-    return (stored, True) if stored and stored["sessions"] >= found["sessions"] else (found, False)
 
 
 def _of_files(files: tuple[str, ...], rules: BinaryIO | None) -> tuple[Audit, int]:

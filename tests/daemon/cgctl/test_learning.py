@@ -90,7 +90,7 @@ def test_the_installer_learns_only_when_told_to_and_shows_what_it_found(used):
     assert "Learn them now?" in used.answer(b"y\nn\n", "install", "--every-prompt").stdout and not stored(used)
     shown = used.answer(b"y\n\n", "install", "--on-change").stdout.partition("Learn them now?")[2]
     assert stored(used) == {"ours", "theirs"} and "Makefile" in used.cgctl("recall", "zebra").stdout
-    assert "project: 1 session" in shown and "1 of them with a known fix" in shown and "quokkas of theirs" in shown
+    assert "project\nNothing to mend: nothing keeps costing in 1 session" in shown
 
 
 def test_a_project_install_learns_that_project_alone(used):

@@ -35,6 +35,7 @@ NUMBERS = [
 TOOLS = {name: {} for name in NUMBERS} | {
     "get_health_status": {},
     "get_brief": {},
+    "audit": {},
     "get_turns": {"ref": "for-us"},
     "recall": {"query": "sprite"},
     "trigger_dream": {},
