@@ -18,6 +18,7 @@ from context_graph.daemon.rules.requests import asked_in
 LONGEST_PROMPT, LONGEST_SENTENCE, MAX_SENTENCES = 4000, 300, 8
 FEWEST_WORDS, FEWEST_SIGNS = 3, 6  # The second is for scripts without spaces.
 MOSTLY = 0.7
+FILLER = "-"  # In place of the rest, for a sentence that is no instruction and may be part of a template.
 
 _LAID_OUT = lazy(r"(?m)^(?:#{1,6} \S|</?[A-Za-z][\w-]*>\s*$|\*\*[^*\n]{1,40}(?::\*\*|\*\*:))")
 _COMMAND = lazy(r"[/$][\w:-]+(?:\s|$)")
@@ -48,8 +49,8 @@ def instructions_in(event: Event) -> Iterator[Said]:
             rest = _bare(prompt.replace(text, "", 1))
             if span in rules:
                 yield Said(key_of(_bare(text)), text, "")
-            elif rest and _may_instruct(text):
-                yield Said(key_of(_bare(text)), text, key_of(rest))
+            elif rest:
+                yield Said(key_of(_bare(text)), text, key_of(rest) if _may_instruct(text) else FILLER)
 
 
 def stands_in(text: str, file: str) -> bool:

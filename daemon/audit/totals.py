@@ -94,10 +94,11 @@ class Totals:
             elif total.latest.kind is not Waste.INSTRUCTION and total.recurs:
                 yield total
         for block in blocks.values():
-            text = " ".join(total.latest.what for total in block)
-            if len(block) <= MOST_IN_A_BLOCK and len(text) <= LONGEST_BLOCK and all(total.recurs for total in block):
-                block[0].forms = Counter({(text, ""): 1})
-                yield block[0]
+            if len(block) > MOST_IN_A_BLOCK or sum(len(total.latest.what) for total in block) > LONGEST_BLOCK:
+                continue
+            if said := [total for total in block if total.recurs]:
+                said[0].forms = Counter({(" ".join(total.latest.what for total in said), ""): 1})
+                yield said[0]
 
     def spread(self, total: Total) -> tuple[int, int]:
         """How many sessions there were from its first to its last, and how many have begun since."""

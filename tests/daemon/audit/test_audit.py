@@ -62,7 +62,7 @@ def test_a_shell_left_in_a_folder_is_one_finding_and_a_chain_is_not_blamed_on_on
 
     def work(name):
         lost = p.failed_bash(f"git diff web/{name}", f"fatal: ambiguous argument 'web/{name}'", cwd=f"{p.PROJECT}/web")
-        return [lost, lost, p.failed_bash("git add notes/a.md && git commit -m x", ignored)]
+        return [lost, lost, p.failed_bash("git add notes/a.md && git commit -m 'A note'", ignored)]
 
     folder, chain = audit(*(session(name, *work(name)) for name in "abc"))["findings"]
     assert "subshell" in folder["fix"]
