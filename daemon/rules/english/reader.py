@@ -288,6 +288,8 @@ def _needs(read: _Read, sentence: _Sentence, masked: str, in_words: bool) -> lis
         if any(re.search(r"(?i)#.*\b(?:if|or|optional|only|when|for)\b", line) for line in block):
             return []
         commands = _commands_in(block)
+    if any(command.startswith("cd ") for command in commands):
+        return []  # They are one folder's checks, and we cannot tell when those are due.
     patterns = [each for pattern in filter(None, map(demanded, commands)) for each in _one_by_one(pattern)]
     needs: list[Need] = [frozenset({pattern}) for pattern in patterns if names_of(pattern.words)]
     if needs and re.search(r"\bor\b(?! (?:push|commit|open|creat|submit))|e\.g\.", masked):
