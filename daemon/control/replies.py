@@ -199,10 +199,16 @@ class Why(TypedDict):
     graph: GraphSize
 
 
+class Edit(TypedDict):
+    call: int
+    paths: list[str]
+
+
 class Timeline(TypedDict):
     session: SessionRow
     facets: list[dict[str, str]]
     moments: list[Record]
+    edits: list[Edit]
     loops: list[Record]
     dreams: list[Dream]
 

@@ -1,22 +1,22 @@
-"""`cgctl report`: gathering timelines, from the store or from files, and writing the page."""
+"""`cgctl report`: gathering audits and timelines, from the store or from files, and writing the page."""
 
 import json
 import os
 import stat
 import sys
 import time
-from collections import defaultdict
 from typing import Any
 
 import click
 
+from context_graph.daemon.cgctl.commands.audit import of_this_repository
 from context_graph.daemon.cgctl.views.output import count, plain
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import here, send
 
 DEFAULT_NAME = "context-graph-report.html"
 PATIENCE = 60.0
-_WEEK, _MOST_SESSIONS = 7 * 86400, 200
+_WEEK, _MOST_SESSIONS, _MOST_AUDITS = 7 * 86400, 200, 10
 
 
 @click.command()
@@ -36,9 +36,10 @@ def report(
 ) -> None:
     """Write a page on what it did for you in a session, a project or a week.
 
-    The page has the requests, the checks, each stop, hint and nudge with what followed, and the text injected.
-    It shows stored sessions, by default this project's latest. Given transcripts or hook payloads, it replays them
-    and needs no daemon. The page quotes prompts and commands, so only you can read the file.
+    The page opens with the audit. It has each request with the files changed and the checks, and each stop, hint and
+    nudge with what followed. It shows stored sessions, watched or learned, by default this project's latest. Given
+    transcripts or hook payloads, it replays them and needs no daemon. The page quotes prompts and commands, so only
+    you can read the file.
 
     \b
     Examples:
@@ -56,16 +57,21 @@ def report(
         dict(send(requests.Timeline(**here(name)), PATIENCE))
         for name in dict.fromkeys(sessions) or ([] if files else [""])
     ]
-    replayed, refused = _replay(files) if files else ([], False)
-    timelines += replayed
+    audits, refused = _audits(timelines), False
+    if files:
+        from context_graph.daemon.cgctl.replayed import Replayed
+
+        replayed = Replayed(files)
+        timelines, refused = timelines + replayed.timelines, replayed.refused
+        audits.append({"repository": "", "stored": False, **replayed.audit()})
     if not timelines:
         raise click.ClickException("These files hold no session, so nothing was written.")
     if as_json:
-        text = json.dumps({"sessions": timelines}) + "\n"
+        text = json.dumps({"audits": audits, "sessions": timelines}) + "\n"
     else:
         from context_graph.daemon.cgctl.views.page import render
 
-        text = render(timelines)
+        text = render(timelines, audits)
     if output == "-":
         click.echo(text.encode(), nl=False)
     else:
@@ -75,49 +81,34 @@ def report(
 
 
 def _recent(everywhere: bool, since: float) -> tuple[str, ...]:
-    """Those that were watched and did something, the latest first."""
+    """Those that did something, the latest first."""
     listed = send(requests.Sessions(everywhere=everywhere, limit=sys.maxsize, folder=here()["folder"]), PATIENCE)
-    busy = (each for each in listed if not each["learned"] and (each["calls"] or each["goal"] or each["requests"]))
+    busy = (each for each in listed if each["calls"] or each["goal"] or each["requests"])
     names = tuple(each["session_id"] for each in busy if each["last_at"] >= since)
     if not names:
         when = " in the last seven days" if since else ""
         where = "" if everywhere else " here"
-        raise click.ClickException(f"No session was watched{where}{when}, so nothing was written.")
+        raise click.ClickException(f"No session was watched or learned{where}{when}, so nothing was written.")
     if len(names) > _MOST_SESSIONS:
         click.echo(f"warning: of {len(names):,} sessions, the page shows the latest {_MOST_SESSIONS}", err=True)
     return names[:_MOST_SESSIONS]
 
 
-def _replay(files: tuple[str, ...]) -> tuple[list[dict[str, Any]], bool]:
-    """Timelines in the shape of the daemon's, and whether a file was refused."""
-    import msgspec
+def _audits(timelines: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Of the repositories of these stored sessions. For the one that we are in, it is what `cgctl audit` gives."""
+    from context_graph.daemon.ingest.workspace import locate
 
-    from context_graph.daemon.cgctl.recordings import Unreadable, new_playback, play, with_progress
-    from context_graph.daemon.engine.views import facet_legend, summarise
-
-    playback, timelines, refused = new_playback(), [], False
-    for path in with_progress(files, "Replaying"):
-        playback, moments = playback.afresh(), defaultdict(list)
-        try:
-            for event, effects in play(playback, path):
-                if effects.moment:
-                    moments[event.session_id].append(effects.moment)
-        except Unreadable as error:
-            error.show()
-            refused = True
-            continue
-        timelines += [
-            {
-                "file": os.path.basename(path),
-                "session": summarise(session),
-                "facets": facet_legend(),
-                "moments": moments[name],
-                "loops": [loop for loop in playback.loops.values() if loop.session_id == name],
-                "dreams": [dream for dream in playback.dreams if dream.session_id == name],
-            }
-            for name, session in playback.world.sessions.items()
-        ]
-    return msgspec.to_builtins(timelines), refused
+    latest: dict[str, str] = {}
+    for session in (each["session"] for each in timelines):
+        latest.setdefault(session["repository"], session["session_id"])
+    audits = []
+    for repository, name in list(latest.items())[:_MOST_AUDITS]:
+        if repository == locate(here()["folder"]).repository:
+            found, is_stored = of_this_repository()
+        else:
+            found, is_stored = send(requests.Audit(**here(name)), None), True
+        audits.append({"repository": repository, "stored": is_stored, **found})
+    return audits
 
 
 def _write_privately(path: str, text: str) -> None:

@@ -1,4 +1,7 @@
-"""The geometry of a session's chart. The axis counts calls, since hours of pause would squeeze the work to nothing."""
+"""The geometry of a session's chart. The axis counts calls, since hours of pause would squeeze the work to nothing.
+
+An x is a percentage of the width, so that the whole chart fits any screen. A y is in pixels.
+"""
 
 import math
 from collections import defaultdict
@@ -8,10 +11,10 @@ from typing import Any, NamedTuple
 
 Moment = dict[str, Any]
 
-LEFT, RIGHT, TOP, BOTTOM = 140, 985, 34, 204
+LEFT, RIGHT, TOP, BOTTOM = 0, 100, 34, 184
 MAX_COLUMNS = 280  # Beyond this, calls share a column. It shows their lowest values, so that no dip is hidden.
-MAX_TICKS, SHADES = 9, 8
-MARK_SPACING = 19
+MAX_TICKS, SHADES = 5, 8
+MARK_SPACING = 6
 
 
 class Span(NamedTuple):
@@ -21,7 +24,7 @@ class Span(NamedTuple):
 
 
 class Chart:
-    left, right, top, bottom = LEFT, RIGHT, TOP, BOTTOM
+    top, bottom = TOP, BOTTOM
 
     def __init__(self, calls: Sequence[Moment]) -> None:
         self._calls = calls
@@ -34,7 +37,7 @@ class Chart:
         """The middle of a call's place, or the end of it."""
         if call not in self._places:
             return LEFT
-        return round(LEFT + (self._places[call] + (1 if after else 0.5)) * (RIGHT - LEFT) / len(self._calls), 1)
+        return round(LEFT + (self._places[call] + (1 if after else 0.5)) * (RIGHT - LEFT) / len(self._calls), 2)
 
     def y(self, ic: float) -> float:
         return round(BOTTOM - ic * (BOTTOM - TOP), 1)
@@ -69,7 +72,7 @@ class Chart:
         free = float(LEFT)
         for x in map(self.x, calls):
             fits = free <= min(x + 2 * MARK_SPACING, RIGHT)
-            places.append(round(max(x, free), 1) if fits else None)
+            places.append(round(max(x, free), 2) if fits else None)
             free = max(x, free) + MARK_SPACING if fits else free
         return places
 
@@ -78,5 +81,5 @@ class Chart:
         for value, run in groupby(values):
             length = len(list(run))
             if value:
-                yield Span(round(LEFT + start * self._step, 1), round(length * self._step, 1), value)
+                yield Span(round(LEFT + start * self._step, 2), round(length * self._step, 2), value)
             start += length

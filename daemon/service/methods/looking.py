@@ -13,6 +13,7 @@ from context_graph.daemon.control import replies
 from context_graph.daemon.engine.records import Moment
 from context_graph.daemon.engine.state import is_off
 from context_graph.daemon.engine.views import Summary, explain, facet_legend, summarise
+from context_graph.daemon.ledger.ledger import edits_of
 from context_graph.daemon.memory.graph import describe
 from context_graph.daemon.service import health
 from context_graph.daemon.service.core import Core, News
@@ -91,9 +92,10 @@ def why(asking: Asking) -> replies.Why:
 
 
 def timeline(asking: Asking, limit: int = 20_000) -> replies.Timeline:
-    """A stored session's last `limit` events, with its loops and dreams."""
+    """A stored session's last `limit` events, with the files that they changed, and its loops and dreams."""
     core, session = asking.core, asking.session()
     moments: list[Moment] = []
+    edits: list[replies.Edit] = []
     confirmed: set[str] = set()
     for entry in core.store.records(schema.EVENT, session.id, reverse=True):
         if len(moments) >= limit:
@@ -103,10 +105,15 @@ def timeline(asking: Asking, limit: int = 20_000) -> replies.Timeline:
             sent.delivered = sent.id in confirmed
             confirmed.discard(sent.id)
         moments.append(entry.moment)
+        call = entry.request.event.call if entry.moment.outcome else None
+        # A thinned entry has no facets, and no longer tells a command's edits from its saved output.
+        if call and (entry.moment.facets or not call.command) and (paths := edits_of(call)):
+            edits.append({"call": entry.moment.call, "paths": paths})
     return {
         "session": _row(core, summarise(session)),
         "facets": facet_legend(),
         "moments": moments[::-1],
+        "edits": edits[::-1],
         "loops": list(core.store.records(schema.LOOP, session.id)),
         "dreams": list(core.store.records(schema.DREAM, session.id)),
     }

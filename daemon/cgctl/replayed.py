@@ -1,0 +1,72 @@
+"""The timelines and the audit of a report on files. Each file is played once, for both."""
+
+import os
+from collections import defaultdict
+from typing import Any
+
+import msgspec
+
+from context_graph.daemon.audit.bill import Bill, take
+from context_graph.daemon.audit.report import report
+from context_graph.daemon.audit.totals import Totals
+from context_graph.daemon.bounded import note
+from context_graph.daemon.cgctl.auditing import MAX_RECORDS
+from context_graph.daemon.cgctl.recordings import Unreadable, new_playback, play, with_progress
+from context_graph.daemon.control.audit import Audit
+from context_graph.daemon.engine.views import facet_legend, summarise
+from context_graph.daemon.ledger.ledger import edits_of
+
+
+class Replayed:
+    def __init__(self, paths: tuple[str, ...]) -> None:
+        self.timelines: list[dict[str, Any]] = []  # In the shape of the daemon's.
+        self.refused = False
+        self._playback, self._totals = new_playback(), Totals()
+        self._counted: dict[int, None] = {}
+        self._is_repeat = False
+        for path in with_progress(paths, "Replaying"):
+            try:
+                self._take(path)
+            except Unreadable as error:
+                error.show()
+                self.refused = True
+
+    def audit(self) -> Audit:
+        return report(self._totals, {}, [], self._playback.redact, ())
+
+    def _take(self, path: str) -> None:
+        playback, moments, edits = self._playback.afresh(), defaultdict(list), defaultdict(list)
+        bills: dict[str, Bill] = {}
+        for event, effects in play(playback, path, self._note_record):
+            if not (moment := effects.moment):
+                continue
+            name = event.session_id
+            moments[name].append(moment)
+            if moment.outcome and event.call and (paths := edits_of(event.call)):
+                edits[name].append({"call": moment.call, "paths": paths})
+            if not self._is_repeat:
+                bill = bills.get(name) or bills.setdefault(name, Bill(name))
+                take(bill, event, bill.step + (not event.agent_id), playback.verdict)
+        for bill in bills.values():
+            self._totals.add(bill)
+        self.timelines += msgspec.to_builtins(
+            [
+                {
+                    "file": os.path.basename(path),
+                    "session": summarise(session),
+                    "facets": facet_legend(),
+                    "moments": moments[name],
+                    "edits": edits[name],
+                    "loops": [loop for loop in playback.loops.values() if loop.session_id == name],
+                    "dreams": [dream for dream in playback.dreams if dream.session_id == name],
+                }
+                for name, session in playback.world.sessions.items()
+            ]
+        )
+
+    def _note_record(self, payload: dict[str, Any]) -> bool:
+        """A record that a resumed session repeats is played all the same, but costs only once."""
+        mark = hash((payload.get("record_id"), payload.get("hook_event_name"), payload.get("tool_use_id")))
+        self._is_repeat = "record_id" in payload and mark in self._counted
+        note(self._counted, mark, None, MAX_RECORDS)
+        return True
