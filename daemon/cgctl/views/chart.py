@@ -66,11 +66,11 @@ class Chart:
         every = next(scale * factor for factor in (1, 2, 5, 10) if scale * factor >= least)
         return [moment for moment in self._calls if moment["call"] % every == 0]
 
-    def spread(self, calls: Sequence[int]) -> list[float | None]:
-        """Where to label these calls: pushed apart a little, and None where there is no room."""
+    def spread(self, xs: Sequence[float]) -> list[float | None]:
+        """Where to label these marks: pushed apart a little, and None where there is no room."""
         places: list[float | None] = []
         free = float(LEFT)
-        for x in map(self.x, calls):
+        for x in xs:
             fits = free <= min(x + 2 * MARK_SPACING, RIGHT)
             places.append(round(max(x, free), 2) if fits else None)
             free = max(x, free) + MARK_SPACING if fits else free

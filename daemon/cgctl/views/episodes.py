@@ -97,7 +97,7 @@ def _record_of(moments: list[Record], place: int, was_stopped: bool, claimed: se
     proposal = moments[place]
     paths = proposal["summary"].removeprefix("an edit of").removeprefix("a read of")
     for moment in islice(moments, place + 1, None):
-        if moment["agent_id"] != proposal["agent_id"] or moment["call"] in claimed:
+        if moment["agent_id"] != proposal["agent_id"] or (moment["outcome"] and moment["call"] in claimed):
             continue
         if not moment["outcome"] and moment["event"] in (Occasion.BATCH, Occasion.STOP, Occasion.PROMPT):
             break

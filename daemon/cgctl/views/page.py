@@ -46,6 +46,7 @@ def render(timelines: list[Record], audits: Sequence[Record] = ()) -> str:
     }
     sessions = [_session(each) for each in timelines]
     totals = {name: sum(each["totals"][name] for each in sessions) for name in sessions[0]["totals"]}
+    totals["Files changed"] = len({(s["summary"]["repository"], path) for s in sessions for path in s["changed"]})
     return environment.get_template("report.html").render(
         audits=audits, sessions=sessions, totals=totals, version=VERSION, now=time.time()
     )
@@ -57,7 +58,10 @@ def _session(timeline: Record) -> Record:
     points = _points(moments)
     chart = Chart(points) if points else None
     marks = marks_of(moments, replayed=bool(file))
-    labels = chart.spread([mark["call"] for mark in marks]) if chart else [None] * len(marks)
+    if chart:
+        xs = [chart.x(mark["call"], after=not (mark["own_call"] or mark["moment"]["outcome"])) for mark in marks]
+        for mark, x, label_x in zip(marks, xs, chart.spread(xs), strict=True):
+            mark |= {"x": x, "label_x": label_x}
     loops = sorted(timeline["loops"], key=lambda loop: phase_times(loop)["observe"] or 0)
     edits = {edit["call"]: edit["paths"] for edit in timeline["edits"]}
     # A learned session's log has its subagents' events after its own.
@@ -65,6 +69,7 @@ def _session(timeline: Record) -> Record:
     changed = sorted({path for paths in edits.values() for path in paths})
     is_watched = not (file or summary["learned"])
     headline, is_trouble = _headline(summary, is_watched)
+    failed_check = check if (check := summary["last_check"]) and check["error"] else None
     kinds = dict.fromkeys(kind for moment in moments for kind in moment["findings"] if kind not in _NO_TROUBLE)
     return {
         "summary": summary,
@@ -75,7 +80,8 @@ def _session(timeline: Record) -> Record:
         "headline": headline,
         "is_trouble": is_trouble,
         "troubles": list(map(kind_in_words, kinds)),
-        "failed_check": check if (check := summary["last_check"]) and check["error"] else None,
+        "failed_check": failed_check,
+        "style": "trouble" if is_trouble else "earlier" if kinds or failed_check else "",
         "changed": changed,
         "unchecked_code": [path for path in summary["unchecked"] if not is_document(path)],
         "unchecked_documents": list(filter(is_document, summary["unchecked"])),
@@ -93,10 +99,10 @@ def _session(timeline: Record) -> Record:
                 title: sum(mark["response"] in responses and mark["delivered"] for mark in marks)
                 for title, responses in _COUNTED.items()
             },
-            "Only in replay": len(marks) if file else 0,
+            "Would have been sent": len(marks) if file else 0,
             "Characters injected": 0 if file else summary["injected"],
         },
-        "marks": [mark | {"label_x": x} for mark, x in zip(marks, labels, strict=True)],
+        "marks": marks,
         "episodes": episodes_of(loops, marks, calls, bool(file)),
         "unspoken": [
             {"kind": kind_in_words(loop["kind"]), "fate": fate_of(loop, bool(file)), "at": phase_times(loop)["observe"]}
@@ -113,7 +119,9 @@ def _headline(summary: Record, is_watched: bool) -> tuple[str, bool]:
     text = summary["headline"] if summary.get("live") else summary["headline"].removeprefix("needs you: ")
     if text.startswith(("a rule stopped", "rules stopped")):
         return text if is_watched else text.replace("stopped", "would have stopped"), False
-    return text, bool(text) and not text.endswith("unchecked")
+    if text.endswith("unchecked"):
+        return text + (", not counting documents" if any(map(is_document, summary["unchecked"])) else ""), False
+    return text, bool(text)
 
 
 def _points(moments: list[Record]) -> list[Record]:
