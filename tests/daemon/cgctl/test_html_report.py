@@ -166,7 +166,7 @@ def test_learned_sessions_are_shown_after_their_audit(rig):
         assert "CLAUDE.md:3: Run `npm run vet` <u>often." in audit
         assert all(f"<ledger> column number {n}" in words(html, "<nav>", "</nav>") for n in range(4))
         assert words(html).count("Context Graph was not watching") == 4
-        assert figures(html) == {"Requests": "4", "Calls": "8", "Files changed": "4"}
+        assert figures(html) == {"Requests": "4", "Calls": "8", "Files changed": "4", "Checks run": "4"}
 
 
 def test_each_repository_shown_has_its_own_audit_even_if_it_is_gone(rig):
