@@ -10,9 +10,9 @@ from context_graph.shm import VERSION
 SECTIONS = {
     "Every day": {
         "status": "status",
-        "audit": "audit",
         "why": "why",
         "rules": "rules",
+        "audit": "audit",
         "memory": "recall",
         "report": "report",
     },

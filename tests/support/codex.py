@@ -146,7 +146,7 @@ class Codex(Client):
 
     @staticmethod
     def _binary():
-        found = next(Path(sys.prefix).glob("codex/node_modules/@openai/codex-*/vendor/*/bin/codex"), None)
+        found = next(Path(sys.prefix).glob("clients/node_modules/@openai/codex-*/vendor/*/bin/codex"), None)
         return str(found or unavailable("Codex is not installed: EXTRAS=test,client tests/run"))
 
     @property

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from context_graph.daemon.cgctl.commands.audit import of_this_repository
+from context_graph.daemon.cgctl.repository_audit import of_this_repository
 from context_graph.daemon.cgctl.views.output import count, plain
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import here, send
