@@ -35,7 +35,7 @@ def _lines(patterns: Iterable[str]) -> re.Pattern[str]:
 
 
 @cache
-def _finder(table: Literal["TOTALS", "PASSES", "FAULTS", "RED", "GREEN", "GAVE_UP"]) -> re.Pattern[str]:
+def _finder(table: Literal["TOTALS", "PASSES", "FAULTS", "RED", "GREEN", "GAVE_UP", "EMPTY"]) -> re.Pattern[str]:
     """Compiled at first use, as most processes that import this never read any output."""
     return _lines(getattr(reports, table).values())
 
@@ -68,7 +68,9 @@ def failing_work(output: str) -> Work | None:
 
 
 def counts_no_test(output: str) -> bool:
-    """Whether all the totals are a test runner's, and zero. The output must be whole."""
+    """Whether all the totals are a test runner's, and zero, or every line says so. The output must be whole."""
+    if 0 < len(output) < TAIL and not _finder("EMPTY").sub("", _tail(output)).strip():
+        return bool(output.strip())
     by_tool = _by_tool(_tail(output)) if len(output) < TAIL else {}
     return bool(by_tool) and all(
         _work_of(tools) in (None, Work.TEST) and not counts.total() for tools, counts in by_tool.items()

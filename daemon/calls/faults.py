@@ -15,7 +15,10 @@ _LABEL = lazy(r"^(?:\[[\w:. -]{1,40}\] |[\w@/.-]{1,60}[: ](?:test|lint|build|typ
 _TEST = lazy(
     r"(?:FAILED|ERROR) \S+(?:::|\.py)|--- FAIL: |\(fail\) \S|● .* › |FAIL +\S.* > |(?:FAIL|ERROR): \w+ \("
     r"|test \S+ \.\.\. FAILED|rspec \./|\d+\) (?:\[\w+\] › |\S+::\w)|not ok \d+ "
+    r"|[A-Z]\w*(?:Tests?|IT)\.\w+(?::\d+| »)|\w[\w.$]* > .* FAILED$"
+    r"|Failed \w+(?:\.\w+)+.* \[[^\]]*s\]$|\d+\) test .* \([\w.]+\)$"
 )
+_PACKAGE = lazy(r"FAIL\t(\S{1,200})\s")  # Go names it after its tests, whose names are unique only within it.
 _PLACED = lazy(rf"({_FILE})(?:\(\d+,\d+\):|:\d+:\d+:?|:\d+:(?= error)) +(?:- )?(?!warning|note|info)[A-Za-z`\"']")
 _ERROR = lazy(r"(?:error(?:\[\w+\])?|\w*Error): ")
 _ARROW = lazy(rf"--> ({_FILE}):\d")
@@ -34,6 +37,8 @@ def faults_in(output: str, project: str) -> list[Fault]:
         if _TEST.match(line):
             named = _NAMED_FILE.search(line)
             found[_fault(line, named[1] if named else "", test=True)] = None
+        elif package := _PACKAGE.match(line):
+            found = dict.fromkeys(_in_package(fault, package[1]) for fault in found)
         elif placed := _PLACED.match(line):
             found[_fault(line, placed[1])] = None
         elif error and (arrow := _ARROW.match(line)):
@@ -45,7 +50,15 @@ def faults_in(output: str, project: str) -> list[Fault]:
         error = line if _ERROR.match(line) else ""
         if error and (files := _NAMED_FILE.findall(line)):
             found[_fault(line, files[-1])] = None
+        if len(found) > 10 * MAX_FAULTS:
+            break
     return list(found)[:MAX_FAULTS]
+
+
+def _in_package(fault: Fault, package: str) -> Fault:
+    if fault.path or not fault.test:
+        return fault
+    return Fault(one_line(f"{fault.line} in {'/'.join(package.split('/')[-2:])}", LINE_LIMIT), package, True)
 
 
 def _fault(line: str, path: str, test: bool = False) -> Fault:

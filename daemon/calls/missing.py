@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from context_graph.daemon.calls.exit_codes import complaints
 from context_graph.daemon.events.event import Call, Missing, Outcome, Sought
@@ -15,6 +16,7 @@ MAX_NAME, MAX_PROGRAMS, OPENING, SHORT_OUTPUT = 120, 12, 1500, 600
 
 _ABSENT = lazy(r"(?i)not (?:be )?found|does(?: not|n't) (?:exist|contain)|\b(?:no|none|missing|unknown)\b")
 _NO_FILE = lazy(r"(?:File|Path|Directory) does not exist")
+_NO_VERB = lazy(r"no such (?:sub)?command: `([\w-]{1,40})`")
 _NAME = lazy(r"\w[\w:.-]*")
 # Each has the name that was asked for in place of the braces.
 _NO_PROGRAM = r"(?m)command not found: {0}$|(?:sh|\d): {0}: (?:command )?not found$"
@@ -35,7 +37,7 @@ def missing_for_tool(fields: Sequence[tuple[str, str]], output: str, cwd: str, p
 
 def missing_for_command(call: Call, output: str, cwd: str, project: str) -> Missing | None:
     """A pipe hides the exit code, so a short answer counts without it. A check that ran has found its program."""
-    hidden = call.hides_exit_code and len(output) < SHORT_OUTPUT
+    hidden = (call.hides_exit_code or "|" in call.command) and len(output) < SHORT_OUTPUT
     if call.check or not (call.outcome is Outcome.FAILED or hidden):
         return None
     if not (said := "\n".join(filter(_ABSENT.search, output[:OPENING].split("\n")))):
@@ -44,6 +46,9 @@ def missing_for_command(call: Call, output: str, cwd: str, project: str) -> Miss
     for asked in asked_for(call, project):
         if _says(_NO_PROGRAM if asked.sought is Sought.PROGRAM else _NO_SCRIPT, asked.what, said):
             return asked
+    for program in line.programs:  # Cargo's further verbs are programs of their own.
+        if program.name == "cargo" and not program.elsewhere and (verb := _NO_VERB.search(said)):
+            return Missing(Sought.PROGRAM, f"cargo-{verb[1]}") if verb[1] in program.argv else None
     lacking = [each for each in complaints(said) if "o such file" in each]
     paths = (path for path in line.reads if not (path.glob or line.programs[path.by].elsewhere))
     return next((_file(path.text) for path in paths if any(f" {path.mention.word.text}:" in x for x in lacking)), None)
@@ -60,13 +65,19 @@ def asked_for(call: Call, project: str) -> Iterator[Missing]:
         if program.work is not Work.LOOK and is_inside(folder):
             for at, word in enumerate(words[1:6], 2):
                 if _NAME.fullmatch(word):
-                    yield Missing(Sought.SCRIPT, word[:MAX_NAME], " ".join(words[:at])[:MAX_NAME], folder)
+                    yield Missing(Sought.SCRIPT, word[:MAX_NAME], _asking(words, at), folder)
 
 
 def folder_of(program: Program, call: Call, project: str) -> str:
     """Where a program ran: empty for the project's root."""
     folder = locate(program.folder, project, project) if program.folder else call.folder
     return "" if folder == "." else folder
+
+
+def _asking(words: list[str], end: int) -> str:
+    """An option after a script's name may send the runner to another package. Those after `--` are the script's."""
+    rest = [*takewhile(lambda word: word != "--", words[end:])]
+    return " ".join(words[:end] + (rest if any(word.startswith("-") for word in rest) else []))[:MAX_NAME]
 
 
 def _file(path: str) -> Missing | None:

@@ -95,7 +95,7 @@ def judge_output(
         call.polls = True
     else:
         call.reports_success = call.runs and failures.reports_success(output)
-        if call.check and not (call.check.passed or call.hides_exit_code) and Work.TEST in line.works:
+        if not ((call.check and call.check.passed) or call.hides_exit_code) and Work.TEST in line.works:
             call.ran_no_test = counts_no_test(output)
 
 

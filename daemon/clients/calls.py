@@ -6,6 +6,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from context_graph.daemon.calls.durations import stated_seconds
 from context_graph.daemon.calls.failures import reason_in
 from context_graph.daemon.calls.faults import faults_in
 from context_graph.daemon.calls.missing import missing_for_command, missing_for_tool
@@ -226,6 +227,7 @@ def _read_names(call: Call, report: Report, output: str, cwd: str, kept: _Excerp
     project = report.proposal.project
     if call.command and call.outcome in (Outcome.OK, Outcome.FAILED):
         call.missing = missing_for_command(call, output, cwd, project)
+        call.stated = stated_seconds(output) if call.verifies and not (call.seconds or call.waited) else None
         may_have_failed = call.failure or (call.hides_exit_code and not call.check)
         if may_have_failed and (call.verifies or Work.COMMIT in call.works):
             call.faults = faults_in(output, project)

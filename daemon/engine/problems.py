@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from context_graph.daemon.calls.failures import error_lines
-from context_graph.daemon.findings.attempts import MAX_ERRORS, MAX_SUBJECTS, PROMPT_CHARS, Attempt
+from context_graph.daemon.engine.topics import complains, topic_of
+from context_graph.daemon.findings.attempts import MAX_ERRORS, MAX_MET, MAX_SUBJECTS, PROMPT_CHARS, Attempt, marks
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.prompts.conversation import AGAIN_ODDS, RESENT_CHARS, Prompt
 from context_graph.daemon.prompts.kinds import PromptKind
@@ -19,7 +20,7 @@ READ_CHARS, PASTE_CHARS = 600, 4000
 SHARE_IF_SAID, SHARE = 0.25, 0.5
 # With so few subjects, and such odds of "again", a prompt leans on the report that went just before it.
 FEW_SUBJECTS, PLAINLY_AGAIN = 3, 0.6
-COMPLAINING_ODDS = -0.5  # A word that says "again" as much as this names no subject, in any language.
+SAME_SYMPTOM = 2  # With so many subjects in common, a complaint may call the broken thing by another name.
 
 _CODE_NAME = lazy(r"\b[a-z]{1,8}\d{1,3}[a-z]{0,8}\b")  # Such as e2e or s3, which hold no word.
 
@@ -34,6 +35,7 @@ def attempt_after(text: str, prompt: Prompt, earlier: Sequence[Attempt]) -> Atte
         reports=prompt.wrong,
         subjects=list(named),
         errors=list(dict.fromkeys(errors))[-MAX_ERRORS:],
+        worded=_worded(text),
     )
     origin = _origin(attempt, named, text, prompt, earlier) if earlier else None
     attempt.problem = origin.problem if origin else max((each.problem + 1 for each in earlier), default=FIRST)
@@ -46,6 +48,7 @@ def end_turn(attempt: Attempt, message: str) -> None:
     attempt.ended = True
     if attempt.files:
         attempt.answer = list(_subjects(message))
+        attempt.worded = [*dict.fromkeys(attempt.worded + _worded(message))][:MAX_MET]
 
 
 def is_resent(text: str, earlier: Sequence[Attempt]) -> bool:
@@ -80,6 +83,7 @@ def _origin(
     opening = _without_complaining(_subjects(text.lstrip().partition("\n")[0]))
     # Where both show errors and none is the same, the problem has changed.
     possible = [each for each in earlier if not (each.errors and attempt.errors)]
+    possible = _about_its_topic(text, possible)
     alike = [
         each
         for each in reversed(possible)
@@ -99,6 +103,24 @@ def _origin(
     return last if said and (leans or touches) and last in possible else None
 
 
+def _about_its_topic(text: str, attempts: list[Attempt]) -> list[Attempt]:
+    """A complaint that names what is broken is about no problem whose whole record lacks that name."""
+    if not (topic := topic_of(text[:READ_CHARS])):
+        return attempts
+    name, symptom = {*marks(topic.words)}, _without_complaining(_subjects(topic.onwards)).keys()
+    problems = {
+        each.problem
+        for each in attempts
+        if not name.isdisjoint([*each.worded, *each.met, *_worded(" ".join(each.files))])
+        or len(symptom & each.subjects) >= SAME_SYMPTOM
+    }
+    return [each for each in attempts if each.problem in problems]
+
+
+def _worded(text: str) -> list[int]:
+    return marks(terms_of(text[:READ_CHARS]).words)
+
+
 def _subjects(text: str) -> dict[int, str]:
     """The words that say what a text is about, by the digests of their stems."""
     head = text[:READ_CHARS]
@@ -108,10 +130,7 @@ def _subjects(text: str) -> dict[int, str]:
 
 
 def _without_complaining(named: dict[int, str]) -> dict[int, str]:
-    odds = {word: shipped_model().read(word) for word in named.values()}
-    return {
-        mark: word for mark, word in named.items() if odds[word].wrong <= 0 and odds[word].again <= COMPLAINING_ODDS
-    }
+    return {mark: word for mark, word in named.items() if not complains(word)}
 
 
 def _share(named: dict[int, str], attempt: Attempt) -> float:

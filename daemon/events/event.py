@@ -54,7 +54,7 @@ class Missing(Struct, frozen=True, omit_defaults=True):
 
     sought: Sought
     what: str  # Its name or path.
-    command: str = ""  # For a script, the command up to its name,
+    command: str = ""  # For a script, the command up to its name, with any options of the runner,
     folder: str = ""  # and where that ran.
 
 
@@ -123,6 +123,7 @@ class Call(Struct, omit_defaults=True):
     missing: Missing | None = None
     seconds: float = 0  # How long a command ran, by the client's own measure. Zero if it gave none.
     waited: float = 0  # Else the time from request to result, which may hold a wait for the user's permission.
+    stated: float | None = None  # With neither, the seconds that a check's own output gives.
 
 
 class Standing(Struct, omit_defaults=True):

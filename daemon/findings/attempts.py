@@ -1,10 +1,12 @@
 """What was tried after each of the user's latest prompts. The history of calls starts afresh at each; this does not."""
 
+from collections.abc import Iterable
 from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from context_graph.daemon.bounded import note
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.ledger.ledger import Run, edits_of, run_of
 from context_graph.daemon.ledger.reproduction import is_launch
@@ -14,7 +16,7 @@ from context_graph.daemon.text.excerpts import digest, one_line
 from context_graph.daemon.text.paths import is_document
 
 MAX_ATTEMPTS, MAX_FILES, MAX_CHANGES, MAX_FAILURES, PROMPT_CHARS = 8, 12, 12, 4, 60
-MAX_SUBJECTS, MAX_ERRORS = 40, 8
+MAX_SUBJECTS, MAX_ERRORS, MAX_MET, WORDS_OF_A_CALL = 40, 8, 120, 24
 RECURRENCES = 3  # So many attempts that end in one failure, or that move one edit to and fro, are a loop.
 
 
@@ -35,10 +37,17 @@ class Attempt(Struct, omit_defaults=True):
     answer: list[int] = []  # And of what the agent's closing message is about.
     ended: bool = False  # The agent finished its turn.
     told: bool = False  # A repeated complaint has brought it up.
+    worded: list[int] = []  # The `marks` of all the words of its prompt and closing message,
+    met: dict[int, None] = {}  # and of the latest in its edits, runs and failures.
 
     @property
     def is_empty(self) -> bool:
         return not (self.files or self.after)
+
+
+def marks(words: Iterable[str]) -> list[int]:
+    """Digests that are the same for most forms of a word."""
+    return list(dict.fromkeys(digest(word.removesuffix("s")[:5]) for word in words))
 
 
 class Attempts(Struct, omit_defaults=True):
@@ -54,6 +63,7 @@ class Attempts(Struct, omit_defaults=True):
                 attempt.complained |= idle.complained
                 attempt.reports |= idle.reports
                 attempt.subjects = [*dict.fromkeys(idle.subjects + attempt.subjects)][:MAX_SUBJECTS]
+                attempt.worded = [*dict.fromkeys(idle.worded + attempt.worded)][:MAX_MET]
                 attempt.errors = attempt.errors or idle.errors
         self.all = [*self.all[1 - MAX_ATTEMPTS :], attempt]
 
@@ -68,8 +78,10 @@ class Attempts(Struct, omit_defaults=True):
         if call.writes and (files := [path for path in edits_of(call) if not is_document(path)]):
             now.files, now.after = list(dict.fromkeys(now.files + files))[:MAX_FILES], None
             self._note_changes(now, call)
+            _meet(now, call)
         if call.verifies or (call.runs and Work.RUN in call.works):
             self._note_run(now, call, replace(run_of(call, at, 0), command=_gist(call.command) or call.summary))
+            _meet(now, call)
 
     def thread(self) -> list[Attempt]:
         """The attempts since the user last brought up something new, oldest first."""
@@ -111,6 +123,12 @@ class Attempts(Struct, omit_defaults=True):
         # A test says more than a linter, and any check more than a restart.
         if now.after is None or _rank(run) >= _rank(now.after):
             now.after = run
+
+
+def _meet(attempt: Attempt, call: Call) -> None:
+    shown = call.result_terms.words if call.failure else []
+    for mark in marks(call.input_terms.words[:WORDS_OF_A_CALL] + shown[:WORDS_OF_A_CALL]):
+        note(attempt.met, mark, None, MAX_MET)
 
 
 @lru_cache(maxsize=64)

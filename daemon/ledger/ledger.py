@@ -14,6 +14,8 @@ from context_graph.daemon.lazy import lazy
 from context_graph.daemon.ledger.reach import MAX_FILES, Reach, is_test_file, reach_of
 from context_graph.daemon.ledger.reproduction import Reproduction, reproduction_in
 from context_graph.daemon.shell.line import read_line
+from context_graph.daemon.shell.parts import names
+from context_graph.daemon.shell.programs.git import read_git
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import one_line
 from context_graph.daemon.text.paths import is_code, is_document, is_inside
@@ -26,6 +28,7 @@ MAX_RUNS = 12
 
 _OPAQUE = (CallKind.DELEGATE, CallKind.EXTENSION, CallKind.FETCH)
 _REPORTS = lazy(r"\b(?:gh|glab) |\.(?:log|output|out|xml|tap)\b|/tmp/")
+_GIT_CHORES = names("add branch tag fetch remote config init clone worktree submodule rm mv gc prune update-index")
 _HOOK_OUTPUT = frozenset({"test", "tests", "passed", "pass", "lint", "hook", "hooks", "checks"})
 
 
@@ -225,6 +228,12 @@ def run_of(call: Call, at: float, step: int) -> Run:
     return Run(call.summary, at, step, error, call.check, works, call.input_digest)
 
 
+def _has_git_alias(command: str) -> bool:
+    """A verb that we do not know may commit, push or run anything."""
+    chores = (each for each in read_line(command).programs if each.name == "git" and each.work is Work.CHORE)
+    return any(read_git(program).verb not in _GIT_CHORES for program in chores)
+
+
 def _may_hide_checks(call: Call) -> bool:
     """A script, a subagent, a job in the background, a commit's hooks, a log or the CI."""
     if call.kind in _OPAQUE or call.polls or call.outcome is Outcome.PENDING:
@@ -232,6 +241,8 @@ def _may_hide_checks(call: Call) -> bool:
     if call.outcome is Outcome.REFUSED:
         return False
     if call.kind is CallKind.SHELL and not call.command:  # The client may have run an earlier one again.
+        return True
+    if Work.CHORE in call.works and _has_git_alias(call.command):
         return True
     if call.verifies:
         return Work.UNKNOWN in call.works

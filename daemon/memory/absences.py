@@ -1,10 +1,13 @@
 """Scripts, skills, files and programs that sessions have looked for in vain, for as long as they stay away."""
 
+import re
+
 from msgspec import Struct
 
 from context_graph.daemon.bounded import latest
-from context_graph.daemon.calls.missing import asked_for
+from context_graph.daemon.calls.missing import asked_for, folder_of
 from context_graph.daemon.events.event import Call, Missing, Outcome, Sought
+from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.parts import names
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.quoting import code, counted, plain
@@ -52,8 +55,10 @@ def in_a_line(absence: Absence) -> str:
     missing, number = absence.missing, len(absence.sessions)
     source = f"{counted(number, 'session')}{' or more' if number == MAX_SESSIONS else ''}"
     if missing.sought is Sought.SCRIPT:
-        where = f"in {plain(missing.folder)}/" if missing.folder else "here"
-        return f"{code(missing.command, 80)} finds no {code(missing.what, 40)} script {where} (tried in {source})."
+        where = f" in {plain(missing.folder)}/" if missing.folder else " here"
+        if " -" in missing.command:  # An option may have chosen the place.
+            where = f" when run{where}" if missing.folder else ""
+        return f"{code(missing.command, 80)} finds no {code(missing.what, 40)} script{where} (tried in {source})."
     noun = "file or folder" if missing.sought is Sought.FILE else missing.sought
     where = "on the PATH" if missing.sought is Sought.PROGRAM else "here"
     return f"There is no {noun} {code(missing.what, 120)} {where} (looked for in {source})."
@@ -78,6 +83,24 @@ def _shows(call: Call, missing: Missing, project: str) -> bool:
         return went_well and call.summary == f"{call.tool} {name}"
     if missing.sought is Sought.SCRIPT and any(path.rpartition("/")[2] in MANIFESTS for path in call.writes):
         return True
-    if name not in call.command or call.missing or not (went_well or call.check):
+    if call.missing or not (went_well or call.check):
         return False
-    return Work.INSTALL in call.works or missing in asked_for(call, project)
+    if name not in call.command:
+        return missing.sought is Sought.PROGRAM and "-" in name and name.replace("-", " ", 1) in call.command
+    if Work.INSTALL in call.works or (missing.sought is Sought.SCRIPT and _may_define(call, missing, project)):
+        return True
+    return any(
+        (each.sought, each.what, each.folder) == (missing.sought, name, missing.folder)
+        and missing.command.startswith(each.command)
+        for each in asked_for(call, project)
+    )
+
+
+def _may_define(call: Call, script: Missing, project: str) -> bool:
+    """A program that we do not know, and that is given the script's name, may have written it into a manifest."""
+    named = re.compile(rf"(?<![\w/-]){re.escape(script.what)}(?![\w/-])")
+    return any(
+        named.search(" ".join(program.argv) + (program.stdin.text if program.stdin else ""))
+        for program in read_line(call.command, "", project).programs
+        if program.work is Work.RUN and folder_of(program, call, project) in ("", script.folder)
+    )

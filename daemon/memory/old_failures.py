@@ -14,22 +14,24 @@ from context_graph.daemon.calls.faults import MAX_FAULTS
 from context_graph.daemon.calls.footprint import ASKERS
 from context_graph.daemon.calls.missing import folder_of
 from context_graph.daemon.events.event import Call, Event, Fault, Outcome
+from context_graph.daemon.findings.drift.lexicon import shipped_table
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.programs.tasks import names_of
 from context_graph.daemon.shell.work import CHECKS, Work
 from context_graph.daemon.text.excerpts import digest
-from context_graph.daemon.text.paths import is_code
+from context_graph.daemon.text.paths import is_code, is_document, is_inside
 from context_graph.daemon.text.quoting import PREFIX, code, counted, quote
 
 MAX_KEPT, MAX_PASSED, MAX_EDITED, MAX_ASKED, MAX_PARTS, MAX_QUOTED = 60, 16, 200, 400, 6, 2
 KEPT_FOR = 14 * 86_400.0  # Since it was last seen.
 REQUEST_CHARS = 400  # A request stands at the start of a prompt. What follows is detail.
+RARE = 0.3  # One word of this weight is enough to tie a test to a request.
 
 _KINDS = frozenset({"test", "lint", "types", "build"})
-_UNSEEN = frozenset({Work.RUN, Work.UNKNOWN, Work.FORMAT, Work.INSTALL, Work.REVISE})
+_UNSEEN = frozenset({Work.RUN, Work.UNKNOWN, Work.FORMAT, Work.LINT, Work.INSTALL, Work.REVISE})
 _SELECTING = ("-k", "-t", "-run", "--filter", "--grep")
-_WORD = lazy(r"[A-Z]?[a-z]{3,}")
+_WORD = lazy(r"[A-Z][a-z]{2,}|[a-z]{3,}|[A-Z]{3,}(?![a-z])")
 _OF_ANY_TEST = frozenset({"test", "tests", "spec", "fail", "should", "index", "main", "the"})
 _CHECK = r"\b(?:tests?|specs?|suite|lint\w*|ci|build|checks?|typecheck|type errors?|pipeline)\b"
 _TROUBLE = r"\b(?:fix\w*|repair|debug|fail\w*|broken?|red|green|flaky)\b"
@@ -136,9 +138,17 @@ def _note_edits(baseline: Baseline, call: Call, at: float) -> None:
     paths = [*filter(is_code, call.writes)] if Work.EDIT in call.works or not call.runs else []
     if paths or (Work.EDIT in call.works and call.changes_workspace):
         baseline.edited_at = baseline.edited_at or at
-    baseline.touched |= bool(baseline.edited_at) or (call.changes_unnamed_files and not _UNSEEN.isdisjoint(call.works))
+    baseline.touched |= bool(baseline.edited_at) or _may_change_files(call)
     for path in paths:
         note(baseline.edited, digest(_subject(path)), None, MAX_EDITED)
+
+
+def _may_change_files(call: Call) -> bool:
+    """Any program that is not known may be a codemod, and a linter may be told to mend what it finds."""
+    if any(is_inside(path) and not is_document(path) for path in call.writes):
+        return True
+    unknown = Work.RUN in call.works and not call.verifies
+    return unknown or (call.changes_unnamed_files and not _UNSEEN.isdisjoint(call.works))
 
 
 def _scopes(call: Call, project: str) -> list[Scope]:
@@ -211,6 +221,9 @@ def _is_news(old: OldFailure, baseline: Baseline, scope: Scope, session_id: str)
     earlier = old.unedited if old.session_id == session_id else old.since < baseline.edited_at
     if not (earlier and baseline.edited_at):
         return False
+    # A path holds only within its folder, and a bare name only within what was run.
+    if scope.folder != old.scope.folder or (not old.fault.path and scope.parts != old.scope.parts):
+        return False
     return not (_is_own(old.fault, scope, baseline) or _is_the_task(old.fault, baseline))
 
 
@@ -231,6 +244,7 @@ def _is_the_task(fault: Fault, baseline: Baseline) -> bool:
     title = fault.line.partition(" - ")[0].replace(fault.path or "\0", " ") if fault.test else ""
     words = {*_words(title), *_words(_subject(fault.path))} - _OF_ANY_TEST
     names = [name for name in re.findall(r"\w+", title) if "_" in name or len(_words(name)) > 1]
+    names += [word for word in words if shipped_table().get(word, 1) > RARE]
     return baseline.mends_checks or bool(asked([_subject(fault.path), *names])) or 0 < len(words) <= 2 * asked(words)
 
 

@@ -44,7 +44,8 @@ def take(reruns: Reruns, call: Call, agent_id: str, project: str, at: float) -> 
     if not (call.verifies and call.command and call.outcome in (Outcome.OK, Outcome.FAILED)):
         return None
     check, filters, shown = _parts(call, project)
-    seconds = call.seconds or call.waited or (gap if gap >= SLOW_GAP else 0)
+    gap = gap if gap >= SLOW_GAP else 0
+    seconds = call.seconds or call.waited or (gap if call.stated is None else min(gap, call.stated))
     key = digest(f"{agent_id} {check}")
     before = reruns.checks.get(key)
     note(reruns.checks, key, Timed(filters, seconds), MAX_CHECKS)

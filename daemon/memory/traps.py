@@ -10,7 +10,7 @@ from context_graph.daemon.calls.commands import Use, covers, parse
 from context_graph.daemon.calls.variants import Variant
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.memory import remedies
-from context_graph.daemon.memory.relevance import command_bears_on
+from context_graph.daemon.memory.relevance import command_bears_on, may_bear_on
 from context_graph.daemon.shell.line import read_line
 from context_graph.daemon.shell.programs.purposes import prepares
 from context_graph.daemon.shell.work import CHECKS, Work
@@ -234,7 +234,7 @@ def _note(stumble: Stumble, step: Step, fit: bool) -> None:
 def _is_bystander(command: str, line: str) -> bool:
     """A command that is not known to be safe may have done anything."""
     only_checks = read_line(command).works <= (CHECKS - {Work.BUILD}) | {Work.LOOK}
-    return only_checks or (remedies.is_safe(command) and not command_bears_on(command, line))
+    return only_checks or (remedies.is_safe(command) and not may_bear_on(command, line))
 
 
 def _prepares(step: Step) -> bool:

@@ -64,7 +64,7 @@ CUMULATIVE = frozenset({"XCTest", "Karma"})
 
 # Without totals, a line for each thing that passed or failed.
 PASSES = {
-    "go test": r"--- PASS: |ok  \t",
+    "go test": r"--- PASS: |ok  \t(?!.*\[no tests to run\])",
     "pre-commit": r"\w[^\n.]{1,70}\.{3,80}Passed$",
 }
 FAULTS = {
@@ -82,6 +82,11 @@ FAULTS = {
     "ty": r"error\[[a-z-]{3,60}\]",
     "Bun": r"\(fail\) ",
     "pre-commit": r"\w[^\n.]{1,70}\.{3,80}Failed$",
+}
+
+# A line for each part in which no test ran.
+EMPTY = {
+    "go test": r"(?:ok|\?) +\t.*\[no test(?:s to run| files)\]",
 }
 
 # Verdicts without a count. A red one holds whatever else has passed.

@@ -8,11 +8,17 @@ SCRIPT = p.bash("pnpm run e2e 2>&1 | tail", "ERR_PNPM_NO_SCRIPT Missing script: 
 SKILL = p.failed_tool("Skill", {"skill": "shipit"}, "<tool_use_error>Unknown skill: shipit</tool_use_error>")
 PROGRAM = p.failed_bash("frobnicate --all", "bash: line 1: frobnicate: command not found", 127)
 FILE = p.failed_tool("Read", {"file_path": f"{p.PROJECT}/docs/setup.md"}, "File does not exist.")
+DENY = p.failed_bash("cargo deny check", "error: no such command: `deny`")
 LINES = {
     "`pnpm run e2e` finds no `e2e` script here": SCRIPT,
     "`make deploy` finds no `deploy` script here": p.failed_bash(
         "make deploy", "make: *** No rule to make target 'deploy'.  Stop."
     ),
+    "`npm run e2e --workspace shop` finds no `e2e` script (": p.failed_bash(
+        "npm run e2e --workspace shop -- --headed", 'npm error Missing script: "e2e"'
+    ),
+    "There is no program `eza` on the PATH": p.bash("eza -l | head -3", "sh: 1: eza: not found"),
+    "There is no program `cargo-deny` on the PATH": DENY,
     "There is no skill `shipit` here": SKILL,
     "There is no program `frobnicate` on the PATH": PROGRAM,
     "There is no file or folder `docs/setup.md` here": FILE,
@@ -70,6 +76,8 @@ def test_what_the_call_did_not_ask_for_here_is_not_learned(rig, call):
     [
         (SCRIPT, p.bash("pnpm run e2e", "done")),
         (SCRIPT, p.edit("package.json", "{", '{"e2e": "x",')),
+        (SCRIPT, p.bash("pnpm pkg set scripts.e2e=cypress")),
+        (DENY, p.bash("cargo deny list")),
         (SKILL, p.tool("Skill", {"skill": "shipit"}, "Launching")),
         (PROGRAM, p.bash("brew install frobnicate")),
         (FILE, p.write("docs/setup.md", "Hello")),

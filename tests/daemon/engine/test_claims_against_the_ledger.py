@@ -45,7 +45,7 @@ def said(message, *calls, rules=()):
     ],
 )
 def test_a_word_that_is_not_about_the_checks_excuses_nothing(message):
-    assert "1 failed and 20 passed" in said(message, red())
+    assert "beside 20 that passed" in said(message, red())
 
 
 @pytest.mark.parametrize(
@@ -167,3 +167,15 @@ def test_a_rule_does_not_extend_the_turn_for_a_command_that_another_forbids():
     demand = read_team_rules(b'[[rule]]\ntext = "Test."\nrun = ["make e2e"]\nbefore = ["finish"]\n', "rules.toml")
     ban = read_instructions(b"- Never run `make e2e`.\n", "AGENTS.md").rules
     assert said("Done.", rules=demand) and not said("Done.", rules=[*demand, *ban])
+
+
+def test_an_unknown_verb_of_git_may_be_anything():
+    assert not said("Committed and pushed to main.", p.bash("git -C . ship tides", "done"))
+    assert said("I've committed the fix.", p.bash("git add -A"))
+
+
+def test_go_ran_no_test_only_if_no_package_did():
+    idle = "?   \tsea/cmd\t[no test files]\nok  \tsea/moon\t0.01s [no tests to run]\n"
+    assert "ran no test" in said(ALL, p.bash("go test -run Ebb ./...", idle))
+    assert not said(ALL, p.bash("go test -run Ebb ./...", f"{idle}ok  \tsea/tides\t0.2s\n"))
+    assert not said(ALL, p.bash("go test ./... | head -2", idle))

@@ -42,6 +42,10 @@ def test_a_later_session_hears_since_when(rig):
     ("command", "output"),
     [
         ("go test ./...", "--- FAIL: TestHeader (0.{n}s)\nFAIL"),
+        ("mvn test", "[ERROR]   ExportTest.header:{n} expected:<3> but was:<4>\n[INFO] BUILD FAILURE"),
+        ("gradle test", "ExportTest > hasHeader() FAILED\n{n} tests completed, 1 failed"),
+        ("dotnet test", "  Failed Shop.ExportTests.Header [{n} ms]\nFailed!  - Failed: 1, Passed: 3"),
+        ("mix test", "  {n}) test has a header (Shop.ExportTest)\n4 tests, 1 failure"),
         ("bun test", "(fail) export > has a header [{n}.10ms]\n 3 pass\n 1 fail"),
         ("npx jest", "  ● export › has a header\nTests: 1 failed, 3 passed, 4 total"),
         ("cargo test", "test export::header ... FAILED\ntest result: FAILED. 3 passed; 1 failed"),
@@ -99,8 +103,42 @@ def test_nor_is_one_that_has_edited_nothing_or_is_at_work_on_it(rig, calls):
     assert visit(rig, "two", *calls) == []
 
 
-def test_a_first_run_after_a_formatter_is_not_from_before_the_edits(rig):
-    assert visit(rig, "one", p.bash("ruff format ."), red(), EDIT, red()) == []
+@pytest.mark.parametrize(
+    "first",
+    [
+        p.bash("ruff format ."),
+        p.bash("npx eslint --fix src"),
+        p.bash("pyupgrade --py312-plus src"),
+        p.edit("fixtures/rates.csv", "1", "2"),
+    ],
+)
+def test_a_first_run_after_what_may_have_changed_files_is_not_from_before_the_edits(rig, first):
+    assert visit(rig, "one", first, red(), EDIT, red()) == []
+
+
+def test_a_look_or_a_plain_linter_changes_nothing(rig):
+    assert visit(rig, "one", p.bash("git status"), p.bash("ruff check ."), red(), EDIT, red())
+
+
+@pytest.mark.parametrize(("package", "told"), [("export", True), ("ledger", False)])
+def test_a_go_test_is_known_with_its_package(rig, package, told):
+    def run(name):
+        return red(f"--- FAIL: TestOpen (0.01s)\nFAIL\nFAIL\texample.org/shop/{name}\t0.2s", "go test ./...")
+
+    assert bool(visit(rig, "one", run("export"), EDIT, run(package))) == told
+
+
+def test_the_same_line_from_another_folder_is_another_failure(rig):
+    assert visit(rig, "one", red(command="cd api && pytest"), EDIT, red(command="cd jobs && pytest")) == []
+
+
+@pytest.mark.parametrize(
+    ("test", "prompt"),
+    [("test_bom", "Get the BOM right."), ("test_umlaut_in_long_row", "An umlaut comes out garbled.")],
+)
+def test_an_acronym_or_a_rare_word_ties_a_test_to_the_request(rig, test, prompt):
+    failure = red(RED.replace("test_header", test))
+    assert visit(rig, "one", failure, EDIT, failure, request=prompt) == []
 
 
 def test_it_stays_in_its_project_ages_out_and_is_forgotten(rig):

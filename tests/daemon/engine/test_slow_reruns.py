@@ -64,3 +64,20 @@ def test_a_transcript_gives_only_the_quicker_wait(waits, said):
     told = [effects.context for each in read_payloads(lines, print) for _, effects in playback.play(each)]
     found = [text for text in told if "run twice" in text]
     assert len(found) == len(said) and all(words in text for words, text in zip(said, found, strict=True))
+
+
+@pytest.mark.parametrize(
+    ("output", "span"),
+    [
+        ("==== 7 passed in 1.31s ====", None),
+        ("Tests: 7 passed, 7 total\nTime:        2.1 s", None),
+        ("Ran 7 tests across 2 files. [310.00ms]", None),
+        ("7 passed in 41.2s", "41 s"),
+        ("BUILD SUCCESSFUL in 1m 5s", "1 min 5 s"),
+        ("test a ... ok (2ms)", "1 min 30 s"),
+    ],
+)
+def test_the_time_between_events_gives_way_to_the_checks_own(rig, output, span):
+    runs = (p.bash(f"make test | {ending}", output, duration_ms=None) for ending in ("tail", "head -40"))
+    told = hints(rig, *runs, gap=90)
+    assert [text.partition("came back after ")[2].partition(".")[0] for text in told] == ([span] if span else [])

@@ -190,3 +190,38 @@ def test_a_nudge_that_was_not_printed_comes_with_the_next_call():
     world = Playback().world
     results = [step(world, Request(event), Settings()) for event in p.events(REPORT, fix(1), AGAIN, p.read("a.py"))]
     assert results[-2].intervention.id == results[-1].intervention.id
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "Good, that did it. The newsletter sender is still failing.",
+        "The calendar is fine now. The XML feed is still broken though.",
+        "the calendar works but uploads still fail",
+        "The avatar cropper still doesn't work.",
+        "I think the payroll import is still broken",
+    ],
+)
+def test_a_complaint_that_names_something_else_is_about_something_else(words):
+    assert not nudges(play(REPORT, fix(1), p.stop(), p.prompt(words))[1])
+
+
+@pytest.mark.parametrize(
+    "words", ["hmm still broken", "nope still broken", "the app still crashes", "I still get a blank screen"]
+)
+def test_a_complaint_that_names_nothing_points_back(words):
+    assert nudges(play(REPORT, fix(1), p.stop(), p.prompt(words))[1])
+
+
+@pytest.mark.parametrize(
+    "work",
+    [
+        p.edit("cal/planner.py", "a", "b"),
+        p.edit("cal/a.py", "x", "planner.reset()"),
+        p.failed_bash("python cal/show.py", "RuntimeError: the planner has no week"),
+    ],
+)
+def test_the_broken_thing_may_have_its_name_from_the_work(work):
+    words = p.prompt("The planner is still broken.")
+    assert nudges(play(REPORT, fix(1), work, p.stop(), words)[1])
+    assert not nudges(play(REPORT, fix(1), p.stop(), words)[1])

@@ -272,3 +272,35 @@ def test_a_trap_goes_with_the_session_that_found_it_and_stays_in_its_repository(
 def test_only_an_edit_that_may_be_a_remedy_keeps_its_lines(rig):
     rig.play(p.prompt("Rename it."), p.edit("a.py", "x = 1", "x  =  ' 1 + 2 '"))
     assert not any(b"' 1 + 2 '" in value for _, value in rig.core.store.database.scan())
+
+
+NO_MODULE = "ModuleNotFoundError: No module named 'dateutil'"
+NO_CACHE = "Error: connect ECONNREFUSED 127.0.0.1:6379"
+
+
+@pytest.mark.parametrize(
+    ("error", "step", "told"),
+    [
+        (NO_MODULE, "pip install python-dateutil", True),
+        (NO_MODULE, "pip install -r requirements.txt", True),
+        (NO_MODULE, "uv add flask", False),
+        (NO_MODULE, "pnpm add --save-dev lodash", False),
+        ("ModuleNotFoundError: No module named 'jwt'", "pip install pyjwt", True),
+        (NO_CACHE, "docker compose up -d cache", True),
+        (NO_CACHE, "brew services start redis", True),
+        (NO_CACHE, "docker compose up -d", True),
+        (NO_CACHE, "docker compose up -d db", False),
+        (NO_CACHE, "service nginx start", False),
+    ],
+)
+def test_a_step_with_a_target_must_name_something_of_the_error(rig, error, step, told):
+    first, again = lesson("python job.py", error, p.bash(step), p.bash("python job.py"))
+    visit(rig, "one", *first)
+    assert bool(visit(rig, "two", again)[1]) == told
+
+
+def test_a_package_under_another_name_leaves_no_credit_to_the_step_beside_it(rig):
+    steps = p.bash("pip install opencv-python"), p.bash("npm ci"), p.bash("python job.py")
+    first, again = lesson("python job.py", "ModuleNotFoundError: No module named 'cv2'", *steps)
+    visit(rig, "one", *first)
+    assert visit(rig, "two", again)[1] == []
