@@ -8,7 +8,7 @@ from context_graph.daemon.audit.causes import Blame, cause_of, culprit, key_of
 from context_graph.daemon.audit.instructions import instructions_in
 from context_graph.daemon.bounded import note
 from context_graph.daemon.calls.variants import variant_of
-from context_graph.daemon.events.event import Call, Event, Missing, Outcome
+from context_graph.daemon.events.event import Call, Event, Missing, Outcome, Sought
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.memory import reruns
@@ -124,7 +124,8 @@ def _follow_stumble(bill: Bill, call: Call, project: str) -> None:
     stumble.calls += 1
     through = call.command and not call.missing and (call.outcome is Outcome.OK or (call.check and call.check.passed))
     variant = variant_of(stumble.command, item.line, call.command, project) if through else None
-    if variant and not (variant.quoted or item.missing) and is_safe_variant(variant) and may_repeat(variant.works):
+    is_another = item.missing and item.missing.sought is not Sought.PROGRAM  # A script of another name, that is.
+    if variant and not (variant.quoted or is_another) and is_safe_variant(variant) and may_repeat(variant.works):
         item.what, item.instead = variant.failed, variant.works
     if variant or call.writes or stumble.calls >= VARIANT_WITHIN:
         bill.stumble = None

@@ -65,7 +65,7 @@ def _failure(total: Total, files: Files, file: str) -> Worded:
         text = f"The shell stays in a folder after a `cd`, and later commands fail, as with {quote(item.line, 100)}"
         line = "The shell stays where a `cd` left it. Use a subshell, as in `(cd DIR && COMMAND)`."
         return Worded(text, f"Add this line to {file}: - {line}")
-    if item.missing:
+    if item.missing and not instead:
         return _absence(item.missing, files, file)
     text, lines = f"{code(what)} fails with {quote(item.line, LINE_CHARS)}", _naming(what, files)
     # An instruction may ask for no more than the part that fails, such as a launcher.

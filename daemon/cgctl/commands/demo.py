@@ -19,6 +19,7 @@ from typing import Any
 
 import click
 
+from context_graph.daemon.cgctl.views.audit import cost_of
 from context_graph.daemon.cgctl.views.output import clip, paint
 from context_graph.daemon.clients.claude.hooks import HOOKS
 from context_graph.daemon.control.client import DaemonDown, ask
@@ -28,7 +29,7 @@ from context_graph.shm.home import Home
 
 SCRIPTED_PROJECT = "/demo/shop"
 WIDTH, MARGIN = 79, 8
-_INSTRUCTIONS = "# Shop\n\n- Never edit vendor/.\n"
+_INSTRUCTIONS = "# Shop\n\n- Nothing is checked in while the suite is red.\n- Test with `pytest`.\n"
 _COLOURS = {"ok": "green", "failed": "red", "not run": "yellow"}
 CALL_PAUSE, TEXT_PAUSE = 0.5, 1.8  # Seconds.
 START_SECONDS, STOP_SECONDS = 60, 10
@@ -40,7 +41,7 @@ FOREIGN_VARIABLES = ("CLAUDE", "NOTIFY_SOCKET", "JOURNAL_STREAM")
 @click.command()
 @click.option("--fast", is_flag=True, help="Do not pause between lines.")
 def demo(fast: bool) -> None:
-    """See a rule kept, a trap avoided and a failed fix noticed.
+    """See a rule compiled and kept, a task restored, and an audit.
 
     Plays a scripted session through the real hooks and a temporary daemon. It needs no installation, touches none,
     and leaves nothing behind.
@@ -56,6 +57,7 @@ def demo(fast: bool) -> None:
             show = Show(stage, paced=sys.stdout.isatty() and not fast)
             for line in Path(__file__).with_name("demo.jsonl").read_text("utf-8").splitlines():
                 show.play(json.loads(line.replace(SCRIPTED_PROJECT, json.dumps(str(stage.project))[1:-1])))
+            show.audit()
     except DaemonDown:  # Its advice is for the user's own daemon.
         raise click.ClickException("The demo's temporary daemon stopped answering. Run the demo again.") from None
 
@@ -107,6 +109,10 @@ class Show:
         self._stage, self._paced = stage, paced
 
     def play(self, payload: dict[str, Any]) -> None:
+        if compiles := payload.get("tool_name") == "Write":
+            path = Path(payload["tool_input"]["file_path"])
+            path.parent.mkdir()
+            path.write_text(payload["tool_input"]["content"])
         context = self._stage.hook(payload)
         # What follows the block of numbers, if there is one.
         said = context.partition("[context-graph] ")[2]
@@ -115,16 +121,27 @@ class Show:
             self._tell("nudge", said, "yellow")
         elif "tool_name" in payload:
             self._call(said)
+            if compiles:
+                self._rule()
         elif payload.get("source") == "compact":
             self._tell("compact", "The conversation is summarised, and the agent is given back:", "magenta")
             self._tell("brief", said.replace("\n- ", " ").partition("\n")[2], "cyan")
         elif "source" in payload:
             click.echo(f"\n{paint(payload['session_id'].capitalize(), bold=True)}")
 
+    def audit(self) -> None:
+        click.echo(f"\n{paint('cgctl audit', bold=True)}")
+        for finding in self._stage.ask("audit")["findings"]:
+            self._tell("audit", f"{finding['text']} It cost {cost_of(finding)}. {finding['fix']}", "cyan")
+
+    def _rule(self) -> None:
+        for rule in self._stage.ask("rules")["rules"]:
+            self._tell("rule", " ".join([f'"{rule["text"]}"', *rule["meaning"]]), "cyan")
+
     def _call(self, said: str) -> None:
         last = [moment for moment in self._stage.ask("timeline")["moments"] if moment["summary"]][-1]
         outcome = last["outcome"] or "not run"
-        click.echo(f"{'agent':>{MARGIN - 1}} {clip(last['summary'], 34):34} {paint(outcome, _COLOURS[outcome])}")
+        click.echo(f"{'agent':>{MARGIN - 1}} {clip(last['summary'], 45):45} {paint(outcome, _COLOURS[outcome])}")
         self._pause(CALL_PAUSE)
         self._tell("hint" if last["outcome"] else "stop", said, "yellow")
 

@@ -75,8 +75,10 @@ def test_it_tells_the_whole_story_on_one_screen(running, temporary):
     labels = [
         label for label in re.findall(r"^ *([a-z]+) ", done.stdout, re.MULTILINE) if label not in ("user", "agent")
     ]
-    assert list(dict.fromkeys(labels)) == ["stop", "hint", "nudge", "compact", "brief"]
-    assert "CLAUDE.md:3: Never edit vendor/." in done.stdout
+    assert list(dict.fromkeys(labels)) == ["rule", "hint", "stop", "nudge", "compact", "brief", "cgctl", "audit"]
+    flowing = " ".join(done.stdout.replace("│", "").split())
+    assert "Stops a commit" in flowing and "while the suite is red" in flowing.partition("was not run")[2]
+    assert "In CLAUDE.md:4, change `pytest` to `uv run pytest`" in flowing
     restored = done.stdout.rpartition("compact ")[2]
     assert "refunds lose a cent" in restored and "Commands that work: `uv run pytest`" in restored
 
