@@ -13,6 +13,7 @@ from context_graph.daemon.calls.exit_codes import (
     reached,
 )
 from context_graph.daemon.calls.footprint import Footprint, effects_in, headline, may_change_unnamed_files
+from context_graph.daemon.calls.losses import losses_in, reverts_in
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal
@@ -42,6 +43,7 @@ def fill_command(call: Call, command: str, cwd: str, project: str) -> None:
         effects.hides_exit_code,
         effects.answers_by_exit_code,
     )
+    call.losses = losses_in(line, f"{cwd or project}/".startswith(f"{project}/"))
     call.changes_unnamed_files = may_change_unnamed_files(line)
 
 
@@ -67,6 +69,7 @@ def judge_output(
     if not (command or failed or call.runs or call.polls or call.kind in (CallKind.EXTENSION, CallKind.OWN)):
         return  # A file was read or written, and its text says nothing of how that went.
     line = read_line(command, cwd, project)
+    call.losses += reverts_in(line, output)
     if failed and only_said_no(line, output, code):
         failed = False
     may_check = not command or not _MAY_CHECK.isdisjoint(line.works)

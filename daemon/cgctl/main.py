@@ -13,7 +13,7 @@ SECTIONS = {
         "audit": "audit",
         "why": "why",
         "rules": "rules",
-        "memory": "recall",
+        "recall": "recall",
         "report": "report",
     },
     "When it is wrong": {"steering": "wrong mute off on"},

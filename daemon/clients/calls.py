@@ -8,13 +8,14 @@ from msgspec import Struct
 
 from context_graph.daemon.calls.failures import reason_in
 from context_graph.daemon.calls.faults import faults_in
+from context_graph.daemon.calls.losses import removed_by
 from context_graph.daemon.calls.missing import missing_for_command, missing_for_tool
 from context_graph.daemon.calls.record import MAX_PATHS, SUMMARY_LIMIT, fill_command, judge_output
 from context_graph.daemon.calls.skipped_tests import switched
 from context_graph.daemon.calls.withholding import shows_secrets, withhold
 from context_graph.daemon.clients.extensions import PREFIX
 from context_graph.daemon.clients.fields import NAME_LIMIT, PATH_LIMIT
-from context_graph.daemon.events.event import Call, Change, Outcome, Task
+from context_graph.daemon.events.event import Call, Change, Fate, Loss, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.secrets import forms, identifiers
@@ -182,6 +183,7 @@ def _read_files(call: Call, report: Report, kept: _Excerpts) -> None:
             call.changes.append(Change(path, digest(kept[report.original]) if known else 0, after, whole=True))
         elif before != after:
             call.changes.append(Change(path, before, after))
+    call.losses = [Loss(kept[path][:1000], Fate.REMOVED) for path in removed_by(rewrites)]
     if len(rewrites) == 1:
         call.diff = _diff(kept[report.original if rewrites[0].whole else rewrites[0].before], kept[rewrites[0].after])
 

@@ -163,6 +163,7 @@ class Recall(Request[replies.Recalled], kw_only=True):
     method, for_models = "recall", True
     query: str
     limit: Annotated[int, Meta(ge=1, le=MAX_RESULTS)] = RESULTS
+    everywhere: bool = False  # In every repository, which no model may ask for.
 
 
 class Turns(Request[dict[str, Any]], kw_only=True):
@@ -171,6 +172,16 @@ class Turns(Request[dict[str, Any]], kw_only=True):
     method, for_models = "turns", True
     ref: str
     around: Annotated[int, Meta(ge=0, le=MAX_AROUND)] = 1
+    everywhere: bool = False
+
+
+class Changers(Request[dict[str, Any]], kw_only=True):
+    """The reply has the fields of `_search.Changers`."""
+
+    method = "changers"
+    path: Annotated[str, Meta(max_length=4096, pattern="^[^\\x00]+$")]
+    limit: Annotated[int, Meta(ge=1)] = RESULTS
+    everywhere: bool = False
 
 
 class Learn(Request[dict[str, int]], kw_only=True):

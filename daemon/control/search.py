@@ -12,18 +12,28 @@ MAX_AROUND = 5  # Turns on each side.
 Client = Annotated[str, "The coding agent that ran the session."]
 
 
+class Undoing(Struct):
+    """A later call that took back a change or a commit."""
+
+    text: str
+    at: Time
+    ref: str
+
+
 class Excerpt(Struct):
     kind: Annotated[str, "prompt, answer, plan, question, commit, command, failure or file."]
     at: Time
     text: str
     ref: Annotated[str, "Its session and step, by which the turns around it are asked for."]
+    undone: list[Undoing] = []  # Of its call, or for what was said, of its turn.
 
 
-class Result(Excerpt):
+class Result(Excerpt, kw_only=True):
     """A session's best match."""
 
     session_id: str
     client: Client
+    repository: str
     also: list[Excerpt] = []
 
 
@@ -38,6 +48,7 @@ class Turn(Struct):
 
     passages: list[Excerpt]
     left_out: int  # Passages for which there was no room.
+    undone: list[Undoing] = []
 
 
 class Turns(Struct):
@@ -46,3 +57,22 @@ class Turns(Struct):
     turns: list[Turn]
     earlier: Annotated[str, "The ref of the turn before these, if there is one."]
     later: str
+
+
+class Changer(Struct):
+    """A session that changed a file."""
+
+    session_id: str
+    client: Client
+    repository: str
+    at: Time  # Of its last change,
+    ref: str  # and where that is.
+    changes: int  # Calls.
+    requests: list[Excerpt]
+    left_out: int  # Requests for which there was no room.
+
+
+class Changers(Struct):
+    sessions: list[Changer] = []
+    left_out: int = 0
+    incomplete: str = ""

@@ -75,6 +75,21 @@ class Change(Struct, frozen=True, array_like=True):
     whole: bool = False  # The digests are of the whole file.
 
 
+class Fate(StrEnum):
+    REMOVED = "removed"
+    RESTORED = "restored"  # To what git holds of it.
+    SAVED = "saved"  # Git may have staged, committed or stashed changes. It has no path.
+    REVERTED = "reverted"  # These two have the subject of a commit for a path.
+    REAPPLIED = "reapplied"
+
+
+class Loss(Struct, frozen=True, array_like=True):
+    """What a call does to the edits and commits made before it, if it goes well."""
+
+    path: str  # A folder ends in a slash.
+    fate: Fate
+
+
 class Call(Struct, omit_defaults=True):
     """One tool call with its result. Paths are relative to the project where they lie inside it."""
 
@@ -124,6 +139,7 @@ class Call(Struct, omit_defaults=True):
     missing: Missing | None = None
     seconds: float = 0  # How long a command ran, by the client's own measure. Zero if it gave none.
     waited: float = 0  # Else the time from request to result, which may hold a wait for the user's permission.
+    losses: list[Loss] = []
 
 
 class Standing(Struct, omit_defaults=True):
@@ -164,3 +180,4 @@ class Event(Struct, omit_defaults=True):
     scheduled: list[int] = []  # Digests of prompts that the client will send later, on the agent's orders.
     secrets: list[Fingerprint] = []  # Of those that were first met in this payload.
     names: list[int] = []  # Digests of the identifiers and paths first met in it that could be taken for secrets.
+    long_message: str = ""  # For search, a last message of which `message` has only the ends.

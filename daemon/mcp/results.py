@@ -146,7 +146,12 @@ class Memory(Result):
     pass
 
 
-@_showing(search.Excerpt)
+@_showing(search.Undoing, "text ref")
+class Undoing(Result):
+    pass
+
+
+@_showing(search.Excerpt, "kind at text ref")
 class Excerpt(Result):
     at: float
     date: str = Field(default="", description="The time `at`, as a local date.")
@@ -157,14 +162,19 @@ class Excerpt(Result):
         return self
 
 
+class Hit(Excerpt):
+    undone: list[Undoing] = Field(description="Later calls that took back what was done there.")
+
+
 @_showing(search.Result, "session_id client")
-class Match(Excerpt):
-    also: list[Excerpt] = Field(description="The same session's next best.")
+class Match(Hit):
+    also: list[Hit] = Field(description="The same session's next best.")
 
 
 @_showing(search.Turn, "left_out")
 class Turn(Result):
     passages: list[Excerpt]
+    undone: list[Undoing]
 
 
 @_showing(search.Turns, "client earlier later")

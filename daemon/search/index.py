@@ -1,13 +1,14 @@
 """The search index's file: passages in SQLite, and their words in FTS5.
 
 A passage's key is its repository, session, step, kind and length, from the high bits down. So a repository or a
-session is one range of keys, and the keys that hold a word are enough to rank by.
+session is one range of keys, and the keys that hold a word are enough to rank by. The key of a deed, which is what
+a call did to a file or a commit, has its place in the call for those last two.
 """
 
 import shutil
 import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -16,11 +17,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from context_graph.daemon.search.changes import Act, Deed
 from context_graph.daemon.search.passages import PassageKind
 from context_graph.daemon.search.words import indexed_words
+from context_graph.daemon.text.excerpts import digest
 
 # Raise the first number when passages or words change: a passage is deleted by naming its words again.
-FORMAT = 2_000 + int(unicodedata.unidata_version.partition(".")[0])
+FORMAT = 3_000 + int(unicodedata.unidata_version.partition(".")[0])
 KIND_SHIFT, STEP_SHIFT, SESSION_SHIFT, REPOSITORY_SHIFT = 3, 6, 28, 47
 LAST_STEP = (1 << SESSION_SHIFT - STEP_SHIFT) - 1
 MERGED_PAGES = 32
@@ -36,12 +39,15 @@ BEGIN;
 CREATE TABLE sessions (key INTEGER PRIMARY KEY, id TEXT UNIQUE, repository TEXT, client TEXT, step, mark, size);
 CREATE INDEX by_repository ON sessions (repository);
 CREATE TABLE passages (key INTEGER PRIMARY KEY, at REAL, text TEXT);
+CREATE TABLE deeds (key INTEGER PRIMARY KEY, at REAL, act, path TEXT, went, came, name);
+CREATE INDEX by_name ON deeds (name, came);
 CREATE VIRTUAL TABLE words USING fts5(text, content='', detail=none, columnsize=0, tokenize='porter ascii');
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
 Keys = NDArray[np.int64]
+Span = tuple[int, int]  # The first and the last key.
 _LINE = 200
 _words_of_line = lru_cache(maxsize=256)(indexed_words)  # The same files and commands come again and again.
 
@@ -71,6 +77,25 @@ class Passage(NamedTuple):
     @property
     def kind(self) -> PassageKind:
         return PassageKind(self.key >> KIND_SHIFT & 7)
+
+
+class Done(NamedTuple):
+    """A deed in its place."""
+
+    key: int
+    at: float
+    act: Act
+    path: str
+    before: int
+    after: int
+
+    @property
+    def step(self) -> int:
+        return self.key >> STEP_SHIFT & LAST_STEP
+
+    @property
+    def step_key(self) -> int:
+        return self.key >> STEP_SHIFT << STEP_SHIFT
 
 
 class Index:
@@ -108,10 +133,16 @@ class Index:
     def session_of(self, key: int) -> IndexedSession:
         return IndexedSession(*self._row("sessions", key >> SESSION_SHIFT << SESSION_SHIFT))
 
-    def sessions_named(self, repository: str, start: str) -> list[IndexedSession]:
+    def sessions_named(self, span: Span, start: str) -> list[IndexedSession]:
         return list(
-            self._sessions("repository = ? AND substr(id, 1, ?) = ? ORDER BY id", repository, len(start), start)
+            self._sessions("key BETWEEN ? AND ? AND substr(id, 1, ?) = ? ORDER BY id", *span, len(start), start)
         )
+
+    def span(self, repository: str | None) -> Span:
+        """None stands for all of them."""
+        if repository is None:
+            return 0, (1 << 63) - 1
+        return _span_round(self._value("SELECT min(key) FROM sessions WHERE repository = ?", repository) or 0)
 
     def new_session(self, session_id: str, repository: str, client: str) -> IndexedSession:
         if last := self._value("SELECT max(key) FROM sessions WHERE repository = ?", repository):
@@ -139,6 +170,11 @@ class Index:
         self._db.execute("INSERT INTO passages VALUES (?, ?, ?)", (key, at, text))
         self._db.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (key, " ".join(words)))
 
+    def add_deeds(self, step_key: int, at: float, deeds: list[Deed]) -> None:
+        """The step must have a passage, since they go when that does."""
+        for key, deed in enumerate(deeds[: 1 << STEP_SHIFT], step_key):
+            self._db.execute("INSERT INTO deeds VALUES (?, ?, ?, ?, ?, ?, ?)", (key, at, *deed, digest(deed.path)))
+
     def remove(self, passages: Iterable[Passage]) -> None:
         """Their words stay in the file until `tidy` is done, which the header's spare field remembers."""
         self._merging = False
@@ -147,6 +183,8 @@ class Index:
             words = " ".join(indexed_words(text))
             self._db.execute("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (key, words))
             self._db.execute("DELETE FROM passages WHERE key = ?", (key,))
+            step = (key >> STEP_SHIFT << STEP_SHIFT, key | (1 << STEP_SHIFT) - 1)
+            self._db.execute("DELETE FROM deeds WHERE key BETWEEN ? AND ?", step)
 
     def tidy(self) -> bool:
         """A little of the work of erasing removed words and giving their space back. False if there is none."""
@@ -172,18 +210,35 @@ class Index:
         span = (session.key, session.key_at(LAST_STEP + 1) - 1)
         return self._numbers("SELECT group_concat(key) FROM passages WHERE key BETWEEN ? AND ?", *span)
 
-    def sizes(self, repository: str) -> tuple[Keys, Keys]:
+    def sizes(self, span: Span) -> tuple[Keys, Keys]:
         """The keys of its sessions in order, and the number of passages of each."""
-        first = self._value("SELECT min(key) FROM sessions WHERE repository = ?", repository) or 0
-        query = "SELECT group_concat(key + size) FROM sessions WHERE key BETWEEN ? AND ?"
-        both = self._numbers(query, first, first | (1 << REPOSITORY_SHIFT) - 1)
+        both = self._numbers("SELECT group_concat(key + size) FROM sessions WHERE key BETWEEN ? AND ?", *span)
         return both >> SESSION_SHIFT << SESSION_SHIFT, both & (1 << SESSION_SHIFT) - 1
 
-    def holding(self, word: str, first: int, limit: int) -> Keys:
-        """The last `limit` keys that hold the word, from `first` to the end of that key's repository."""
+    def holding(self, word: str, span: Span, limit: int) -> Keys:
+        """The last `limit` keys that hold the word."""
         found = "SELECT rowid AS key FROM words(?) WHERE rowid BETWEEN ? AND ? ORDER BY rowid DESC LIMIT ?"
-        last = first | (1 << REPOSITORY_SHIFT) - 1
-        return self._numbers(f"SELECT group_concat(key) FROM ({found})", f'"{word}"', first, last, limit)
+        return self._numbers(f"SELECT group_concat(key) FROM ({found})", f'"{word}"', *span, limit)
+
+    def changes_of(self, path: str, span: Span) -> list[tuple[int, float]]:
+        """The key and time of each."""
+        query = "SELECT key, at FROM deeds INDEXED BY by_name WHERE name = ? AND path = ? AND key BETWEEN ? AND ?"
+        return self._db.execute(query, (digest(path), path, *span)).fetchall()
+
+    def deeds_between(self, start: int, stop: int, limit: int) -> list[Done]:
+        return self._deeds("WHERE key >= ? AND key < ? ORDER BY key LIMIT ?", start, stop, limit)
+
+    def deeds_on(
+        self, paths: list[str], near: int, limit: int, since: float = 0, after: Collection[int] = ()
+    ) -> list[Done]:
+        """In the repository of the key `near`, in the order of time. `after` narrows them to those that leave that."""
+        marks = ", ".join("?" * len(paths))
+        leaving = f"AND came IN ({', '.join('?' * len(after))})" if after else ""
+        return self._deeds(
+            f"INDEXED BY by_name WHERE name IN ({marks}) {leaving} AND key BETWEEN ? AND ? AND path IN ({marks})"
+            " AND at >= ? ORDER BY at, key LIMIT ?",
+            *(*map(digest, paths), *after, *_span_round(near), *paths, since, limit),
+        )
 
     @property
     def _db(self) -> sqlite3.Connection:
@@ -204,6 +259,10 @@ class Index:
         rows = self._db.execute(f"SELECT * FROM sessions WHERE {condition}", values).fetchall()
         return (IndexedSession(*row) for row in rows)
 
+    def _deeds(self, condition: str, *values: object) -> list[Done]:
+        rows = self._db.execute(f"SELECT key, at, act, path, went, came FROM deeds {condition}", values)
+        return [Done(key, at, Act(act), *rest) for key, at, act, *rest in rows]
+
     def _row(self, table: str, key: int) -> Any:
         if (row := self._db.execute(f"SELECT * FROM {table} WHERE key = ?", (key,)).fetchone()) is None:
             raise sqlite3.DataError(f"one of its {table} is missing")
@@ -215,3 +274,8 @@ class Index:
     def _numbers(self, query: str, *values: object) -> Keys:
         """As one string, since a row for each takes Python five times as long."""
         return np.sort(np.fromstring(self._value(query, *values) or "", np.int64, sep=","))
+
+
+def _span_round(key: int) -> Span:
+    """Of its repository."""
+    return key >> REPOSITORY_SHIFT << REPOSITORY_SHIFT, key | (1 << REPOSITORY_SHIFT) - 1

@@ -32,7 +32,7 @@ def passages_of(event: Event) -> Iterator[tuple[PassageKind, str]]:
     elif event.name == Occasion.PROMPT and event.prompt:
         yield PassageKind.PROMPT, event.prompt
     elif event.name == Occasion.STOP and event.message:
-        yield PassageKind.ANSWER, event.message
+        yield PassageKind.ANSWER, event.long_message or event.message
 
 
 def _of_call(call: Call) -> Iterator[tuple[PassageKind, str]]:

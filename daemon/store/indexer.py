@@ -15,8 +15,9 @@ from pathlib import Path
 import msgspec
 
 from context_graph.daemon.identity import CorruptedIdentity
+from context_graph.daemon.search.changes import deeds_of
 from context_graph.daemon.search.index import LAST_STEP, Index, IndexedSession
-from context_graph.daemon.search.passages import passages_of
+from context_graph.daemon.search.passages import PassageKind, passages_of
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.database import Database
 
@@ -25,6 +26,7 @@ log = logging.getLogger(__name__)
 FOLDER = "search"  # Inside the store's, so that whatever replaces the store takes the index with it.
 SLICE = 128  # Entries read or passages removed in one transaction: a few milliseconds.
 COST_OF_A_LOOK = 3  # At one session's log, in those units.
+DEED_BYTES = 60  # Beside its path.
 # These say nothing against the file.
 DISK_FAULTS = {
     sqlite3.SQLITE_FULL,
@@ -167,6 +169,9 @@ class Indexer:
         for kind in sorted(passages):
             self.index.add(session.key_at(step), kind, event.at, passages[kind])
             self.written += 2 * len(passages[kind])
+        if passages and event.call and (deeds := list(deeds_of(event.call, passages.get(PassageKind.COMMIT, "")))):
+            self.index.add_deeds(session.key_at(step), event.at, deeds)
+            self.written += sum(len(deed.path) + DEED_BYTES for deed in deeds)
         return session._replace(size=session.size + len(passages))
 
     def _repository_of(self, session_id: str) -> str:

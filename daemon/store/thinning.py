@@ -66,7 +66,8 @@ def _thin_entry(entry: schema.Logged) -> schema.Logged | None:
     if not (moment.intervention or any(passages_of(old))):
         return None
     event = Event(old.name, old.session_id, old.at, old.agent_id, client=old.client, source=old.source)
-    event.prompt, event.message, event.call = old.prompt, old.message, old.call and _thin_call(old.call)
+    event.prompt, event.message = old.prompt, old.long_message or old.message
+    event.call = old.call and _thin_call(old.call)
     request = Request(event, entry.request.repository, late=True, verdict=entry.request.verdict)
     return schema.Logged(request, replace(moment, facets=[]))
 
@@ -76,4 +77,5 @@ def _thin_call(call: Call) -> Call:
     thin = Call(call.tool, "", call.summary, call.command, call.outcome, call.failure, call.check, call.reads)
     thin.writes, thin.kind, thin.note, thin.rereads = call.writes, call.kind, call.note, call.rereads
     thin.input_terms = Terms(symbols=names)
+    thin.changes, thin.losses = call.changes, call.losses
     return thin

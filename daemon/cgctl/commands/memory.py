@@ -1,4 +1,4 @@
-"""Seeing and editing what is remembered: `brief`, `dream`, `pin`, `unpin`, `goal`, `sessions` and `recall`."""
+"""Seeing and editing what is remembered: `brief`, `dream`, `pin`, `unpin`, `goal` and `sessions`."""
 
 import click
 
@@ -6,7 +6,6 @@ from context_graph.daemon.cgctl.views.output import emit_json, json_option, plai
 from context_graph.daemon.cgctl.views.sessions import session_table
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
-from context_graph.daemon.control.search import RESULTS
 from context_graph.daemon.secrets.text import MARK
 
 TRIGGERS = ("manual", "compact", "resume", "fork", "startup", "clear", "subagent")
@@ -129,35 +128,6 @@ def sessions(everywhere: bool, limit: int, as_json: bool) -> None:
         session_table(found)
     else:
         click.echo("No session is stored." if everywhere else "No session is stored for this project. Try --all.")
-
-
-@click.command()
-@click.argument("query", nargs=-1)
-@click.option("--limit", "-n", type=click.IntRange(1), metavar="N", help="Sessions to show. Default: 8.")
-@click.option("--around", "ref", metavar="REF", help="Show the turns around a result, or a session's first.")
-@click.option("--turns", type=click.IntRange(0), default=1, metavar="N", help="With --around: how many on each side.")
-@json_option
-def recall(query: tuple[str, ...], limit: int | None, ref: str | None, turns: int, as_json: bool) -> None:
-    """Search this repository's sessions, in plain words.
-
-    It looks through prompts, answers, plans, commit messages, commands, failures and files.
-
-    \b
-    Examples:
-      cgctl recall how did we round VAT
-      cgctl recall ModuleNotFoundError
-      cgctl recall -- --no-verify
-      cgctl recall --around 05d6bccf:41
-    """
-    from context_graph.daemon.cgctl.views.recall import show_found, show_turns
-
-    if bool(query) == bool(ref):
-        raise click.UsageError("Give either words to search for or --around.")
-    if ref:
-        (emit_json if as_json else show_turns)(send(requests.Turns(ref=ref, around=turns, **here())))
-    else:
-        report = send(requests.Recall(query=" ".join(query), limit=limit or RESULTS, **here()))
-        (emit_json if as_json else show_found)(report)
 
 
 def _show_pins(report: replies.Pins, as_json: bool) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Container
 
 import msgspec
 
+from context_graph.daemon.clients.answers import fill_answer
 from context_graph.daemon.clients.claude.calls import proposal_of, read_call
 from context_graph.daemon.clients.claude.hooks import HOOKS
 from context_graph.daemon.clients.claude.speakers import users_words
@@ -24,10 +25,9 @@ from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.secrets.redactor import Redactor
-from context_graph.daemon.text.excerpts import digest, excerpt
+from context_graph.daemon.text.excerpts import digest
 
 MAX_BATCH, MAX_SCHEDULED = 200, 50
-MESSAGE_END = 2000  # Characters kept from each end of the agent's last message.
 # These have the client send their `prompt` later, as if the user had typed it.
 SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 
@@ -103,7 +103,7 @@ def with_prompt(event: Event, text: str, redact: Redactor) -> Event:
 
 
 def _read_stop(event: Event, payload: Json, redact: Redactor) -> None:
-    event.message = excerpt(text_at(payload, "last_assistant_message").strip(), redact, MESSAGE_END, MESSAGE_END)
+    fill_answer(event, text_at(payload, "last_assistant_message"), redact)
     event.extended = payload.get("stop_hook_active") is True
     event.scheduled = [_prompt_digest(cron) for cron in objects_at(payload, "session_crons")[:MAX_SCHEDULED]]
     if any(task.get("status") == "running" for task in objects_at(payload, "background_tasks")):

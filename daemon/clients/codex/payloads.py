@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 
+from context_graph.daemon.clients.answers import fill_answer
 from context_graph.daemon.clients.client import Heading
 from context_graph.daemon.clients.codex.calls import PATCH, id_of, proposal_of, read_call
 from context_graph.daemon.clients.errors import PayloadError
@@ -11,9 +12,7 @@ from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.secrets.redactor import Redactor
-from context_graph.daemon.text.excerpts import excerpt
 
-MESSAGE_END = 2000
 NOT_THE_USER = ("[context-graph]", "# AGENTS.md instructions")
 # The editor extension puts what is open before this heading.
 REQUEST_HEADING = "## My request for Codex:"
@@ -46,7 +45,7 @@ def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: 
         words = unwrapped(text_at(payload, "prompt").rpartition(REQUEST_HEADING)[2])
         event = with_words(event, "" if words.startswith(NOT_THE_USER) else words, redact)
     elif event.name == Occasion.STOP:
-        event.message = excerpt(text_at(payload, "last_assistant_message").strip(), redact, MESSAGE_END, MESSAGE_END)
+        fill_answer(event, text_at(payload, "last_assistant_message"), redact)
         event.extended = payload.get("stop_hook_active") is True
     elif event.name == Occasion.CALL and not (heading.call and heading.call in seen):
         event.call = read_call(payload, Place(heading.cwd, project), redact)

@@ -42,6 +42,7 @@ METHODS: dict[str, Callable[..., Any]] = {
     "audit": audit.audit,
     "recall": search.recall,
     "turns": search.turns,
+    "changers": search.changers,
     "learn": learning.learn,
     "forget": data.forget,
     "redact": data.redact,

@@ -19,6 +19,7 @@ PARAMETERS = {
     "hook": {"payload": p.bash("ls") | {"session_id": ""}},
     "recall": {"query": "sprite"},
     "turns": {"ref": p.SESSION},
+    "changers": {"path": "billing/invoice.py"},
     "add_check": {"quote": INVOICES.request, "check": {"commands": ["make deploy"]}},
     "unpin": {"rule": "1"},
     "learn": {"payloads": []},

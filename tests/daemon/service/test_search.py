@@ -1,10 +1,13 @@
 """What a search finds, in which order, and for whom."""
 
+import json
+
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from context_graph.daemon.service.methods.asking import RefusalError
+from context_graph.daemon.store import thinning
 from support import payloads as p
 
 
@@ -114,7 +117,9 @@ def test_worktrees_share_and_other_projects_get_nothing(rig):
     assert found(rig, "count") == found(rig, "count", folder=str(tree)) == [("ours", "prompt")]
     assert not found(rig, "quokkas") and not found(rig, "count", folder=str(rig.root))
     with pytest.raises(RefusalError, match="no session 'theirs'"):
-        rig.ask("turns", ref="theirs:2")
+        rig.ask("turns", ref="theirs:2", confined=True)
+    with pytest.raises(RefusalError, match="no session 'theirs t'"):
+        rig.ask("turns", ref="theirs t:2")
 
 
 def test_the_turns_around_a_result_lead_on_to_the_others(rig):
@@ -138,3 +143,69 @@ def test_cgctl_shows_a_dated_result_and_the_command_that_reads_around_it(rig):
     assert shown[:4].isdigit() and f"Claude Code  {p.SESSION}:" in shown and "\x07" not in shown and "</" not in shown
     assert "  - five\n" in rig.cgctl(*shown.rpartition("cgctl ")[2].split()).stdout
     assert rig.cgctl("recall").returncode == 2
+
+
+@pytest.mark.parametrize("sentences", [60, 700])
+def test_the_middle_of_a_long_answer_is_found_shown_and_outlives_thinning(rig, sentences):
+    half = "".join(f"The cache holds entry {number} for now. " for number in range(sentences))
+    visit(rig, "long", p.prompt("Go on."), answer(f"{half}An okapi evicts the cache. {half}"))
+    visit(rig, "short", p.prompt("Okapi cache?"))
+    for _ in range(2):
+        results = {each["session_id"]: each for each in rig.ask("recall", query="cache okapi")["results"]}
+        assert "An okapi evicts" in results["long"]["text"] and len(results) == 2
+        assert "okapi" in rig.cgctl("recall", "--around", results["long"]["ref"]).stdout
+        thinning.thin_log(rig.core.store, rig.core.store.summary("long"))
+        rig.core.store.search.start_over()
+
+
+def test_any_step_opens_the_turn_that_holds_it(rig):
+    idle = p.tool("Glob", {"pattern": "*"}, {"filenames": []})
+    visit(rig, "one", p.prompt("Count emus."), idle, answer(""), p.prompt("Count bats."), p.bash("count"), answer(""))
+    opened = [rig.ask("turns", ref=f"one:{step}", around=0)["turns"][0]["passages"][0]["text"] for step in range(10)]
+    assert opened == ["Count emus."] * 5 + ["Count bats."] * 5
+
+
+def test_the_user_can_search_every_repository_and_a_model_cannot(rig):
+    (other := rig.root / "other").mkdir()
+    visit(rig, "theirs", p.prompt("Count the quokkas."), answer("Nine."), project=other)
+    visit(rig, "ours", p.prompt("Count the wombats."))
+    assert {name for name, _ in found(rig, "count", everywhere=True)} == {"ours", "theirs"}
+    assert "Nothing matches" in rig.cgctl("recall", "quokkas").stdout
+    shown = rig.cgctl("recall", "--all", "quokkas").stdout
+    assert str(other) in shown and "Nine." in rig.cgctl(*shown.rpartition("cgctl ")[2].split()).stdout
+    assert "Nine." in rig.cgctl("recall", "--all", "--around", "the:2").stdout
+    for method, asked in (("recall", {"query": "quokkas"}), ("turns", {"ref": "theirs"}), ("changers", {"path": "a"})):
+        with pytest.raises(RefusalError, match="the user"):
+            rig.ask(method, everywhere=True, confined=True, **asked)
+
+
+def changers(rig, *arguments, **where):
+    report = json.loads(rig.cgctl("recall", "--json", "--file", *map(str, arguments), **where).stdout)
+    return [(each["session_id"], [request["text"] for request in each["requests"]]) for each in report["sessions"]]
+
+
+def test_the_sessions_that_changed_a_file_come_with_the_requests_behind_it(rig):
+    (rig.project / "src").mkdir(parents=True)
+    asked, other = "Could the tax be rounded to even?", "Now rename the helper of the cart."
+    first = [p.prompt(asked), answer("Shall I?"), p.prompt("Yes."), p.edit("src/tax.py", "a", "b")]
+    visit(rig, "first", *first, p.prompt(other), p.edit("src/cart.py", "a", "b"))
+    visit(rig, "reader", p.prompt("Look."), p.read("src/tax.py"), p.edit("lib/src/tax.py", "a", "b"))
+    visit(rig, "denied", p.prompt("Drop it."), p.denied_bash("rm src/tax.py"))
+    visit(rig, "second", p.prompt("Drop the tax."), p.bash("cd src && rm tax.py"))
+    both = [("second", ["Drop the tax."]), ("first", [asked, "Yes."])]
+    assert changers(rig, "src/tax.py") == changers(rig, rig.project / "src/tax.py") == both
+    assert changers(rig, "tax.py", cwd=rig.project / "src") == changers(rig, "../src/tax.py", cwd=rig.project / "src")
+    assert changers(rig, "tax.py", cwd=rig.project / "src") == both and changers(rig, "tax.py") == []
+    assert "-n 2 shows all" in rig.cgctl("recall", "--file", "src/tax.py", "-n", "1").stdout
+    thinning.thin_log(rig.core.store, rig.core.store.summary("first"))
+    rig.core.store.search.start_over()
+    assert changers(rig, "src/tax.py") == both
+    rig.ask("forget", session_id="second")
+    assert changers(rig, "src/tax.py") == both[1:]
+
+
+def test_a_file_of_another_repository_is_listed_only_with_all(rig):
+    (other := rig.root / "other").joinpath(".git").mkdir(parents=True)
+    visit(rig, "theirs", p.prompt("Add a tax."), p.bash("touch tax.py"), project=other)
+    assert changers(rig, "tax.py") == changers(rig, other / "tax.py") == changers(rig, "tax.py", "--all") == []
+    assert changers(rig, other / "tax.py", "--all") == [("theirs", ["Add a tax."])]
