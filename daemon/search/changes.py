@@ -7,7 +7,7 @@ from typing import NamedTuple
 from context_graph.daemon.events.event import Call, Fate, Outcome
 from context_graph.daemon.text.excerpts import digest
 
-UNDOES = -1  # In place of the digest of what came, so that one look finds all that may undo an edit.
+GONE = -1  # The digest of what a removal leaves, so that one look finds those with the edits that bring a text back.
 
 
 class Act(IntEnum):
@@ -43,7 +43,7 @@ def deeds_of(call: Call, message: str) -> Iterator[Deed]:
     if message and went_well:
         yield Deed(Act.COMMITTED, _commit_name(message.partition("\n\n")[0]))
     for path, act in lost.items():
-        yield Deed(act, path, after=UNDOES)
+        yield Deed(act, path, after=GONE if act is Act.REMOVED else 0)
     for path in call.writes:
         if path not in lost:
             known = [change for change in call.changes if change.path == path and went_well]

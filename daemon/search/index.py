@@ -225,6 +225,10 @@ class Index:
         query = "SELECT key, at FROM deeds INDEXED BY by_name WHERE name = ? AND path = ? AND key BETWEEN ? AND ?"
         return self._db.execute(query, (digest(path), path, *span)).fetchall()
 
+    def has_deed(self, act: Act, start: int, stop: int) -> bool:
+        query = "SELECT EXISTS (SELECT * FROM deeds WHERE key >= ? AND key < ? AND act = ?)"
+        return bool(self._value(query, start, stop, act))
+
     def deeds_between(self, start: int, stop: int, limit: int) -> list[Done]:
         return self._deeds("WHERE key >= ? AND key < ? ORDER BY key LIMIT ?", start, stop, limit)
 

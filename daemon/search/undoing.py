@@ -4,13 +4,13 @@ from itertools import islice
 from pathlib import PurePosixPath
 
 from context_graph.daemon.control.search import Undoing
-from context_graph.daemon.search.changes import UNDOES, Act
+from context_graph.daemon.search.changes import GONE, Act
 from context_graph.daemon.search.index import SESSION_SHIFT, Done, Index
 from context_graph.daemon.text.paths import is_inside
 from context_graph.daemon.text.quoting import ends, plain
 
 MAX_FILES, MAX_TOLD, PATH_CHARS = 40, 3, 120
-MAX_DEEDS = 2000  # Of a stretch, or of a file since then. What has more is in doubt.
+MAX_DEEDS, MAX_SINCE = 2000, 300  # Of a stretch, and of a file since then. What has more is in doubt.
 WRITES = (Act.EDITED, Act.WRITTEN)
 
 
@@ -23,8 +23,9 @@ def undoings(index: Index, start: int, stop: int, turn_end: int) -> list[Undoing
     files = [own for path, own in by_path.items() if is_inside(path) and all(each.act in WRITES for each in own)]
     found = [(revert, "A commit made here was reverted") for each in commits if (revert := _revert(index, each))]
     by_deed: dict[tuple[int, str], tuple[Done, list[str]]] = {}
+    restores = bool(files) and index.has_deed(Act.RESTORED, stop, (start >> SESSION_SHIFT) + 1 << SESSION_SHIFT)
     for own in islice(files, MAX_FILES):
-        if undone := _undoer(index, own, stop, turn_end):
+        if undone := _undoer(index, own, stop, turn_end, restores):
             by_deed.setdefault((undone.step_key, _wording(undone)), (undone, []))[1].append(own[0].path)
     for (_, wording), (deed, paths) in by_deed.items():
         more = f" and {len(paths) - 2} more" if len(paths) > 2 else ""
@@ -48,18 +49,22 @@ def _revert(index: Index, commit: Done) -> Done | None:
     return same[1] if len(same) == 2 and same[0] == commit and same[1].act is Act.REVERTED else None
 
 
-def _undoer(index: Index, own: list[Done], stop: int, turn_end: int) -> Done | None:
-    """What took back all of these changes to one file, unless they may have been made again."""
+def _undoer(index: Index, own: list[Done], stop: int, turn_end: int, restores: bool) -> Done | None:
+    """What took back all of these changes to one file, unless they may have been made again.
+
+    `restores` says that their session goes on to restore some file.
+    """
     last, path = own[-1], own[-1].path
     # A hidden folder may hold another worktree, whose work outlives it, or what git ignores.
     folders = () if "/." in f"/{path}" else PurePosixPath(path).parents
     names = [path, *(f"{folder}/" for folder in (path, *folders))]
-    if not index.deeds_on(names, last.key, 1, last.at, {UNDOES, *(each.before for each in own[:MAX_FILES])} - {0}):
+    signs = {GONE, *(each.before for each in own[:MAX_FILES])} - {0}
+    if not (restores or index.deeds_on(names, last.key, 1, last.at, signs)):
         return None
-    since = index.deeds_on(names, last.key, MAX_DEEDS, last.at)
+    since = index.deeds_on(names, last.key, MAX_SINCE, last.at)
     later = [each for each in since if not _same_session(each, last) or each.key >= stop]
     standing = _net(own)
-    if len(since) == MAX_DEEDS or not standing:
+    if len(since) == MAX_SINCE or not standing:
         return None
     made, undoer, is_latest = list(standing), None, True
     for deed in later:

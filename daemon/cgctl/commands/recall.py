@@ -43,7 +43,8 @@ def recall(
 
     if sum(map(bool, (query, path, ref))) != 1:
         raise click.UsageError("Give either words to search for, --file or --around.")
-    where, limit = here() | {"everywhere": everywhere}, limit or RESULTS
+    where, limit = here(), limit or RESULTS
+    where["everywhere"] = everywhere
     if ref:
         (emit_json if as_json else show_turns)(send(requests.Turns(ref=ref, around=turns, **where)))
     elif path:

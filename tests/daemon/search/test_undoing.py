@@ -2,6 +2,7 @@
 
 import pytest
 
+from context_graph.daemon.mcp import results
 from context_graph.daemon.store import thinning
 from support import payloads as p
 
@@ -128,3 +129,28 @@ def test_cgctl_shows_it_with_a_reference_that_opens_the_later_turn(rig):
     assert ref in rig.cgctl("recall", "--around", "one:2").stdout
     rig.ask("forget", session_id="one-next")
     assert undone(rig) == []
+
+
+def test_a_model_is_told_too(rig):
+    play(rig, [there()], back())
+    (match,) = results.Recalled.of(rig.ask("recall", query="gecko", confined=True)).results
+    (turn,) = results.Turns.of(rig.ask("turns", ref=match.ref, around=0, confined=True)).turns
+    assert match.undone == turn.undone and match.undone[0].text == f"Changed back: {FILE}."
+
+
+@pytest.mark.parametrize(
+    ("patch", "told"),
+    [
+        (f"*** Delete File: {FILE}", [f"Removed: {FILE}."]),
+        (f"*** Update File: {FILE}\n*** Move to: src/vat.py\n@@\n-a\n+b", []),
+        (f"*** Update File: {FILE}\n@@\n-round(x)\n+floor(x)", [f"Changed back: {FILE}."]),
+    ],
+)
+def test_a_patch_of_codex_counts(rig, patch, told):
+    def applied(text):
+        return p.tool("apply_patch", {"command": f"*** Begin Patch\n{text}\n*** End Patch"}, "Success. Updated")
+
+    first = [p.prompt("Add a gecko."), applied(f"*** Update File: {FILE}\n@@\n-floor(x)\n+round(x)")]
+    played = [p.session_start(), *first, p.prompt("Think again."), applied(patch)]
+    rig.play(*played, **{"from": "codex"})
+    assert undone(rig) == told

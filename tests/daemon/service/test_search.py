@@ -209,3 +209,10 @@ def test_a_file_of_another_repository_is_listed_only_with_all(rig):
     visit(rig, "theirs", p.prompt("Add a tax."), p.bash("touch tax.py"), project=other)
     assert changers(rig, "tax.py") == changers(rig, other / "tax.py") == changers(rig, "tax.py", "--all") == []
     assert changers(rig, other / "tax.py", "--all") == [("theirs", ["Add a tax."])]
+
+
+def test_a_secret_in_the_middle_of_a_long_answer_is_not_kept(rig):
+    half = "The cache holds an entry. " * 200
+    visit(rig, "one", p.prompt("Go on."), answer(f"{half}The okapi has ghp_{'a1B2' * 9} now. {half}"))
+    shown = rig.cgctl("recall", "--around", rig.ask("recall", query="okapi")["results"][0]["ref"]).stdout
+    assert "okapi" in shown and "a1B2" not in shown
