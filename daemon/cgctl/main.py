@@ -13,7 +13,7 @@ SECTIONS = {
         "why": "why",
         "rules": "rules",
         "audit": "audit",
-        "memory": "recall",
+        "recall": "recall",
         "report": "report",
     },
     "When it is wrong": {"steering": "wrong mute off on"},
