@@ -21,7 +21,7 @@ def test_every_record_of_a_released_format_decodes(sample, tmp_path):
         receipts = sum(len(entry.receipts) for entry in store.records(schema.EVENT)) if sample == SAMPLES[0] else 0
         assert len(items) + receipts == int((sample / folder.WITNESS).read_text().split()[1])
         assert [key for key, value in items if not schema.is_sound(key, value)] == []
-        later = {"calendar", "learned", "thinned"} if sample == SAMPLES[0] else set()
+        later = {"calendar", "bill", "learned", "thinned"} if sample == SAMPLES[0] else set()
         assert {schema.kind_of(key).name for key, _ in items} == {kind.name for kind in schema.KINDS} - later
         assert not store.aside.exists()
 
