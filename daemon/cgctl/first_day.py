@@ -48,7 +48,8 @@ def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name
         return
     client = CLIENTS[client_name]
     folder = client.archive_folder()
-    files = oldest_first(transcripts_of(project) if project else [folder])
+    elsewhere = (each.path for each in client.archived() if not each.path.is_relative_to(folder))
+    files = oldest_first(transcripts_of(project) if project else [folder, *elsewhere])
     if not files:
         if chosen:
             say(f"There are no transcripts to learn in {folder}.")

@@ -22,6 +22,8 @@ from context_graph.daemon.control.client import send
 
 BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20
 
+NAMES = ("*.jsonl", "*.jsonl.gz", "*.jsonl.zst")
+
 
 def transcripts_of(folder: str) -> list[Path]:
     """Those of the sessions that were started anywhere in this folder's repository, or outside git under it."""
@@ -45,10 +47,10 @@ def transcripts_of(folder: str) -> list[Path]:
 
 def oldest_first(paths: list[Path], most: int = sys.maxsize) -> list[Path]:
     """The files, and those in the folders. So a resumed session's repeated records count for the one that made them."""
-    found = ([*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")] if path.is_dir() else [path] for path in paths)
+    found = ([each for name in NAMES for each in path.rglob(name)] if path.is_dir() else [path] for path in paths)
     files = (file for each in found for file in each if file.exists())
     latest = sorted(files, key=lambda file: file.stat().st_mtime)[-most:]
-    return sorted(latest, key=lambda file: "subagents" in file.parent.parts[-3:])
+    return sorted(_by_session(latest), key=lambda file: "subagents" in file.parent.parts[-3:])
 
 
 def learn_files(files: list[Path], into: str = "") -> Counter[str]:
@@ -72,6 +74,15 @@ def show_totals(totals: Counter[str]) -> None:
     click.echo(f"Learned {count(totals['calls'], 'call')} from {files}.{known}")
     if totals["old"]:
         click.echo(f"{totals['old']:,} of those calls are older than `retention.days`, so little of them will stay.")
+
+
+def _by_session(files: list[Path]) -> list[Path]:
+    """A session's later files come right after its first, whenever they were last written."""
+    later = {
+        file: [Path(each) for client in CLIENTS.values() for each in client.later_files(str(file))] for file in files
+    }
+    led = {each for own in later.values() for each in own}
+    return [each for file in files if file not in led for each in (file, *later[file]) if each in later]
 
 
 def _identified(numbered: tuple[int, dict[str, Any]]) -> dict[str, Any]:

@@ -1,10 +1,8 @@
-"""Reading transcripts and files of hook payloads, plain or gzipped, for the commands that take them."""
+"""Reading transcripts and files of hook payloads, plain or compressed, for the commands that take them."""
 
 import glob
-import gzip
 import os
 import sys
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO, TypeVar
@@ -12,6 +10,7 @@ from typing import Any, BinaryIO, TypeVar
 import click
 
 from context_graph.daemon.cgctl.views.output import plain
+from context_graph.daemon.clients.compressed import DAMAGE, unpacked
 from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.clients.recordings import MAX_LINE_BYTES, FormatError, interleaved, read_payloads
@@ -102,6 +101,7 @@ def _with_subagents(path: str, read: set[str]) -> Iterator[dict[str, Any]]:
         return iter(())
     patterns = (client.subagent_file(glob.escape(path), "*") for client in CLIENTS.values())
     files = sorted(os.path.realpath(file) for pattern in patterns for file in glob.glob(pattern))
+    files += [os.path.realpath(file) for client in CLIENTS.values() for file in client.later_files(path)]
     read.update(files)
     return interleaved(payloads_of(path), [list(payloads_of(file)) for file in files])
 
@@ -109,8 +109,7 @@ def _with_subagents(path: str, read: set[str]) -> Iterator[dict[str, Any]]:
 @contextmanager
 def _opened(path: str) -> Iterator[BinaryIO]:
     with open(0 if path == "-" else path, "rb", closefd=path != "-") as file:
-        stream: Any = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
-        yield stream
+        yield unpacked(file)
 
 
 def _lines(path: str, file: BinaryIO) -> Iterator[bytes]:
@@ -122,5 +121,5 @@ def _lines(path: str, file: BinaryIO) -> Iterator[bytes]:
             while rest and not rest.endswith(b"\n"):
                 rest = file.readline(MAX_LINE_BYTES)
             yield line
-    except (EOFError, zlib.error):
+    except DAMAGE:
         warn(f"{path}:{number + 1}: the compressed file is cut short or damaged from here on")

@@ -1,12 +1,14 @@
 """A transcript in a client's archive, and the folder in which its session was started."""
 
 import json
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from context_graph.daemon.clients.fields import text_at
+from context_graph.daemon.clients.compressed import DAMAGE, unpacked
+from context_graph.daemon.clients.fields import Json, text_at
 
 FIRST_LINES = 200  # Bookkeeping may come before the first record that names a folder.
 LONGEST_LINE = 32 << 20
@@ -23,10 +25,19 @@ class Archived(NamedTuple):
 
 
 def first_folder(path: Path) -> str:
-    with suppress(OSError), path.open("rb") as file:
-        for line in islice(iter(lambda: file.readline(LONGEST_LINE), b""), FIRST_LINES):
-            with suppress(ValueError, RecursionError):
-                record = json.loads(line)
-                if folder := isinstance(record, dict) and text_at(record.get("payload", record), "cwd"):
-                    return folder
-    return ""
+    folders = (text_at(record.get("payload", record), "cwd") for record in first_records(path))
+    return next(filter(None, folders), "")
+
+
+def first_records(path: Path, offset: int = 0) -> Iterator[Json]:
+    """Those that can be read. An offset is for a file that is not compressed."""
+    with suppress(OSError, ValueError, *DAMAGE):
+        if not path.is_file():
+            return
+        with path.open("rb") as raw:
+            raw.seek(offset)
+            file = unpacked(raw)
+            for line in islice(iter(lambda: file.readline(LONGEST_LINE), b""), FIRST_LINES):
+                with suppress(ValueError, RecursionError):
+                    if isinstance(record := json.loads(line), dict):
+                        yield record

@@ -124,6 +124,12 @@ class Client:
     entry: Callable[[Json, str], Json] = lambda payload, _: payload
     # From the `_meta` of an MCP call: the id of the session that makes it, if this client has put one there.
     calling_session: Callable[[Json], str] = lambda _: ""
+    # The rest are from a transcript's path. The session's other files, where `subagent_file` cannot name them:
+    later_files: Callable[[str], list[str]] = lambda _: []
+    # If a rewind ends a session and resumes it: the first turn that was taken back before this transcript began.
+    undone_turn: Callable[[str], str] | None = None
+    # If only one process at a time can have a session open: whether one has. None if there is no telling.
+    is_held: Callable[[str], bool | None] = lambda _: None
 
 
 def complete(payload: Json, session_id: str, name: str) -> bool:

@@ -20,6 +20,7 @@ from context_graph.daemon.memory.traps import Trap
 from context_graph.daemon.rules.breaches import breaches, due_reminders
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.text.excerpts import digest
+from context_graph.daemon.text.ids import short_id
 from context_graph.daemon.text.paths import is_inside
 from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote
 
@@ -184,7 +185,8 @@ def _tell_of_overlap(context: StepContext, path: str, other: Session) -> None:
     if not context.may_speak or context.is_muted(Kind.OVERLAP) or not _mark(session, path):
         return
     since = "read it" if path in session.hinting.looked else "began"
-    seen = f"Another live session ({plain(other.id[:8])}) has changed {clip(plain(path), 160)} since this one {since}."
+    name = plain(short_id(other.id))
+    seen = f"Another live session ({name}) has changed {clip(plain(path), 160)} since this one {since}."
     task = f" Its task: {quote(other.digest.goal, 160)}" if other.digest.goal else ""
     _tell_user(context, Kind.OVERLAP, f"{PREFIX} {seen}{task}")
 

@@ -77,6 +77,9 @@ def step(
 def on_prompt(context: StepContext) -> None:
     """The user's latest prompt wins: it clears a turn's findings. IC then recovers with the work that follows."""
     session, agent = context.session, context.agent
+    if context.event.agent_id:  # Another agent wrote it.
+        _take_own_goal(context)
+        return
     if context.event.prompt:
         context.effects.loops += feedback.give_up(agent, context.event.at, context.settings)
         context.effects.loops += denials.settle(agent, context.event.at)

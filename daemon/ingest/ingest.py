@@ -94,6 +94,8 @@ class Ingest:
         if (name := own_session_id(world, heading, arrival)) != heading.session_id:
             arrival, heading = replace(arrival, outer=heading.session_id), heading._replace(session_id=name)
         session = world.session(heading.session_id)
+        if session is None:
+            self._turns.forget(heading.session_id)  # What the user had us forget must not come back with a rewind.
         redact = redactor_for(world, session, redact)
         arrivals = (*self._corrections(heading, arrival), *self._as_recorded(session, heading, arrival))
         requests = [
@@ -154,11 +156,16 @@ class Ingest:
                 event.call.rereads = all(map(session.digest.has_met, event.call.reads))
             request = Request(event, place.repository, *flags, outer=arrival.outer)
             if event.name == Occasion.PROMPT and not event.agent_id:
-                request.restore = self._turns.begin(heading, session, doubted=arrival.live and bool(event.prompt))
-            elif event.name == Occasion.END:
+                doubted = arrival.live and bool(event.prompt) and not client.undone_turn
+                request.restore = self._turns.begin(heading, session, doubted)
+            elif event.name == Occasion.END and not client.undone_turn:
                 self._turns.forget(heading.session_id)
-            elif arrival.learned and session and event.name == Occasion.START:
-                event.source = "compact"  # Any other would start the session again.
+            elif session and event.name == Occasion.START:
+                if arrival.live and client.undone_turn and heading.source == "resume":
+                    heading = heading._replace(rewinds=client.undone_turn(heading.transcript_path))
+                request.restore = self._turns.take_back(heading)
+                if arrival.learned:
+                    event.source = "compact"  # Any other would start the session again.
             if arrival.live:
                 _survey(world, request, heading, redact, self._meanwhile)
             yield request
@@ -175,6 +182,8 @@ def own_session_id(world: World, heading: Heading, arrival: Arrival) -> str:
         return name
     if heading.name != Occasion.START or outer.ended or heading.source not in ("startup", "resume"):
         return outer.id
+    if arrival.live and arrival.client.is_held(heading.transcript_path) is not None:
+        return outer.id  # Whoever had it has let it go, though a process that serves others too lives on.
     if apart and psutil.pid_exists(outer.client_pid):
         # A person who resumes a session in a second terminal wants that session.
         return outer.id if heading.source == "resume" and arrival.attended else name

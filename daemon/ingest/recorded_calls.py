@@ -23,7 +23,7 @@ class _Reading:
 @dataclass(slots=True)
 class Recorded:
     own: Json  # The payload, with what the transcript adds to it.
-    missed: list[Json]  # The calls that ended before it, whether or not they fired a hook.
+    missed: list[Json]  # The calls that ended before it, whether or not they fired a hook, and any rewind.
     attended: bool
 
 
@@ -41,6 +41,8 @@ class Recordings:
             reading.attended = found.get("attended") is True
             if found["hook_event_name"] == Occasion.CALL and client.hooks_omit and client.hooks_omit(found):
                 reading.waiting[found["tool_use_id"]] = found
+            elif found["hook_event_name"] == Occasion.PROMPT and found.get("rewinds") and not found.get("prompt"):
+                reading.waiting[found["record_id"]] = found | {"tool_use_id": found["record_id"]}
         # The hook's own payload says whose call it is.
         whose: Json = {key: payload[key] for key in ("session_id", "agent_id", "transcript_path") if key in payload}
         own = reading.waiting.pop(heading.call, None) if heading.name == Occasion.CALL else None

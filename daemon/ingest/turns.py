@@ -32,7 +32,7 @@ class Turns:
     def begin(self, heading: Heading, session: Session | None, doubted: bool) -> Digest | None:
         """Note a prompt. If it takes back earlier ones, return what the session knew before them."""
         if not heading.turn:
-            return None
+            return self.take_back(heading)
         history = self._sessions.pop(heading.session_id, None) or _History()
         self._sessions[heading.session_id] = history
         if len(self._sessions) > MAX_SESSIONS:
@@ -46,7 +46,16 @@ class Turns:
             history.doubted = heading.turn if doubted else ""
         if len(history.before) > MAX_TURNS:
             del history.before[next(iter(history.before))]
-        return msgspec.msgpack.decode(zlib.decompress(restored), type=Digest) if restored else None
+        return _digest(restored) if restored else None
+
+    def take_back(self, heading: Heading) -> Digest | None:
+        """For a rewind that is reported by itself, before any prompt. The turns that it takes back go for good."""
+        history = self._sessions.get(heading.session_id)
+        while history and heading.rewinds in history.before:
+            turn, before = history.before.popitem()
+            if turn == heading.rewinds:
+                return _digest(before)
+        return None
 
     def as_recorded(self, client: Client, heading: Heading) -> tuple[Json, Heading] | None:
         """The latest prompt as its transcript has it, once, and only if that changes what it was taken for."""
@@ -67,6 +76,10 @@ class Turns:
 
     def forget(self, session_id: str) -> None:
         self._sessions.pop(session_id, None)
+
+
+def _digest(packed: bytes) -> Digest:
+    return msgspec.msgpack.decode(zlib.decompress(packed), type=Digest)
 
 
 def lines_after(path: str, offset: int) -> tuple[list[bytes], int]:

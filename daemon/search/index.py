@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from context_graph.daemon.search.passages import PassageKind
 from context_graph.daemon.search.words import indexed_words
+from context_graph.daemon.text.ids import named_by
 
 # Raise the first number when passages or words change: a passage is deleted by naming its words again.
 FORMAT = 2_000 + int(unicodedata.unidata_version.partition(".")[0])
@@ -109,9 +110,8 @@ class Index:
         return IndexedSession(*self._row("sessions", key >> SESSION_SHIFT << SESSION_SHIFT))
 
     def sessions_named(self, repository: str, start: str) -> list[IndexedSession]:
-        return list(
-            self._sessions("repository = ? AND substr(id, 1, ?) = ? ORDER BY id", repository, len(start), start)
-        )
+        sessions = {each.id: each for each in self._sessions("repository = ? ORDER BY id", repository)}
+        return [sessions[name] for name in named_by(start, list(sessions))]
 
     def new_session(self, session_id: str, repository: str, client: str) -> IndexedSession:
         if last := self._value("SELECT max(key) FROM sessions WHERE repository = ?", repository):

@@ -52,6 +52,7 @@ from context_graph.daemon.store.billing import bill_of
 from context_graph.daemon.store.calendar import Calendar
 from context_graph.daemon.store.purging import purge_at_once
 from context_graph.daemon.store.retention import remove_session
+from context_graph.daemon.text.ids import short_id
 from context_graph.shm import layout
 from context_graph.shm.home import Home
 from context_graph.shm.switches import mark_of
@@ -295,7 +296,7 @@ class Core:
         if summary:
             event = Event(Occasion.END, session_id, summary.last_at, project=summary.project, source=reason)
             self.take([Request(event, summary.repository, late=True, listed_at=summary.listed_at)])
-            log.info("Closed session %s: %s.", session_id[:8], reason)
+            log.info("Closed session %s: %s.", short_id(session_id), reason)
 
     def dream(self, session: Session, request: DreamRequest) -> Dream:
         with self._transaction(session.id):
@@ -307,7 +308,7 @@ class Core:
             self.sessions.save_memory(session.project, session.repository, record.at)
             self.sessions.checkpoint(session, keep_previous=request.trigger != "full")  # Those come too often.
             self.store.tally.dreams += 1
-        log.info("Session %s dreamt (%s): %d changes.", session.id[:8], request.trigger, len(record.changes))
+        log.info("Session %s dreamt (%s): %d changes.", short_id(session.id), request.trigger, len(record.changes))
         self._tell(record)
         return record
 
@@ -467,7 +468,7 @@ class Core:
         self.components.follow(session, moment.agent_id, looked=moment.event in AFTER_CALLS)
         self._tell(moment)
         if sent := effects.intervention:
-            log.info("Session %s: %s for %s.", session.id[:8], sent.response, ", ".join(sent.findings))
+            log.info("Session %s: %s for %s.", short_id(session.id), sent.response, ", ".join(sent.findings))
         for loop in effects.loops:
             self._tell(loop)
 

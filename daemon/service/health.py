@@ -7,6 +7,7 @@ from context_graph.daemon.engine.step import HEALTHY
 from context_graph.daemon.loops import SLOStatus
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.store.unopened import remedy_for
+from context_graph.daemon.text.ids import short_id
 from context_graph.shm import VERSION
 
 DAY = 86400
@@ -34,7 +35,10 @@ def problems(core: Core) -> list[tuple[str, str]]:
         hooks = "a newer protocol" if core.newer_entries else f"release {core.hook_release}"
         found.append(("version", f"The hooks use {hooks} and the daemon is {VERSION}.{waiting} Run `cgctl install`."))
     found += [
-        ("hooks", f"Hooks have stopped firing in session {name[:8]} while its transcript grows. Run `cgctl doctor`.")
+        (
+            "hooks",
+            f"Hooks have stopped firing in session {short_id(name)} while its transcript grows. Run `cgctl doctor`.",
+        )
         for name, presence in core.live.items()
         if presence.silent
     ]

@@ -104,7 +104,7 @@ class Intake:
             pid = 0
         results = core.take(requests, pid, health_line(core) if event.name == Occasion.START else "", ticket)
         if presence := core.live.get(event.session_id):
-            presence.transcript_size = _size(event.transcript_path)
+            presence.transcript_size = _size(presence.transcript_path)
         return event, results
 
     def _arrival(self, payload: dict[str, Any], at: float, fields: dict[str, str], awaited: bool) -> Arrival:

@@ -23,6 +23,7 @@ from context_graph.daemon.engine.views import Summary, summarise
 from context_graph.daemon.identity import CorruptedIdentity, Identity
 from context_graph.daemon.service.rulebook import Rulebook
 from context_graph.daemon.store import Store, redacting, schema
+from context_graph.daemon.text.ids import short_id
 from context_graph.shm.switches import mark_of
 
 log = logging.getLogger(__name__)
@@ -208,7 +209,7 @@ class Sessions:
             if session is None:
                 how = "Nothing of it could be recovered."
             where = f"The corrupt record is in {self.store.aside}."
-            text = f"The stored identity of session {session_id[:8]} was corrupt. {how} {where}"
+            text = f"The stored identity of session {short_id(session_id)} was corrupt. {how} {where}"
             self.store.notify(text, session_id, lost=session is None)
         if session and (damaged or not snapshot or _progress(session) != stored or not self.store.summary(session_id)):
             self.checkpoint(session)
@@ -227,7 +228,7 @@ class Sessions:
                         session.steps = number - 1  # A log may have gaps, and ids are made of these numbers.
                     step(world, entry.request, self._settings())
             except Exception as error:
-                log.error("Skipped a logged event of session %s: %s", session_id[:8], type(error).__name__)
+                log.error("Skipped a logged event of session %s: %s", short_id(session_id), type(error).__name__)
             if session := world.session(session_id):
                 session.steps = number
                 for receipt in entry.receipts:

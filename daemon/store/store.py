@@ -24,6 +24,7 @@ from context_graph.daemon.store.database import Database, StoreError
 from context_graph.daemon.store.indexer import Indexer
 from context_graph.daemon.store.schema import Kind, Logged, Notice, Tally
 from context_graph.daemon.store.unopened import Unopened
+from context_graph.daemon.text.ids import short_id
 from context_graph.shm.space import is_lack_of_space
 
 MAX_NOTICES = 10
@@ -225,7 +226,7 @@ class Store:
                 yield int(key[len(prefix) :], 16), schema.decode(data, schema.EVENT)
             except (CorruptedIdentity, ValueError):
                 self._set_aside(schema.EVENT, key, data)
-                text = f"Corrupt events of session {session_id[:8]} were left out. Copies are in {self.aside}."
+                text = f"Corrupt events of session {short_id(session_id)} were left out. Copies are in {self.aside}."
                 self.notify(text, session_id)
 
     def save_loop(self, loop: Loop) -> None:

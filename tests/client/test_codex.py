@@ -8,9 +8,12 @@ import sys
 
 import pytest
 
+from context_graph.daemon.cgctl.recordings import play
+from context_graph.daemon.clients.codex.client import CLIENT
+from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
 from support.client import say
-from support.codex import Codex, Script, filling_the_context, free_form, patch, shell, tool, tool_search, words
+from support.codex import Codex, Script, filling_the_context, free_form, patch, rewind, shell, tool, tool_search, words
 from support.coding import BUILD, BUILD_ERROR, REQUEST
 from support.instance import wait_until
 
@@ -78,6 +81,9 @@ def test_the_brief_follows_a_compaction_and_replay_agrees(desk, codex):
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert [(row["summary"], row["outcome"]) for row in rows if row["outcome"]] == calls(desk)
     assert (calls(desk)[0][1], done.stderr) == ("failed", "")
+    events = [event for event, _ in play(Playback(), str(codex.transcripts[0]))]
+    assert next(event.call.seconds for event in events if event.call) > 0.5  # Longer than Codex waited for it.
+    assert CLIENT.is_held(str(codex.transcripts[0])) is False
 
 
 def test_a_task_goes_from_claude_code_to_codex_and_back(desk, codex):
@@ -142,6 +148,56 @@ def test_two_terminals_under_the_shared_server_each_get_their_own_repository(des
         assert "sprite" not in script.shown() and str(game) not in script.shown()
         assert REQUEST in brief and first["session_id"] in brief and "earlier" in recalled
         assert "This project has no session" in refusal
+
+
+def test_a_terminal_under_the_shared_server_and_its_subagent_are_briefed_guarded_and_rewound(desk, codex):
+    shop, rule = codex.project, "Never run `touch shipped`."
+    (shop / "AGENTS.md").write_text("# Shop\n\n- Never edit vendor/.\n")
+    (shop / "check.sh").write_text("echo '1 failed, 2 passed in 0.1s'; exit 1")
+    desk.daemon.play(
+        p.prompt("Rule: never run `make deploy`.", session_id="earlier"), p.session_end(session_id="earlier")
+    )
+    request, errand = f"{REQUEST} {rule}", "Get the build going. Never run `touch mine`."
+    stray, instead = "Port the importer to Go. Never run `touch later`.", "Tidy up."
+    vendoring = shell(f"apply_patch <<'EOF'\n{patch('  *** Add File: vendor/fx.py', '+x = 1')['input']}EOF")
+
+    def once_it_is_done(_request):
+        wait_until(lambda: not scripts[errand].unused, 60)
+        return shell("touch mine")
+
+    claims = [shell("sh check.sh"), words("All tests pass."), words("One test still fails.")]
+    scripts = {
+        request: Script(
+            [shell("make deploy"), tool("spawn_agent", "multi_agent_v1", message=errand), once_it_is_done, *claims]
+        ),
+        errand: Script([shell("touch shipped"), vendoring, *[shell(BUILD)] * 5, words("Stuck.")]),
+        stray: Script([words("Ported.")]),
+        instead: Script([shell("touch later"), words("Tidied.")]),
+    }
+    with codex.shared_server(scripts, [shop]) as start:
+        terminal = start(shop, request)
+        terminal.wait_for("One test still fails")
+        terminal.type(stray)
+        terminal.wait_for("Ported")
+        rewind(terminal)
+        terminal.type(instead)
+        terminal.wait_for("Tidied")
+        session = desk.daemon.ask("why")["session"]
+        assert (session["live"], CLIENT.is_held(session["transcript_path"])) == (True, True)
+    main, subagent = scripts[request], scripts[errand]
+    assert "never run `make deploy`" in main.shown(0) and "blocked by PreToolUse hook" in main.results()[0]
+    assert "The last message says" in main.shown() and "Seen in recent tool calls" not in main.shown()
+    assert rule in subagent.shown(0) and "AGENTS.md:3: Never edit vendor/." in subagent.shown()
+    nudge = subagent.shown().rpartition("[context-graph]")[2]
+    assert BUILD_ERROR in nudge and "Get the build going" in nudge
+    assert {"shipped", "vendor", "mine", "later"} & set(os.listdir(shop)) == {"mine", "later"}
+    brief = scripts[instead].shown(0).rpartition("[context-graph]")[2]
+    assert rule in brief and "importer" not in brief and "touch mine`." not in brief
+    rows = [
+        json.loads(line) for line in desk.daemon.cgctl("replay", "--json", codex.transcripts[0]).stdout.splitlines()
+    ]
+    assert {bool(row["agent_id"]) for row in rows if row["summary"] == BUILD} == {True}
+    assert "importer" not in [row["context"] for row in rows if row["event"] == "SessionStart"][1]
 
 
 def test_a_false_claim_extends_the_turn_once_and_headless_only_on_request(desk, codex):

@@ -73,6 +73,17 @@ def filling_the_context(item):
     return item | {"tokens": FULL_CONTEXT}
 
 
+def rewind(terminal):
+    """Take the last prompt back, and clear it from the line to which it returns."""
+    terminal.press("Escape")
+    terminal.wait_for("esc again")
+    terminal.press("Escape")
+    terminal.wait_for("(?i)enter|↵|⏎")
+    terminal.press("Enter")
+    terminal.wait_for("Conversation reverted")
+    terminal.press("C-u")
+
+
 class Script:
     """An item may also be a function from the request to one."""
 

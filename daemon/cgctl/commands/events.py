@@ -16,6 +16,7 @@ from context_graph.daemon.cgctl.views.output import COLOURS, clip, paint, plain,
 from context_graph.daemon.control import client as control
 from context_graph.daemon.control import requests
 from context_graph.daemon.events.kinds import Occasion
+from context_graph.daemon.text.ids import short_id
 
 PATIENCE = 20.0  # The daemon sends a sign of life every five seconds.
 RETRY_SECONDS = 0.5
@@ -120,7 +121,7 @@ DESCRIBERS = {"moment": _moment, "loop": _loop, "dream": _dream, "missed": _miss
 
 def _line(item: dict[str, Any], label: str, text: str) -> str:
     text = clip(plain(text), _room()) if sys.stdout.isatty() else plain(text)
-    return f"{clock(_time(item))} {plain(item['session_id'][:8]):8}  {label}  {text}"
+    return f"{clock(_time(item))} {plain(short_id(item['session_id'])):8}  {label}  {text}"
 
 
 def _room() -> int:

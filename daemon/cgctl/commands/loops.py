@@ -12,6 +12,7 @@ from context_graph.daemon.cgctl.views.loop_outcomes import PHASES, clock, durati
 from context_graph.daemon.cgctl.views.output import count, emit_json, json_option, paint, plain, table
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import send
+from context_graph.daemon.text.ids import short_id
 
 VERDICTS = {
     "faster": "Agents recover faster with a nudge.",
@@ -153,7 +154,7 @@ def _effect(report: replies.Loops) -> str:
 
 
 def _short(component: str) -> str:
-    return "/".join(part[:8] for part in component.split("/"))
+    return "/".join(short_id(part) for part in component.split("/"))
 
 
 def _number(value: float | None) -> str:

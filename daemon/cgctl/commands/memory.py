@@ -8,6 +8,7 @@ from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
 from context_graph.daemon.control.search import RESULTS
 from context_graph.daemon.secrets.text import MARK
+from context_graph.daemon.text.ids import short_id
 
 TRIGGERS = ("manual", "compact", "resume", "fork", "startup", "clear", "subagent")
 
@@ -48,7 +49,7 @@ def dream(phase: requests.Phase, rationale: str, force: bool, session_id: str | 
       cgctl dream --phase rem     only look the last failure up
     """
     report = send(requests.Dream(phase=phase, rationale=rationale, force=force, **here(session_id)))
-    name = plain(report["session_id"][:8])
+    name = plain(short_id(report["session_id"]))
     if as_json:
         emit_json(report)
     elif not report["dream"]:

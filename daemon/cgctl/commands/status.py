@@ -14,6 +14,7 @@ from context_graph.daemon.cgctl.views.sessions import session_table
 from context_graph.daemon.clients.installers import INSTALLERS
 from context_graph.daemon.control.client import DaemonDown, Refused, ask, here
 from context_graph.daemon.install.problems import hook_problems
+from context_graph.daemon.text.ids import short_id
 from context_graph.shm import VERSION
 from context_graph.shm.home import Home
 
@@ -68,7 +69,9 @@ def _show(report: dict[str, Any], refused: bool) -> None:
     daemon = report["daemon"]
     for each in report["sessions"]:
         if each["live"] and each["headline"]:
-            click.echo(f"{plain(each['session_id'][:8])} in {plain(short_path(each['project'], 40))}: {lead(each)}")
+            click.echo(
+                f"{plain(short_id(each['session_id']))} in {plain(short_path(each['project'], 40))}: {lead(each)}"
+            )
     if daemon["running"]:
         totals = [count(daemon[f"{noun}s"], noun) for noun in ("call", "nudge", "dream")]
         totals += [f"{daemon[name]:,} {name.replace('_', ' ')}" for name in ("dropped", "set_aside") if daemon[name]]
@@ -96,6 +99,6 @@ def _show(report: dict[str, Any], refused: bool) -> None:
         session_table(report["sessions"])
         worked = [each for each in report["sessions"] if each["live"] and (each["unchecked"] or each["last_check"])]
         if worked:
-            click.echo("".join(f"\n{plain(each['session_id'][:8])}  {checks_line(each)}" for each in worked))
+            click.echo("".join(f"\n{plain(short_id(each['session_id']))}  {checks_line(each)}" for each in worked))
     elif daemon["running"]:
         click.echo(f"No recent session. One appears here when {ANY_CLIENT} starts.")

@@ -9,6 +9,7 @@ from context_graph.daemon.cgctl.views.output import emit_json, json_option, plai
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import here, send
 from context_graph.daemon.findings.kinds import Kind
+from context_graph.daemon.text.ids import short_id
 
 KINDS = [kind.value for kind in Kind if kind is not Kind.WAITING]
 folder_argument = click.argument("folder", type=click.Path(exists=True, file_okay=False), default=".")
@@ -44,7 +45,7 @@ def mute(target: str | None, session_id: str | None, undo: bool, as_json: bool) 
     if as_json:
         emit_json(report)
         return
-    scope = f"session {report['session_id'][:8]}" if report["session_id"] else report["project"]
+    scope = f"session {short_id(report['session_id'])}" if report["session_id"] else report["project"]
     click.echo(plain(f"{'Unmuted' if undo else 'Muted'} {f'{target} in ' if is_kind else ''}{scope}."))
 
 
@@ -69,7 +70,7 @@ def wrong(session_id: str | None, as_json: bool) -> None:
         click.echo("To be rid of that rule for good: cgctl rules drop")
     else:
         click.echo(f"Marked the {what} at call {nudge['call']} as wrong, and muted {', '.join(nudge['findings'])}.")
-    click.echo(f"To undo the mute: cgctl mute --undo -s {plain(report['session_id'][:8])}")
+    click.echo(f"To undo the mute: cgctl mute --undo -s {plain(short_id(report['session_id']))}")
 
 
 @click.command()

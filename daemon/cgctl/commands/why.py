@@ -22,6 +22,7 @@ from context_graph.daemon.cgctl.views.sessions import subject
 from context_graph.daemon.clients.known import DEFAULT
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import here, send
+from context_graph.daemon.text.ids import short_id
 
 BAR = 10
 SHOWN_INTERVENTIONS = 4
@@ -53,9 +54,8 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
     if summary["ic"] is None:
         click.echo(paint("Its hooks have stopped firing, so these numbers are stale.", "yellow"))
     if summary["previous_session_id"]:
-        click.echo(
-            f"Follows {plain(summary['previous_session_id'][:8])}, with IC {summary['cross_session_ic']:.2f} across."
-        )
+        previous = plain(short_id(summary["previous_session_id"]))
+        click.echo(f"Follows {previous}, with IC {summary['cross_session_ic']:.2f} across.")
     if summary["muted"]:
         click.echo(f"Muted: {', '.join(summary['muted'])}")
     click.echo(checks_line(summary, files=_SHOWN_FILES))

@@ -15,6 +15,7 @@ from context_graph.daemon.cgctl.views.sessions import notes, subject
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import DaemonDown, Refused, send
 from context_graph.daemon.identity import IdentityStatus
+from context_graph.daemon.text.ids import short_id
 
 Row = dict[str, Any]
 
@@ -25,7 +26,7 @@ UNKNOWN: Row = {"ic": None, "r": None, "status": "Unknown", "trend": [], "health
 
 
 def _lead(row: Row) -> Text:
-    name = plain(f"{row['session_id'][:8]} in {os.path.basename(row['project'])}: ")
+    name = plain(f"{short_id(row['session_id'])} in {os.path.basename(row['project'])}: ")
     return Text.assemble(
         name, (plain(row["headline"]), "bold" if row["headline"].endswith("unchecked") else "bold yellow")
     )
@@ -62,7 +63,7 @@ class Column(NamedTuple):
 
 
 COLUMNS = (
-    Column("SESSION", "session_id", 8, 8, lambda row, _: Text(plain(row["session_id"][:8]))),
+    Column("SESSION", "session_id", 8, 8, lambda row, _: Text(plain(short_id(row["session_id"])))),
     Column("PROJECT", "project", 11, 14, _project),
     Column("IC", "ic", 4, 4, lambda row, _: _score(row["ic"], row)),
     Column("TREND", "trend", 12, 20, _trend),

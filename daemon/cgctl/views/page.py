@@ -15,6 +15,7 @@ from context_graph.daemon.cgctl.views.episodes import episodes_of, fate_of, kind
 from context_graph.daemon.cgctl.views.loop_outcomes import dream_line, duration, phase_times
 from context_graph.daemon.cgctl.views.output import count, plain
 from context_graph.daemon.cgctl.views.turns import is_finished_check, turns_of
+from context_graph.daemon.text.ids import short_id
 from context_graph.daemon.text.paths import is_document
 from context_graph.shm import VERSION
 
@@ -35,6 +36,7 @@ def render(timelines: list[Record], audits: Sequence[Record] = ()) -> str:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "short_id": short_id,
         "count": count,
         "when": _when,
         "duration": duration,

@@ -5,6 +5,7 @@ from typing import Any
 
 from context_graph.daemon.cgctl.views.output import ago, count, short_path, table
 from context_graph.daemon.clients.known import DEFAULT
+from context_graph.daemon.text.ids import short_id
 
 
 def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
@@ -12,7 +13,7 @@ def session_table(sessions: Sequence[Mapping[str, Any]]) -> None:
         ("SESSION", "PROJECT", "IC", "r", "STATUS", "CALLS", "SEEN", "NOTES", "GOAL"),
         [
             (
-                each["session_id"][:8],
+                short_id(each["session_id"]),
                 short_path(each["project"], 28),
                 *("?" if each[name] is None else f"{each[name]:.2f}" for name in ("ic", "r")),
                 each["status"],

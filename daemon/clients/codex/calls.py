@@ -1,7 +1,7 @@
 """Codex's tools: the shell, patches of several files, plans, and those of MCP servers."""
 
-import re
 from collections.abc import Iterator
+from itertools import islice
 
 from context_graph.daemon.clients.calls import MAX_TASKS, Report, Result, build_call
 from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
@@ -26,7 +26,8 @@ SHELL, PATCH = "Bash", "apply_patch"
 KINDS = {SHELL: CallKind.SHELL, PATCH: CallKind.EDIT, "view_image": CallKind.LOOKUP, "spawn_agent": CallKind.DELEGATE}
 MAX_REWRITES = 400
 
-_FILE = lazy(r"^\*\*\* (Add|Update|Delete) File: (.+)\n?(?:\*\*\* Move to: (.+)\n?)?", re.MULTILINE)
+_FILE = lazy(r"\*\*\* (Add|Update|Delete) File: (.+)")
+_MOVE = "*** Move to: "
 _OWN_TOOL = lazy(r"mcp__context[-_]graph__")
 _REFUSED = lazy(r"[^\n]{0,80}(?:blocked by PreToolUse hook|rejected by (?:the )?user|aborted by user)")
 
@@ -77,12 +78,25 @@ def _result(raw: Json, kind: CallKind) -> Result:
 
 
 def _rewrites(patch: str, place: Place) -> Iterator[Rewrite]:
-    parts = _FILE.split(patch.replace("\r\n", "\n"), MAX_REWRITES)
-    for verb, name, moved, body in zip(parts[1::4], parts[2::4], parts[3::4], parts[4::4], strict=True):
+    for verb, name, lines in islice(_sections(patch), MAX_REWRITES):
+        moved = lines[0].removeprefix(_MOVE) if lines and lines[0].startswith(_MOVE) else ""
         path, target = (locate(each.strip()[:PATH_LIMIT], place.cwd, place.project) for each in (name, moved or name))
         if verb == "Delete" or target != path:
             yield Rewrite(path, removes=True)
         if verb != "Delete":
-            lines = body.split("\n")
             before, after = ("\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+")
             yield Rewrite(target, before, after, whole=verb == "Add")
+
+
+def _sections(patch: str) -> Iterator[tuple[str, str, list[str]]]:
+    """Codex takes a heading however it is indented, except within an update, where that is a line of the file."""
+    verb, name, lines = "", "", list[str]()
+    for line in patch.replace("\r\n", "\n").split("\n"):
+        if "*** " in line and (heading := _FILE.match(line if verb == "Update" else line.lstrip())):
+            if verb:
+                yield verb, name, lines
+            verb, name, lines = heading[1], heading[2], []
+        elif verb == "Update" or line.startswith("+"):
+            lines.append(line)
+    if verb:
+        yield verb, name, lines

@@ -23,4 +23,7 @@ CLIENT = Client(
     archived=archive.archived_sessions,
     hooks_omit=lambda call: call.get("tool_name") == SHELL or bool(call.get("error")),
     calling_session=mcp_calls.calling_session,
+    later_files=archive.later_files,
+    undone_turn=archive.undone_turn,
+    is_held=archive.is_held,
 )

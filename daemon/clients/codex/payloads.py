@@ -32,7 +32,10 @@ def heading_of(payload: Json) -> Heading:
         session_id=payload["session_id"][:NAME_LIMIT],
         cwd=text_at(payload, "cwd")[: 4 * PATH_LIMIT],
         source=text_at(payload, "source"),
-        transcript_path=text_at(payload, "transcript_path")[:PATH_LIMIT],
+        # A subagent's hooks name its own transcript, and the last of them does so under another key.
+        transcript_path=(text_at(payload, "agent_transcript_path") or text_at(payload, "transcript_path"))[:PATH_LIMIT],
+        turn=text_at(payload, "turn_id")[:NAME_LIMIT] if payload["hook_event_name"] == Occasion.PROMPT else "",
+        rewinds=text_at(payload, "rewinds"),
         agent_id=text_at(payload, "agent_id")[:NAME_LIMIT],
         call=id_of(payload)[:NAME_LIMIT],
     )
@@ -41,8 +44,9 @@ def heading_of(payload: Json) -> Heading:
 def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = ()) -> list[Event]:
     heading = heading_of(payload)
     source = next((name_at(payload, key, redact) for key in ("source", "reason", "trigger") if key in payload), "")
-    event = Event(heading.name, heading.session_id, at, heading.agent_id, project, heading.transcript_path, source)
-    if event.name == Occasion.PROMPT:
+    transcript = "" if heading.agent_id else heading.transcript_path  # An event has only the session's.
+    event = Event(heading.name, heading.session_id, at, heading.agent_id, project, transcript, source)
+    if event.name in (Occasion.PROMPT, Occasion.SUBAGENT_START):
         words = unwrapped(text_at(payload, "prompt").rpartition(REQUEST_HEADING)[2])
         event = with_words(event, "" if words.startswith(NOT_THE_USER) else words, redact)
     elif event.name == Occasion.STOP:

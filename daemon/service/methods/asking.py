@@ -16,6 +16,7 @@ from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import Intake
 from context_graph.daemon.service.timers.persistence import Persistence
 from context_graph.daemon.store import schema
+from context_graph.daemon.text.ids import may_name, named_by
 
 _T = TypeVar("_T")
 
@@ -130,9 +131,9 @@ class Asking:
         sessions = self.core.sessions
         if (session := sessions.session(start)) and self.may_see(session.project):
             return session
-        alike = (name for name in dict.fromkeys(self.core.store.newest_first()) if name.startswith(start))
+        alike = (name for name in dict.fromkeys(self.core.store.newest_first()) if may_name(start, name))
         names = [each.session_id for each in map(sessions.summary, alike) if each and self.may_see(each.project)]
-        if len(names) > 1:
+        if len(names := named_by(start, names)) > 1:
             here = " of this project" if self.where.confined else ""
             raise RefusalError(f"{len(names)} sessions{here} start with {start!r}. Give more of the id.")
         if session := sessions.session(names[0]) if names else None:

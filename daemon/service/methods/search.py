@@ -45,7 +45,7 @@ async def turns(asking: Asking, ref: str, around: int) -> Turns:
         if not sessions:
             known = "" if core.store.search.is_current else f" {_hindrance(core)}"
             raise RefusalError(f"This repository has no session {start[:80]!r}.{known}")
-        if len(sessions) > 1 and sessions[0].id != start:
+        if len(sessions) > 1:
             raise RefusalError(f"{len(sessions)} sessions here start with {start!r}. Give more of the id.")
         return excerpts.turns_around(index, sessions[0], int(step), around)
 

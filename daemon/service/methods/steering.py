@@ -16,6 +16,7 @@ from context_graph.daemon.identity import CorruptedIdentity
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.store import schema
+from context_graph.daemon.text.ids import short_id
 
 _DISOWNABLE = (Response.NUDGE, Response.EXTENSION, Response.NOTICE, Response.STOP, Response.HINT)
 
@@ -50,7 +51,7 @@ def wrong(asking: Asking) -> replies.Disowned:
     told = (each for each in reversed(session.said.interventions) if each.findings != [Kind.NOT_RERUN])
     sent = next((each for each in told if each.response in _DISOWNABLE), None)
     if sent is None:
-        raise RefusalError(f"Session {session.id[:8]} has had no nudge.")
+        raise RefusalError(f"Session {short_id(session.id)} has had no nudge.")
     for each in session.said.interventions:
         each.wrong = each.wrong or each.loop_id == sent.loop_id
     stops = (stop for agent in session.agents.values() for stop in agent.stops)

@@ -20,7 +20,9 @@ def make_round(core: Core) -> None:
     timers, now = core.config.timers, core.clock.steady()
     for session_id, presence in list(core.live.items()):
         quiet = now - presence.heard
-        if presence.client_pid and not _is_running(presence):
+        if (presence.client_pid and not _is_running(presence)) or (
+            quiet >= timers.silence_seconds and _is_let_go(presence)
+        ):
             core.end(session_id, "client gone")
         elif not presence.client_pid and quiet >= timers.close_after_seconds:
             core.end(session_id, "timed out")
@@ -44,6 +46,11 @@ def _is_running(presence: Presence) -> bool:
         return False
     except psutil.Error:
         return True
+
+
+def _is_let_go(presence: Presence) -> bool:
+    """A client that serves all its terminals from one process outlives their sessions."""
+    return any(client.is_held(presence.transcript_path) is False for client in CLIENTS.values())
 
 
 def _rest(core: Core, session_id: str) -> None:

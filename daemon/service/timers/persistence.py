@@ -11,6 +11,7 @@ from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.loops import ConsciousnessMonitor, DefaultLoopDetector, LoopTimeoutHandler, Stall
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import STORE_FAULTS
+from context_graph.daemon.text.ids import short_id
 
 log = logging.getLogger(__name__)
 
@@ -67,7 +68,7 @@ class Persistence:
             raise
         except Exception:
             # The loop stays open, and its timeout brings one more try.
-            log.exception("A dream of session %s failed.", session_id[:8])
+            log.exception("A dream of session %s failed.", short_id(session_id))
             if request is not self._retrying:
                 self._failed_dreams[cycle] = (session_id, request)
             if session := core.sessions.session(session_id):

@@ -2,11 +2,14 @@
 
 import json
 
+import pytest
+
 from context_graph.daemon.clients.codex.client import CLIENT
 from context_graph.daemon.clients.recordings import read_payloads
 from context_graph.daemon.events.proposal import Rewrite
 from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
+from support.rollouts import MAIN, WORKER, Rollout, spawned_by
 
 
 def record(kind, **body):
@@ -69,3 +72,53 @@ def test_with_no_transcript_a_command_is_judged_by_its_output():
     outputs = ("built", "./build: line 2: cc: command not found")
     events = played([p.hook("PostToolUse", tool_response=output) | shell for output in outputs])
     assert [(event.client, event.call.outcome) for event in events] == [("codex", "ok"), ("codex", "failed")]
+
+
+@pytest.mark.parametrize(
+    ("lines", "paths"),
+    [
+        (["  *** Add File: a ", "+x", "\t*** Delete File: b", "\xa0*** Update File: c", "*** Move to: d"], "abcd"),
+        (["*** Update File: a", "@@", " *** Add File: b", "+x", "*** Add File: c", "+*** Add File: d"], "ac"),
+    ],
+)
+def test_an_indented_heading_counts_unless_it_is_a_line_of_the_file(lines, paths):
+    text = "\n".join(["*** Begin Patch", *lines, "*** End Patch"])
+    payload = p.hook("PreToolUse", tool_name="apply_patch", tool_input={"command": text})
+    assert "".join(each.path for each in CLIENT.proposal(payload, p.PROJECT).rewrites) == paths
+
+
+def calls_in(rollout):
+    return [event.call for event in played(map(json.loads, rollout.lines)) if event.call]
+
+
+@pytest.mark.parametrize(("reported", "polled"), [(True, True), (True, False), (False, True)])
+def test_a_check_that_outlives_its_wait_counts_once_when_it_ends(reported, polled):
+    running, counts = (
+        "Wall time: 1.0 seconds\nProcess running with session ID 31\nOutput:\n",
+        "2 failed, 5 passed in 9s\n",
+    )
+    rollout = Rollout().asks("exec_command", "slow", running, cmd="pytest").runs("git status")
+    rollout.asks("write_stdin", "first", running + counts, session_id=31)
+    if reported:
+        command = ["/bin/sh", "-c", "pytest"]
+        rollout.event("exec_command_end", call_id="slow", command=command, aggregated_output=counts, exit_code=1)
+    if polled:
+        rollout.asks("write_stdin", "last", "Process exited with code 1\nOutput:\n", session_id=31)
+    other, check = calls_in(rollout)
+    assert (other.command, check.command, check.outcome, check.check.failed) == ("git status", "pytest", "failed", 2)
+
+
+def test_a_command_has_the_duration_that_its_transcript_gives():
+    rollout = Rollout().runs("make a", duration={"secs": 12, "nanos": 500_000_000}).runs("make b", duration="soon")
+    rollout.asks("shell_command", "c", "Exit code: 0\nWall time: 3.5 seconds\nOutput:\n", command="make c")
+    rollout.asks("shell", "d", json.dumps({"metadata": {"exit_code": 0, "duration_seconds": 7}}), command="make d")
+    rollout.asks("shell_command", "e", "Exit code: 0\nOutput:\nWall time: 9 seconds\n", command="make e")
+    assert [each.seconds for each in calls_in(rollout)] == [12.5, 0, 3.5, 7, 0]
+
+
+def test_what_a_forked_subagent_copied_from_its_parent_is_not_its_own():
+    rollout = Rollout(WORKER, ordinal=0, subagent_history_start_ordinal=5, **spawned_by(MAIN))
+    rollout.add("session_meta", id=MAIN, source="cli").prompt("Ship it.").runs("make all").prompt("Count.").runs("wc a")
+    events = played(map(json.loads, rollout.lines))
+    assert [event.prompt or event.call.command for event in events] == ["Count.", "wc a"]
+    assert {(event.session_id, event.agent_id) for event in events} == {(MAIN, WORKER)}
