@@ -171,14 +171,14 @@ def test_a_terminal_under_the_shared_server_and_its_subagent_are_briefed_guarded
             [shell("make deploy"), tool("spawn_agent", "multi_agent_v1", message=errand), once_it_is_done, *claims]
         ),
         errand: Script([shell("touch shipped"), vendoring, *[shell(BUILD)] * 5, words("Stuck.")]),
-        stray: Script([words("Ported.")]),
+        stray: Script([shell("ls"), words("Ported.")]),
         instead: Script([shell("touch later"), words("Tidied.")]),
     }
     with codex.shared_server(scripts, [shop]) as start:
         terminal = start(shop, request)
         terminal.wait_for("One test still fails")
         terminal.type(stray)
-        terminal.wait_for("Ported")
+        terminal.wait_for(r"(?s)Port the importer.*Worked for.*Ported")
         rewind(terminal)
         terminal.type(instead)
         terminal.wait_for("Tidied")
