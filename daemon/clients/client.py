@@ -29,6 +29,9 @@ class Hook:
     plain: bool = False  # Plain stdout reaches the model.
 
 
+ALL_TURNS = "*"  # For `Heading.rewinds`.
+
+
 class Heading(NamedTuple):
     """What it takes to find a payload's session and project, before its events can be read."""
 
@@ -128,6 +131,7 @@ class Client:
     later_files: Callable[[str], list[str]] = lambda _: []
     # If a rewind ends a session and resumes it: the first turn that was taken back before this transcript began.
     undone_turn: Callable[[str], str] | None = None
+    forked_from: Callable[[str], str] = lambda _: ""  # The id of the session that this one is a fork of.
     # If only one process at a time can have a session open: whether one has. None if there is no telling.
     is_held: Callable[[str], bool | None] = lambda _: None
 

@@ -167,6 +167,8 @@ class Ingest:
                 if arrival.learned:
                     event.source = "compact"  # Any other would start the session again.
             if arrival.live:
+                if heading.source == "fork":
+                    request.parent = client.forked_from(heading.transcript_path) or None
                 _survey(world, request, heading, redact, self._meanwhile)
             yield request
 

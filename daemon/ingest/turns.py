@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import msgspec
 
-from context_graph.daemon.clients.client import Client, Heading, Transcript
+from context_graph.daemon.clients.client import ALL_TURNS, Client, Heading, Transcript
 from context_graph.daemon.clients.fields import Json
 from context_graph.daemon.clients.recordings import records_in
 from context_graph.daemon.engine.state import Session
@@ -50,6 +50,9 @@ class Turns:
 
     def take_back(self, heading: Heading) -> Digest | None:
         """For a rewind that is reported by itself, before any prompt. The turns that it takes back go for good."""
+        if heading.rewinds == ALL_TURNS:
+            self.forget(heading.session_id)
+            return Digest()
         history = self._sessions.get(heading.session_id)
         while history and heading.rewinds in history.before:
             turn, before = history.before.popitem()

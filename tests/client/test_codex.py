@@ -158,7 +158,7 @@ def test_a_terminal_under_the_shared_server_and_its_subagent_are_briefed_guarded
         p.prompt("Rule: never run `make deploy`.", session_id="earlier"), p.session_end(session_id="earlier")
     )
     request, errand = f"{REQUEST} {rule}", "Get the build going. Never run `touch mine`."
-    stray, instead = "Port the importer to Go. Never run `touch later`.", "Tidy up."
+    stray, instead, aside = "Port the importer to Go. Never run `touch later`.", "Tidy up.", "Look around."
     vendoring = shell(f"apply_patch <<'EOF'\n{patch('  *** Add File: vendor/fx.py', '+x = 1')['input']}EOF")
 
     def once_it_is_done(_request):
@@ -172,6 +172,7 @@ def test_a_terminal_under_the_shared_server_and_its_subagent_are_briefed_guarded
         ),
         errand: Script([shell("touch shipped"), vendoring, *[shell(BUILD)] * 5, words("Stuck.")]),
         stray: Script([shell("ls"), words("Ported.")]),
+        aside: Script([words("Looked.")]),
         instead: Script([shell("touch later"), words("Tidied.")]),
     }
     with codex.shared_server(scripts, [shop]) as start:
@@ -181,9 +182,15 @@ def test_a_terminal_under_the_shared_server_and_its_subagent_are_briefed_guarded
         terminal.wait_for(r"(?s)Port the importer.*Worked for.*Ported")
         rewind(terminal)
         terminal.type(instead)
-        terminal.wait_for("Tidied")
+        terminal.wait_for(r"(?s)Tidy up.*Worked for.*Tidied")
         session = desk.daemon.ask("why")["session"]
         assert (session["live"], CLIENT.is_held(session["transcript_path"])) == (True, True)
+        desk.daemon.play(p.prompt("Sort the imports.", session_id="neighbour"))
+        terminal.type("/fork")
+        terminal.wait_for("Fork created")
+        terminal.type(aside)
+        terminal.wait_for("Looked")
+        assert desk.daemon.ask("why")["session"]["previous_session_id"] == session["session_id"]
     main, subagent = scripts[request], scripts[errand]
     assert "never run `make deploy`" in main.shown(0) and "blocked by PreToolUse hook" in main.results()[0]
     assert "The last message says" in main.shown() and "Seen in recent tool calls" not in main.shown()

@@ -77,9 +77,9 @@ def rewind(terminal):
     """Take the last prompt back, and clear it from the line to which it returns."""
     terminal.wait_for(r"(?s)\A(?!.*esc to interrupt)")
     terminal.press("Escape")
-    terminal.wait_for("esc again", 5)
+    terminal.wait_for("esc again")
     terminal.press("Escape")
-    terminal.wait_for("(?i)enter|↵|⏎", 5)
+    terminal.wait_for("(?i)enter|↵|⏎")
     terminal.press("Enter")
     terminal.wait_for("Conversation reverted")
     terminal.press("C-u")

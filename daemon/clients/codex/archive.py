@@ -3,7 +3,6 @@
 A session has several if it had subagents, or was rewound: it goes on in a new one, which says where it left off.
 """
 
-import glob
 import os
 from collections import defaultdict
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from context_graph.daemon.clients.archive import Archived, first_folder, first_records
+from context_graph.daemon.clients.client import ALL_TURNS
 from context_graph.daemon.clients.codex.origin import Origin, origin_of
 from context_graph.daemon.clients.codex.places import user_folder
 from context_graph.daemon.clients.fields import object_at, text_at
@@ -39,14 +39,24 @@ def later_files(transcript: str) -> list[str]:
 
 def undone_turn(transcript: str) -> str:
     """The id of the first turn that was taken back by the rewind with which this transcript begins."""
-    base = _origin(Path(transcript)).base
-    if not base or "/" in base.name:
+    own = Path(transcript)
+    if not _follows_rewind(own):
         return ""
-    for path in Path(user_folder(transcript)).glob(f"sessions/*/*/*/rollout-*{glob.escape(base.name)}.jsonl"):
+    if not (base := _origin(own).base):
+        items = (object_at(record.get("payload"), "item") for record in first_records(own))
+        is_new = _origin(own).starts_over and not any(item.get("type") == "UserMessage" for item in items)
+        return ALL_TURNS if is_new else ""
+    for path in Path(user_folder(transcript)).glob("sessions/*/*/*/rollout-*.jsonl"):
+        if not path.stem.endswith(base.name):
+            continue
         for body in (object_at(record, "payload") for record in first_records(path, base.offset)):
             if body.get("type") == "task_started":
                 return text_at(body, "turn_id")
     return ""
+
+
+def forked_from(transcript: str) -> str:
+    return _origin(Path(transcript)).forked_from
 
 
 def is_held(transcript: str) -> bool | None:
@@ -66,9 +76,13 @@ def _transcripts(home: Path) -> list[Path]:
 def _later_by_session(home: Path) -> dict[str, list[str]]:
     later = defaultdict(list)
     for path in _transcripts(home):
-        if (origin := _origin(path)).agent_id or origin.base:
+        if (origin := _origin(path)).agent_id or _follows_rewind(path):
             later[origin.session_id].append(str(path))
     return later
+
+
+def _follows_rewind(path: Path) -> bool:
+    return bool((name := _NAME.fullmatch(path.name)) and name[2])
 
 
 def _origin(path: Path) -> Origin:

@@ -23,7 +23,8 @@ from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.shell.line import locate
 
 SHELL, PATCH = "Bash", "apply_patch"
-KINDS = {SHELL: CallKind.SHELL, PATCH: CallKind.EDIT, "view_image": CallKind.LOOKUP, "spawn_agent": CallKind.DELEGATE}
+KINDS = {SHELL: CallKind.SHELL, PATCH: CallKind.EDIT, "view_image": CallKind.LOOKUP}
+KINDS |= dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), CallKind.DELEGATE)
 MAX_REWRITES = 400
 
 _FILE = lazy(r"\*\*\* (Add|Update|Delete) File: (.+)")
@@ -56,7 +57,7 @@ def read_call(raw: Json, place: Place, redact: Redactor) -> Call:
     tool, given, proposal = text_at(raw, "tool_name"), object_at(raw, "tool_input"), proposal_of(raw, place)
     report = Report(tool, id_of(raw), proposal, _result(raw, proposal.kind), leaves(given))
     report.subject = next((text for _, text in report.fields[:1] if tool not in (SHELL, PATCH)), "")
-    report.seconds = seconds_at(raw, "duration_ms")
+    report.seconds, report.polls = seconds_at(raw, "duration_ms"), tool.endswith("wait_agent")
     if tool == "update_plan" and (steps := objects_at(given, "plan")[:MAX_TASKS]):
         tasks = ((text_at(step, "step"), text_at(step, "status") != "completed") for step in steps)
         report.tasks, report.replaces_tasks = [Task(str(at), *task) for at, task in enumerate(tasks, 1)], True

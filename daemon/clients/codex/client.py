@@ -25,5 +25,6 @@ CLIENT = Client(
     calling_session=mcp_calls.calling_session,
     later_files=archive.later_files,
     undone_turn=archive.undone_turn,
+    forked_from=archive.forked_from,
     is_held=archive.is_held,
 )

@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
-from context_graph.daemon.clients.fields import Json, object_at, text_at
+from context_graph.daemon.clients.fields import Json, milliseconds, object_at, text_at
+from context_graph.daemon.lazy import lazy
+
+SLOWEST_START = 2000  # Milliseconds from a session's id to its first transcript.
+_CLOCK = lazy(r"([0-9a-f]{8})-([0-9a-f]{4})-7")  # Of a UUID of version 7.
 
 
 class Base(NamedTuple):
-    """Where a rewound session left its earlier transcript."""
+    """Where a session that was rewound or forked left the earlier transcript."""
 
     name: str  # The id with which that file's name ends.
     ordinal: int  # Of the first record that was taken back,
@@ -19,6 +23,8 @@ class Origin(NamedTuple):
     delegated: bool = False  # An agent gave it its task. The others, such as a guardian, are prompted by Codex itself.
     own_from: int = 0  # The records before this ordinal are copies of its parent's.
     base: Base | None = None
+    starts_over: bool = False  # Its session was rewound to before its first prompt.
+    forked_from: str = ""
 
 
 def origin_of(meta: Json) -> Origin:
@@ -30,7 +36,15 @@ def origin_of(meta: Json) -> Origin:
         return Origin(session, own, bool(spawn), _number_at(meta, "subagent_history_start_ordinal"))
     base = object_at(meta, "history_base")
     place = (_number_at(base, key) for key in ("end_ordinal_exclusive", "end_byte_offset"))
-    return Origin(own, base=Base(text_at(base, "thread_id"), *place) if base else None)
+    if base:
+        return Origin(own, base=Base(text_at(base, "thread_id"), *place), forked_from=text_at(meta, "forked_from_id"))
+    return Origin(own, starts_over=_is_begun_again(meta), forked_from=text_at(meta, "forked_from_id"))
+
+
+def _is_begun_again(meta: Json) -> bool:
+    """No field says so. But the session's id tells when that was made, and the transcript is younger."""
+    made, begun = _CLOCK.match(text_at(meta, "id")), milliseconds(text_at(meta, "timestamp")) or 0
+    return bool(made and "history_mode" in meta and begun > int(made[1] + made[2], 16) + SLOWEST_START)
 
 
 def _number_at(mapping: Json, key: str) -> int:

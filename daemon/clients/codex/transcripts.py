@@ -12,6 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from context_graph.daemon.bounded import note
+from context_graph.daemon.clients.client import ALL_TURNS
 from context_graph.daemon.clients.codex.calls import PATCH, SHELL, is_refusal
 from context_graph.daemon.clients.codex.origin import Origin, origin_of
 from context_graph.daemon.clients.fields import Json, milliseconds, object_at, objects_at, seconds_at, text_at
@@ -94,9 +95,12 @@ class CodexTranscript:
         common.update(session_id=origin.session_id, cwd=text_at(meta, "cwd"), attended=attended)
         if origin.agent_id:
             common["agent_id"] = origin.agent_id
-        elif origin.base and not meta.get("forked_from_id"):
+        elif origin.base or origin.starts_over:
             self._begun += f"@{common['ts_ms']}"
-            yield "SessionStart", {"source": "resume", "rewinds": str(origin.base.ordinal)}
+            yield (
+                "SessionStart",
+                {"source": "resume", "rewinds": str(origin.base.ordinal) if origin.base else ALL_TURNS},
+            )
         else:
             yield "SessionStart", {"source": "startup"}
 

@@ -162,6 +162,34 @@ def test_the_brief_that_follows_a_live_rewind_is_from_before_the_undone_turn(rig
     assert "Never touch the schema." in hook(rig, "SessionStart", second, source="resume")
 
 
+def test_a_rewind_of_the_first_prompt_takes_all_back_once(rig, home):
+    again = rollout(rig, later=100, ordinal=0, history_mode="paginated", timestamp="2027-01-01T00:00:00Z")
+    first, second = rollout(rig, ordinal=0).prompt(STRAY).says().save(home), again.save(home, ending="_b.jsonl")
+    hook(rig, "UserPromptSubmit", first, prompt=STRAY, turn_id="one")
+    assert "importer" not in hook(rig, "SessionStart", second, source="resume")
+    hook(rig, "UserPromptSubmit", second, prompt=f"{TASK} {RULE}", turn_id="two")
+    again.prompt(f"{TASK} {RULE}").says().add("compacted").save(home, ending="_b.jsonl")
+    assert whole(hook(rig, "SessionStart", second, source="resume"))
+    assert whole(json.loads(rig.cgctl("replay", "--json", first).stdout.splitlines()[-1])["context"])
+
+
+def test_a_fork_goes_on_from_its_parent_and_not_from_the_latest_terminal(rig, home):
+    parent = rollout(rig, ordinal=0).prompt(f"{TASK} {RULE}").says()
+    hook(rig, "UserPromptSubmit", parent.save(home), prompt=f"{TASK} {RULE}")
+    hook(rig, "UserPromptSubmit", "", prompt=STRAY, session_id="neighbour")
+    fork = rollout(rig, "fork", 100, ordinal=parent.ordinal, forked_from_id=MAIN, history_base=parent.mark())
+    hook(rig, "SessionStart", fork.runs("make").save(home), source="fork", session_id="fork")
+    assert whole(rig.cgctl("brief", "--session", "fork").stdout)
+    assert "from 2 files" in rig.cgctl("learn").stdout
+
+
+def test_waiting_for_a_subagent_is_no_loop(rig):
+    hook(rig, "UserPromptSubmit", "", prompt=TASK)
+    wait = {"tool_name": "multi_agent_v1wait_agent", "tool_input": {"targets": [WORKER]}}
+    wait["tool_response"] = '{"status":{},"timed_out":true}'
+    assert not any(hook(rig, "PostToolUse", "", tool_use_id=f"wait-{number}", **wait) for number in range(12))
+
+
 def held(home, name):
     lock = home / f"thread-writer-locks/{name}.lock"
     lock.parent.mkdir(parents=True, exist_ok=True)
