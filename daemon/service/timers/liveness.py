@@ -20,9 +20,8 @@ def make_round(core: Core) -> None:
     timers, now = core.config.timers, core.clock.steady()
     for session_id, presence in list(core.live.items()):
         quiet = now - presence.heard
-        if (presence.client_pid and not _is_running(presence)) or (
-            quiet >= timers.silence_seconds and _is_let_go(presence)
-        ):
+        let_go = quiet >= timers.silence_seconds and _is_let_go(presence)
+        if let_go or (presence.client_pid and not _is_running(presence)):
             core.end(session_id, "client gone")
         elif not presence.client_pid and quiet >= timers.close_after_seconds:
             core.end(session_id, "timed out")
