@@ -21,6 +21,7 @@ from context_graph.daemon.search.changes import Act, Deed
 from context_graph.daemon.search.passages import PassageKind
 from context_graph.daemon.search.words import indexed_words
 from context_graph.daemon.text.excerpts import digest
+from context_graph.daemon.text.ids import named_by
 
 # Raise the first number when passages or words change: a passage is deleted by naming its words again.
 FORMAT = 3_000 + int(unicodedata.unidata_version.partition(".")[0])
@@ -134,9 +135,8 @@ class Index:
         return IndexedSession(*self._row("sessions", key >> SESSION_SHIFT << SESSION_SHIFT))
 
     def sessions_named(self, span: Span, start: str) -> list[IndexedSession]:
-        return list(
-            self._sessions("key BETWEEN ? AND ? AND substr(id, 1, ?) = ? ORDER BY id", *span, len(start), start)
-        )
+        sessions = {each.id: each for each in self._sessions("key BETWEEN ? AND ? ORDER BY id", *span)}
+        return [sessions[name] for name in named_by(start, list(sessions))]
 
     def span(self, repository: str | None) -> Span:
         """None stands for all of them."""

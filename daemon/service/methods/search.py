@@ -54,7 +54,7 @@ async def turns(asking: Asking, ref: str, around: int, everywhere: bool) -> Turn
             known = "" if core.store.search.is_current else f" {_hindrance(core)}"
             lacks = "There is" if everywhere else "This repository has"
             raise RefusalError(f"{lacks} no session {start[:80]!r}.{known}")
-        if len(sessions) > 1 and sessions[0].id != start:
+        if len(sessions) > 1:
             raise RefusalError(f"{len(sessions)} sessions here start with {start!r}. Give more of the id.")
         return excerpts.turns_around(
             index, sessions[0], int(step), around, ANSWER_FOR_MODEL if confined else ANSWER_FOR_USER
