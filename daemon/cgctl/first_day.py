@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from context_graph.daemon.cgctl.console import say
-from context_graph.daemon.cgctl.learning import learn_files, oldest_first, show_totals, transcripts_of
+from context_graph.daemon.cgctl.learning import learn_files, oldest_first, show_totals, size_of, transcripts_of
 from context_graph.daemon.cgctl.repository_audit import of_this_repository
 from context_graph.daemon.cgctl.views.audit import show_audit
 from context_graph.daemon.cgctl.views.output import count, plain, short_path
@@ -74,7 +74,7 @@ def offer_learning(project: str, chosen: bool | None, may_ask: bool, client_name
 
 
 def _extent(files: list[Path]) -> str:
-    return f"{count(len(files), 'transcript')} ({max(0.1, sum(file.stat().st_size for file in files) / 1e6):,.1f} MB)"
+    return f"{count(len(files), 'transcript')} ({max(0.1, sum(map(size_of, files)) / 1e6):,.1f} MB)"
 
 
 def _audit_here() -> None:

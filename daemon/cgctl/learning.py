@@ -6,6 +6,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import Any
 import click
 
 from context_graph.daemon.cgctl.views.output import count
-from context_graph.daemon.clients.archive import Archived
+from context_graph.daemon.clients.archive import Archived, Held
 from context_graph.daemon.clients.client import Client
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
@@ -46,9 +47,17 @@ def transcripts_of(folder: str) -> list[Path]:
 def oldest_first(paths: list[Path], most: int = sys.maxsize) -> list[Path]:
     """The files, and those in the folders. So a resumed session's repeated records count for the one that made them."""
     found = ([*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")] if path.is_dir() else [path] for path in paths)
-    files = (file for each in found for file in each if file.exists())
-    latest = sorted(files, key=lambda file: file.stat().st_mtime)[-most:]
+    dated = [(file, file.stat().st_mtime) for each in found for file in each if file.exists() and not _held_at(file)]
+    dated += [(session.path, session.modified) for path in paths for session in _held_at(path)]
+    latest = [file for file, _ in sorted(dated, key=lambda each: each[1])[-most:]]
     return sorted(latest, key=lambda file: "subagents" in file.parent.parts[-3:])
+
+
+def size_of(file: Path) -> int:
+    if held := _held_at(file):
+        with suppress(OSError):
+            return sum(len(line) for session in held for lines in session.transcripts() for line in lines)
+    return file.stat().st_size if file.exists() else 0
 
 
 def learn_files(files: list[Path], into: str = "") -> Counter[str]:
@@ -72,6 +81,10 @@ def show_totals(totals: Counter[str]) -> None:
     click.echo(f"Learned {count(totals['calls'], 'call')} from {files}.{known}")
     if totals["old"]:
         click.echo(f"{totals['old']:,} of those calls are older than `retention.days`, so little of them will stay.")
+
+
+def _held_at(path: Path) -> list[Held]:
+    return [session for client in CLIENTS.values() for session in client.held_at(path)]
 
 
 def _identified(numbered: tuple[int, dict[str, Any]]) -> dict[str, Any]:

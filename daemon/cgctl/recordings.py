@@ -5,8 +5,9 @@ import gzip
 import os
 import sys
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
 import click
@@ -39,9 +40,18 @@ def warn(text: str) -> None:
 
 def payloads_of(path: str) -> Iterator[dict[str, Any]]:
     """A line that cannot be read is skipped with a warning. A file that cannot raises Unreadable."""
+
+    def read(lines: Iterable[bytes]) -> Iterator[dict[str, Any]]:
+        return read_payloads(lines, lambda number, why: warn(f"{path}:{number}: skipped: {why}"))
+
     try:
-        with _opened(path) as file:
-            yield from read_payloads(_lines(path, file), lambda number, why: warn(f"{path}:{number}: skipped: {why}"))
+        sessions = [session for client in CLIENTS.values() for session in client.held_at(Path(path))]
+        for session in sessions:
+            main, *others = map(read, session.transcripts())
+            yield from interleaved(main, others)
+        if not sessions:
+            with _opened(path) as file:
+                yield from read(_lines(path, file))
     except FormatError as error:
         raise Unreadable(plain(f"{path}: {error}")) from error
     except OSError as error:

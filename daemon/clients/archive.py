@@ -1,6 +1,7 @@
 """A transcript in a client's archive, and the folder in which its session was started."""
 
 import json
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -20,6 +21,15 @@ class Archived(NamedTuple):
     def files(self) -> list[Path]:
         """With its subagents'."""
         return [self.path, *(self.path.parent / self.path.name.partition(".")[0]).rglob("*.jsonl")]
+
+
+class Held(NamedTuple):
+    """A session that is rows of a database, and no file."""
+
+    path: Path  # The database's, then a slash and the session's id.
+    modified: float
+    # The lines that its file would have, then those of each subagent's. Reading them may raise OSError.
+    transcripts: Callable[[], list[Iterable[bytes]]]
 
 
 def first_folder(path: Path) -> str:

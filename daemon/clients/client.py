@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from context_graph.daemon.events.kinds import Occasion
 
 if TYPE_CHECKING:  # `cgctl status` reads the tables of hooks, and these would double its time.
-    from context_graph.daemon.clients.archive import Archived
+    from context_graph.daemon.clients.archive import Archived, Held
     from context_graph.daemon.clients.fields import Json
     from context_graph.daemon.events.event import Event
     from context_graph.daemon.events.proposal import Proposal
@@ -117,6 +117,9 @@ class Client:
     archived: Callable[[], Iterator[Archived]]
     # From a transcript and a project's folder: whether the archive's layout says that it is of that project.
     is_filed_under: Callable[[Archived, str], bool] = lambda _session, _folder: False
+    # If it keeps sessions in a database: those that a path means, which is a folder's, a database's or a `Held.path`.
+    held_at: Callable[[Path], list[Held]] = lambda _: []
+    is_attended: Callable[[Json], bool] = lambda _: False  # Whether a live payload says that a person is there.
     is_payload: Callable[[Json], bool] = lambda _: False  # Whether a recorded payload that names no client is its.
     # If its hooks leave calls out or cut them short: whether the transcript is the better account of this one.
     hooks_omit: Callable[[Json], bool] | None = None

@@ -64,16 +64,16 @@ def place_of(session: Session | None, heading: Heading, arrival: Arrival) -> wor
 
 def arrival_of(payload: Json, at: float, fields: dict[str, str], awaited: bool) -> Arrival:
     """`fields` are those of a spool entry's header."""
-    pid = fields.get("client", "")
+    client, pid = client_named(fields.get("from", "")), fields.get("client", "")
     return Arrival(
-        client_named(fields.get("from", "")),
+        client,
         payload,
         at,
         folder=fields.get("project", ""),
         fallback_folder=fields.get("cwd", ""),
         pid=int(pid) if pid.isdecimal() and len(pid) < 10 else 0,
         live=True,
-        attended=fields.get("attended") == "1",
+        attended=fields.get("attended") == "1" or client.is_attended(payload),
         late=not awaited,
         auto_dream="auto-dream" in fields,
         on_change="on-change" in fields,
