@@ -1,0 +1,3 @@
+"""OpenCode."""
+
+TITLE = "OpenCode"

@@ -1,0 +1,1 @@
+"""Putting Context Graph into OpenCode, taking it out again, and examining it."""
