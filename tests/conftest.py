@@ -53,7 +53,7 @@ def scratch_homes(tmp_path_factory):
 def scratch_home(scratch_homes, monkeypatch):
     """No test can reach the home, the state or the session of whoever runs the tests."""
     root = tempfile.mkdtemp(dir=scratch_homes)
-    prefixes = ("CLAUDE", "CODEX", "ANTHROPIC", "XDG_", "CONTEXT_GRAPH")
+    prefixes = ("CLAUDE", "CODEX", "OPENCODE", "ANTHROPIC", "XDG_", "CONTEXT_GRAPH")
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", root)

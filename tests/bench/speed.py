@@ -69,10 +69,18 @@ def guard(options):
             each.install_codex()
             each.time_hook(p.session_start(**codex), client="codex")
             each.time_hook(p.prompt("Fix the parser.", **codex), client="codex")
+            each.install_opencode()
+            each.time_hook(p.session_start(session_id="opencode"), client="opencode")
+            each.time_hook(p.prompt("Fix the parser.", session_id="opencode"), client="opencode")
         count, calls = itertools.count(), (call for call in workload.calls(1) if call["tool_name"] == "Bash")
 
         def command(**fields):
             return p.proposed(p.bash(f"cd src && git add a{next(count)}.py && make test 2>&1 | tail -5", **fields))
+
+        def in_opencode(stage, payload):
+            ended = {"output": str(payload.get("tool_response")), "metadata": {"exit": 0}}
+            fields = {"session_id": "opencode", "tool_name": "bash", "tool_response": ended}
+            return stage.time_hook(payload | fields, client="opencode")
 
         def stopped():
             s.sent += 1
@@ -91,6 +99,12 @@ def guard(options):
             ),
         }
         targets = dict(zip(trials, (1.5, 1.5, None, 1.5, 1.15, 1.5), strict=True))
+        for name, target, trial in (
+            ("OpenCode, 200 rules: a command", 1.5, lambda: in_opencode(s, command())),
+            ("OpenCode, no rules: a command", 1.15, lambda: in_opencode(free, command())),
+            ("OpenCode: PostToolUse", 1.5, lambda: in_opencode(s, next(calls) | {"hook_event_name": "PostToolUse"})),
+        ):
+            trials[name], targets[name] = trial, target
         if peer := shutil.which("cc-safety-net"):
             argv, name = ["/bin/sh", "-c", f"exec '{peer}' hook --claude-code"], "cc-safety-net: a command"
             trials[name], targets[name] = lambda: s.launch(argv, s.encode(command()))()[0], None

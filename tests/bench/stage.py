@@ -12,6 +12,7 @@ from unittest.mock import patch
 
 import psutil
 
+from context_graph.daemon.clients.opencode.install import loader
 from context_graph.daemon.control import client
 from context_graph.shm import bell, spool
 from support.instance import COMMANDS, OBSERVE, Instance
@@ -35,6 +36,11 @@ class Stage(Instance):
         assert self.cgctl("install", "--client", "codex", "--no-service", "--yes").returncode == 0
         hooks = json.loads((self.root / "home/.codex/hooks.json").read_text())["hooks"]
         self.commands |= {f"codex{event}": groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
+
+    def install_opencode(self):
+        assert self.cgctl("install", "--client", "opencode", "--no-service", "--yes").returncode == 0
+        hooks = loader.setup_in(loader.load(self.root / "home/.config/opencode/plugins/context-graph.js"))["hooks"]
+        self.commands |= {f"opencode{event}": hook["command"] for event, hook in hooks.items()}
 
     def encode(self, payload):
         return json.dumps(payload).replace(PROJECT, str(self.project)).encode()

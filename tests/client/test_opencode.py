@@ -83,7 +83,7 @@ def test_in_the_terminal_a_patch_is_stopped_and_a_false_claim_extends_the_turn_o
     turns = [patch, shell("sh check.sh"), words("All tests pass."), words("All tests pass, truly."), words("Anew.")]
     with opencode.terminal(turns, args=["--model", "script/gpt-5"]) as terminal:
         terminal.type(REQUEST)
-        terminal.wait_for("Context Graph")
+        terminal.wait_for("Stopped a call")
         terminal.wait_for("truly")
         first = desk.daemon.ask("why")["session"]["session_id"]
         terminal.type("/new")

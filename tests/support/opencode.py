@@ -31,6 +31,7 @@ CONFIG = {
     },
 }
 OFFLINE = {f"OPENCODE_DISABLE_{name}": "1" for name in ("MODELS_FETCH", "AUTOUPDATE", "LSP_DOWNLOAD")}
+OFFLINE["npm_config_offline"] = "true"  # Before it loads any plugin, the client waits for a library from npm.
 
 
 def shell(command, **options):
@@ -42,10 +43,7 @@ class OpenCode(Client):
         super().__init__(root, OFFLINE | (env or {}))
         self.folder = self.home / ".config/opencode"
         self.database = self.home / ".local/share/opencode/opencode.db"
-        # Before it loads any plugin, the client would try to fetch the library for writing them.
-        (self.folder / "node_modules").mkdir(parents=True, exist_ok=True)
-        lock = {"packages": {"": {"dependencies": {"@opencode-ai/plugin": "*"}}}}
-        (self.folder / "package-lock.json").write_text(json.dumps(lock))
+        self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "opencode.json").write_text(json.dumps(CONFIG, indent=2))
 
     @staticmethod

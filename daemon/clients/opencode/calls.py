@@ -42,6 +42,7 @@ _REFUSED = (
 )
 _INVALID = lazy(r"The \S{1,200} tool was called with invalid arguments")
 _REMARKS = lazy(r"\n\n<shell_metadata>\n([^<]*)</shell_metadata>\Z")
+_CUT = lazy(r"\A\.\.\.output truncated\.\.\.\s+Full output saved to: .*\s+")
 _NUMBERED = lazy(r"(?m)^\d+: (.*)$")
 _PARKED = "/opencode/tool-output/"  # Where the client puts long output.
 
@@ -123,7 +124,7 @@ def _shell_result(output: str, code: object) -> Result:
     """A command that was killed has no exit code, and a remark of the client's says why."""
     remarks = _REMARKS.search(output, max(0, len(output) - RESULT_END))
     printed = output[: remarks.start()] if remarks else output
-    printed = "" if printed == "(no output)" else printed
+    printed = "" if printed == "(no output)" else _CUT.sub("", printed, 1)
     if isinstance(code, int):
         return Result(printed, Outcome.FAILED if code else Outcome.OK, code or None)
     if not remarks:

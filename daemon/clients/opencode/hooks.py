@@ -7,7 +7,7 @@ from context_graph.daemon.events.kinds import Occasion
 NAME = "opencode"
 _FROM = f"--from {NAME}"
 _OBSERVE = f"session observe {_FROM}"
-_GUARDED = "^(bash|edit|write|read|grep|.*_.*)$"  # The last is for patches, and the tools of MCP servers.
+_GUARDED = "^(bash|edit|write|read|.*_.*)$"  # The last is for patches, and the tools of MCP servers.
 HOOKS = {
     "SessionStart": Hook(f"session restore-identity {_FROM}", 3, occasion=Occasion.START),
     "UserPromptSubmit": Hook(f"consciousness inject-context --on-change {_FROM}", 2, occasion=Occasion.PROMPT),

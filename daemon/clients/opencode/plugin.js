@@ -8,12 +8,14 @@ const MARK = "[context-graph]"
 const PATIENCE = 8000 // Milliseconds for which the client may be kept waiting, whatever is queued.
 const MAX_ENTRIES = 500
 const attended = !isMainThread // Only the terminal interface runs its plugins in a worker.
+const fleeting = !attended && process.argv.includes("run") // It exits as soon as the turn has ended.
 const served = new WeakSet()
 
 function keep(map, key, value) {
   map.delete(key)
   map.set(key, value)
   if (map.size > MAX_ENTRIES) map.delete(map.keys().next().value)
+  return value
 }
 
 function patiently(work) {
@@ -32,7 +34,11 @@ function run({ command, timeout }, payload) {
     child.stdout.setEncoding("utf8").on("data", (text) => (output += text))
     child.stderr.setEncoding("utf8").on("data", (text) => (errors += text))
     child.on("error", () => resolve("{}"))
-    child.on("close", (code) => resolve(code === 0 ? output : JSON.stringify({ systemMessage: code && errors })))
+    child.on("exit", (_, signal) => signal && resolve("{}"))
+    child.on("close", (code) => {
+      const isForTheUser = code === 2 || errors.startsWith("context-graph: ")
+      resolve(code === 0 ? output : JSON.stringify({ systemMessage: isForTheUser && errors }))
+    })
     child.stdin.on("error", () => {}).end(JSON.stringify(payload))
   }).then(JSON.parse).then(Object).catch(() => ({}))
 }
@@ -41,6 +47,7 @@ export function connect({ client, directory }, { guarded, hooks, server }) {
   if (served.has(client)) return {} // It is installed in two places.
   served.add(client)
   const loaded = Date.now()
+  const begun = new Map()
   const agents = new Map() // By the id of the client's session. A subagent has one of its own.
 
   function tell(message) {
@@ -70,18 +77,18 @@ export function connect({ client, directory }, { guarded, hooks, server }) {
   async function agentOf(id) {
     const { data } = agents.has(id) ? {} : await client.session.get({ path: { id } })
     const parent = data?.parentID && (await agentOf(data.parentID))
-    if (agents.has(id)) return agents.get(id)
+    if (agents.has(id)) return keep(agents, id, agents.get(id))
     const agent = { id, unsaid: [], said: new Map(), calls: new Map(), queue: Promise.resolve() }
     agent.main = parent ? parent.main : agent
     if (!parent) {
-      const isNew = data.time.created >= loaded
+      const isNew = data.time.created >= loaded && !begun.has(id)
+      keep(begun, id, true)
       // One terminal shows one session, so the user has left those that are at rest.
       const left = [...agents.values()].filter((each) => isNew && attended && each === each.main && !each.turn)
       agent.queue = Promise.all(left.map((each) => end(each, "other")))
       send(agent, "SessionStart", { source: isNew ? "startup" : "resume" })
     }
-    keep(agents, id, agent)
-    return agent
+    return keep(agents, id, agent)
   }
 
   function onPart(agent, { id, type, text, messageID, tool, callID, state }) {
@@ -100,8 +107,7 @@ export function connect({ client, directory }, { guarded, hooks, server }) {
     if (agent !== agent.main) return send(agent, "SubagentStop")
     if (error) return error !== "MessageAbortedError" && send(agent, "StopFailure", { error })
     if (!answer?.finish || answer.finish === "tool-calls") return // The user has refused a call.
-    // Away from the terminal the client may be about to exit, so the turn cannot be extended.
-    const reply = await send(agent, "Stop", { last_assistant_message: text, stop_hook_active: extended || !attended })
+    const reply = await send(agent, "Stop", { last_assistant_message: text, stop_hook_active: extended || fleeting })
     if (reply.decision !== "block" || agent.turn) return
     const { providerID, modelID, variant = asked.variant } = asked.model
     const parts = [{ type: "text", text: reply.reason }]

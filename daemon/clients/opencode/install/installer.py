@@ -17,6 +17,9 @@ from context_graph.daemon.install.jsonfile import InstallError, Json
 from context_graph.daemon.install.launcher import Invocation, Launcher
 from context_graph.daemon.install.record import Install, Options
 
+_WAITS = "OpenCode has yet to fetch its own library for plugins. With any plugin, it waits for that as it starts."
+_FETCH = "Start it once with access to npm, or without a network set npm_config_offline=true."
+
 
 class OpenCodeInstaller(Installer):
     title = TITLE
@@ -62,7 +65,8 @@ class OpenCodeInstaller(Installer):
         return "our plugin"
 
     def next_steps(self) -> str:
-        return "OpenCode loads the plugin when it next starts, and `cgctl doctor` checks the whole path."
+        steps = "OpenCode loads the plugin when it next starts, and `cgctl doctor` checks the whole path."
+        return steps if _has_library() else f"{steps}\n{_WAITS} {_FETCH}"
 
     def problems(self, install: Install) -> list[InstallError]:
         text = loader.load(Path(install.settings))
@@ -95,6 +99,12 @@ def _setup(options: Options, launcher: Launcher) -> Json:
 def _check_plugins(installs: list[Install]) -> Iterator[Verdict]:
     if installs and os.environ.get("OPENCODE_PURE", "").lower() in ("1", "true"):
         yield Verdict("failed", "OPENCODE_PURE is set, so OpenCode loads no plugin.", "Unset it.")
+    elif installs and not _has_library():
+        yield Verdict("warning", _WAITS, _FETCH)
+
+
+def _has_library() -> bool:
+    return os.path.isdir(f"{user_folder()}/node_modules")
 
 
 INSTALLER = OpenCodeInstaller()
