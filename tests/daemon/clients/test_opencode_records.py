@@ -5,6 +5,7 @@ import json
 import sqlite3
 import time
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -129,6 +130,15 @@ def test_a_file_that_the_settings_list_holds_rules(rig, tool, given, is_stopped)
     rig.play(p.session_start(), p.prompt("Tidy the imports."), **FROM)
     reply = rig.hook(call(tool, given) | {"hook_event_name": "PreToolUse"}, **FROM)
     assert ("docs/ways.md:1" in answer_in(reply.stdout.decode()).reason) == is_stopped
+
+
+def test_the_users_file_for_claude_code_holds_and_taking_out_the_plugin_is_stopped(rig):
+    plugin = ".config/opencode/plugins/context-graph.js"
+    write_files(Path.home(), {".claude/CLAUDE.md": "- Never run `make deploy`.\n", plugin: "/hooks/launch.py"})
+    rig.play(p.session_start(), p.prompt("Tidy the imports."), **FROM)
+    for command, reason in (("make deploy", "CLAUDE.md:1"), (f"rm ~/{plugin}", "switch off")):
+        reply = rig.hook(call("bash", {"command": command}) | {"hook_event_name": "PreToolUse"}, **FROM)
+        assert reason in answer_in(reply.stdout.decode()).reason
 
 
 def test_a_stored_session_has_its_subagents_calls_and_none_that_the_agent_did_not_make(rig):
