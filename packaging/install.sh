@@ -16,6 +16,10 @@ fail() {
   exit 1
 }
 
+step() {
+  printf '  %s\n' "$1"
+}
+
 usable() {
   "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null
 }
@@ -26,8 +30,21 @@ pip() {
   "$environment/bin/python" -I -m pip --quiet --disable-pip-version-check "$@"
 }
 
+# Like `pip`, but names each package as pip fetches it.
+pip_aloud() {
+  environment=$1
+  shift
+  rm -f "$scratch/failed"
+  { "$environment/bin/python" -I -u -m pip --disable-pip-version-check "$@" || : >"$scratch/failed"; } |
+    while read -r verb package _; do
+      [ "$verb" != Collecting ] || printf '    %s\n' "${package%%[!A-Za-z0-9_.-]*}"
+    done
+  [ ! -e "$scratch/failed" ]
+}
+
 # Build from a copy: setuptools writes into the tree, and its leftovers would bring removed modules back.
 build_wheel() {
+  step "Building the package"
   mkdir "$scratch/source"
   for part in pyproject.toml README.md shm hooks daemon packaging; do
     cp -R "$source_dir/$part" "$scratch/source/"
@@ -39,17 +56,20 @@ build_wheel() {
 # Sets `python` to the first interpreter for which every dependency has a wheel. It changes nothing outside $scratch.
 choose_python() {
   lacking=
-  # Up to 3.13 every dependency has wheels on most systems, so a plain python3, which may be later, comes last.
-  [ -n "${PYTHON:-}" ] && set -- "$PYTHON" || set -- "$venv/bin/python" python3.12 python3.13 python3.11 python3 python
+  # Up to 3.13 posix-ipc has wheels too. A plain python3 may be later than any that has wheels, so it comes last.
+  set -- "$venv/bin/python" python3.12 python3.13 python3.11 python3.14 python3 python
+  [ -z "${PYTHON:-}" ] || set -- "$PYTHON"
   for python in "$@"; do
     usable "$python" || continue
+    step "Trying $("$python" -V)"
     if ! "$python" -I -m venv --clear "$scratch/trial" >/dev/null 2>&1; then
       lacking="$lacking
   $python cannot make an environment. On Debian and Ubuntu: sudo apt install python3-venv"
       continue
     fi
     [ -d "$scratch/wheel" ] || build_wheel
-    pip "$scratch/trial" install --dry-run "$wheels" "$scratch"/wheel/*.whl 2>"$scratch/said" && return
+    step "Fetching its dependencies"
+    pip_aloud "$scratch/trial" install --dry-run "$wheels" "$scratch"/wheel/*.whl 2>"$scratch/said" && return
     missing=$(sed -n 's/.*No matching distribution found for \([A-Za-z0-9_.-]*\).*/\1/p' "$scratch/said")
     [ -n "$missing" ] || cat "$scratch/said" >&2
     lacking="$lacking
@@ -62,6 +82,7 @@ Install Python 3.13, or name it in PYTHON. With a C++ compiler and LevelDB's hea
 
 # An environment is kept across upgrades, unless its interpreter no longer serves or another is asked for.
 install_package() {
+  step "Installing the packages"
   if [ "$python" != "$venv/bin/python" ] || ! "$python" -I -c 'import pip' 2>/dev/null; then
     "$scratch/trial/bin/python" -I -m venv --clear "$venv"
   fi
@@ -69,6 +90,19 @@ install_package() {
   pip "$venv" install "$wheels" "$scratch"/wheel/*.whl &&
     pip "$venv" install --force-reinstall --no-deps "$scratch"/wheel/*.whl ||
     fail "pip could not install Context Graph; its message is above."
+  add_queue
+}
+
+# Where posix-ipc did not come with the rest, it is built if it can be. macOS has no queue, and so no need of it.
+add_queue() {
+  "$venv/bin/python" -I -c 'import sys; sys.platform == "darwin" or __import__("posix_ipc")' 2>/dev/null && return
+  only=--only-binary=:all: why="has no wheel for this Python, and there is no C compiler"
+  if command -v cc >/dev/null || command -v gcc >/dev/null || command -v clang >/dev/null; then
+    step "Building posix-ipc"
+    only=--prefer-binary why="could not be built, which takes Python's headers"
+  fi
+  pip "$venv" install "$only" 'posix-ipc>=1.2' >/dev/null 2>&1 ||
+    step "posix-ipc $why. Hooks will wake the daemon through a FIFO, which works as well."
 }
 
 # write_command NAME ARGUMENT...: not a link to pip's own script, which breaks under a path with a space and a "$".

@@ -48,6 +48,7 @@ class Home:
         self.fifo = f"{self.state}/bell"
         self.dropped = f"{self.state}/dropped"
         self.unchecked = f"{self.state}/unchecked"
+        self.strangers = f"{self.state}/strangers"  # Counts the payloads of clients that we do not know.
         self.off = f"{self.state}/off"
         self.suspect = f"{self.state}/suspect"
         self.last_good_config = f"{self.state}/last-good-config.json"

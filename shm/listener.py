@@ -3,12 +3,12 @@
 import os
 from contextlib import suppress
 
-import posix_ipc
-
 from context_graph.shm.home import Home
+from context_graph.shm.named import posix_ipc, remove_queue
 
 # Small messages, because a user's queues share one small allowance of kernel memory.
 QUEUE_MESSAGES, QUEUE_MESSAGE_SIZE = 10, 64
+_FAULTS = (OSError, posix_ipc.Error) if posix_ipc else (OSError,)
 
 
 class Listener:
@@ -20,9 +20,9 @@ class Listener:
         # Open for writing too, or the FIFO would read as ended whenever no hook has it open.
         self._fifo = os.open(home.fifo, os.O_RDWR | os.O_NONBLOCK)
         self._queue = None
-        if home.platform != "darwin":
-            with suppress(posix_ipc.Error, OSError):
-                self._unlink_queue()
+        remove_queue(home.name)
+        if posix_ipc and home.platform != "darwin":
+            with suppress(*_FAULTS):
                 self._queue = posix_ipc.MessageQueue(
                     home.name, posix_ipc.O_CREX, 0o600, QUEUE_MESSAGES, QUEUE_MESSAGE_SIZE
                 )
@@ -37,10 +37,11 @@ class Listener:
         return [self._fifo, self._queue.mqd] if self._queue else [self._fifo]
 
     def silence(self, descriptor: int) -> None:
-        with suppress(BlockingIOError, posix_ipc.BusyError):
-            if self._queue and descriptor != self._fifo:
+        if self._queue and descriptor != self._fifo:
+            with suppress(BlockingIOError, posix_ipc.BusyError):
                 self._queue.receive()
-            else:
+        else:
+            with suppress(BlockingIOError):
                 os.read(self._fifo, 4096)
 
     def is_reachable(self) -> bool:
@@ -52,7 +53,7 @@ class Listener:
                 if not same:
                     return False
             return os.path.samestat(os.stat(self._home.fifo), os.fstat(self._fifo))
-        except (posix_ipc.Error, OSError):
+        except _FAULTS:
             return False
 
     def close(self) -> None:
@@ -61,8 +62,4 @@ class Listener:
             os.unlink(self._home.fifo)
         if self._queue:
             self._queue.close()
-            self._unlink_queue()
-
-    def _unlink_queue(self) -> None:
-        with suppress(posix_ipc.ExistentialError):
-            posix_ipc.unlink_message_queue(self._home.name)
+            remove_queue(self._home.name)

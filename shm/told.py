@@ -6,9 +6,8 @@ The segment is a table of digests. Two that fall on one cell only cause somethin
 import mmap
 import posix
 
-import posix_ipc
-
 from context_graph.shm.home import Home, hash_of
+from context_graph.shm.named import open_segment, remove_segment
 
 CELLS, WIDTH = 2048, 8
 
@@ -22,26 +21,23 @@ def is_news(home: Home, matter: str) -> bool:
     number = hash_of(matter.encode("utf-8", "replace"))
     cell, mark = number % CELLS * WIDTH, number.to_bytes(WIDTH, "big")
     try:
-        segment = posix_ipc.SharedMemory(name_of(home), posix_ipc.O_CREAT, mode=0o600)
+        fd = open_segment(name_of(home), posix.O_RDWR | posix.O_CREAT)
         try:
-            if posix.fstat(segment.fd).st_uid != posix.geteuid():
+            if (status := posix.fstat(fd)).st_uid != posix.geteuid():
                 return True
-            if not segment.size:
-                posix.ftruncate(segment.fd, CELLS * WIDTH)
+            if not status.st_size:
+                posix.ftruncate(fd, CELLS * WIDTH)
             if hasattr(posix, "posix_fallocate"):  # Or a full /dev/shm would end the hook with SIGBUS.
-                posix.posix_fallocate(segment.fd, 0, CELLS * WIDTH)
-            with mmap.mmap(segment.fd, CELLS * WIDTH) as table:
+                posix.posix_fallocate(fd, 0, CELLS * WIDTH)
+            with mmap.mmap(fd, CELLS * WIDTH) as table:
                 news = table[cell : cell + WIDTH] != mark
                 table[cell : cell + WIDTH] = mark
                 return news
         finally:
-            segment.close_fd()
-    except (OSError, ValueError, posix_ipc.Error):
+            posix.close(fd)
+    except (OSError, ValueError):
         return True
 
 
 def clear(home: Home) -> None:
-    try:
-        posix_ipc.unlink_shared_memory(name_of(home))
-    except posix_ipc.Error:
-        pass
+    remove_segment(name_of(home))

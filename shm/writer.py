@@ -5,14 +5,12 @@ import os
 import sys
 import time
 from collections import OrderedDict, defaultdict
-from contextlib import suppress
 from functools import lru_cache
-
-import posix_ipc
 
 from context_graph.shm import layout
 from context_graph.shm.home import Home, UnsafeError
 from context_graph.shm.layout import WORD
+from context_graph.shm.named import open_segment, remove_segment
 
 _slot_key = lru_cache(maxsize=256)(layout.key)
 
@@ -22,14 +20,15 @@ class Writer:
         self._name = home.name
         _remove_leftover(home.name)
         # O_EXCL, because O_CREAT alone would silently open a segment that another user made.
-        segment = posix_ipc.SharedMemory(home.name, posix_ipc.O_CREX, mode=0o600, size=layout.SIZE)
+        fd = open_segment(home.name, os.O_RDWR | os.O_CREAT | os.O_EXCL)
         try:
-            self._inode = os.fstat(segment.fd).st_ino
+            os.ftruncate(fd, layout.SIZE)
+            self._inode = os.fstat(fd).st_ino
             if sys.platform == "linux":  # Or a full /dev/shm would end the daemon with SIGBUS at some later write.
-                os.posix_fallocate(segment.fd, 0, layout.SIZE)
-            self._memory = mmap.mmap(segment.fd, layout.SIZE)
+                os.posix_fallocate(fd, 0, layout.SIZE)
+            self._memory = mmap.mmap(fd, layout.SIZE)
         finally:
-            segment.close_fd()
+            os.close(fd)
         # One aligned store for each counter. struct.pack_into would zero it first.
         self._words = memoryview(self._memory).cast("Q")
         self._indexes: dict[int, OrderedDict[bytes, int]] = defaultdict(OrderedDict)
@@ -77,7 +76,7 @@ class Writer:
         """False once the name no longer leads here. logind removes segments at logout, and the mapping lives on."""
         try:
             status = _status(self._name)
-        except posix_ipc.Error:
+        except (FileNotFoundError, PermissionError):
             return False
         ours = status.st_ino == self._inode and status.st_size >= layout.SIZE and not status.st_mode & 0o022
         return ours and self._memory[: len(layout.PREAMBLE)] == layout.PREAMBLE
@@ -85,25 +84,24 @@ class Writer:
     def close(self) -> None:
         self._words.release()
         self._memory.close()
-        with suppress(posix_ipc.Error):
-            posix_ipc.unlink_shared_memory(self._name)
+        remove_segment(self._name)
 
 
 def _status(name: str) -> os.stat_result:
-    segment = posix_ipc.SharedMemory(name, read_only=True)
+    fd = open_segment(name, os.O_RDONLY)
     try:
-        return os.fstat(segment.fd)
+        return os.fstat(fd)
     finally:
-        segment.close_fd()
+        os.close(fd)
 
 
 def _remove_leftover(name: str) -> None:
     try:
         foreign = _status(name).st_uid != os.geteuid()
-    except posix_ipc.ExistentialError:
+    except FileNotFoundError:
         return
-    except posix_ipc.PermissionsError:
+    except PermissionError:
         foreign = True
     if foreign:
         raise UnsafeError(f"the shared-memory segment {name} belongs to another user; have it removed")
-    posix_ipc.unlink_shared_memory(name)
+    remove_segment(name)

@@ -208,7 +208,8 @@ def check_round_trip(patient: Patient) -> Iterator[Verdict]:
             continue
         if done.stdout.strip() == "pong":
             elapsed = (time.monotonic() - began) * 1000
-            yield Verdict("ok", f"hook, spool, queue, daemon and segment in {elapsed:.0f} ms")
+            bell = patient.daemon["bell"] if patient.daemon else "queue"
+            yield Verdict("ok", f"hook, spool, {bell}, daemon and segment in {elapsed:.0f} ms")
         elif done.stderr.startswith("context-graph: "):
             if not patient.daemon:
                 remedy = "Mend the daemon first."

@@ -4,11 +4,9 @@ import contextlib
 import shutil
 from pathlib import Path
 
-import posix_ipc
-
 from context_graph.daemon.install import record
 from context_graph.daemon.install.manager import stderr_file
-from context_graph.shm import told
+from context_graph.shm import named, told
 from context_graph.shm.home import Home
 
 # What the store and the log leave in the state folder, beside the paths that `Home` names.
@@ -20,6 +18,7 @@ def targets(home: Home) -> list[Path]:
     if home.moved:
         names = [home.config, home.store, home.spool, home.aside, home.log, home.lock, home.socket, home.fifo]
         names += [home.dropped, home.suspect, home.last_good_config, home.transfer, home.alive]
+        names += [home.unchecked, home.off, home.strangers]
         working = (path for pattern in WORKING_FILES for path in state.glob(pattern))
         paths = [*map(Path, names), *working, stderr_file(home), record.folder(home)]
     else:
@@ -37,7 +36,5 @@ def purge(home: Home) -> None:
         with contextlib.suppress(OSError):  # Not empty, or gone already.
             folder.rmdir()
     told.clear(home)
-    # macOS has no queues, and there the module has no such function.
-    for name in ("unlink_shared_memory", "unlink_message_queue"):
-        with contextlib.suppress(posix_ipc.ExistentialError, AttributeError):
-            getattr(posix_ipc, name)(home.name)
+    named.remove_segment(home.name)
+    named.remove_queue(home.name)

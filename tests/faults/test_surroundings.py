@@ -9,7 +9,6 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-import posix_ipc
 import psutil
 import pytest
 
@@ -18,7 +17,7 @@ from context_graph.shm.home import Home
 from context_graph.shm.reader import UNKNOWN_BRIEF, Reader, format_brief
 from support import payloads as p
 from support.faults import settled
-from support.instance import Instance, remove_ipc, wait_until
+from support.instance import Instance, queue_exists, remove_ipc, wait_until
 from support.scenes import opening
 
 
@@ -110,20 +109,12 @@ def test_segment_queue_fifo_socket_and_spool_come_back_when_removed(running):
     shows_a_session(running)
     assert settled(running)["calls"] == 2
     if bell == "queue":  # A user gets only a few, and the FIFO stands in when they are used up.
-        wait_until(lambda: queue_exists(running.home))
+        wait_until(lambda: queue_exists(running.home.name))
 
     segment = Path(f"/dev/shm{running.home.name}")
     segment.chmod(0o666)
     shows_a_session(running)
     assert stat.S_IMODE(segment.stat().st_mode) == 0o600
-
-
-def queue_exists(home):
-    try:
-        posix_ipc.MessageQueue(home.name).close()
-    except posix_ipc.ExistentialError:
-        return False
-    return True
 
 
 def test_a_daemon_whose_folder_was_replaced_stops_and_leaves_the_new_one_alone(running):

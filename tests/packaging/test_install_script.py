@@ -37,6 +37,7 @@ def test_it_installs_and_then_upgrades_in_place(tmp_path, clone, wheels, quick_p
         machine.python = machine.home / ".local/share/context-graph/venv/bin/python"
         first, installed = machine.pid(), machine.settings.read_bytes()
         assert said.count(str(first)) == 2, "once from the install, and once from the status"
+        assert said.index("Fetching") < said.index("    numpy\n") < said.index("Installing the packages")
         assert f"{commands} is not on your PATH" in said
         assert b"--on-change" not in installed and set(clone.rglob("*")) == sources
         machine.assert_watches_a_session("before")
@@ -54,9 +55,12 @@ def test_it_installs_and_then_upgrades_in_place(tmp_path, clone, wheels, quick_p
 
 
 @pytest.mark.timeout(900)
-def test_a_dry_run_previews_and_installs_nothing(machine, clone, wheels, quick_python):
+def test_a_dry_run_previews_and_installs_nothing_and_needs_no_posix_ipc(machine, clone, wheels, quick_python):
+    for file in (clone / "pyproject.toml", clone / "packaging/install.sh"):  # As if it had no wheel.
+        file.write_text(file.read_text().replace("<'3.14'", "<'3'").replace("'posix-ipc>=1.2'", "'posix-ipc<0'"))
     env = machine.env | wheels | {"PYTHON": quick_python, "PIP_NO_CACHE_DIR": "1"}
-    assert "session restore-identity" in machine.run(clone / "packaging/install.sh", "--dry-run", env=env).stdout
+    said = machine.run(clone / "packaging/install.sh", "--dry-run", env=env).stdout
+    assert "session restore-identity" in said and ("through a FIFO" in said or sys.platform == "darwin")
     assert machine.files() == {} and not machine.state.exists()
 
 

@@ -12,8 +12,8 @@ from support.machine import ROOT
 
 GLIBC = ("x86_64-manylinux_2_28", "aarch64-manylinux_2_28")
 MACOS = ("x86_64-apple-darwin", "aarch64-apple-darwin")
-SUPPORTED = [(system, python) for system in (*GLIBC, *MACOS) for python in ("3.11", "3.12", "3.13")]
-SUPPORTED.append(("x86_64-unknown-linux-musl", "3.13"))
+SUPPORTED = [(system, python) for system in (*GLIBC, *MACOS) for python in ("3.11", "3.12", "3.13", "3.14")]
+SUPPORTED += [("x86_64-unknown-linux-musl", python) for python in ("3.13", "3.14")]
 UNSUPPORTED = ("x86_64-unknown-linux-musl", "3.11")
 
 

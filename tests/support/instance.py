@@ -1,19 +1,17 @@
 """A scratch installation: its own HOME, state and PATH, with the real daemon, hooks and cgctl as processes."""
 
 import json
+import mmap
 import os
 import signal
 import subprocess
 import sys
 import time
-from contextlib import suppress
 from pathlib import Path
-
-import posix_ipc
 
 from context_graph.daemon.control.client import DaemonDown, ask
 from context_graph.hooks import launch
-from context_graph.shm import told
+from context_graph.shm import named, told
 from context_graph.shm.home import Home
 from support.in_process import invoke
 from support.payloads import PROJECT as PAYLOAD_PROJECT
@@ -50,9 +48,28 @@ def context_of(stdout):
 
 def remove_ipc(home):
     told.clear(home)
-    for unlink in (posix_ipc.unlink_shared_memory, posix_ipc.unlink_message_queue):
-        with suppress(posix_ipc.ExistentialError):
-            unlink(home.name)
+    named.remove_segment(home.name)
+    named.remove_queue(home.name)
+
+
+def segment_bytes(name):
+    """None if there is no such segment."""
+    try:
+        fd = named.open_segment(name, os.O_RDONLY)
+    except FileNotFoundError:
+        return None
+    with open(fd, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as memory:
+        return memory[:]
+
+
+def queue_exists(name):
+    if not named.posix_ipc:
+        return False
+    try:
+        named.posix_ipc.MessageQueue(name).close()
+    except named.posix_ipc.ExistentialError:
+        return False
+    return True
 
 
 def scratch_environment(root):

@@ -14,10 +14,10 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import posix_ipc
 import pytest
 
 from context_graph.shm.home import Home
+from context_graph.shm.named import posix_ipc
 from support.in_process import as_process, invoke
 from support.instance import remove_ipc
 
@@ -38,6 +38,7 @@ class Machine:
         for program in PROGRAMS:
             (self.bin / program).symlink_to(shutil.which(program))
         defaults = {"HOME": self.home, "PATH": self.bin, "CONTEXT_GRAPH_HOME": self.root / "state", "LANG": "C.UTF-8"}
+        defaults["CONTEXT_GRAPH_CLAUDE_POLICY"] = self.root / "policy"
         coverage = {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
         self.env = {name: str(value) for name, value in (defaults | coverage | env).items() if value is not None}
         self.settings, self.registry = self.home / ".claude/settings.json", self.home / ".claude.json"
@@ -138,9 +139,9 @@ def bare_environment(folder):
     venv.create(folder, symlinks=True)
     library = Path(sysconfig.get_path("purelib", "venv", {"base": str(folder)}))
     (library / "borrowed.pth").write_text("\n".join(site.getsitepackages()) + "\n")
-    # Hooks read no .pth file, and this is their one dependency.
-    extension = Path(posix_ipc.__file__)
-    (library / extension.name).symlink_to(extension)
+    if posix_ipc:  # Hooks read no .pth file, and this is their one dependency.
+        extension = Path(posix_ipc.__file__)
+        (library / extension.name).symlink_to(extension)
     return Path(folder, "bin/python"), library
 
 

@@ -9,13 +9,12 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import posix_ipc
 import psutil
 import pytest
 
 from context_graph.daemon.cgctl.commands import demo
 from context_graph.shm.home import Home
-from support.instance import BIN, remove_ipc, wait_until
+from support.instance import BIN, queue_exists, remove_ipc, segment_bytes, wait_until
 
 
 @pytest.fixture
@@ -53,14 +52,12 @@ def leaving_nothing(process, temporary):
     root = wait_until(lambda: next(temporary.iterdir(), None))
     home = Home(str(root / "state"))
     daemon = psutil.Process(int(Path(home.lock).read_text()))
-    posix_ipc.SharedMemory(home.name).close_fd()
+    assert segment_bytes(home.name)
     try:
         yield daemon
         process.wait(30)
         assert not daemon.is_running() and not list(temporary.iterdir())
-        for kind in (posix_ipc.SharedMemory, posix_ipc.MessageQueue):
-            with pytest.raises(posix_ipc.ExistentialError):
-                kind(home.name)
+        assert segment_bytes(home.name) is None and not queue_exists(home.name)
     finally:
         with suppress(psutil.NoSuchProcess):
             daemon.kill()

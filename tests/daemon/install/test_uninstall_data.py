@@ -1,9 +1,10 @@
 """Uninstall keeps the data unless told to purge it, and a purge takes only what is ours."""
 
-import posix_ipc
 import psutil
 import pytest
 
+from context_graph.shm.named import posix_ipc
+from support.instance import queue_exists, segment_bytes
 from support.machine import Machine
 
 
@@ -32,10 +33,10 @@ def test_a_purge_of_a_moved_home_leaves_what_is_not_ours(machine):
     machine.cgctl("install", "--yes")
     machine.assert_watches_a_session()
     (machine.state / "thesis.tex").write_text("mine")
-    for ours in ("config.toml", "dropped", "daemon.log.1"):
+    for ours in ("config.toml", "dropped", "unchecked", "off", "strangers", "daemon.log.1"):
         (machine.state / ours).touch()
     psutil.Process(machine.pid()).kill()  # So that the segment and the queue are left behind.
-    posix_ipc.MessageQueue(machine.name).close()
+    assert segment_bytes(machine.name) and queue_exists(machine.name) == bool(posix_ipc)
 
     assert f"Delete {machine.state}/store" in machine.cgctl("uninstall", "--purge", "--dry-run").stdout
     machine.cgctl("uninstall", "--purge", code=1)
@@ -43,9 +44,7 @@ def test_a_purge_of_a_moved_home_leaves_what_is_not_ours(machine):
 
     machine.cgctl("uninstall", "--purge", "--yes")
     assert [path.name for path in machine.state.iterdir()] == ["thesis.tex"]
-    for kind in (posix_ipc.SharedMemory, posix_ipc.MessageQueue):
-        with pytest.raises(posix_ipc.ExistentialError):
-            kind(machine.name)
+    assert segment_bytes(machine.name) is None and not queue_exists(machine.name)
 
 
 @pytest.mark.parametrize("platform", ["linux", "darwin"])

@@ -1,14 +1,13 @@
 """Secrets are planted in sessions, and then looked for wherever anything is kept or shown."""
 
-import mmap
 import random
 import string
 
-import posix_ipc
 import pytest
 
 from context_graph.daemon.ingest.playback import Playback
 from support import payloads as p
+from support.instance import segment_bytes
 from support.leaks import files_with, found_in, records_with
 from support.shapes import read_shapes
 
@@ -64,10 +63,8 @@ def test_no_planted_secret_is_kept_or_shown(rig, instance, seed):
         instance.invoke(*command.split(), cwd=rig.project) for command in ("export", "report -s one", "status --json")
     ]
     assert [result.stderr for result in shown if result.returncode] == []
-    segment = posix_ipc.SharedMemory(instance.home.name)
-    with mmap.mmap(segment.fd, 0) as memory:
-        everything = memory[:] + "".join([*filter(None, injected), *(result.stdout for result in shown)]).encode()
-    segment.close_fd()
+    said = "".join([*filter(None, injected), *(result.stdout for result in shown)])
+    everything = segment_bytes(instance.home.name) + said.encode()
     instance.stop()
     pieces = [piece for secret in secrets for piece in (secret[:8], secret[-8:])]
     assert found_in(everything, [*pieces, "deploy script"]) == {"deploy script"}

@@ -1,13 +1,11 @@
 """Made-up keys go in by every door, and are then looked for everywhere."""
 
 import json
-import mmap
 import stat
-
-import posix_ipc
 
 from context_graph.daemon.store import Store
 from support import payloads as p
+from support.instance import segment_bytes
 
 MARK = "Zq7Xv9Kw2Lm4Np6Rt8Bc"
 KEYS = ["sk-" + f"ant-api03-{MARK}{MARK}", "gh" + f"p_{MARK}{MARK[:16]}", f"acme-{MARK}"]
@@ -49,10 +47,7 @@ def test_no_secret_is_stored_logged_published_or_shown(instance):
     shown += [instance.invoke(*command) for command in commands]
     assert [result.stderr for result in shown if result.returncode] == []
 
-    segment = posix_ipc.SharedMemory(instance.home.name)
-    with mmap.mmap(segment.fd, 0) as memory:
-        places = {"segment": memory[:]}
-    segment.close_fd()
+    places = {"segment": segment_bytes(instance.home.name)}
     instance.stop()
     places["shown"] = "".join(result.stdout + result.stderr for result in shown).encode()
     files = [path for path in instance.root.rglob("*") if path.is_file() and path.name != "config.toml"]
