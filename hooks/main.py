@@ -73,10 +73,17 @@ def _guard(options: dict[str, str]) -> int:
     """Only where the session has a rule to check does the call go to the daemon."""
     home, payload, other_client, always = Home(), None, "--from" in options, False
     session = "" if other_client else setting(b"CLAUDE_CODE_SESSION_ID")
-    if not session:
+    # A client that was started from a session's shell has that session's variables, but is another process.
+    if not session or setting(b"CLAUDE_PID") not in ("", str(posix.getppid())):
         from context_graph.hooks.stdin import read_call, string_field
 
-        session = string_field(payload := read_call(), b"session_id")
+        payload = read_call()
+        if not other_client:
+            from context_graph.hooks.strangers import turned_away
+
+            if turned_away(home, payload):
+                return 0
+        session = string_field(payload, b"session_id") or session
         always = string_field(payload, b"tool_name") == options.get("--always")
     line, flags, note = look(home, session)
     if always or not note.startswith(layout.FREE):
