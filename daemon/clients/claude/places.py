@@ -1,8 +1,6 @@
 """Where Claude Code reads instructions and settings."""
 
 import json
-import os
-import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -10,10 +8,10 @@ from itertools import takewhile
 from pathlib import PurePath
 
 from context_graph.daemon.clients.claude.archive import archive_folder
+from context_graph.daemon.clients.claude.policy import managed_folder
 from context_graph.daemon.clients.client import Launch, Places, ReadFile
 from context_graph.daemon.clients.fields import Json, object_at
 
-_MANAGED = "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
 _LOADS_ADDED = "CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"
 _FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _OWN: dict[str, tuple[str, ...]] = dict.fromkeys((*_FILES, ".claude/rules/"), ())
@@ -25,14 +23,10 @@ def _user_folder(transcript_path: str) -> str:
     return str((archive if archive.name == "projects" else archive_folder()).parent)
 
 
-def _managed_folder() -> str:
-    return os.environ.get("CONTEXT_GRAPH_CLAUDE_POLICY") or _MANAGED
-
-
 def _settings(read: ReadFile, user_folder: str, project: str) -> Iterator[Json]:
     """The weakest first."""
     paths = [f"{user_folder}/settings.json", *(f"{project}/{name}" for name in PLACES.settings)]
-    for path in (*paths, f"{_managed_folder()}/managed-settings.json"):
+    for path in (*paths, f"{managed_folder()}/managed-settings.json"):
         with suppress(ValueError, RecursionError):
             if isinstance(settings := json.loads(read(path)), dict):
                 yield settings
@@ -43,7 +37,7 @@ def _configured(read: ReadFile, user_folder: str, project: str) -> Places:
     globs = [glob for each in lists if isinstance(each, list) for glob in each if isinstance(glob, str)]
     return replace(
         PLACES,
-        managed=(f"{_managed_folder()}/CLAUDE.md", f"{_managed_folder()}/.claude/rules/"),
+        managed=(f"{managed_folder()}/CLAUDE.md", f"{managed_folder()}/.claude/rules/"),
         excluded=tuple(f"/{glob}" if glob.startswith("**") else glob for glob in globs),
     )
 

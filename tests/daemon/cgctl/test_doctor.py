@@ -69,12 +69,53 @@ def test_faults_in_the_clients_files_are_each_named(machine):
     assert "line 3" in machine.cgctl("doctor", code=1).stdout
 
 
-def test_a_client_too_old_for_the_installed_events_is_named(machine):
-    machine.install()
-    program = machine.root / "versions/2.1.12"
+def put_client(machine, version):
+    program = machine.root / "versions" / version
     machine.write_settings(b"", program)
     program.chmod(0o755)
     (machine.bin / "claude").symlink_to(program)
+
+
+@pytest.mark.parametrize(
+    ("version", "enabled", "outcome"),
+    [("2.1.286", True, "warning"), ("2.1.287", True, "ok"), ("2.1.286", False, "skipped"), ("2.2.0", False, None)],
+)
+def test_it_knows_the_oldest_client_that_the_plugin_needs(machine, version, enabled, outcome):
+    put_client(machine, version)
+    machine.write_settings({"enabledPlugins": {"context-graph@context-graph": enabled, "other@market": True}})
+    check = machine.doctor(code=1).get("plugin", {})
+    assert check.get("outcome") == outcome
+    assert ("2.1.287 or later" in check.get("detail", "")) == (version == "2.1.286")
+
+
+@pytest.mark.parametrize(
+    ("policy", "later", "named"),
+    [
+        ({"disableAllHooks": True}, {}, 'managed-settings.json sets "disableAllHooks"'),
+        ({"allowManagedHooksOnly": True}, b"{,", 'managed-settings.json sets "allowManagedHooksOnly"'),
+        ({}, {"strictPluginOnlyCustomization": ["hooks"]}, '10-it.json sets "strictPluginOnlyCustomization"'),
+        ({"strictPluginOnlyCustomization": ["skills"]}, {}, ""),
+        ({"allowManagedHooksOnly": True}, {"allowManagedHooksOnly": False}, ""),
+    ],
+)
+def test_a_managed_policy_that_forbids_our_hooks_is_named(machine, policy, later, named):
+    machine.write_settings(policy, machine.root / "policy/managed-settings.json")
+    machine.write_settings(later, machine.root / "policy/managed-settings.d/10-it.json")
+    warned, check = machine.install().stderr, machine.doctor(code=1)["settings"]
+    assert (check["outcome"], bool(warned)) == (("failed", True) if named else ("ok", False))
+    assert named in warned and named in check["detail"]
+
+
+def test_a_policy_that_holds_our_hooks_does_not_forbid_them(machine):
+    machine.install()
+    policy = {"allowManagedHooksOnly": True, "hooks": machine.read_settings()["hooks"]}
+    machine.write_settings(policy, machine.root / "policy/managed-settings.json")
+    assert machine.doctor(code=1)["settings"]["outcome"] == "ok"
+
+
+def test_a_client_too_old_for_the_installed_events_is_named(machine):
+    machine.install()
+    put_client(machine, "2.1.12")
     assert "Claude Code 2.1.12" in failures(machine)["client"]
     machine.install()
     assert machine.doctor(code=1)["client"]["outcome"] == "ok"

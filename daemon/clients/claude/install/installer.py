@@ -7,7 +7,7 @@ from pathlib import Path
 from context_graph.daemon.clients import hooks_json
 from context_graph.daemon.clients.claude import TITLE
 from context_graph.daemon.clients.claude.hooks import HOOKS
-from context_graph.daemon.clients.claude.install import checks, permissions, places, registration, settings
+from context_graph.daemon.clients.claude.install import checks, managed, permissions, places, registration, settings
 from context_graph.daemon.clients.hook_arguments import hook_arguments
 from context_graph.daemon.install import jsonfile
 from context_graph.daemon.install.installer import Check, Installer, Part
@@ -24,6 +24,9 @@ class ClaudeInstaller(Installer):
 
     def project_file(self) -> Path:
         return places.project_settings()
+
+    def should_be_offered(self) -> bool:
+        return places.is_here()
 
     def detected_choices(self) -> dict[str, bool]:
         """`old_client` is never switched off unasked: an editor may bring an older client than the one on PATH."""
@@ -91,7 +94,7 @@ class ClaudeInstaller(Installer):
     def problems(self, install: Install) -> list[InstallError]:
         if settings.disables_hooks(jsonfile.load(Path(install.settings))):
             return [InstallError(f'{install.settings} sets "disableAllHooks", so no hook runs.', "Remove that line.")]
-        return []
+        return managed.bans()
 
     def warning(self, install: Install) -> str:
         if install.options.status_line and not settings.installed_status_line(jsonfile.load(Path(install.settings))):
@@ -99,7 +102,12 @@ class ClaudeInstaller(Installer):
         return ""
 
     def checks(self) -> dict[str, Check]:
-        return {"settings": checks.check_other_settings, "client": checks.check_version}
+        return {
+            "settings": checks.check_other_settings,
+            "client": checks.check_version,
+            "plugin": checks.check_plugin,
+            "strangers": checks.check_strangers,
+        }
 
 
 INSTALLER = ClaudeInstaller()

@@ -11,6 +11,8 @@ from context_graph.daemon.install import jsonfile
 
 # The oldest release that is known to accept every event we hook.
 CURRENT_CLIENT = (2, 1, 126)
+# The oldest that loads a plugin's modules, by its manual. The plugin's commands are one.
+PLUGIN_CLIENT = (2, 1, 287)
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ def place_of(settings: Path) -> SettingsFiles:
     common = (project / _git(project, "--git-common-dir")).resolve()
     root = common.parent if common.name == ".git" else _git(project, "--show-toplevel") or project
     return SettingsFiles(settings, registry, str(root))
+
+
+def is_here() -> bool:
+    """An editor's extension puts no `claude` on PATH, but leaves these files once it has run."""
+    return bool(shutil.which("claude")) or user_settings().parent.is_dir() or (Path.home() / ".claude.json").exists()
 
 
 def client_version() -> tuple[int, ...] | None:
