@@ -83,7 +83,7 @@ class Installer(ABC):
         return None
 
     def should_be_offered(self) -> bool:
-        """Whether an install into another client should mention this one."""
+        """Whether the client is on this machine, so that a plain install offers it."""
         return False
 
     def detected_choices(self) -> dict[str, bool]:

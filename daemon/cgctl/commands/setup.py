@@ -3,6 +3,7 @@
 import compileall
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from click.shell_completion import get_completion_class
 import context_graph.hooks
 import context_graph.shm
 from context_graph.daemon.cgctl import first_day
+from context_graph.daemon.cgctl.client_offers import choose_clients, name_other_clients
 from context_graph.daemon.cgctl.console import confirm, reporting, say, warn
 from context_graph.daemon.cgctl.views.client_names import client_option
 from context_graph.daemon.clients.installers import INSTALLERS
@@ -56,7 +58,7 @@ yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask.")
     default=None,
     help="Add rules against commands that destroy work or data. --yes alone does not.",
 )
-@click.option("--offer-learning", is_flag=True, hidden=True)  # install.sh passes --yes, and still wants both offers.
+@click.option("--offer-learning", is_flag=True, hidden=True)  # install.sh passes --yes, and still wants the offers.
 @dry_run_option
 @yes_option
 def install(
@@ -73,6 +75,7 @@ def install(
 ) -> None:
     """Add the hooks, status line and MCP server to a coding agent, and start the daemon.
 
+    In a terminal it offers every client that it finds.
     Run it again to upgrade or repair. It remembers your choices for each settings file.
 
     \b
@@ -85,31 +88,41 @@ def install(
       cgctl install --yes --learn       and learn the existing transcripts
       cgctl install -y --starter-rules  and stop commands that destroy work or data
     """
-    home = Home()
+    home, may_ask = Home(), offer_learning or not yes
+    asks = may_ask and not dry_run and sys.stdin.isatty()
+    is_plain = not (client or file or scope == "project")
+    given = {name: value for name, value in choices.items() if value is not None}
     with reporting(UNTOUCHED):
-        installs = record.load(home)
-        target = _target(scope, file, client, installs)
-        others = [one for one in installs if one is not target.earlier]
-        wanted = target.describe({name: value for name, value in choices.items() if value is not None})
-        planned = plan.installing(home, target.installer, wanted, target.earlier, others)
-        edits = [edit for edit in planned if edit.pending()]
+        before = installs = record.load(home)
+        planned: list[tuple[Install, list[Edit]]] = []
+        for name in choose_clients(before, asks) if is_plain else [client]:
+            target = _target(scope, file, name, installs)
+            others, wanted = [one for one in installs if one is not target.earlier], target.describe(given)
+            its_edits = plan.installing(home, target.installer, wanted, target.earlier, others)
+            planned.append((wanted, [edit for edit in its_edits if edit.pending()]))
+            installs = [*others, wanted]
+        if not planned:
+            raise click.ClickException(f"No client was chosen. {UNTOUCHED}")
+        edits = [edit for _, its_edits in planned for edit in its_edits]
         manager = None if no_service else supervisor.best_manager(home)
         if manager and supervisor.is_current(home, manager):
             manager = None
         _preview(edits, "Write", dry_run)
         if manager:
             _preview_service(home, manager, dry_run)
-    if not edits and not manager:
-        say(f"Already installed in {wanted.settings}, and up to date.")
-    if starter_rules:
-        with reporting(UNTOUCHED):
-            first_day.preview_starter(wanted.project, wanted.options.client)
+    for wanted, _ in planned:
+        if not edits and not manager:
+            say(f"Already installed in {wanted.settings}, and up to date.")
+        if starter_rules:
+            with reporting(UNTOUCHED):
+                first_day.preview_starter(wanted.project, wanted.options.client)
     if dry_run:
+        name_other_clients(installs)
         return
     if edits or manager:
         confirm(yes)
     with reporting():
-        record.save(home, [*others, wanted])
+        record.save(home, installs)
         _compile_hooks()
         for edit in edits:
             edit.apply()
@@ -121,19 +134,19 @@ def install(
             if not manager.files():
                 say("Nothing here restarts it: after a reboot, run `cgctl start`.")
     _warm_cache(home)
-    warn(problems_of(home, wanted, INSTALLERS))
-    if edits:
-        say(f"Installed. {target.installer.next_steps()}")
-    for name, other in INSTALLERS.items():
-        if other.should_be_offered() and all(one.options.client != name for one in (wanted, *others)):
-            say(f"{other.title} is here too. `cgctl install --client {name}` gives it the same memory and rules.")
-    may_ask = offer_learning or not yes
-    if edits or starter_rules:
-        with reporting():
-            first_day.offer_starter(wanted.project, starter_rules, may_ask and not installs, wanted.options.client)
-    if edits or learn:
-        with reporting():
-            first_day.offer_learning(wanted.project, learn, may_ask, wanted.options.client)
+    for wanted, its_edits in planned:
+        warn(problems_of(home, wanted, INSTALLERS))
+        if its_edits:
+            say(f"Installed. {INSTALLERS[wanted.options.client].next_steps()}")
+    if not (is_plain and asks):
+        name_other_clients(installs)
+    with reporting():
+        for wanted, its_edits in planned:
+            if its_edits or starter_rules:
+                first_day.offer_starter(wanted.project, starter_rules, may_ask and not before, wanted.options.client)
+        for wanted, its_edits in planned:
+            if its_edits or learn:
+                first_day.offer_learning(wanted.project, learn, may_ask, wanted.options.client)
 
 
 @click.command()
