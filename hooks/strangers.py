@@ -17,7 +17,7 @@ SOMETIMES = b"""
     duration_ms effort error error_details estimated_cache_write_usd is_interrupt last_assistant_message mcp_server
     model permission_mode prompt prompt_cache_likely_expired prompt_id reason seconds_since_last_response session_crons
     source stop_hook_active tool_calls tool_input tool_name tool_response tool_use_id trigger
-    alone automatic rewinds ts_ms
+    alone attended automatic rewinds ts_ms
 """
 # Of clients that send those four as well.
 MARKS = {b"conversation_id", b"cursor_version", b"generation_id", b"workspace_roots", b"timestamp", b"turn_id"}

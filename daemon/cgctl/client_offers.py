@@ -13,14 +13,17 @@ def choose_clients(installs: list[Install], asks: bool) -> list[str]:
     found = [name for name, installer in INSTALLERS.items() if installer.should_be_offered()]
     if found in ([], [DEFAULT]):
         return [DEFAULT]
-    installed, usual = {one.options.client for one in installs}, INSTALLERS[DEFAULT].title
-    # A user who has installed only for other clients is upgrading those.
-    kept = [DEFAULT] if DEFAULT in installed else [name for name in found if name in installed]
+    files = {one.settings for one in installs}
+    chosen = [name for name in found if str(INSTALLERS[name].user_file()) in files]
+    # With no hooks in the usual client, it is those in the others that an upgrade is for.
+    kept = [DEFAULT] if DEFAULT in chosen else chosen
     if asks:
-        offers = [name for name in found if name not in installed]
+        offers = [name for name in found if name not in chosen]
         return kept + [name for name in offers if click.confirm(f"Install for {INSTALLERS[name].title}?", default=True)]
-    if not kept and DEFAULT not in found:
-        say(f"{usual} was not found on this machine. Its hooks will wait for it, and watch no other client.")
+    if DEFAULT in found:
+        return [DEFAULT]
+    if not kept:
+        say(f"{INSTALLERS[DEFAULT].title} was not found on this machine. Its hooks will watch no other client.")
     return kept or [DEFAULT]
 
 

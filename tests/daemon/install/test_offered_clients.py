@@ -62,10 +62,12 @@ def test_unasked_it_says_that_claude_code_is_missing_and_names_the_other(machine
     assert "codex" not in hooked(machine)
 
 
-@pytest.mark.parametrize("found", [["codex"], ["claude", "codex"]])
-def test_an_upgrade_keeps_to_the_clients_that_were_chosen(machine, found):
-    have(machine, *found)
+def test_without_claude_code_an_upgrade_is_for_the_client_that_was_chosen(machine):
+    have(machine, "codex")
     machine.install("--client", "codex")
     (machine.home / ".codex/hooks.json").unlink()
-    assert ("--client claude" in machine.install().stdout) == ("claude" in found)
+    machine.install()
     assert hooked(machine) == ["codex"]
+    have(machine, "claude")
+    machine.install()
+    assert hooked(machine) == ["claude", "codex"]
