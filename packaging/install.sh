@@ -36,8 +36,11 @@ pip_aloud() {
   shift
   rm -f "$scratch/failed"
   { "$environment/bin/python" -I -u -m pip --disable-pip-version-check "$@" || : >"$scratch/failed"; } |
-    while read -r verb package _; do
-      [ "$verb" != Collecting ] || printf '    %s\n' "${package%%[!A-Za-z0-9_.-]*}"
+    while read -r verb what; do
+      case $verb in
+        Collecting) step "  ${what%%[!A-Za-z0-9_.-]*}" ;;
+        Processing) what=${what##*/} && step "  ${what%%-*}" ;; # From a folder of wheels.
+      esac
     done
   [ ! -e "$scratch/failed" ]
 }

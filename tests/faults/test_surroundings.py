@@ -144,7 +144,7 @@ def test_the_macos_back_end_works_in_a_home_too_deep_for_a_socket(tmp_path, monk
         shows_a_session(mac)
         status = settled(mac)
         assert (status["bell"], status["calls"], status["home"]) == ("fifo", 4, str(mac.state))
-        assert not queue_exists(mac.home)
+        assert not queue_exists(mac.home.name)
         assert mac.cgctl("status").returncode == 0
         mac.stop()
         assert not os.path.exists(f"/dev/shm{mac.home.name}")
