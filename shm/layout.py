@@ -1,7 +1,11 @@
-"""Where everything lies in the segment. docs/formats.md draws the same picture.
+"""Where everything lies in the segment.
 
 A cell is a seqlock with two buffers: a sequence number, then the buffer for even numbers and the one for odd.
 A buffer is a checksum, a length and a payload. A table is a directory of 8-byte keys, then a cell for each.
+Integers are unsigned, 64-bit and little-endian. Sequence 0 means empty, and a payload starts with its key again.
+
+The header holds `PID HEARTBEAT FLAGS` in decimal. A slot, under a session id or a project, holds `STATE R IC STATUS`.
+A reply, under its ticket, holds exit code, receipt, stderr and stdout, with a null byte between them.
 """
 
 from context_graph.shm.home import hash_of
