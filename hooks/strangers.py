@@ -44,7 +44,7 @@ def is_strangers(payload: bytes, session: str) -> bool:
     fields = _fields(payload)
     if fields.get(b"hook_event_name", b"")[:1].islower() or not MARKS.isdisjoint(fields):
         return True
-    is_named = b"session_id" in fields and b"hook_event_name" in fields
+    is_named = ALWAYS.difference(fields) <= {b"transcript_path"}
     return not is_named and not ALWAYS.union(SOMETIMES.split()).issuperset(fields)
 
 

@@ -17,7 +17,7 @@ STRANGE = {
     "its own event name": p.hook("preToolUse", **CALL),
     "every field of Claude Code's, and its own": p.hook("PreToolUse", **CALL, **CURSOR),
     "a time": p.hook("PreToolUse", **CALL, timestamp="2026-01-01T00:00:00Z"),
-    "no transcript, and a field of its own": {"session_id": "s", "hook_event_name": "PreToolUse", "pilot": 2} | CALL,
+    "no folder, and a field of its own": {"session_id": "s", "hook_event_name": "PreToolUse", "pilot": 2} | CALL,
     "other names for everything": {"sessionId": "s", "toolName": "bash", "toolArgs": "{}"},
     "marks after awkward text": {"prompt": 'a \\" { "x": [ \\' * 2000} | p.hook("UserPromptSubmit") | CURSOR,
 }

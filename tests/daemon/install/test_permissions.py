@@ -14,7 +14,7 @@ def test_it_allows_the_reading_tools_alone_and_says_so_first(machine):
     preview = machine.install("--dry-run").stdout
     assert "read-only MCP tools without a prompt" in preview and '"mcp__context-graph__recall"' in preview
     machine.install()
-    reading = {f"mcp__context-graph__{name}" for name in vars(Tools) if name.startswith(("get_", "recall"))}
+    reading = {f"mcp__context-graph__{name}" for name in vars(Tools) if name.startswith(("get_", "recall", "audit"))}
     assert sorted(machine.read_settings()["permissions"]["allow"]) == sorted(reading)
     assert "permissions" in machine.cgctl("uninstall", "--dry-run").stdout.partition("\n")[0]
 
