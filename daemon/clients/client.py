@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Literal, NamedTuple, Protocol
 
 from context_graph.daemon.events.kinds import Occasion
 
@@ -94,6 +94,21 @@ class Transcript(Protocol):
     def end(self) -> Iterator[Json]: ...
 
 
+class Hearing(NamedTuple):
+    """What is known round a live payload."""
+
+    pid: int  # The client's, or 0.
+    session: Literal["unknown", "open", "ended"]
+    lines_after: Callable[[str, int], tuple[list[bytes], int]]  # From a path and an offset: new lines, and their end.
+
+
+class Follower(Protocol):
+    """Supplies what a client's hooks leave out, from its earlier hooks, its process and its transcript."""
+
+    def payloads(self, payload: Json, hearing: Hearing) -> list[Json]:
+        """Those of events that fired no hook, and last this one made whole. `attended` says that a person is there."""
+
+
 @dataclass(frozen=True)
 class Client:
     name: str  # As in `Event.client`, a hook's `--from` and a recorded payload's `client`.
@@ -120,6 +135,7 @@ class Client:
     is_payload: Callable[[Json], bool] = lambda _: False  # Whether a recorded payload that names no client is its.
     # If its hooks leave calls out or cut them short: whether the transcript is the better account of this one.
     hooks_omit: Callable[[Json], bool] | None = None
+    follower: Callable[[], Follower] | None = None  # One serves all of the client's live sessions.
     # From a payload that reports several calls and the id of one: that call as a payload of its own.
     entry: Callable[[Json, str], Json] = lambda payload, _: payload
     # From the `_meta` of an MCP call: the id of the session that makes it, if this client has put one there.

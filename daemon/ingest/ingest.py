@@ -6,7 +6,7 @@ import psutil
 from msgspec import Struct
 from msgspec.structs import replace
 
-from context_graph.daemon.clients.client import Client, Heading
+from context_graph.daemon.clients.client import Client, Follower, Heading, Hearing
 from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import Json
 from context_graph.daemon.clients.known import client_named
@@ -21,7 +21,7 @@ from context_graph.daemon.ingest import workspace
 from context_graph.daemon.ingest.git import standing_of
 from context_graph.daemon.ingest.idle_writes import drop_idle_writes
 from context_graph.daemon.ingest.recorded_calls import Recordings
-from context_graph.daemon.ingest.turns import Turns
+from context_graph.daemon.ingest.turns import Turns, lines_after
 from context_graph.daemon.memory.digest import files_in_flight
 from context_graph.daemon.secrets.redactor import Redactor
 
@@ -87,9 +87,22 @@ class Ingest:
         self._meanwhile = meanwhile
         self._turns = Turns()
         self._recordings = Recordings()
+        self._followers: dict[str, Follower] = {}
 
     def requests(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
         """At least one. The last is of the payload's own event."""
+        client = arrival.client
+        if not (arrival.live and client.follower):
+            return self._of_payload(world, arrival, redact)
+        if client.name not in self._followers:
+            self._followers[client.name] = client.follower()
+        session = world.session(heading_of(arrival).session_id)
+        hearing = Hearing(arrival.pid, ("ended" if session.ended else "open") if session else "unknown", lines_after)
+        payloads = self._followers[client.name].payloads(arrival.payload, hearing)
+        arrivals = (replace(arrival, payload=each, attended=each.get("attended") is True) for each in payloads)
+        return [request for each in arrivals for request in self._of_payload(world, each, redact)]
+
+    def _of_payload(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
         heading = heading_of(arrival)
         if (name := own_session_id(world, heading, arrival)) != heading.session_id:
             arrival, heading = replace(arrival, outer=heading.session_id), heading._replace(session_id=name)

@@ -96,13 +96,14 @@ class Intake:
         core, arrival = self._core, self._arrival(payload, at, fields, awaited)
         requests, pid = self.ingest.requests(core.sessions, arrival, core.redact), arrival.pid
         event = requests[-1].event
-        if event.name == Occasion.START and awaited and not arrival.attended:
-            requests[-1].outer = requests[-1].outer or self._session_above(pid, event, fields.get("above", ""))
+        start = next((request for request in requests if request.event.name == Occasion.START), None)
+        if start and awaited and not event.attended:
+            start.outer = start.outer or self._session_above(pid, event, fields.get("above", ""))
         presence = core.live.get(event.session_id)
         # A client whose hook is waiting is alive. If we cannot see it, its pid is of another namespace.
         if awaited and pid and not (presence and presence.client_pid == pid) and not psutil.pid_exists(pid):
             pid = 0
-        results = core.take(requests, pid, health_line(core) if event.name == Occasion.START else "", ticket)
+        results = core.take(requests, pid, health_line(core) if start else "", ticket)
         if presence := core.live.get(event.session_id):
             presence.transcript_size = _size(event.transcript_path)
         return event, results
