@@ -18,6 +18,7 @@ from context_graph.daemon.clients.errors import PayloadError
 PACKAGES = {
     "claude": "context_graph.daemon.clients.claude",
     "codex": "context_graph.daemon.clients.codex",
+    "copilot": "context_graph.daemon.clients.copilot",
 }
 DEFAULT = "claude"  # This client is meant where a hook line, a recorded payload or a command names none.
 

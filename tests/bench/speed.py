@@ -69,6 +69,8 @@ def guard(options):
             each.install_codex()
             each.time_hook(p.session_start(**codex), client="codex")
             each.time_hook(p.prompt("Fix the parser.", **codex), client="codex")
+            each.install_copilot()
+            each.time_hook(p.prompt("Fix the parser.", session_id="copilot"), client="copilot")
         count, calls = itertools.count(), (call for call in workload.calls(1) if call["tool_name"] == "Bash")
 
         def command(**fields):
@@ -91,6 +93,20 @@ def guard(options):
             ),
         }
         targets = dict(zip(trials, (1.5, 1.5, None, 1.5, 1.15, 1.5), strict=True))
+
+        def copilot(where, payload):
+            return where.time_hook(payload | {"session_id": "copilot"}, client="copilot")
+
+        def finished(call):
+            result = {"text_result_for_llm": f"{call.get('tool_response')}\n<shellId: 1 completed with exit code 0>"}
+            return call | {"hook_event_name": "PostToolUse", "tool_result": result, "tool_response": None}
+
+        for name, trial, target in (
+            ("Copilot, 200 rules: a command", lambda: copilot(s, command()), 1.5),
+            ("Copilot, no rules: a command", lambda: copilot(free, command()), 1.15),
+            ("Copilot: PostToolUse", lambda: copilot(s, finished(next(calls))), 1.5),
+        ):
+            trials[name], targets[name] = trial, target
         if peer := shutil.which("cc-safety-net"):
             argv, name = ["/bin/sh", "-c", f"exec '{peer}' hook --claude-code"], "cc-safety-net: a command"
             trials[name], targets[name] = lambda: s.launch(argv, s.encode(command()))()[0], None

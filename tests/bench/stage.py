@@ -36,6 +36,11 @@ class Stage(Instance):
         hooks = json.loads((self.root / "home/.codex/hooks.json").read_text())["hooks"]
         self.commands |= {f"codex{event}": groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
 
+    def install_copilot(self):
+        assert self.cgctl("install", "--client", "copilot", "--no-service", "--yes").returncode == 0
+        hooks = json.loads((self.root / "home/.copilot/hooks/context-graph.json").read_text())["hooks"]
+        self.commands |= {f"copilot{event}": groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
+
     def encode(self, payload):
         return json.dumps(payload).replace(PROJECT, str(self.project)).encode()
 

@@ -1,0 +1,3 @@
+"""GitHub Copilot CLI."""
+
+TITLE = "Copilot CLI"

@@ -1,0 +1,1 @@
+"""Putting Context Graph into Copilot CLI, taking it out again, and examining it."""
