@@ -53,7 +53,7 @@ def hooks(options):
 
 
 def guard(options):
-    """A project with 200 checked rules, and Codex there and in a project with none."""
+    """A project with 200 checked rules, and other clients there and in a project with none."""
     kinds = (
         "Never run `make deploy-{}`.",
         "Do not edit `generated/part{}/`.",
@@ -71,6 +71,7 @@ def guard(options):
             each.time_hook(p.prompt("Fix the parser.", **codex), client="codex")
             each.install_copilot()
             each.time_hook(p.prompt("Fix the parser.", session_id="copilot"), client="copilot")
+            each.sent += 1  # Its first prompt brings the start with it.
         count, calls = itertools.count(), (call for call in workload.calls(1) if call["tool_name"] == "Bash")
 
         def command(**fields):
