@@ -52,10 +52,15 @@ def test_one_rule_file_stops_shell_calls_and_edits_here_and_in_claude_code(desk,
 def test_a_loop_is_nudged_and_the_stored_session_replays_and_is_learned(desk, copilot):
     looking = [call("view", path=str(copilot.project / name)) for name in ("invoice.py", "absent.py")]
     editing = [edit(copilot, "invoice.py", old, "round(cents)") for old in ("absent", "int(cents)")]
-    job = [shell("echo late; exit 4", mode="async", shellId="job"), call("read_bash", shellId="job", delay=5)]
+    waiting = "until [ -e go ]; do sleep 0.1; done; echo late; exit 4"
     errands = [delegate("ERRAND"), *subagent("ERRAND", delegate("DEEPER")), *subagent("DEEPER", shell("echo deep"))]
-    script = [*looking, *editing, *errands, *[shell(BUILD)] * 5, *job, say("Half-even rounding it is.")]
-    session = copilot.run(script, REQUEST)
+    script = [*looking, *editing, *errands, *[shell(BUILD)] * 5, shell(waiting, mode="async")]
+
+    def letting_the_job_end(_request):
+        (copilot.project / "go").touch()
+        return say("Waiting.")
+
+    session = copilot.run([*script, letting_the_job_end, say("Half-even rounding it is.")], REQUEST)
     assert BUILD_ERROR in shown(session.requests[-1]).rpartition("[context-graph] Seen in recent tool calls")[2]
     live = calls(desk)
     assert [outcome for _, outcome in live] == [

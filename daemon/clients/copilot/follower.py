@@ -1,7 +1,8 @@
 """What Copilot's hooks leave out of a live session.
 
-They seldom name the transcript, and never give the agent's last message or the end of a compaction. A subagent's
-hooks name only the agent above it. The hooks of the start and of the first prompt run at once, in either order.
+They seldom name the transcript. Only that has the agent's last message, the end of a compaction, and the output that
+the client fetches when a job ends. A subagent's hooks name only the agent above it. The hooks of the start and of the
+first prompt run at once, in either order.
 """
 
 from collections import deque
@@ -13,26 +14,50 @@ from context_graph.daemon.clients.client import Heading, Hearing
 from context_graph.daemon.clients.copilot.launch import launch_of
 from context_graph.daemon.clients.copilot.payloads import heading_of, time_of
 from context_graph.daemon.clients.copilot.places import SESSIONS, TRANSCRIPT
+from context_graph.daemon.clients.copilot.results import running_shell
 from context_graph.daemon.clients.copilot.transcripts import CopilotTranscript
 from context_graph.daemon.clients.decoding import decode_payload
 from context_graph.daemon.clients.errors import PayloadError
-from context_graph.daemon.clients.fields import Json
+from context_graph.daemon.clients.fields import Json, text_at
 from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
 
 MAX_SESSIONS, MAX_AGENTS, MAX_RECORDED = 64, 512, 32
 REPEATED_START = "SessionStartRepeated"  # No occasion, so nothing follows from it.
+_WANTED = (Occasion.START, Occasion.STOP)
 
 
 @dataclass(slots=True)
 class _Session:
     path: str  # Of its transcript.
+    pid: int
     attended: bool
     heard: int = 0  # The time of the main agent's latest prompt or call, in milliseconds.
     started_early: bool = False  # Its start was taken with the prompt, and that hook is yet to come.
     compacting: int = 0  # Since when.
+    first_job: int = 0  # When a command first went on in the background.
     read_to: int = 0
     transcript: CopilotTranscript = field(default_factory=CopilotTranscript)
     recorded: deque[Json] = field(default_factory=lambda: deque(maxlen=MAX_RECORDED))
+
+    def is_over_by(self, heading: Heading, pid: int) -> bool:
+        """Not by its end: a headless run ends after each turn, and goes on when a job finishes."""
+        if heading.name == Occasion.START:
+            return not self.started_early
+        return heading.name == Occasion.PROMPT and pid != self.pid
+
+    def catch_up(self, hearing: Hearing) -> None:
+        lines, self.read_to = hearing.lines_after(self.path, self.read_to)
+        for line in lines:
+            with suppress(PayloadError):
+                found = (each for each in self.transcript.read(decode_payload(line)) if not each["agent_id"])
+                self.recorded += (each for each in found if each["hook_event_name"] in _WANTED or each.get("unhooked"))
+
+    def take(self, name: str, since: int, until: int) -> list[Json]:
+        """The recorded events of this name between the two times, each once. There are none if `since` is 0."""
+        due = [each for each in self.recorded if each["hook_event_name"] == name and each["ts_ms"] <= until]
+        for each in due:
+            self.recorded.remove(each)
+        return [each for each in due if 0 < since <= each["ts_ms"]]
 
 
 class CopilotFollower:
@@ -55,18 +80,19 @@ class CopilotFollower:
         if heading.name == Occasion.COMPACTION:
             session.compacting = time_of(payload)
         elif heading.name == Occasion.STOP:
-            payload |= self._last_words(session, time_of(payload), hearing)
+            session.catch_up(hearing)
+            return [*_job_results(session, payload), payload | _last_words(session, time_of(payload))]
         elif heading.name == Occasion.END:
-            self._cleared = hearing.pid if self._sessions.pop(name).attended else 0
+            self._cleared = hearing.pid if session.attended else 0
         elif heading.name == Occasion.PROMPT or heading.name in AFTER_CALLS:
             return self._work(session, payload, heading, hearing)
         return [payload]
 
     def _session(self, name: str, heading: Heading, pid: int) -> _Session:
         session = self._sessions.get(name)
-        if session is None or (heading.name == Occasion.START and not session.started_early):
+        if session is None or session.is_over_by(heading, pid):
             folder, attended = launch_of(pid)
-            session = _Session(f"{folder}/{SESSIONS}/{name.replace('/', '')}/{TRANSCRIPT}", attended)
+            session = _Session(f"{folder}/{SESSIONS}/{name.replace('/', '')}/{TRANSCRIPT}", pid, attended)
             session.transcript.join(name)
         session.path = heading.transcript_path or session.path
         if heading.name != Occasion.PROPOSAL:  # The pid of that hook is a shell's, which tells nothing of the terminal.
@@ -80,33 +106,32 @@ class CopilotFollower:
 
     def _work(self, session: _Session, payload: Json, heading: Heading, hearing: Hearing) -> list[Json]:
         """A prompt or a call, whose reply can carry the brief of a start that fired no hook in time."""
-        session.heard = time_of(payload)
+        is_first, session.heard = not session.heard, time_of(payload)
         start: Json = {key: payload.get(key) for key in ("session_id", "cwd", "transcript_path", "attended")}
         start["hook_event_name"] = Occasion.START.value
         if heading.name == Occasion.PROMPT:
             payload["prompt_id"] = str(session.heard)
-            if hearing.session != "open":
+            if is_first and hearing.session != "open":
                 session.started_early = True
                 source = "new" if hearing.session == "unknown" else "resume"
                 return [self._start(start | {"source": source}, hearing), payload]
-        if session.compacting and self._recorded(session, Occasion.START, session.compacting, session.heard, hearing):
+        if session.compacting or session.first_job:
+            session.catch_up(hearing)
+        earlier = _job_results(session, payload)
+        if session.take(Occasion.START, session.compacting, session.heard):
             session.compacting = 0
-            return [start | {"source": "compact"}, payload]
-        return [payload]
+            earlier.append(start | {"source": "compact"})
+        if not session.first_job and running_shell(text_at(payload.get("tool_result"), "text_result_for_llm")):
+            session.first_job = session.heard
+        return [*earlier, payload]
 
-    def _last_words(self, session: _Session, now: int, hearing: Hearing) -> Json:
-        """Nothing if the transcript is not yet written that far, since those of an earlier turn would mislead."""
-        stop = self._recorded(session, Occasion.STOP, session.heard, now, hearing) if session.heard else None
-        return {key: stop[key] for key in ("last_assistant_message", "source")} if stop else {}
 
-    def _recorded(self, session: _Session, name: str, since: int, until: int, hearing: Hearing) -> Json | None:
-        """The transcript's latest such event between the two times."""
-        lines, session.read_to = hearing.lines_after(session.path, session.read_to)
-        for line in lines:
-            with suppress(PayloadError):
-                found = session.transcript.read(decode_payload(line))
-                session.recorded += (
-                    each for each in found if each["hook_event_name"] in (Occasion.START, Occasion.STOP)
-                )
-        timely = (each for each in reversed(session.recorded) if since <= each["ts_ms"] <= until)
-        return next((each for each in timely if each["hook_event_name"] == name), None)
+def _last_words(session: _Session, now: int) -> Json:
+    """Nothing if the transcript is not yet written that far, since those of an earlier turn would mislead."""
+    stops = session.take(Occasion.STOP, session.heard, now)
+    return {key: stops[-1][key] for key in ("last_assistant_message", "source")} if stops else {}
+
+
+def _job_results(session: _Session, payload: Json) -> list[Json]:
+    whose = {"transcript_path": session.path, "attended": session.attended, "cwd": payload.get("cwd")}
+    return [call | whose for call in session.take(Occasion.CALL, session.first_job, time_of(payload))]

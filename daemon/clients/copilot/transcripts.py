@@ -57,7 +57,7 @@ class CopilotTranscript:
         self._session = session_id
 
     def _events(self, kind: str, body: Json, agent: str) -> Events:
-        if kind == "tool.execution_start" and not _is_the_clients_own(body):
+        if kind == "tool.execution_start":
             note(self._asked, text_at(body, "toolCallId"), (body, self._now), MAX_OPEN)
         elif kind == "permission.completed" and (call := text_at(body, "toolCallId")) in self._asked:
             self._asked[call] = self._asked[call][0], self._now  # Waiting for the user is no part of its time.
@@ -115,7 +115,7 @@ class CopilotTranscript:
             return
         asked, began = self._asked.pop(call_id)
         call = {"tool_use_id": call_id, "tool_name": text_at(asked, "toolName"), "tool_input": asked.get("arguments")}
-        call["duration_ms"] = self._now - began
+        call |= {"duration_ms": self._now - began, "unhooked": _is_the_clients_own(asked)}
         if body.get("success") is False:
             error = object_at(body, "error")
             message = _GUIDANCE.split(text_at(error, "message"), 1)[0] or "The call failed."

@@ -99,6 +99,22 @@ def test_a_turn_is_left_alone_when_the_check_was_rerun_in_the_background(copilot
     assert copilot.hook("Stop") == ""
 
 
+def test_the_output_that_the_client_fetches_for_a_slow_command_counts_once(rig, copilot):
+    copilot.hook("UserPromptSubmit", prompt=TASK)
+    copilot.shell(
+        "pytest", "..\n<command with shellId: 0 is still running after 30 seconds. Use stop_bash to stop it.>"
+    )
+    copilot.record("tool.execution_start", toolCallId="c", toolName="read_bash", arguments={"shellId": "0", "delay": 0})
+    copilot.record("tool.execution_complete", toolCallId="c", result={"content": FAILING})
+    copilot.shell("ls", "a")
+    copilot.hook("Stop")
+    assert [each["outcome"] for each in rig.ask("timeline")["moments"] if each["outcome"]] == [
+        "pending",
+        "failed",
+        "ok",
+    ]
+
+
 def test_a_prompt_that_the_transcript_shows_nobody_typed_is_taken_back(rig, copilot):
     copilot.hook("UserPromptSubmit", prompt=TASK)
     scheduled = "Now rewrite the deploy script in deploy.sh to use rsync instead."
