@@ -19,6 +19,7 @@ PACKAGES = {
     "claude": "context_graph.daemon.clients.claude",
     "codex": "context_graph.daemon.clients.codex",
     "opencode": "context_graph.daemon.clients.opencode",
+    "copilot": "context_graph.daemon.clients.copilot",
 }
 DEFAULT = "claude"  # This client is meant where a hook line, a recorded payload or a command names none.
 

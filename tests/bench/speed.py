@@ -53,7 +53,7 @@ def hooks(options):
 
 
 def guard(options):
-    """A project with 200 checked rules, and Codex there and in a project with none."""
+    """A project with 200 checked rules, and other clients there and in a project with none."""
     kinds = (
         "Never run `make deploy-{}`.",
         "Do not edit `generated/part{}/`.",
@@ -72,6 +72,9 @@ def guard(options):
             each.install_opencode()
             each.time_hook(p.session_start(session_id="opencode"), client="opencode")
             each.time_hook(p.prompt("Fix the parser.", session_id="opencode"), client="opencode")
+            each.install_copilot()
+            each.time_hook(p.prompt("Fix the parser.", session_id="copilot"), client="copilot")
+            each.sent += 1  # Its first prompt brings the start with it.
         count, calls = itertools.count(), (call for call in workload.calls(1) if call["tool_name"] == "Bash")
 
         def command(**fields):
@@ -103,6 +106,20 @@ def guard(options):
             ("OpenCode, 200 rules: a command", 1.5, lambda: in_opencode(s, command())),
             ("OpenCode, no rules: a command", 1.15, lambda: in_opencode(free, command())),
             ("OpenCode: PostToolUse", 1.5, lambda: in_opencode(s, next(calls) | {"hook_event_name": "PostToolUse"})),
+        ):
+            trials[name], targets[name] = trial, target
+
+        def copilot(where, payload):
+            return where.time_hook(payload | {"session_id": "copilot"}, client="copilot")
+
+        def finished(call):
+            result = {"text_result_for_llm": f"{call.get('tool_response')}\n<shellId: 1 completed with exit code 0>"}
+            return call | {"hook_event_name": "PostToolUse", "tool_result": result, "tool_response": None}
+
+        for name, trial, target in (
+            ("Copilot, 200 rules: a command", lambda: copilot(s, command()), 1.5),
+            ("Copilot, no rules: a command", lambda: copilot(free, command()), 1.15),
+            ("Copilot: PostToolUse", lambda: copilot(s, finished(next(calls))), 1.5),
         ):
             trials[name], targets[name] = trial, target
         if peer := shutil.which("cc-safety-net"):
