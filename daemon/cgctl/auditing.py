@@ -21,6 +21,7 @@ def audit_of(
     """Also the number of files that could not be read."""
     playback, totals, refused = new_playback(), Totals(), 0
     playback.written = [rule for rule in rules if rule.checks]
+    playback.audited = True
     counted: dict[int, None] = {}
 
     def is_new(payload: dict[str, Any]) -> bool:

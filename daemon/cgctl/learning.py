@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from context_graph.daemon.cgctl.views.output import count
 from context_graph.daemon.clients.archive import Archived
@@ -19,7 +20,7 @@ from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
 from context_graph.daemon.control.client import send
 
-BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20
+BATCH_PAYLOADS, BATCH_BYTES = 500, 4 << 20
 
 
 def transcripts_of(folder: str) -> list[Path]:
@@ -84,5 +85,5 @@ def _batch(payloads: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     size = 0
     for payload in islice(payloads, BATCH_PAYLOADS):
         yield payload
-        if (size := size + len(str(payload))) > BATCH_CHARACTERS:
+        if (size := size + len(msgspec.json.encode(payload))) > BATCH_BYTES:
             return

@@ -65,6 +65,7 @@ class Report(Struct):
     presses_key: bool = False
     seconds: float = 0  # As in `Call`.
     waited: float = 0
+    scored: bool = True  # If not, what only the facets read of its result is left out.
 
 
 class _Excerpts(dict[str, str]):
@@ -196,7 +197,6 @@ def _diff(before: str, after: str) -> str:
 def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     result, proposal = report.result, report.proposal
     output = excerpt(kept.without_typed(result.output), kept.redact, RESULT_END, RESULT_END)
-    call.result_terms = terms_of(output)
     if result.outcome in (Outcome.OK, Outcome.FAILED):
         if result.finished and call.polls:  # The job is judged as if it had run here.
             call.polls, call.runs, call.hides_exit_code = False, True, True
@@ -212,6 +212,14 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         call.excerpt = _size_of(result.output)  # How a file or a page starts is evidence of nothing.
     else:
         call.excerpt = one_line(output, EXCERPT_LIMIT) or (call.failure.line if call.failure else "")
+    if report.scored or call.verifies or Work.COMMIT in call.works or Work.PUSH in call.works:
+        call.result_terms = terms_of(output)
+    if report.scored:
+        _mark_answer(call, result, output)
+
+
+def _mark_answer(call: Call, result: Result, output: str) -> None:
+    """The digests by which a repeated answer is known."""
     if call.failure or call.check:
         call.result_digest = digest(f"{result.code or ''}{normalise(output)}")
     else:

@@ -102,8 +102,9 @@ class Client:
     places: Places
 
     heading: Callable[[Json], Heading]
-    # From a payload, its time, its project, the redactor and the ids of the calls that are already counted.
-    events: Callable[[Json, float, str, Redactor, Container[str]], list[Event]]
+    # From a payload, its time, its project, the redactor, the ids of the calls that are already counted, and whether
+    # its calls will be scored.
+    events: Callable[[Json, float, str, Redactor, Container[str], bool], list[Event]]
     # From a payload and its project: the call that it asks leave for, or reports.
     proposal: Callable[[Json, str], Proposal | None]
     # What a hook prints, from the event's name.

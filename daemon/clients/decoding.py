@@ -2,6 +2,7 @@
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -18,6 +19,9 @@ _DECODER = msgspec.json.Decoder(dict[str, Any])
 
 
 def decode_payload(data: bytes) -> dict[str, Any]:
+    if b"\\ud" not in data and b"\\uD" not in data:
+        with suppress(ValueError, RecursionError):  # Nearly all are sound, and need no copy as text.
+            return _DECODER.decode(data)
     text = data.decode("utf-8-sig", "replace")
     if "\\ud" in text or "\\uD" in text:
         text = _HALF.sub(lambda escape: "\ufffd" if escape[1] else escape[0], text)

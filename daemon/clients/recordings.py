@@ -68,7 +68,7 @@ def _signed(payloads: Iterator[Json], name: str) -> Iterator[Json]:
 def _records(lines: Iterable[bytes], warn: Warn) -> Iterator[tuple[Client | None, Json]]:
     """Each record with the client whose transcript it is from, and each payload with none."""
     held: list[tuple[int, str]] = []  # Warnings wait until the format is known: a wrong file gets one error.
-    known = False
+    known, clients = False, [*CLIENTS.values()]
     for number, line in enumerate(lines, 1):
         record = _parse(line)
         if isinstance(record, str) and not line.decode("utf-8-sig", "replace").strip():
@@ -78,7 +78,7 @@ def _records(lines: Iterable[bytes], warn: Warn) -> Iterator[tuple[Client | None
             held.append((number, record))
         elif isinstance(record.get("hook_event_name"), str):
             found = None, record
-        elif client := next((each for each in CLIENTS.values() if each.is_record(record)), None):
+        elif client := next((each for each in clients if each.is_record(record)), None):
             found = client, record
         elif not (known and "type" in record):  # Clients keep adding types of record.
             held.append((number, "neither a transcript record nor a hook payload"))

@@ -50,7 +50,7 @@ def new_session(world: World, request: Request, replacing: Session | None) -> Se
     if replacing:
         session.steps = session.dreaming.step = replacing.steps
     follows = event.name == Occasion.START and source_of(event) not in CONTINUING
-    if follows and (previous := predecessor(world, request)):
+    if follows and (request.is_scored or event.source == "fork") and (previous := predecessor(world, request)):
         session.previous_session_id = previous.id
         if event.source == "fork":
             _inherit(session, previous)

@@ -26,6 +26,12 @@ class Request(Struct, omit_defaults=True):
     restore: Digest | None = None  # After a rewind, what the session knew before the turns that were taken back.
     outer: str = ""  # As in `Session`.
     verdict: Verdict | None = None  # The guard's, on a proposed call.
+    audited: bool = False  # Played only for an audit, which wants the events and the guard's verdicts, and no memory.
+
+    @property
+    def is_scored(self) -> bool:
+        """Facets, findings and IC serve to steer a session, and one that is learned or audited is over."""
+        return not (self.learned or self.audited)
 
 
 class Receipt(Struct, frozen=True, array_like=True):

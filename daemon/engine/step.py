@@ -69,6 +69,8 @@ def step(
     context.agent = _agent(context)
     HANDLERS[event.name](context)
     context.effects.moment = moment_of(session, context.agent, context.event, context.effects.intervention)
+    if not request.is_scored:
+        context.effects.moment.facets = []
     context.effects.moment.injected = len(context.effects.context)
     session.said.injected += len(context.effects.context)
     return context.effects
@@ -80,14 +82,15 @@ def on_prompt(context: StepContext) -> None:
     if context.event.prompt:
         context.effects.loops += feedback.give_up(agent, context.event.at, context.settings)
         context.effects.loops += denials.settle(agent, context.event.at)
-        absorb(session.digest, context.event, "" if context.event.agent_id else rule_updates.on_prompt(context))
+        _remember(context, "" if context.event.agent_id else rule_updates.on_prompt(context))
         heard = session.digest.heard
         session.ledger.hear(context.event.prompt, new_task=heard is PromptKind.TASK, again=heard is PromptKind.AGAIN)
-        session.skips.hear(context.event.prompt, context.event.prompt_terms)
-        complaints.hear(context)
         hints.hear(context)
-        agent.reading = observe(agent.watch, context.event, context.project.lexicon)
-        complaints.weigh(context, agent.reading)
+        if context.request.is_scored:
+            session.skips.hear(context.event.prompt, context.event.prompt_terms)
+            complaints.hear(context)
+            agent.reading = observe(agent.watch, context.event, context.project.lexicon)
+            complaints.weigh(context, agent.reading)
         context.world.mark_latest(session)
     interventions.respond(context)
     complaints.respond(context)
@@ -117,11 +120,10 @@ def on_tool(context: StepContext) -> None:
             context.effects.loops += denials.count_call(context.agent, call, context.event.at)
         # Asking us for the score is not work, and must not raise it.
         if call.failure or call.kind is not CallKind.OWN:
-            _score(context)
-            feedback.follow(context)
+            _take_call(context, call)
     interventions.respond(context)
     complaints.respond(context)
-    if call:
+    if call and not context.request.audited:
         hints.take(context, call)
         rule_updates.tell_of_added(context)
     context.effects.warning = context.effects.warning or warning_for(context.agent.identity.ic)
@@ -145,7 +147,7 @@ def on_subagent_stop(context: StepContext) -> None:
 
 
 def on_compaction(context: StepContext) -> None:
-    absorb(context.session.digest, context.event)
+    _remember(context)
     context.session.hinting.told = []  # The model is about to forget them.
     context.session.request_dream(DreamRequest("compaction", f"Compaction ({context.event.source or 'auto'})"))
 
@@ -160,7 +162,7 @@ def on_end(context: StepContext) -> None:
 
 
 def on_stop(context: StepContext) -> None:
-    absorb(context.session.digest, context.event)
+    _remember(context)
     context.effects.loops += denials.settle(context.agent, context.event.at)
     complaints.on_stop(context)
     rule_updates.on_stop(context)
@@ -239,7 +241,8 @@ def _take_own_goal(context: StepContext) -> None:
     if context.event.prompt and context.agent.id != MAIN:
         context.agent.goal = context.event.prompt[:MAX_GOAL]
         hints.hear(context)
-        observe(context.agent.watch, replace(context.event, call=None), context.project.lexicon)
+        if context.request.is_scored:
+            observe(context.agent.watch, replace(context.event, call=None), context.project.lexicon)
 
 
 def _count(session: Session, call: Call) -> None:
@@ -250,23 +253,36 @@ def _count(session: Session, call: Call) -> None:
             del session.seen[next(iter(session.seen))]
 
 
-def _score(context: StepContext) -> None:
-    session, agent, event = context.session, context.agent, context.event
+def _remember(context: StepContext, request: str = "") -> None:
+    if not context.request.audited:
+        absorb(context.session.digest, context.event, request)
+
+
+def _take_call(context: StepContext, call: Call) -> None:
+    session, event = context.session, context.event
     if event.prompt:
         event = replace(event, prompt="")
-    agent.calls += 1
+    context.agent.calls += 1
     context.world.mark_latest(session)
-
-    unchecked = []
-    if call := event.call:
-        unchecked = session.ledger.unchecked if call.writes or call.command else []
-        session.ledger.take(call, event.at, event.project)
-        session.skips.take(call)
-        complaints.take(context, call)
-    entropy_before = agent.entropy
-    reading = agent.reading = observe(agent.watch, event, context.project.lexicon)
+    unchecked = session.ledger.unchecked if call.writes or call.command else []
+    session.ledger.take(call, event.at, event.project)
+    if context.request.audited:
+        return
     traces = len(session.digest.traces)
     absorb(session.digest, event, unchecked=unchecked)
+    if context.request.is_scored:
+        _score(context, event, call)
+        feedback.follow(context)
+    if len(session.digest.traces) > traces and needs_dream(session.digest):
+        session.request_dream(DreamRequest("full", "The digest is full", Phase.NREM))
+
+
+def _score(context: StepContext, event: Event, call: Call) -> None:
+    session, agent = context.session, context.agent
+    session.skips.take(call)
+    complaints.take(context, call)
+    entropy_before = agent.entropy
+    reading = agent.reading = observe(agent.watch, event, context.project.lexicon)
     agent.identity.step(vector := reading.vector, reading.strain, reading.accuracy)
     complaints.weigh(context, reading)
     fallen = min(map(vector.__getitem__, FINDING_FACETS)) < FALLEN
@@ -280,8 +296,6 @@ def _score(context: StepContext) -> None:
         context.effects.warning = dream_notice(ic)
     if entropy_before <= MENTAL_CHECK_ENTROPY < reading.entropy:
         session.request_dream(DreamRequest("mental check", f"Entropy {reading.entropy:.2f}", Phase.NREM, agent.id))
-    if len(session.digest.traces) > traces and needs_dream(session.digest):
-        session.request_dream(DreamRequest("full", "The digest is full", Phase.NREM))
 
 
 def moment_of(session: Session, agent: Agent, event: Event, intervention: Intervention | None = None) -> Moment:

@@ -42,6 +42,7 @@ class Arrival(Struct):
     attended: bool = False
     late: bool = False
     learned: bool = False
+    audited: bool = False
     auto_dream: bool = True
     on_change: bool = True
     style: str = "standard"
@@ -88,9 +89,9 @@ class Ingest:
         self._turns = Turns()
         self._recordings = Recordings()
 
-    def requests(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
-        """At least one. The last is of the payload's own event."""
-        heading = heading_of(arrival)
+    def requests(self, world: World, arrival: Arrival, redact: Redactor, heading: Heading | None = None) -> list[Request]:
+        """At least one. The last is of the payload's own event. `heading` spares reading that again."""
+        heading = heading or heading_of(arrival)
         if (name := own_session_id(world, heading, arrival)) != heading.session_id:
             arrival, heading = replace(arrival, outer=heading.session_id), heading._replace(session_id=name)
         session = world.session(heading.session_id)
@@ -137,7 +138,8 @@ class Ingest:
             # In a project that has moved, paths are relative to where it was.
             root = place._replace(project=heading.cwd)
         flags = (arrival.late, arrival.auto_dream, arrival.on_change, arrival.style, arrival.learned)
-        reading = (arrival.payload, arrival.at, root.project, redact, session.seen if session else ())
+        scored = not (arrival.learned or arrival.audited)
+        reading = (arrival.payload, arrival.at, root.project, redact, session.seen if session else (), scored)
         events = client.events(*reading)
         # A secret that one field gives away may also stand in a field that was read before it.
         for event in client.events(*reading) if redact.learned else events:
@@ -152,7 +154,7 @@ class Ingest:
                 event.call.diff = ""
             if event.call and session and event.call.reads and not event.call.command:
                 event.call.rereads = all(map(session.digest.has_met, event.call.reads))
-            request = Request(event, place.repository, *flags, outer=arrival.outer)
+            request = Request(event, place.repository, *flags, outer=arrival.outer, audited=arrival.audited)
             if event.name == Occasion.PROMPT and not event.agent_id:
                 request.restore = self._turns.begin(heading, session, doubted=arrival.live and bool(event.prompt))
             elif event.name == Occasion.END:

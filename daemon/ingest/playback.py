@@ -44,6 +44,7 @@ class Playback:
         self.files: set[str] = set()  # Those that were played along with another.
         self.written: Sequence[Rule] = ()  # The rules of the project's files.
         self.pins: Sequence[str] = ()
+        self.audited = False  # As in `Request`.
         self.verdict: Verdict | None = None  # The guard's, on the event that was played last.
         self._announced: dict[tuple[str, str, Proposal], Verdict | None] = {}
         self.redact = redact or Redactor()
@@ -76,6 +77,7 @@ class Playback:
         """Each event of the payload with its effects. Interventions are delivered, and dreams run at once."""
         self._at = time_of(payload, self._at)
         arrival = Arrival(client_named(payload.get("client", "")), payload, self._at, attended=True)
+        arrival.late = arrival.audited = self.audited
         for request in self._ingest.requests(self.world, arrival, self.redact):
             if self.pins:
                 self.world.repository(request.repository or request.event.project).pins = list(self.pins)

@@ -63,14 +63,13 @@ class Model:
         return sum(weights.get(name, 0) * value for name, value in joined(words, before, after).items())
 
     def _sums(self, features: Features) -> list[float]:
-        width = len(Odds._fields)
+        keys, rows, width = self._keys, self._rows, len(Odds._fields)
         sums = [0.0] * width
         for feature, value in features.items():
-            key = key_of(feature)
-            at = bisect_left(self._keys, key)
-            if at < len(self._keys) and self._keys[at] == key:
+            at = bisect_left(keys, key := key_of(feature))
+            if at < len(keys) and keys[at] == key:
                 for column in range(width):
-                    sums[column] += value * self._rows[at * width + column] / UNIT
+                    sums[column] += value * rows[at * width + column] / UNIT
         return sums
 
 

@@ -34,6 +34,11 @@ def clauses_in(stored: Iterable[str]) -> list[Clause]:
 
 
 def words_of(text: str) -> list[str]:
-    words = (word.strip("':") for word in _WORD.findall(text.replace("’", "'")))
-    words = (word if word == "." or word.endswith("/...") else word.rstrip(".") for word in words)
-    return [word.removeprefix("./")[:MAX_WORD] or "." for word in words if word]
+    found = _WORD.findall(text.replace("’", "'"))
+    return [bare[:MAX_WORD] for word in found if (bare := word if word.isalnum() else _bare(word))]
+
+
+def _bare(word: str) -> str:
+    word = word.strip("':")
+    word = word if word == "." or word.endswith("/...") else word.rstrip(".")
+    return word and (word.removeprefix("./") or ".")

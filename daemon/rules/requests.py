@@ -18,6 +18,8 @@ _FINITE = names(
     " fails failed broke breaks works worked gives returns throws hangs takes seems keeps says"
 )
 _SUBORDINATORS = _SUBJECTS - {"it"} | _QUESTIONS | names("that if when once as so because since after before until")
+_NO_VERBS = DETERMINERS | _SUBJECTS | _SUBORDINATORS
+_BEFORE_A_NOUN = DETERMINERS - {"this"}
 _SHIPPING = names("commit push pr ship merge")
 _VERBS = names(
     "add build check create deploy explain fix make open raise read release revert review run show test undo update"
@@ -106,7 +108,9 @@ def planned(plan: str) -> list[Clause]:
 
 def asked_in(sentence: str) -> Iterator[Clause]:
     sentence = sentence[:MAX_SENTENCE].replace("’", "'").replace("**", "").strip()
-    if _is_foreign(sentence):
+    if not (all_words := words_of(sentence)):
+        return
+    if _is_foreign(all_words):
         for piece in re.split(r"[,;，、。]", sentence):
             words = words_of(piece)
             if words and not _FOREIGN_DOUBT.search(piece):
@@ -115,7 +119,7 @@ def asked_in(sentence: str) -> Iterator[Clause]:
     verb, may_follow, closed = "", True, False
     pieces = list(_pieces(sentence))
     # A sentence that opens with a file is about that file, and so is its "it".
-    topic = next((word for word in words_of(sentence)[:1] if _FILE.fullmatch(word)), "")
+    topic = next((word for word in all_words[:1] if _FILE.fullmatch(word)), "")
     for at, (joint, piece) in enumerate(pieces):
         text, invited = _from_its_verb(" ".join(words_of(piece)))
         if not text:
@@ -141,7 +145,7 @@ def asked_in(sentence: str) -> Iterator[Clause]:
         if negation and not words:
             closed = any(re.search(r"(?i)\bn?or\b", each) for _, each in later)
         elif not asks and words:
-            closed |= words[0].lower() in _QUESTIONS | _FINITE or bool(_DEFERRED.search(text))
+            closed |= words[0].lower() in _QUESTIONS or words[0].lower() in _FINITE or bool(_DEFERRED.search(text))
 
 
 def _pieces(sentence: str) -> Iterator[tuple[str, str]]:
@@ -179,14 +183,14 @@ def _lead_end(text: str, start: int) -> int:
 
 def _is_imperative(words: list[str]) -> bool:
     lower = [word.lower() for word in words]
-    if not lower or lower[0] in DETERMINERS | _SUBJECTS | _SUBORDINATORS:
+    if not lower or lower[0] in _NO_VERBS:
         return False
     if lower[0] == "do" and lower[1:2] in (["you"], ["we"], ["i"]):
         return False
     for before, word in zip(["", *lower], lower, strict=False):
         if word in _SUBORDINATORS or word == "sure":
             break
-        if word in _FINITE and before not in DETERMINERS - {"this"}:
+        if word in _FINITE and before not in _BEFORE_A_NOUN:
             return False
     return True
 
@@ -195,10 +199,12 @@ def _is_a_thing(word: str) -> bool:
     return word.lower() in DETERMINERS or "." in word or "/" in word
 
 
-def _is_foreign(sentence: str) -> bool:
-    words = [word.lower() for word in words_of(sentence)]
+def _is_foreign(written: list[str]) -> bool:
+    words = [*map(str.lower, written)]
+    if not _ENGLISH.isdisjoint(words):
+        return False
     foreign = sum(word in _FOREIGN or (word.isalpha() and not word.isascii()) for word in words)
-    return foreign > (words[:1] == ["y"]) and _ENGLISH.isdisjoint(words)
+    return foreign > (words[:1] == ["y"])
 
 
 def _invoked(prompt: str, name: re.Match[str]) -> Iterator[Clause]:

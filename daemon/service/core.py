@@ -249,7 +249,8 @@ class Core:
                     if effects.shared:
                         self.sessions.save_memory(session.project, session.repository, request.event.at)
                     self.store.log(session, schema.Logged(request, moment))
-                    self.store.write(schema.OPEN, session_id, session_id)
+                    if session_id not in self.sessions.changed:
+                        self.store.write(schema.OPEN, session_id, session_id)
                     counted.count(self.store, session.project, session_id, record_id, first)
                     if first:  # Retention may have removed it, and left its share.
                         forget_session(self.sessions.repository(session.repository).graph, session_id)

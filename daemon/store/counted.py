@@ -5,6 +5,7 @@ digests. They stand under their project, and those of what was forgotten under n
 """
 
 import hashlib
+from functools import lru_cache
 
 from context_graph.daemon.store import schema
 from context_graph.daemon.store.store import Store
@@ -13,13 +14,17 @@ _LISTED = b"+"  # A session lists this mark, and takes it along when it goes. An
 _RELEASED = b"-"  # Of a session that retention removed. It counts only once its project has been forgotten.
 
 
+def is_barred(store: Store, project: str, session_id: str) -> bool:
+    get = store.database.get
+    return get(_key("", session_id)) is not None or get(_key(project, session_id)) == b""
+
+
 def is_counted(store: Store, project: str, session_id: str, record_id: str) -> bool:
     get = store.database.get
-    if get(_key("", session_id)) is not None or get(_key(project, session_id)) == b"":
-        return True
     marks = [get(_key(place, record_id)) for place in (project, "")]
-    lists_none = get(schema.LEARNED.key(session_id)) is None and get(schema.SUMMARY.key(session_id)) is not None
-    return _LISTED in marks or (b"" in marks and lists_none)
+    if _LISTED in marks or b"" not in marks:
+        return _LISTED in marks
+    return get(schema.LEARNED.key(session_id)) is None and get(schema.SUMMARY.key(session_id)) is not None
 
 
 def count(store: Store, project: str, session_id: str, record_id: str, first: bool) -> None:
@@ -52,5 +57,6 @@ def _key(project: str, name: str) -> bytes:
     return schema.COUNTED.key(project, _digest(name))
 
 
+@lru_cache(maxsize=8)  # Several keys are made of one record's name.
 def _digest(name: str) -> str:
     return hashlib.blake2b(name.encode(errors="replace"), digest_size=8).hexdigest()

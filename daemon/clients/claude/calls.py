@@ -84,7 +84,9 @@ def _asked(tool: str, given: Json, place: Place) -> Proposal:
     return Proposal(kind, place.project, place.cwd, rewrites=tuple(rewrites))
 
 
-def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redactor, unannounced: bool = False) -> Call:
+def read_call(
+    raw: Mapping[str, Any], failed: bool, place: Place, redact: Redactor, unannounced: bool = False, scored: bool = True
+) -> Call:
     """`raw` is a PostToolUse or PostToolUseFailure payload, or an entry of a PostToolBatch."""
     tool, given, response = text_at(raw, "tool_name"), object_at(raw, "tool_input"), raw.get("tool_response")
     proposal, fields = proposal_of(raw, place), leaves(raw.get("tool_input"))
@@ -103,6 +105,7 @@ def read_call(raw: Mapping[str, Any], failed: bool, place: Place, redact: Redact
         polls=tool in POLLERS or (proposal.kind is not CallKind.EDIT and path.endswith(".output")),
         seconds=seconds_at(raw, "duration_ms"),
         waited=seconds_at(raw, "waited_ms"),
+        scored=scored,
     )
     if proposal.kind is CallKind.EXTENSION:
         action = named.get("action", "")

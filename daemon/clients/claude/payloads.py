@@ -53,7 +53,9 @@ def heading_of(payload: Json) -> Heading:
     )
 
 
-def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = ()) -> list[Event]:
+def read_events(
+    payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = (), scored: bool = True
+) -> list[Event]:
     """One event, or for a batch one for each new call. A call whose id is in `seen` is left out of its event."""
     heading = heading_of(payload)
     event = Event(
@@ -84,7 +86,7 @@ def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: 
         calls = [raw for raw in entries if raw.keys() != {"tool_use_id"}]  # A transcript's batch only names its calls.
     place = Place(heading.cwd, project)
     failed, unannounced = event.name == Occasion.FAILED_CALL, event.name == Occasion.BATCH
-    read = [read_call(raw, failed, place, redact, unannounced) for raw in _new(calls, seen)]
+    read = [read_call(raw, failed, place, redact, unannounced, scored) for raw in _new(calls, seen)]
     return [msgspec.structs.replace(event, call=call) for call in read] or [event]
 
 

@@ -50,10 +50,10 @@ def is_refusal(output: str) -> bool:
     return bool(_REFUSED.match(output))
 
 
-def read_call(raw: Json, place: Place, redact: Redactor) -> Call:
+def read_call(raw: Json, place: Place, redact: Redactor, scored: bool = True) -> Call:
     """`exit_code`, `duration_ms` and `error` are not in a hook's payload. They come from the transcript."""
     tool, given, proposal = text_at(raw, "tool_name"), object_at(raw, "tool_input"), proposal_of(raw, place)
-    report = Report(tool, id_of(raw), proposal, _result(raw, proposal.kind), leaves(given))
+    report = Report(tool, id_of(raw), proposal, _result(raw, proposal.kind), leaves(given), scored=scored)
     report.subject = next((text for _, text in report.fields[:1] if tool not in (SHELL, PATCH)), "")
     report.seconds = seconds_at(raw, "duration_ms")
     if tool == "update_plan" and (steps := objects_at(given, "plan")[:MAX_TASKS]):

@@ -38,7 +38,9 @@ def heading_of(payload: Json) -> Heading:
     )
 
 
-def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = ()) -> list[Event]:
+def read_events(
+    payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = (), scored: bool = True
+) -> list[Event]:
     heading = heading_of(payload)
     source = next((name_at(payload, key, redact) for key in ("source", "reason", "trigger") if key in payload), "")
     event = Event(heading.name, heading.session_id, at, heading.agent_id, project, heading.transcript_path, source)
@@ -49,7 +51,7 @@ def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: 
         event.message = excerpt(text_at(payload, "last_assistant_message").strip(), redact, MESSAGE_END, MESSAGE_END)
         event.extended = payload.get("stop_hook_active") is True
     elif event.name == Occasion.CALL and not (heading.call and heading.call in seen):
-        event.call = read_call(payload, Place(heading.cwd, project), redact)
+        event.call = read_call(payload, Place(heading.cwd, project), redact, scored)
     return [event]
 
 

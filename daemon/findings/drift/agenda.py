@@ -39,7 +39,7 @@ class Agenda(Struct):
     finished: int = 0  # When a task of long standing was last closed with others still open.
     touched: int = 0  # When a call last had to do with an open task.
     stems: str = ""  # Of the open tasks' terms, each between spaces.
-    used: Marks = field(default_factory=lambda: Marks(bytearray(8191)))  # Stems that the goal's calls have used.
+    used: Marks = field(default_factory=lambda: Marks(size=8191))  # Stems that the goal's calls have used.
 
     def note_prompt(self, prompt: str) -> None:
         sentences = (part.strip()[:MAX_ITEM_CHARS] for part in _SENTENCE_END.split(prompt))

@@ -15,7 +15,7 @@ _LIBRARY = lazy(r"(?:^|[/\s])(?:node_modules|(?:site|dist)-packages|vendor|pkg/m
 
 
 def no_leads() -> Marks:
-    return Marks(bytearray(SLOTS))
+    return Marks(size=SLOTS)
 
 
 def note_leads(leads: Marks, call: Call) -> None:

@@ -13,7 +13,8 @@ SLOTS = 32_749  # A prime, so that slot and mark are independent.
 
 
 class Marks(Struct):
-    slots: bytearray = field(default_factory=lambda: bytearray(SLOTS))
+    slots: bytearray = field(default_factory=lambda: bytearray(1))  # Until the first term, since many never get one.
+    size: int = SLOTS
 
     def add(self, terms: Iterable[str]) -> None:
         self._mark(map(str.encode, terms))
@@ -23,6 +24,8 @@ class Marks(Struct):
         self._mark(terms.encode().split())
 
     def _mark(self, terms: Iterable[bytes]) -> None:
+        if len(self.slots) == 1:
+            self.slots = bytearray(self.size)
         slots, size = self.slots, len(self.slots)
         for checksum in map(crc32, terms):
             slots[checksum % size] = checksum >> 24 or 1

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections import Counter
+from collections.abc import Container
 from typing import Any
 
 from context_graph.daemon.clients.errors import PayloadError
@@ -16,29 +17,30 @@ from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking
 from context_graph.daemon.service.moves import follow_move
 from context_graph.daemon.store.calendar import DAY
-from context_graph.daemon.store.counted import is_counted
+from context_graph.daemon.store.counted import is_barred, is_counted
 
 
 async def learn(asking: Asking, payloads: list[dict[str, Any]], into: str = "") -> dict[str, int]:
     """Each payload has a `record_id`. A session goes to the project of its folder, unless `into` names another."""
     core, counts = asking.core, Counter[str]()
     touched: dict[str, None] = {}
+    now, kept_for = core.clock.wall(), core.config.retention.days * DAY
     async with asking.daemon.maintenance:
         for payload in payloads:
-            outcome = _learn_one(core, asking.daemon.intake.ingest, payload, into)
+            outcome = _learn_one(core, asking.daemon.intake.ingest, payload, into, touched)
             counts[outcome] += 1
-            age = core.clock.wall() - time_of(payload, core.clock.wall())
-            counts["old"] += outcome == "calls" and 0 < core.config.retention.days * DAY < age
+            counts["old"] += outcome == "calls" and 0 < kept_for < now - time_of(payload, now)
             if outcome in ("calls", "other"):
                 touched[payload["session_id"]] = None
             await asyncio.sleep(0)
+            asking.daemon.intake.standby.rest()  # Whatever rang the bell has had its turn.
         for session in filter(None, map(core.sessions.session, touched)):
             if session.learned:
                 _consolidate(core, session)
     return {name: counts[name] for name in ("calls", "other", "known", "unreadable", "old")}
 
 
-def _learn_one(core: Core, ingest: Ingest, payload: dict[str, Any], into: str) -> str:
+def _learn_one(core: Core, ingest: Ingest, payload: dict[str, Any], into: str, touched: Container[str]) -> str:
     try:
         arrival = Arrival(client_named(payload.get("client", "")), payload, 0, folder=into, late=True, learned=True)
         heading = heading_of(arrival)
@@ -49,10 +51,12 @@ def _learn_one(core: Core, ingest: Ingest, payload: dict[str, Any], into: str) -
         follow_move(core, place_of(None, heading, arrival).repository)
     project = place_of(session, heading, arrival).project
     record = str(payload.get("record_id"))
-    if (session and not session.learned) or is_counted(core.store, project, session_id, record):
+    if (session and not session.learned) or (session_id not in touched and is_barred(core.store, project, session_id)):
+        return "known"
+    if is_counted(core.store, project, session_id, record):
         return "known"
     arrival.at = time_of(payload, session.last_at if session else core.clock.wall())
-    requests = ingest.requests(core.sessions, arrival, core.redact)
+    requests = ingest.requests(core.sessions, arrival, core.redact, heading)
     if session and len(requests) == 1 and (call := requests[0].event.call) and (call.command or call.writes):
         requests[0].verdict = _verdict(core, session, arrival, heading.agent_id)
     calls = core.learn(requests, record)
