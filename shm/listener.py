@@ -1,6 +1,7 @@
 """The daemon's end of the bell: a FIFO always, and the POSIX queue where there is one to be had."""
 
 import os
+import select
 from contextlib import suppress
 
 import posix_ipc
@@ -27,6 +28,9 @@ class Listener:
                     home.name, posix_ipc.O_CREX, 0o600, QUEUE_MESSAGES, QUEUE_MESSAGE_SIZE
                 )
                 self._queue.block = False
+        self._poll = select.poll()
+        for descriptor in self.descriptors:
+            self._poll.register(descriptor, select.POLLIN)
 
     @property
     def kind(self) -> str:
@@ -35,6 +39,9 @@ class Listener:
     @property
     def descriptors(self) -> list[int]:
         return [self._fifo, self._queue.mqd] if self._queue else [self._fifo]
+
+    def is_rung(self) -> bool:
+        return bool(self._poll.poll(0))
 
     def silence(self, descriptor: int) -> None:
         with suppress(BlockingIOError, posix_ipc.BusyError):

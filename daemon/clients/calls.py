@@ -26,7 +26,7 @@ from context_graph.daemon.secrets.values import looks_random
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.excerpts import digest, excerpt, one_line
 from context_graph.daemon.text.normalise import likeness, normalise
-from context_graph.daemon.text.terms import terms_of
+from context_graph.daemon.text.terms import FIRST_WORDS, Terms, terms_of
 
 # Characters kept from each end of an input field, and of a result.
 INPUT_END, RESULT_END = 4000, 3000
@@ -167,6 +167,9 @@ def _read_input(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         identity.append(cwd)  # In another folder it is another command.
     call.input_digest = digest("\0".join(sorted(identity)))
     call.input_terms = terms_of("\n".join(text for text in texts if not text.isdigit() and text != "True"))
+    if not report.scored:  # Search reads an edit's symbols, and the reader of prompts the first words.
+        symbols = call.input_terms.symbols if report.proposal.rewrites else []
+        call.input_terms = Terms(call.input_terms.words[:FIRST_WORDS], symbols)
     call.intent_digest = digest(kept[report.intent]) if report.intent else 0
 
 

@@ -79,7 +79,7 @@ def judge(world: World, session: Session, case: Case, settings: Settings) -> Ver
     found = breaches(rules, case.proposal, session.ledger, case.branch)
     standing = [breach.rule for breach in found if breach.rule.hard or not _is_permitted(users, breach)]
     disarming = (case.disarming or switching_off(case.proposal)) if rules and not standing else None
-    if disarming and is_asked_for(disarming.wordings, users.guard.request):
+    if disarming and is_asked_for(disarming.wordings, users.guard.asked):
         disarming = None
     if not (standing or disarming):
         return Verdict(Ruling.ASKED_FOR, _shown([breach.rule for breach in found])) if found else None
@@ -95,7 +95,7 @@ def _shown(rules: list[Rule]) -> list[Rule]:
 
 
 def _is_permitted(session: Session, breach: Breach) -> bool:
-    if is_asked_for(breach.wordings, session.guard.request):
+    if is_asked_for(breach.wordings, session.guard.asked):
         return True
     text = breach.rule.text
     if text in session.digest.rules:

@@ -26,7 +26,7 @@ def on_prompt(context: StepContext) -> str:
     session, event = context.session, context.event
     heard = take_rules(event.prompt, session.digest.rules, event.pasted)
     session.digest.rules = heard.rules
-    hear_prompt(session.guard, event.prompt, heard.rest, heard.lifts)
+    hear_prompt(session.guard, event.prompt, heard.rest, heard.lifts, defer=not context.request.is_scored)
     lines = []
     if not (context.request.learned or session.outer):
         declared = [*filter(is_declared, heard.given)] if _DECLARES.match(event.prompt) else []

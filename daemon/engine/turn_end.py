@@ -83,7 +83,7 @@ def _owed(context: StepContext) -> list[Rule]:
     ):
         return []
     owed = unfinished(checked_rules(context.world, session, context.outside.written(session)), session.ledger)
-    return [] if owed and is_asked_for(wordings(*SKIPPING), session.guard.request) else owed
+    return [] if owed and is_asked_for(wordings(*SKIPPING), session.guard.asked) else owed
 
 
 def _demands_what_is_stopped(context: StepContext, rule: Rule) -> bool:

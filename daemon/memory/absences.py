@@ -27,7 +27,15 @@ class Absence(Struct, omit_defaults=True):
 
 def take(absences: list[Absence], call: Call, session_id: str, project: str, at: float) -> bool:
     """Whether anything has changed."""
-    kept = [each for each in absences if each.missing == call.missing or not _shows(call, each.missing, project)]
+    # But for a write, only a call that names the thing can show it.
+    said = "\0".join([call.command, call.summary, *call.reads])
+    kept = [
+        each
+        for each in absences
+        if not (call.writes or each.missing.what in said)
+        or each.missing == call.missing
+        or not _shows(call, each.missing, project)
+    ]
     changed = len(kept) < len(absences)
     if call.missing:
         met = next((each for each in kept if each.missing == call.missing), Absence(call.missing))

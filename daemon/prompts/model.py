@@ -7,7 +7,8 @@ Python does in less time than an array takes to set up, so the daemon loads neit
 
 from array import array
 from bisect import bisect_left
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 from importlib import resources
 from typing import NamedTuple
 from zlib import crc32
@@ -47,6 +48,7 @@ class Model:
     def __init__(self, weights: Weights) -> None:
         self._keys, self._rows = array("L", weights.keys), array("h", weights.rows)
         self._before, self._after = weights.before, weights.after
+        self._row_of = lru_cache(maxsize=1024)(self._look_up)  # A prompt's clauses overlap.
 
     def read(self, text: str) -> Odds:
         whole, parts = self._sums(wording(text)), [self._sums(features) for features in clauses(text)]
@@ -63,14 +65,19 @@ class Model:
         return sum(weights.get(name, 0) * value for name, value in joined(words, before, after).items())
 
     def _sums(self, features: Features) -> list[float]:
-        keys, rows, width = self._keys, self._rows, len(Odds._fields)
-        sums = [0.0] * width
+        task = wrong = again = bare = scraps = 0.0
         for feature, value in features.items():
-            at = bisect_left(keys, key := key_of(feature))
-            if at < len(keys) and keys[at] == key:
-                for column in range(width):
-                    sums[column] += value * rows[at * width + column] / UNIT
-        return sums
+            if row := self._row_of(feature):
+                task += value * row[0] / UNIT
+                wrong += value * row[1] / UNIT
+                again += value * row[2] / UNIT
+                bare += value * row[3] / UNIT
+                scraps += value * row[4] / UNIT
+        return [task, wrong, again, bare, scraps]
+
+    def _look_up(self, feature: str) -> Sequence[int]:
+        at, width = bisect_left(self._keys, key := key_of(feature)), len(Odds._fields)
+        return self._rows[at * width : (at + 1) * width] if at < len(self._keys) and self._keys[at] == key else ()
 
 
 def joined(words: float, before: Features, after: Features | None) -> Features:

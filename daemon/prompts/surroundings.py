@@ -11,10 +11,10 @@ from msgspec import Struct
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.prompts.wording import MAX_RUNS, Features, runs, subjects
-from context_graph.daemon.text.terms import terms_of
+from context_graph.daemon.text.terms import FIRST_WORDS, terms_of
 
 PROMPT_CHARS, REPLY_CHARS, CLOSING_CHARS = 600, 1500, 200
-MAX_KNOWN, MAX_SAID, MAX_TURN_TERMS, CALL_WORDS = 400, 120, 60, 20
+MAX_KNOWN, MAX_SAID, MAX_TURN_TERMS = 400, 120, 60
 REMEMBERED_PROMPTS = 4
 FIRST_CALLS = 3
 THIN_BYTES = 50
@@ -92,7 +92,7 @@ def note_call(around: Surroundings, call: Call, new_files: int, known_files: int
     if commits or new_files or known_files:
         around.committed, around.uncommitted = commits, not commits
     if len(around.worked_on) < MAX_TURN_TERMS:
-        around.worked_on += _unknown(subjects(call.input_terms.words[:CALL_WORDS]), around.worked_on)
+        around.worked_on += _unknown(subjects(call.input_terms.words[:FIRST_WORDS]), around.worked_on)
 
 
 def note_reply(around: Surroundings, message: str) -> None:

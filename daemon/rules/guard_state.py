@@ -17,13 +17,24 @@ class GuardState(Struct, omit_defaults=True):
     working: bool = False  # The turn has not ended, so a further prompt adds to the request.
     lifts: list[str] = []  # Sentences that lift a rule. They hold for pins and files too, in this session.
     stopped: list[int] = []  # The calls that were stopped in this turn.
+    unread: list[str] = []  # A prompt with its `own`, whose clauses are yet to join the request.
+
+    @property
+    def asked(self) -> list[str]:
+        """The whole request."""
+        if self.unread:
+            prompt, own = self.unread[0], self.unread[-1]
+            self.request, self.unread = _stored([*clauses_in(self.request), *requested(prompt, own)]), []
+        return self.request
 
 
-def hear_prompt(state: GuardState, prompt: str, own: str, lifts: list[str]) -> None:
-    """`own` is the prompt without the rules that it sets."""
+def hear_prompt(state: GuardState, prompt: str, own: str, lifts: list[str], defer: bool = False) -> None:
+    """`own` is the prompt without the rules that it sets. With `defer` it is read only if a call breaks a rule."""
     continues = offers.only_assents(prompt)
-    kept = clauses_in(state.request) if continues or (state.working and not offers.refuses(prompt)) else []
-    state.request = _stored([*kept, *offers.accepted(clauses_in(state.offer), prompt), *requested(prompt, own)])
+    kept = clauses_in(state.asked) if continues or (state.working and not offers.refuses(prompt)) else []
+    kept += offers.accepted(clauses_in(state.offer), prompt)
+    state.request = _stored(kept if defer else kept + requested(prompt, own))
+    state.unread = [prompt, own] if defer else []
     state.lifts = [*state.lifts, *(lift for lift in lifts if len(lift) <= MAX_LIFT_CHARS)][-MAX_LIFTS:]
     state.offer, state.working = [], True
     if not continues:
@@ -32,7 +43,7 @@ def hear_prompt(state: GuardState, prompt: str, own: str, lifts: list[str]) -> N
 
 def hear_answer(state: GuardState, note: str) -> None:
     """A plan that the user approved, or lines of `question → answer`."""
-    clauses = clauses_in(state.request)
+    clauses = clauses_in(state.asked)
     for line in note.splitlines():
         question, _, answer = line.rpartition(" → ")
         clauses += offers.accepted([*offers.offered(question), *planned(question)], answer) + planned(answer)
@@ -41,7 +52,7 @@ def hear_answer(state: GuardState, note: str) -> None:
 
 def retract(state: GuardState, quote: str) -> None:
     """Nothing that this piece of a prompt said is permission any longer."""
-    clauses = clauses_in(state.request)
+    clauses = clauses_in(state.asked)
     agreed = offers.short_of([clause for clause in clauses if clause.mood is Mood.AGREED], quote)
     read = [clause.words for clause in planned(quote)]
     state.request = _stored(

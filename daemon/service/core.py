@@ -7,7 +7,7 @@ entry's ticket is committed with what the entry changed, which is how it counts 
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import islice
 from pathlib import Path
 
@@ -238,24 +238,27 @@ class Core:
         for loop in effects.loops:
             self._tell(loop)
 
+    def learning(self, session_id: str) -> AbstractContextManager[None]:
+        """One transaction for several records of a session."""
+        return self._transaction(session_id)
+
     def learn(self, requests: Sequence[Request], record_id: str) -> int:
-        """Take the events of one record of an old transcript, and return the calls."""
+        """Take the events of one record of an old transcript, and return the calls. Only inside `learning`."""
         session_id, calls = requests[0].event.session_id, 0
-        with self._transaction(session_id):
-            for request in requests:
-                first = self.sessions.session(session_id) is None
-                effects = step(self.sessions, request, self.config.watch, outside=self._outside)
-                if (moment := effects.moment) and (session := self.sessions.session(session_id)):
-                    if effects.shared:
-                        self.sessions.save_memory(session.project, session.repository, request.event.at)
-                    self.store.log(session, schema.Logged(request, moment))
-                    if session_id not in self.sessions.changed:
-                        self.store.write(schema.OPEN, session_id, session_id)
-                    counted.count(self.store, session.project, session_id, record_id, first)
-                    if first:  # Retention may have removed it, and left its share.
-                        forget_session(self.sessions.repository(session.repository).graph, session_id)
-                    self.sessions.changed.add(session_id)
-                    calls += bool(moment.outcome)
+        for request in requests:
+            first = self.sessions.session(session_id) is None
+            effects = step(self.sessions, request, self.config.watch, outside=self._outside)
+            if (moment := effects.moment) and (session := self.sessions.session(session_id)):
+                if effects.shared:
+                    self.sessions.save_memory(session.project, session.repository, request.event.at)
+                self.store.log(session, schema.Logged(request, moment))
+                if session_id not in self.sessions.changed:
+                    self.store.write(schema.OPEN, session_id, session_id)
+                counted.count(self.store, session.project, session_id, record_id, first)
+                if first:  # Retention may have removed it, and left its share.
+                    forget_session(self.sessions.repository(session.repository).graph, session_id)
+                self.sessions.changed.add(session_id)
+                calls += bool(moment.outcome)
         return calls
 
     def set_aside(self, ticket: str, unreadable: bool, notice: str = "") -> None:

@@ -31,6 +31,7 @@ class Daemon:
         self.intake = Intake(self.core)
         self.persistence = Persistence(self.core)
         self.bell = ""  # How hooks wake it, for status.
+        self.is_rung: Callable[[], bool] = lambda: False  # Whether a hook has rung, and is yet to be heard.
         self.settled = asyncio.Event()  # No entry and no dream is waiting.
         # Held by whatever keeps the store open across an await, and by whatever closes it.
         self.maintenance = asyncio.Lock()

@@ -240,12 +240,13 @@ class Process:
     def _listen(self) -> None:
         self._listener = Listener(self._home)
         self._daemon.bell = self._listener.kind
+        self._daemon.is_rung = self._listener.is_rung
         for descriptor in self._listener.descriptors:
             self._loop.add_reader(descriptor, self._wake, descriptor)
 
     def _stop_listening(self) -> None:
         if self._daemon.bell:
-            self._daemon.bell = ""
+            self._daemon.bell, self._daemon.is_rung = "", lambda: False
             for descriptor in self._listener.descriptors:
                 self._loop.remove_reader(descriptor)
             self._listener.close()

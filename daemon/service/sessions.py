@@ -118,6 +118,7 @@ class Sessions:
 
     def take_out(self, session: Session, scrubber: Scrubber, now: float) -> None:
         """The changes are committed with the event that taught the secrets."""
+        self.store.commit()  # `learn` may have staged earlier events, and only the committed log is searched.
         # All that is in memory came from the log, so mostly a look at its bytes is all there is to do.
         if redacting.take_out(self.store, session.id, scrubber):
             scrub(self, session, scrubber)

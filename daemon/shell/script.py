@@ -41,7 +41,7 @@ class Script:
     nodes: int = 0  # Visited so far.
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=128)  # The search index and the audit ask again, after a whole batch of calls.
 def read_script(command: str) -> Script:
     script = Script()
     try:

@@ -60,6 +60,8 @@ class Database:
         self._staged: dict[bytes, bytes | None] = {}
         self._last_put: set[bytes] = set()  # By the last commit. The next mostly writes some of them again.
         self._failure = ""
+        self._filling = False
+        self._cursor: Any = None  # It sees the store as of the last commit.
         self.written = 0  # Bytes, since it was opened.
         # Called all through a scan or a commit, so that however long the job, the guard has its turn.
         self.attend: Callable[[], None] = lambda: None
@@ -122,6 +124,7 @@ class Database:
                 self.written += len(value)
         if counts:
             batch.put(COUNTS_KEY, b"%d %d" % (keys, self.commits + 1))
+        self._cursor = None
         try:
             batch.write()
         except FAULTS as error:
@@ -129,6 +132,18 @@ class Database:
             raise fault from error
         self.keys, self.commits = keys, self.commits + 1
         self._last_put = {key for key, value in staged.items() if value is not None}
+
+    @contextmanager
+    def filling(self) -> Iterator[None]:
+        """For a run of new keys. LevelDB answers many reads that pass a new table by merging that into all the others.
+
+        A seek is not counted against the table, so meanwhile keys are sought.
+        """
+        self._filling = True
+        try:
+            yield
+        finally:
+            self._filling, self._cursor = False, None
 
     def rollback(self) -> None:
         self._staged = {}
@@ -175,10 +190,15 @@ class Database:
 
     def _stored(self, key: bytes) -> bytes | None:
         try:
-            value: bytes | None = self._db.get(key, verify_checksums=True)
+            value: bytes | None = self._seek(key) if self._filling else self._db.get(key, verify_checksums=True)
         except FAULTS as error:
             raise _translate(error) from error
         return value
+
+    def _seek(self, key: bytes) -> bytes | None:
+        cursor = self._cursor = self._cursor or self._db.raw_iterator(verify_checksums=True)
+        cursor.seek(key)
+        return cursor.value() if cursor.valid() and cursor.key() == key else None
 
 
 def require_known(version: bytes) -> int:

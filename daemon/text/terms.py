@@ -15,6 +15,7 @@ from context_graph.daemon.secrets.values import looks_random
 HEAD_CHARS, TAIL_CHARS = 3000, 1000
 MAX_WORDS, MAX_SYMBOLS, MAX_FILES = 120, 60, 30
 MAX_TERM_CHARS = 48
+FIRST_WORDS = 20  # So many words of a call say what it is about.
 _LINE = 160
 
 # Thai, Lao, Burmese, Khmer, kana and Han put no space between words, and Korean joins particles to them.

@@ -1,6 +1,5 @@
-"""Speed with a long history: searching it, and learning it. These are parts of `tests/bench/run`."""
+"""The speed of searching a long history. This is a part of `tests/bench/run`."""
 
-import json
 import random
 import re
 import time
@@ -21,12 +20,9 @@ from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.store import Store, schema
 from context_graph.daemon.store.folder import size_of
 from support import payloads as p
-from support.instance import BIN
-from support.transcripts import transcript
 
 MS = 1000
 TURNS, TURN_CALLS, DISTINCT_CALLS = 3, 8, 4000
-LEARNED_PROJECTS, LEARNED_CALLS = 5, 30
 
 
 @cache
@@ -88,25 +84,3 @@ def search(options):
         yield "A search, with the socket's round trip, median", median(times) * MS, "ms", None
         yield "A search, p95", p95(times) * MS, "ms", 100
         yield "Memory not mapped from files afterwards", s.megabytes()[1], "MB", None
-
-
-def learning(options):
-    """From `cgctl learn` until all of it can be searched, without the time that `cgctl` takes to start."""
-    seconds = {}
-    for sessions in (options.sessions // 100, options.sessions // 10):
-        with stage() as s:
-            (archive := s.root / "transcripts").mkdir()
-            command = [BIN / "cgctl", "learn", "--json", archive]
-            start_up = s.launch(command)()[0]
-            for number in range(sessions):
-                work = list(islice(workload.work(number), LEARNED_CALLS + 1))
-                project = s.project / str(number * LEARNED_PROJECTS // sessions)
-                (archive / f"{number}.jsonl").write_text(transcript(work, project, f"learned-{number}"))
-            began, totals = time.perf_counter(), json.loads(s.launch(command)()[1])
-            while s.ask("recall", query="anything")["incomplete"]:
-                pass
-            seconds[sessions] = time.perf_counter() - began - start_up
-            assert totals["calls"] == sessions * LEARNED_CALLS, totals
-            yield f"Learning {sessions:,} sessions of {LEARNED_CALLS} calls", seconds[sessions], "s", None
-    small, large = seconds.values()
-    yield "Learning ten times the history", large / small, "× as long", 12

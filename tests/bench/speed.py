@@ -12,7 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 from statistics import median
 
-from bench import capacity, history, kills, upkeep, workload
+from bench import capacity, history, kills, learning, upkeep, workload
 from bench.stage import floor_of, interleave, p95, stage
 from context_graph.daemon.store.folder import size_of
 from context_graph.shm.reader import format_brief
@@ -295,7 +295,7 @@ PARTS = {
     part.__name__: part
     for part in (
         *(hooks, guard, stored, strain, events, memory, large),
-        *(history.search, history.learning, kills.kills, upkeep.upkeep, capacity.capacity),
+        *(history.search, learning.learning, kills.kills, upkeep.upkeep, capacity.capacity),
     )
 }
 
@@ -311,8 +311,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1, help="for the moments of the kills")
     parser.add_argument("--megabytes", type=float, default=200, help="of the store, for upkeep")
     parser.add_argument("--kept", type=int, default=capacity.PROMISED, help="sessions, for capacity; it scales the cap")
-    parser.add_argument("--transcripts", metavar="FOLDER", help="real sessions for upkeep and capacity; else made up")
+    parser.add_argument("--transcripts", metavar="FOLDER", help="real sessions for learning, upkeep and capacity")
     parser.add_argument("--first-release", metavar="FOLDER", help="where 6513280 is installed; tests/bench/run sets it")
+    parser.add_argument("--earlier", metavar="FOLDER", help="the same for f8944a3")
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")

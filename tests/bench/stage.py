@@ -132,10 +132,11 @@ class FirstRelease(Stage):
 
 
 @contextmanager
-def stage(first_release=None):
-    """`first_release` is the folder in which that release is installed, to run it in place of this one."""
+def stage(first_release=None, earlier=None):
+    """Each is the folder in which 6513280 or a later commit is installed, to run it in place of this one."""
     with tempfile.TemporaryDirectory(prefix="cg-bench-") as root:
-        made = FirstRelease(root, PYTHONPATH=first_release) if first_release else Stage(root)
+        env = {"PYTHONPATH": folder} if (folder := first_release or earlier) else {}
+        made = (FirstRelease if first_release else Stage)(root, **env)
         try:
             made.install()
             yield made.start()

@@ -123,9 +123,9 @@ class Instance:
     def session(self, session_id):
         return next(each for each in self.ask("status")["sessions"] if each["session_id"] == session_id)
 
-    def run(self, argv, stdin=b"", cwd=None, **env):
+    def run(self, argv, stdin=b"", cwd=None, patience=120, **env):
         done = subprocess.run(
-            argv, input=stdin, env=self.env | env, cwd=cwd or self.project, capture_output=True, timeout=120
+            argv, input=stdin, env=self.env | env, cwd=cwd or self.project, capture_output=True, timeout=patience
         )
         return subprocess.CompletedProcess(argv, done.returncode, done.stdout.decode(), done.stderr.decode())
 

@@ -1,11 +1,13 @@
 """Filling a project's memory from old transcripts, which `cgctl learn` reads and sends in batches."""
 
 import asyncio
-from collections import Counter
+import time
+from collections import Counter, deque
 from collections.abc import Container
 from typing import Any
 
 from context_graph.daemon.clients.errors import PayloadError
+from context_graph.daemon.clients.fields import NAME_LIMIT
 from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.engine.guard import Case, judge
 from context_graph.daemon.engine.records import DreamRequest
@@ -19,24 +21,35 @@ from context_graph.daemon.service.moves import follow_move
 from context_graph.daemon.store.calendar import DAY
 from context_graph.daemon.store.counted import is_barred, is_counted
 
+SLICE = 0.01  # Seconds, after which sockets and timers have their turn. A hook has it after one record.
+
 
 async def learn(asking: Asking, payloads: list[dict[str, Any]], into: str = "") -> dict[str, int]:
     """Each payload has a `record_id`. A session goes to the project of its folder, unless `into` names another."""
-    core, counts = asking.core, Counter[str]()
+    daemon, core, counts = asking.daemon, asking.core, Counter[str]()
+    waiting = deque(payloads)
     touched: dict[str, None] = {}
     now, kept_for = core.clock.wall(), core.config.retention.days * DAY
-    async with asking.daemon.maintenance:
-        for payload in payloads:
-            outcome = _learn_one(core, asking.daemon.intake.ingest, payload, into, touched)
-            counts[outcome] += 1
-            counts["old"] += outcome == "calls" and 0 < kept_for < now - time_of(payload, now)
-            if outcome in ("calls", "other"):
-                touched[payload["session_id"]] = None
-            await asyncio.sleep(0)
-            asking.daemon.intake.standby.rest()  # Whatever rang the bell has had its turn.
-        for session in filter(None, map(core.sessions.session, touched)):
-            if session.learned:
-                _consolidate(core, session)
+    async with daemon.maintenance:
+        with core.store.database.filling():
+            while waiting:
+                name, until = waiting[0].get("session_id"), time.monotonic() + SLICE
+                with core.learning(str(name)[:NAME_LIMIT]):
+                    while waiting and waiting[0].get("session_id") == name:
+                        outcome = _learn_one(core, daemon.intake.ingest, payload := waiting.popleft(), into, touched)
+                        counts[outcome] += 1
+                        counts["old"] += outcome == "calls" and 0 < kept_for < now - time_of(payload, now)
+                        if outcome in ("calls", "other"):
+                            touched[payload["session_id"]] = None
+                        if daemon.is_rung() or time.monotonic() > until:
+                            break
+                await asyncio.sleep(0)
+                if daemon.is_rung():  # The loop has only just noticed, and put the hook behind us.
+                    await asyncio.sleep(0)
+                daemon.intake.standby.rest()
+            for session in filter(None, map(core.sessions.session, touched)):
+                if session.learned:
+                    _consolidate(core, session)
     return {name: counts[name] for name in ("calls", "other", "known", "unreadable", "old")}
 
 
@@ -78,4 +91,5 @@ def _verdict(core: Core, session: Session, arrival: Arrival, agent_id: str) -> V
 
 def _consolidate(core: Core, session: Session) -> None:
     session.dreaming.due, session.ended = [], "learned"
+    core.store.commit()  # The dream reads the log.
     core.dream(session, DreamRequest("learn", "Learned from a transcript"))
