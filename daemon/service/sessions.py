@@ -120,7 +120,7 @@ class Sessions:
         """The changes are committed with the event that taught the secrets."""
         self.store.commit()  # `learn` may have staged earlier events, and only the committed log is searched.
         # All that is in memory came from the log, so mostly a look at its bytes is all there is to do.
-        if redacting.take_out(self.store, session.id, scrubber):
+        if redacting.take_out(self.store, session.id, scrubber, session.learned):
             scrub(self, session, scrubber)
             self.checkpoint(session)
             self.save_memory(session.project, session.repository, now)

@@ -20,7 +20,6 @@ VERSION_KEY = b"meta:version"
 COUNTS_KEY = b"meta:counts"  # Keys, not counting these two, and commits.
 OWN_KEYS = (VERSION_KEY, COUNTS_KEY)
 _PAST_ALL = b"\xff" * 9
-_TABLE_BYTES = 1 << 20
 
 FAULTS = (plyvel.Error, UnicodeDecodeError, RuntimeError)  # The last is plyvel's word for a closed database.
 
@@ -30,7 +29,7 @@ OPTIONS = {
     "paranoid_checks": True,
     # A smaller buffer costs time in compaction. A larger one, or larger tables, cost memory: compaction maps them.
     "write_buffer_size": 3 << 20,
-    "max_file_size": _TABLE_BYTES,
+    "max_file_size": 1 << 20,
     "lru_cache_size": 1 << 20,
     "max_open_files": 80,  # Open tables are mapped, and so count as the daemon's memory.
 }
@@ -159,11 +158,12 @@ class Database:
         """Rewrite the tables that hold these keys, without their old values. Another thread may call it."""
         with translated():
             self._db.compact_range(start=_PAST_ALL, stop=_PAST_ALL)  # It writes the log out as a table.
-            for start, stop in self._stretches(prefixes):
+            for prefix in prefixes:
                 # LevelDB rewrites a table of the last level only when something comes down on it from above.
-                self._db.delete(start + b"\0\0")
+                start, stop = prefix + b"\0\0", prefix + _PAST_ALL
+                self._db.delete(start)
                 self._db.delete(stop)
-                self._db.compact_range(start=start, stop=stop)
+                self._db.compact_range(start=prefix, stop=stop)
             self._db.delete(_PAST_ALL)  # The manifest keeps the last key that was compacted at each level.
             self._db.compact_range(start=_PAST_ALL, stop=_PAST_ALL)
 
@@ -176,17 +176,6 @@ class Database:
 
     def close(self) -> None:
         self._db.close()
-
-    def _stretches(self, prefixes: Collection[bytes]) -> list[tuple[bytes, bytes]]:
-        """Each costs a whole table, so those that lie less than a table apart are joined."""
-        stretches: list[tuple[bytes, bytes]] = []
-        for prefix in sorted(prefixes):
-            start, stop = prefix, prefix + _PAST_ALL
-            if stretches and self._db.approximate_size(stretches[-1][1], start) < _TABLE_BYTES:
-                start, end = stretches.pop()
-                stop = max(stop, end)
-            stretches.append((start, stop))
-        return stretches
 
     def _stored(self, key: bytes) -> bytes | None:
         try:

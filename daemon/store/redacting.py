@@ -126,14 +126,16 @@ def redact_all(store: Store, redact: Redactor, dry_run: bool = False) -> Changes
     return changes
 
 
-def take_out(store: Store, session_id: str, scrubber: Scrubber) -> bool:
+def take_out(store: Store, session_id: str, scrubber: Scrubber, learned: bool = False) -> bool:
     """Stage the removal of the secrets that the scrubber has just learned, and say whether any was stored."""
     starts = [value[:SHORTEST_START] for value in scrubber.redact.learned]
     signs = {form.encode(errors="replace") for start in starts for form in (start, start.lower())}
     records = (record for record in _records(store, session_id) if any(sign in record[2] for sign in signs))
     if found := _clean(store, records, scrubber) > 0:
         # Earlier values of these may hold what the present ones do not.
-        for key in (*(kind.key(session_id) for kind in WITH_TEXT), *(kind.prefix for kind in SHARED)):
+        # A session that is being learned has only a log until its first checkpoint, and each kind costs a table.
+        kinds = WITH_TEXT if store.database.get(schema.SUMMARY.key(session_id)) or not learned else (schema.EVENT,)
+        for key in (*(kind.key(session_id) for kind in kinds), *(kind.prefix for kind in SHARED)):
             store.linger(key)
     return found
 

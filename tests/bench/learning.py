@@ -47,7 +47,7 @@ def _against_earlier(options, projects):
     """The three take turns, a project at a time, so that all meet the same machine."""
     earlier = learned = audited = calls = 0
     with stage(earlier=options.earlier) as old, stage() as new:
-        assert "audit" not in old.cgctl("--help").stdout, "--earlier must name f8944a3"
+        assert old.ask("status")["daemon"]["protocol"] == 2
         for s in (old, new):
             s.configure(KEEP_ALL)
         for files in projects:

@@ -120,23 +120,31 @@ class Stage(Instance):
         assert (daemon["events"], daemon["dropped"], daemon["set_aside"]) == (self.sent, 0, 0), (self.sent, daemon)
 
 
-class FirstRelease(Stage):
-    """The daemon of 6513280, on this release's interpreter and dependencies. It reads the same spool."""
+class Earlier(Stage):
+    """The daemon and `cgctl` of f8944a3, on this release's interpreter and dependencies. It reads the same spool."""
+
+    protocol = 2
 
     def install(self):
         self.sent = 0
 
     def ask(self, method, **params):
-        with patch.object(client, "PROTOCOL", 1):
+        with patch.object(client, "PROTOCOL", self.protocol):
             return super().ask(method, **params)
+
+
+class FirstRelease(Earlier):
+    """The same of 6513280."""
+
+    protocol = 1
 
 
 @contextmanager
 def stage(first_release=None, earlier=None):
-    """Each is the folder in which 6513280 or a later commit is installed, to run it in place of this one."""
+    """Each is the folder in which 6513280 or f8944a3 is installed, to run it in place of this one."""
     with tempfile.TemporaryDirectory(prefix="cg-bench-") as root:
         env = {"PYTHONPATH": folder} if (folder := first_release or earlier) else {}
-        made = (FirstRelease if first_release else Stage)(root, **env)
+        made = (FirstRelease if first_release else Earlier if earlier else Stage)(root, **env)
         try:
             made.install()
             yield made.start()

@@ -3,6 +3,7 @@
 A rule is always a stretch of the prompt itself, so it comes back word for word.
 """
 
+from functools import lru_cache
 from itertools import pairwise
 
 from context_graph.daemon.rules.checks.command import Command
@@ -112,6 +113,7 @@ def clauses(rule: str) -> list[str]:
     return [*parts, rule[done:]]
 
 
+@lru_cache(maxsize=512)  # The audit reads each prompt again, and users repeat themselves.
 def _rule_start(written: str, text: str, voice: Voice) -> int | None:
     if len(text) > 3 * MAX_RULE_CHARS:
         return None
