@@ -18,7 +18,7 @@ from context_graph.daemon.clients.archive import Archived
 from context_graph.daemon.clients.client import Client
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
-from context_graph.daemon.control.client import send
+from context_graph.daemon.control.client import send_bulk
 
 BATCH_PAYLOADS, BATCH_BYTES = 500, 4 << 20
 
@@ -58,7 +58,7 @@ def learn_files(files: list[Path], into: str = "") -> Counter[str]:
         payloads = map(_identified, enumerate(payloads_of(str(file))))
         try:
             while batch := list(_batch(payloads)):
-                totals.update(send(requests.Learn(payloads=batch, into=into), None))
+                totals.update(send_bulk(requests.Learn(payloads=batch, into=into)))
         except Unreadable as error:
             error.show()
             totals["refused"] += 1

@@ -4,6 +4,7 @@ import json
 import os
 import socket
 from collections.abc import Generator
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -30,6 +31,19 @@ def send(request: "Request[Reply]", patience: float | None = PATIENCE, home: Hom
     return reply
 
 
+def send_bulk(request: "Request[Reply]") -> "Reply":
+    """For megabytes, which msgspec encodes several times faster. It waits for as long as it takes."""
+    import msgspec
+
+    try:
+        line = msgspec.json.encode({"protocol": PROTOCOL, "method": request.method, "params": request.parameters()})
+    except UnicodeEncodeError:  # A folder's name is not UTF-8.
+        return send(request, None)
+    with closing(_exchange(line, None, None)) as answers:
+        reply: Reply = next(answers)
+    return reply
+
+
 def stream(request: "Request[Reply]", patience: float | None = None) -> "Generator[Reply, None, None]":
     return follow(request.method, patience, **request.parameters())
 
@@ -47,12 +61,16 @@ def follow(
 ) -> Generator[Any, None, None]:
     """Every answer to one request, until the daemon goes away."""
     request = json.dumps({"protocol": PROTOCOL, "method": method, "params": params}, ensure_ascii=False)
+    return _exchange(request.encode("utf-8", "replace"), patience, home)
+
+
+def _exchange(request: bytes, patience: float | None, home: Home | None) -> Generator[Any, None, None]:
     try:
         with socket.socket(socket.AF_UNIX) as connection:
             connection.settimeout(patience)
             with address(home or Home()) as name:
                 connection.connect(name)
-            connection.sendall(request.encode("utf-8", "replace") + b"\n")
+            connection.sendall(request + b"\n")
             for line in connection.makefile("rb"):
                 if not line.endswith(b"\n"):
                     break

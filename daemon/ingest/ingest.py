@@ -89,7 +89,9 @@ class Ingest:
         self._turns = Turns()
         self._recordings = Recordings()
 
-    def requests(self, world: World, arrival: Arrival, redact: Redactor, heading: Heading | None = None) -> list[Request]:
+    def requests(
+        self, world: World, arrival: Arrival, redact: Redactor, heading: Heading | None = None
+    ) -> list[Request]:
         """At least one. The last is of the payload's own event. `heading` spares reading that again."""
         heading = heading or heading_of(arrival)
         if (name := own_session_id(world, heading, arrival)) != heading.session_id:

@@ -55,7 +55,12 @@ def _against_earlier(options, projects):
             cost = _learn(new, files)
             learned, calls = learned + cost.seconds, calls + cost.answer["calls"]
             audited += _audit(new, files).seconds
-    yield f"f8944a3 learning {sum(map(len, projects)):,} files, {calls:,} calls", earlier / calls * MS, "ms a call", None
+    yield (
+        f"f8944a3 learning {sum(map(len, projects)):,} files, {calls:,} calls",
+        earlier / calls * MS,
+        "ms a call",
+        None,
+    )
     yield "Learning them, until all can be searched", learned / earlier, "× that CPU", 0.5
     yield "A first audit of them, with no daemon", audited / earlier, "× that CPU", 0.5
 

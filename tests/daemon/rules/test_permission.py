@@ -123,3 +123,14 @@ def test_leave_to_read_is_not_leave_to_write():
     request = after("Look at .env for the port.").request
     assert permission.is_asked_for(permission.path_wordings(".env", ".env", reading=True), request)
     assert not permission.is_asked_for(permission.path_wordings(".env", ".env"), request)
+
+
+def test_a_prompt_whose_reading_is_put_off_asks_for_the_same():
+    at_once, put_off = GuardState(), GuardState()
+    for state in (at_once, put_off):
+        end_turn(state, "All done. Shall I tag the release?")
+        for prompt in ("Yes, and push the branch.", "Then delete the old tag."):
+            hear_prompt(state, prompt, prompt, [], defer=state is put_off)
+    assert put_off.request != at_once.request
+    assert put_off.asked == at_once.asked
+    assert len(at_once.asked) == 3
