@@ -13,15 +13,16 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from context_graph.daemon.cgctl.views.output import count
 from context_graph.daemon.clients.archive import Archived, Held
 from context_graph.daemon.clients.client import Client
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import requests
-from context_graph.daemon.control.client import send
+from context_graph.daemon.control.client import send_bulk
 
-BATCH_PAYLOADS, BATCH_CHARACTERS = 500, 4 << 20
+BATCH_PAYLOADS, BATCH_BYTES = 500, 4 << 20
 
 NAMES = ("*.jsonl", "*.jsonl.gz", "*.jsonl.zst")
 
@@ -70,7 +71,7 @@ def learn_files(files: list[Path], into: str = "") -> Counter[str]:
         payloads = map(_identified, enumerate(payloads_of(str(file))))
         try:
             while batch := list(_batch(payloads)):
-                totals.update(send(requests.Learn(payloads=batch, into=into), None))
+                totals.update(send_bulk(requests.Learn(payloads=batch, into=into)))
         except Unreadable as error:
             error.show()
             totals["refused"] += 1
@@ -110,5 +111,5 @@ def _batch(payloads: Iterator[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     size = 0
     for payload in islice(payloads, BATCH_PAYLOADS):
         yield payload
-        if (size := size + len(str(payload))) > BATCH_CHARACTERS:
+        if (size := size + len(msgspec.json.encode(payload))) > BATCH_BYTES:
             return

@@ -58,9 +58,10 @@ def payloads_of(path: str) -> Iterator[dict[str, Any]]:
 
 
 def play(
-    playback: Playback, path: str, wanted: Callable[[dict[str, Any]], bool] = lambda _: True
+    playback: Playback, path: str, before_each: Callable[[dict[str, Any]], None] = lambda _: None
 ) -> Iterator[tuple[Event, Effects]]:
-    for number, payload in enumerate(filter(wanted, _with_subagents(path, playback.files)), 1):
+    for number, payload in enumerate(_with_subagents(path, playback.files), 1):
+        before_each(payload)
         try:
             yield from playback.play(payload)
         except PayloadError as error:

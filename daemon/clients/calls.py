@@ -28,7 +28,7 @@ from context_graph.daemon.secrets.values import looks_random
 from context_graph.daemon.shell.work import Work
 from context_graph.daemon.text.excerpts import digest, excerpt, one_line
 from context_graph.daemon.text.normalise import likeness, normalise
-from context_graph.daemon.text.terms import terms_of
+from context_graph.daemon.text.terms import FIRST_WORDS, Terms, terms_of
 
 # Characters kept from each end of an input field, and of a result.
 INPUT_END, RESULT_END = 4000, 3000
@@ -67,6 +67,7 @@ class Report(Struct):
     presses_key: bool = False
     seconds: float = 0  # As in `Call`.
     waited: float = 0
+    scored: bool = True  # If not, what only the facets read of its result is left out.
 
 
 class _Excerpts(dict[str, str]):
@@ -168,6 +169,9 @@ def _read_input(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         identity.append(cwd)  # In another folder it is another command.
     call.input_digest = digest("\0".join(sorted(identity)))
     call.input_terms = terms_of("\n".join(text for text in texts if not text.isdigit() and text != "True"))
+    if not report.scored:  # Search reads an edit's symbols, and the reader of prompts the first words.
+        symbols = call.input_terms.symbols if report.proposal.rewrites else []
+        call.input_terms = Terms(call.input_terms.words[:FIRST_WORDS], symbols)
     call.intent_digest = digest(kept[report.intent]) if report.intent else 0
 
 
@@ -199,7 +203,6 @@ def _diff(before: str, after: str) -> str:
 def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
     result, proposal = report.result, report.proposal
     output = excerpt(kept.without_typed(result.output), kept.redact, RESULT_END, RESULT_END)
-    call.result_terms = terms_of(output)
     if result.outcome in (Outcome.OK, Outcome.FAILED):
         if result.finished and call.polls:  # The job is judged as if it had run here.
             call.polls, call.runs, call.hides_exit_code = False, True, True
@@ -215,6 +218,14 @@ def _read_result(call: Call, report: Report, cwd: str, kept: _Excerpts) -> None:
         call.excerpt = _size_of(result.output)  # How a file or a page starts is evidence of nothing.
     else:
         call.excerpt = one_line(output, EXCERPT_LIMIT) or (call.failure.line if call.failure else "")
+    if report.scored or call.verifies or Work.COMMIT in call.works or Work.PUSH in call.works:
+        call.result_terms = terms_of(output)
+    if report.scored:
+        _mark_answer(call, result, output)
+
+
+def _mark_answer(call: Call, result: Result, output: str) -> None:
+    """The digests by which a repeated answer is known."""
     if call.failure or call.check:
         call.result_digest = digest(f"{result.code or ''}{normalise(output)}")
     else:

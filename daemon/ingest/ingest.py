@@ -42,6 +42,7 @@ class Arrival(Struct):
     attended: bool = False
     late: bool = False
     learned: bool = False
+    audited: bool = False
     auto_dream: bool = True
     on_change: bool = True
     style: str = "standard"
@@ -89,21 +90,22 @@ class Ingest:
         self._recordings = Recordings()
         self._followers: dict[str, Follower] = {}
 
-    def requests(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
-        """At least one. The last is of the payload's own event."""
+    def requests(
+        self, world: World, arrival: Arrival, redact: Redactor, heading: Heading | None = None
+    ) -> list[Request]:
+        """At least one. The last is of the payload's own event. `heading` spares reading that again."""
         client = arrival.client
         if not (arrival.live and client.follower):
-            return self._of_payload(world, arrival, redact)
+            return self._of_payload(world, arrival, heading or heading_of(arrival), redact)
         if client.name not in self._followers:
             self._followers[client.name] = client.follower()
         session = world.session(heading_of(arrival).session_id)
         hearing = Hearing(arrival.pid, ("ended" if session.ended else "open") if session else "unknown", lines_after)
         payloads = self._followers[client.name].payloads(arrival.payload, hearing)
         arrivals = (replace(arrival, payload=each, attended=each.get("attended") is True) for each in payloads)
-        return [request for each in arrivals for request in self._of_payload(world, each, redact)]
+        return [request for each in arrivals for request in self._of_payload(world, each, heading_of(each), redact)]
 
-    def _of_payload(self, world: World, arrival: Arrival, redact: Redactor) -> list[Request]:
-        heading = heading_of(arrival)
+    def _of_payload(self, world: World, arrival: Arrival, heading: Heading, redact: Redactor) -> list[Request]:
         if (name := own_session_id(world, heading, arrival)) != heading.session_id:
             arrival, heading = replace(arrival, outer=heading.session_id), heading._replace(session_id=name)
         session = world.session(heading.session_id)
@@ -152,7 +154,8 @@ class Ingest:
             # In a project that has moved, paths are relative to where it was.
             root = place._replace(project=heading.cwd)
         flags = (arrival.late, arrival.auto_dream, arrival.on_change, arrival.style, arrival.learned)
-        reading = (arrival.payload, arrival.at, root.project, redact, session.seen if session else ())
+        scored = not (arrival.learned or arrival.audited)
+        reading = (arrival.payload, arrival.at, root.project, redact, session.seen if session else (), scored)
         events = client.events(*reading)
         # A secret that one field gives away may also stand in a field that was read before it.
         for event in client.events(*reading) if redact.learned else events:
@@ -167,7 +170,7 @@ class Ingest:
                 event.call.diff = ""
             if event.call and session and event.call.reads and not event.call.command:
                 event.call.rereads = all(map(session.digest.has_met, event.call.reads))
-            request = Request(event, place.repository, *flags, outer=arrival.outer)
+            request = Request(event, place.repository, *flags, outer=arrival.outer, audited=arrival.audited)
             if event.name == Occasion.PROMPT and not event.agent_id:
                 doubted = arrival.live and bool(event.prompt) and not client.undone_turn
                 request.restore = self._turns.begin(heading, session, doubted)

@@ -183,6 +183,8 @@ class Tools:
     def _numbers(self, session_id: str | None) -> dict[str, Any]:
         """All that is known of a session's main agent."""
         report = self._caller.report(session_id)
+        if report["session"]["ic"] is None and report["session"]["learned"]:
+            raise ToolError("This session was learned from a transcript, and is not scored.")
         if report["session"]["ic"] is None:
             raise ToolError("This session's hooks have stopped firing, so its state is unknown. Run `cgctl doctor`.")
         main = next(agent for agent in report["agents"] if not agent["agent_id"])

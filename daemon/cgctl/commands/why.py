@@ -51,7 +51,7 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
         click.echo(f"{'Now' if summary['live'] else 'At its end'}: {lead(summary)}")
     state += f", {title_of(summary['client'])}" if summary["client"] != DEFAULT else ""
     click.echo(plain(f"Session {summary['session_id']} in {summary['project']} ({state}, {ago(summary['last_at'])})"))
-    if summary["ic"] is None:
+    if summary["ic"] is None and not summary["learned"]:
         click.echo(paint("Its hooks have stopped firing, so these numbers are stale.", "yellow"))
     if summary["previous_session_id"]:
         previous = plain(short_id(summary["previous_session_id"]))
@@ -63,7 +63,9 @@ def why(session: str | None, session_id: str | None, as_json: bool) -> None:
     for sent in report["interventions"][-SHOWN_INTERVENTIONS:]:
         _intervention(sent)
     for agent in report["agents"]:
-        if agent["calls"] or not agent["agent_id"]:
+        if summary["ic"] is None and summary["learned"]:
+            click.echo(f"A learned session is not scored. {clip(plain(subject(agent)), 400)}")
+        elif agent["calls"] or not agent["agent_id"]:
             _agent(agent)
     if dreams := [dream for dream in report["dreams"] if dream["changes"] or dream["trigger"] == "crisis"]:
         _heading("Dreams")

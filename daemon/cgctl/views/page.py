@@ -57,7 +57,8 @@ def render(timelines: list[Record], audits: Sequence[Record] = ()) -> str:
 def _session(timeline: Record) -> Record:
     summary, moments, file = timeline["session"], timeline["moments"], timeline.get("file", "")
     calls = [moment for moment in moments if moment["outcome"]]
-    points = _points(moments)
+    is_scored = not summary["learned"] or summary["ic"] is not None
+    points = _points(moments) if is_scored else []
     chart = Chart(points) if points else None
     marks = marks_of(moments, replayed=bool(file))
     if chart:
@@ -91,7 +92,7 @@ def _session(timeline: Record) -> Record:
         "facets": timeline["facets"],
         "first_charted": points[0]["call"] if points else 0,
         "is_partial": len(points) < summary["calls"],
-        "lowest": _lowest(moments, summary),
+        "lowest": _lowest(moments, summary) if is_scored else None,
         "totals": {
             "Requests": len(turns),
             "Calls": summary["calls"],

@@ -64,12 +64,13 @@ def proposal_of(raw: Json, place: Place) -> Proposal:
     return Proposal(kind, place.project, place.cwd, rewrites=(rewrite,))
 
 
-def read_call(raw: Json, place: Place, redact: Redactor) -> Call:
+def read_call(raw: Json, place: Place, redact: Redactor, scored: bool = True) -> Call:
     """Only a transcript gives a call's id and duration."""
     tool, proposal, fields = _tool_in(raw), proposal_of(raw, place), leaves(raw.get("tool_input"))
     named, polls = dict(reversed(fields)), tool in POLLERS
     result = result_of(raw, proposal.kind, polls)
     report = Report(tool, text_at(raw, "tool_use_id"), proposal, result, fields, INCIDENTAL, polls=polls)
+    report.scored = scored
     report.subject = next((named[key] for key in SUBJECTS if named.get(key)), "")
     report.intent, report.seconds = named.get("description", ""), seconds_at(raw, "duration_ms")
     if proposal.kind is CallKind.QUESTION and result.outcome is Outcome.OK:

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 
+from context_graph.daemon.clients.answers import fill_answer
 from context_graph.daemon.clients.client import Heading
 from context_graph.daemon.clients.copilot.calls import proposal_of, read_call
 from context_graph.daemon.clients.copilot.places import session_in
@@ -14,7 +15,6 @@ from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.text.excerpts import excerpt
 
-MESSAGE_END = 2000
 # Our reason for extending a turn comes back as a prompt, and so does autopilot's.
 NOT_THE_USER = ("[context-graph]", "You have not yet marked the task as complete")
 _OF_A_SUBAGENT = {Occasion.PROMPT.value: Occasion.SUBAGENT_START, Occasion.STOP.value: Occasion.SUBAGENT_STOP}
@@ -54,7 +54,9 @@ def time_of(payload: Json) -> int:
     return milliseconds(text_at(payload, "timestamp")) or 0
 
 
-def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = ()) -> list[Event]:
+def read_events(
+    payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = (), scored: bool = True
+) -> list[Event]:
     heading = heading_of(payload)
     event = Event(heading.name, heading.session_id, at, heading.agent_id, project, heading.transcript_path)
     event.source = (
@@ -66,10 +68,10 @@ def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: 
         words = unwrapped(text_at(payload, "prompt"))
         event = with_words(event, "" if heading.automatic or words.startswith(NOT_THE_USER) else words, redact)
     elif event.name == Occasion.STOP:
-        event.message = excerpt(text_at(payload, "last_assistant_message").strip(), redact, MESSAGE_END, MESSAGE_END)
+        fill_answer(event, text_at(payload, "last_assistant_message"), redact)
         event.extended = payload.get("stop_hook_active") is True
     elif event.name in AFTER_CALLS and text_at(payload, "tool_use_id")[:NAME_LIMIT] not in seen:
-        event.call = read_call(payload, Place(heading.cwd, project), redact)
+        event.call = read_call(payload, Place(heading.cwd, project), redact, scored)
     return [event]
 
 

@@ -75,11 +75,12 @@ def proposal_of(raw: Json, place: Place) -> Proposal:
     return Proposal(kind, place.project, place.cwd, rewrites=(Rewrite(path, before, after, whole=not before),))
 
 
-def read_call(raw: Json, place: Place, redact: Redactor) -> Call:
+def read_call(raw: Json, place: Place, redact: Redactor, scored: bool = True) -> Call:
     """`tool_response` is the state of the call's part, as the client stores it."""
     tool, given, state = text_at(raw, "tool_name"), object_at(raw, "tool_input"), object_at(raw, "tool_response")
     name, proposal = _shared_name(tool), proposal_of(raw, place)
     report = Report(name, text_at(raw, "tool_use_id"), proposal, _result(tool, state), leaves(given), INCIDENTAL)
+    report.scored = scored
     report.subject = next(filter(None, (text_at(given, key) for key in SUBJECTS)), "")
     report.intent = text_at(given, "description")
     began, ended = (object_at(state, "time").get(key) for key in ("start", "end"))

@@ -2,6 +2,7 @@
 
 from collections.abc import Container
 
+from context_graph.daemon.clients.answers import fill_answer
 from context_graph.daemon.clients.client import Heading
 from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import NAME_LIMIT, PATH_LIMIT, Json, Place, name_at, text_at
@@ -12,9 +13,6 @@ from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.redactor import Redactor
-from context_graph.daemon.text.excerpts import excerpt
-
-MESSAGE_END = 2000
 
 _ARGUMENT = lazy(r'"((?:\\"|[^"])*+)"(?=\n|\Z)')
 
@@ -33,17 +31,19 @@ def heading_of(payload: Json) -> Heading:
     )
 
 
-def read_events(payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = ()) -> list[Event]:
+def read_events(
+    payload: Json, at: float, project: str, redact: Redactor, seen: Container[str] = (), scored: bool = True
+) -> list[Event]:
     heading = heading_of(payload)
     source = next((name_at(payload, key, redact) for key in ("source", "reason", "error") if key in payload), "")
     event = Event(heading.name, heading.session_id, at, heading.agent_id, project, source=source)
     if event.name in (Occasion.PROMPT, Occasion.SUBAGENT_START):
         event = with_words(event, unwrapped(_unquoted(text_at(payload, "prompt"))), redact)
     elif event.name == Occasion.STOP:
-        event.message = excerpt(text_at(payload, "last_assistant_message").strip(), redact, MESSAGE_END, MESSAGE_END)
+        fill_answer(event, text_at(payload, "last_assistant_message"), redact)
         event.extended = payload.get("stop_hook_active") is True
     elif event.name == Occasion.CALL and not (heading.call and heading.call in seen):
-        event.call = read_call(payload, Place(heading.cwd, project), redact)
+        event.call = read_call(payload, Place(heading.cwd, project), redact, scored)
     return [event]
 
 

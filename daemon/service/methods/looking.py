@@ -154,7 +154,8 @@ def _row(core: Core, summary: Summary) -> replies.SessionRow:
         "live": presence is not None,
         "health": main.get_consciousness_status() if main else None,
     }
-    if presence and presence.silent:  # The numbers stand still while the agent works on.
+    # The numbers stand still while the agent works on, or were never worked out.
+    if (presence and presence.silent) or (summary.learned and not summary.trend):
         row |= {"ic": None, "r": None, "status": "Unknown", "state": "Unknown"}
     del row["undreamt"]
     return cast(replies.SessionRow, row)
