@@ -1,6 +1,7 @@
 """The bills of a repository's sessions added up: what keeps coming back, what it cost, and whether it has stopped."""
 
 from array import array
+from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -77,7 +78,7 @@ class Totals:
         if not (bill.calls or bill.items):
             return
         self.calls += bill.calls
-        self._starts.append(bill.started)
+        insort(self._starts, bill.started)
         for key, item in bill.items.items():
             if (total := self._totals.get(key)) is None:
                 total = self._totals[key] = Total(key, item, bill.started)
@@ -102,8 +103,8 @@ class Totals:
 
     def spread(self, total: Total) -> tuple[int, int]:
         """How many sessions there were from its first to its last, and how many have begun since."""
-        since = sum(start > total.latest.at for start in self._starts)
-        return max(sum(start >= total.first_at for start in self._starts) - since, total.sessions), since
+        first, after = bisect_left(self._starts, total.first_at), bisect_right(self._starts, total.latest.at)
+        return max(after - first, total.sessions), self.sessions - after
 
     def has_stopped(self, total: Total) -> bool:
         """Whether so many sessions have gone by without it that chance will hardly do."""
