@@ -4,17 +4,16 @@ from enum import StrEnum
 
 from msgspec import Struct, field
 
-from context_graph.daemon.audit.causes import Blame, cause_of, culprit, key_of
+from context_graph.daemon.audit.causes import Blame, cause_of, culprit, essence, key_of
 from context_graph.daemon.audit.instructions import instructions_in
 from context_graph.daemon.bounded import note
-from context_graph.daemon.calls.variants import variant_of
 from context_graph.daemon.events.event import Call, Event, Missing, Outcome, Sought
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.memory import reruns
-from context_graph.daemon.memory.remedies import is_safe_variant, may_repeat
+from context_graph.daemon.memory.remedies import may_repeat
 from context_graph.daemon.memory.reruns import Reruns
-from context_graph.daemon.memory.traps import VARIANT_WITHIN
+from context_graph.daemon.memory.traps import Stumble, Trap, follow
 from context_graph.daemon.rules.source import Origin
 from context_graph.daemon.rules.verdict import Ruling, Verdict
 from context_graph.daemon.shell.line import read_line
@@ -46,15 +45,11 @@ class Item(Struct, omit_defaults=True, gc=False):
     line: str = ""  # The error, or the call that broke the rule.
     blame: Blame = Blame.OTHER
     missing: Missing | None = None
-    instead: str = ""  # The form of the command that then worked.
+    instead: str = ""  # The form of the command that then worked,
+    first: str = ""  # or what was run before the same one did.
+    runs: bool = False  # Only a session that runs a program can meet it.
     source: str = ""  # Where the rule stands.
     beside: str = ""  # As in `Said`.
-
-
-class Stumble(Struct, array_like=True):
-    key: str
-    command: str
-    calls: int = 0  # Since.
 
 
 class Bill(Struct, omit_defaults=True):
@@ -64,7 +59,8 @@ class Bill(Struct, omit_defaults=True):
     calls: int = 0
     items: dict[str, Item] = {}
     reruns: Reruns = field(default_factory=Reruns)
-    stumble: Stumble | None = None
+    stumbles: list[Stumble] = []
+    ran: bool = False  # It ran a program, beyond looking at files and writing them.
     edited: dict[str, None] = {}  # The names of the latest files.
 
 
@@ -92,13 +88,13 @@ def _take_call(bill: Bill, call: Call, event: Event) -> None:
     bill.calls += 1
     for path in call.writes:
         note(bill.edited, path.rpartition("/")[2], None, MAX_EDITED)
-    _follow_stumble(bill, call, event.project)
+    bill.ran |= call.runs
+    for lesson in follow(bill.stumbles, call, event.agent_id, event.project):
+        _take_remedy(bill, lesson)
     if cause := cause_of(call, event.project, bill.edited):
         item = Item(Waste.FAILURE, cause.what, event.at, bill.step, line=clip(cause.line, LINE_CHARS))
-        item.blame, item.missing = cause.blame, cause.missing
+        item.blame, item.missing, item.runs = cause.blame, cause.missing, call.runs
         _count(bill, cause.key, item).seconds += call.seconds
-        if call.command and not call.check:
-            bill.stumble = Stumble(cause.key, call.command)
     if rerun := reruns.take(bill.reruns, call, event.agent_id, event.project, event.at):
         what = culprit(call, "", event.project)
         _count(bill, key_of(Waste.RERUN, what), Item(Waste.RERUN, what, event.at, bill.step)).seconds += rerun.seconds
@@ -117,18 +113,14 @@ def _floods(call: Call) -> bool:
     )
 
 
-def _follow_stumble(bill: Bill, call: Call, project: str) -> None:
-    stumble = bill.stumble
-    if stumble is None or (item := bill.items.get(stumble.key)) is None:
-        return
-    stumble.calls += 1
-    through = call.command and not call.missing and (call.outcome is Outcome.OK or (call.check and call.check.passed))
-    variant = variant_of(stumble.command, item.line, call.command, project) if through else None
-    is_another = item.missing and item.missing.sought is not Sought.PROGRAM  # A script of another name, that is.
-    if variant and not (variant.quoted or is_another) and is_safe_variant(variant) and may_repeat(variant.works):
-        item.what, item.instead = variant.failed, variant.works
-    if variant or call.writes or stumble.calls >= VARIANT_WITHIN:
-        bill.stumble = None
+def _take_remedy(bill: Bill, lesson: Trap) -> None:
+    line, variant = essence(lesson.line), lesson.variant
+    for item in (each for each in bill.items.values() if each.kind is Waste.FAILURE and essence(each.line) == line):
+        is_another = item.missing and item.missing.sought is not Sought.PROGRAM  # A script of another name, that is.
+        if variant and not (variant.quoted or is_another) and may_repeat(variant.works):
+            item.what, item.instead = variant.failed, variant.works
+        elif lesson.steps and not any(step.path for step in lesson.steps):
+            item.first = " && ".join(step.text for step in lesson.steps)
 
 
 def _count(bill: Bill, key: str, new: Item) -> Item:

@@ -1,7 +1,7 @@
 """When two failures of different sessions have one cause. The ordinary course of work, as a red check, has none."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -41,7 +41,7 @@ class Cause(NamedTuple):
     missing: Missing | None = None
 
 
-def cause_of(call: Call, project: str, edited: Iterable[str]) -> Cause | None:
+def cause_of(call: Call, project: str, edited: Collection[str]) -> Cause | None:
     """`edited` are the session's own files, whose errors are its work in hand."""
     if call.outcome is Outcome.REFUSED or call.kind is CallKind.OWN:
         return None
@@ -53,20 +53,23 @@ def cause_of(call: Call, project: str, edited: Iterable[str]) -> Cause | None:
     if not call.command:
         what = call.summary if call.kind is CallKind.LOOKUP else call.tool
         is_ours = variants.is_telling(line) and not what.partition(" ")[2].startswith("/")
-        return Cause(key_of(what, _essence(line)), Blame.OTHER, what, line) if is_ours else None
+        return Cause(key_of(what, essence(line)), Blame.OTHER, what, line) if is_ours else None
     what = culprit(call, line, project)
     if _UNMATCHED_GLOB in line:
         return Cause(key_of(Blame.GLOB), Blame.GLOB, what, line)
     if call.folder and f" {call.folder}/" in call.command and f"{call.folder}/" in line and not call.check:
         return Cause(key_of(Blame.FOLDER), Blame.FOLDER, what, line)
     if variants.is_telling(line) and variants.blames_usage(line) and not (call.check or "no such file" in line):
-        return Cause(key_of(_essence(line)), Blame.USAGE, what, line)
-    checks = call.verifies or bool(call.faults)
+        return Cause(key_of(essence(line)), Blame.USAGE, what, line)
+    if {*call.works} <= {Work.LOOK} and "o such file" in line:
+        return None  # It only asked whether something is there.
+    # Before the first edit, a check that does not get as far as naming or counting anything is broken itself.
+    checks = bool(call.faults or call.check or (call.verifies and edited))
     if variants.is_telling(line) and (variants.blames_surroundings(line) if checks else Work.REVISE not in call.works):
-        return Cause(key_of(_essence(line)), Blame.OTHER, what, line)
+        return Cause(key_of(essence(line)), Blame.OTHER, what, line)
     if call.faults and not call.verifies and not (fault := call.faults[0]).test:
         # A commit's hook refuses the same slip in one file after another.
-        return Cause(key_of(_essence(fault.line.removeprefix(fault.path))), Blame.OTHER, what, fault.line)
+        return Cause(key_of(essence(fault.line.removeprefix(fault.path))), Blame.OTHER, what, fault.line)
     own = {path.rpartition("/")[2] for path in edited} if call.faults else ()
     old = next((fault.line for fault in call.faults if fault.path.rpartition("/")[2] not in own), "")
     return Cause(key_of(old), Blame.CODE, what, old) if old else None
@@ -88,17 +91,17 @@ def culprit(call: Call, line: str, project: str) -> str:
     )
     for test in tests:
         programs = [*filter(test, programs)] or programs
-    return " && ".join(list(dict.fromkeys(map(form_of, programs)))[:MAX_SUSPECTS]) or call.summary
+    return " && ".join(list(dict.fromkeys(form_of(each, named) for each in programs))[:MAX_SUSPECTS]) or call.summary
 
 
-def form_of(program: Program) -> str:
-    """Its words up to the first path or text, without any options at the end."""
+def form_of(program: Program, named: Collection[str]) -> str:
+    """Its words up to the first path or text, without any options at the end that are not among `named`."""
     words = [program.words[0].text]
     for word in program.words[1:MAX_WORDS]:
         if not _FORM_WORD.fullmatch(word.text) or word.text == "--" or word.text.startswith("./"):
             break
         words.append(word.text)
-    while len(words) > 1 and words[-1].startswith("-"):
+    while len(words) > 1 and words[-1].startswith("-") and words[-1] not in named:
         words.pop()
     return " ".join(words)[:KEY_CHARS]
 
@@ -108,5 +111,5 @@ def _absence(missing: Missing, line: str) -> Cause:
     return Cause(key_of(missing.sought, missing.what, missing.folder), Blame.ABSENCE, what, line, missing)
 
 
-def _essence(line: str) -> str:
+def essence(line: str) -> str:
     return re.sub(r"\d+", "#", without_positions(normalise(_AFTER_A_NAME.sub(r"\1", line))))[:KEY_CHARS]

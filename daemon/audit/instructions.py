@@ -11,6 +11,7 @@ from typing import NamedTuple
 from context_graph.daemon.audit.causes import key_of
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.lazy import lazy
+from context_graph.daemon.prompts.model import shipped_model
 from context_graph.daemon.rules.english.sentences import own_sentences
 from context_graph.daemon.rules.english.typed import find_rules
 from context_graph.daemon.rules.requests import asked_in
@@ -23,7 +24,9 @@ FILLER = "-"  # In place of the rest, for a sentence that is no instruction and 
 _LAID_OUT = lazy(r"(?m)^(?:#{1,6} \S|</?[A-Za-z][\w-]*>\s*$|\*\*[^*\n]{1,40}(?::\*\*|\*\*:))")
 _COMMAND = lazy(r"[/$][\w:-]+(?:\s|$)")
 _WIDE_END = lazy(r"(?<=[。！？।])")
-_POINTS_AT_THE_TASK = lazy(r"(?i)\b(?:it|this|these|that one|the (?:issue|problem|bug|error|following|above))\b")
+_POINTS_AT_THE_TASK = lazy(
+    r"(?i)\b(?:it|this|these|that one|skills?|the (?:issue|problem|bug|error|following|above))\b"
+)
 _BINDS = lazy(r"(?i)\b(?:not|no|never|always|should|must|use|prefer)\b|n't\b")
 
 
@@ -51,6 +54,12 @@ def instructions_in(event: Event) -> Iterator[Said]:
                 yield Said(key_of(_bare(text)), text, "")
             elif rest:
                 yield Said(key_of(_bare(text)), text, key_of(rest) if _may_instruct(text) else FILLER)
+
+
+def is_request_or_courtesy(text: str) -> bool:
+    """By the model that reads prompts, which knows the commoner languages."""
+    odds = shipped_model().read(text)
+    return odds.task > 0 or odds.bare > 0
 
 
 def stands_in(text: str, file: str) -> bool:

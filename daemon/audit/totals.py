@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from context_graph.daemon.audit.bill import Bill, Item, Waste
 from context_graph.daemon.audit.causes import Blame
+from context_graph.daemon.audit.instructions import is_request_or_courtesy
 from context_graph.daemon.events.event import Sought
 
 DAY = 86_400
@@ -30,6 +31,7 @@ class Total:
     characters: int = 0
     company: int = 0  # Equal for two that were seen in just the same sessions.
     forms: Counter[tuple[str, str]] = field(default_factory=Counter)  # What was run, and what worked in its place.
+    first: str = ""  # As in `Item`.
     besides: set[str] = field(default_factory=set)
     evidence: list[tuple[float, str, int]] = field(default_factory=list)  # The latest times, sessions and steps.
 
@@ -66,7 +68,7 @@ class Total:
 class Totals:
     def __init__(self) -> None:
         self.calls = 0
-        self._starts = array("d")
+        self._starts, self._running = array("d"), array("d")  # The second are of sessions that ran a program.
         self._totals: dict[str, Total] = {}
         self._room = MAX_SINGLES
 
@@ -79,6 +81,8 @@ class Totals:
             return
         self.calls += bill.calls
         insort(self._starts, bill.started)
+        if bill.ran:
+            insort(self._running, bill.started)
         for key, item in bill.items.items():
             if (total := self._totals.get(key)) is None:
                 total = self._totals[key] = Total(key, item, bill.started)
@@ -97,14 +101,16 @@ class Totals:
         for block in blocks.values():
             if len(block) > MOST_IN_A_BLOCK or sum(len(total.latest.what) for total in block) > LONGEST_BLOCK:
                 continue
-            if said := [total for total in block if total.recurs]:
+            if said := [total for total in block if total.recurs and _instructs(total)]:
                 said[0].forms = Counter({(" ".join(total.latest.what for total in said), ""): 1})
                 yield said[0]
 
     def spread(self, total: Total) -> tuple[int, int]:
-        """How many sessions there were from its first to its last, and how many have begun since."""
-        first, after = bisect_left(self._starts, total.first_at), bisect_right(self._starts, total.latest.at)
-        return max(after - first, total.sessions), self.sessions - after
+        """How many sessions could have had it from its first to its last, and how many have begun since."""
+        item = total.latest
+        starts = self._running if item.runs or item.kind in (Waste.RERUN, Waste.FLOOD) else self._starts
+        first, after = bisect_left(starts, total.first_at), bisect_right(starts, item.at)
+        return max(after - first, total.sessions), len(starts) - after
 
     def has_stopped(self, total: Total) -> bool:
         """Whether so many sessions have gone by without it that chance will hardly do."""
@@ -119,12 +125,17 @@ class Totals:
         self._room = max(MAX_SINGLES, len(self._totals) + MAX_SINGLES // 4)
 
 
+def _instructs(total: Total) -> bool:
+    return "" in total.besides or not is_request_or_courtesy(total.latest.what)
+
+
 def _add(total: Total, item: Item, bill: Bill) -> None:
     total.latest, total.first_at = (
         item if item.at > total.latest.at else total.latest,
         min(total.first_at, bill.started),
     )
     total.sessions += 1
+    total.first = item.first or total.first
     total.times += item.times
     total.seconds += item.seconds
     total.characters += item.characters

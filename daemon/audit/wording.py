@@ -10,10 +10,12 @@ from context_graph.daemon.audit.causes import Blame
 from context_graph.daemon.audit.instructions import stands_in
 from context_graph.daemon.audit.totals import Total
 from context_graph.daemon.events.event import Missing, Sought
+from context_graph.daemon.lazy import lazy
 from context_graph.daemon.text.quoting import code, plain, quote
 
 MAX_LINES, LINE_CHARS = 3, 160
 COMPILE = "Ask your agent to run `cgctl rules guide` and follow it."
+_BARS = lazy(r"(?i)(?:\b(?:not|never|no|avoid|instead of|rather than)|n't)\b[^.,;:]{0,40}$")  # Just before a name.
 
 Files = Mapping[str, str]  # The instruction files by name, the project's main one first.
 
@@ -68,6 +70,7 @@ def _failure(total: Total, files: Files, file: str) -> Worded:
     if item.missing and not instead:
         return _absence(item.missing, files, file)
     text, lines = f"{code(what)} fails with {quote(item.line, LINE_CHARS)}", _naming(what, files)
+    lines = [line for line in lines if not (instead and instead in line.text.replace(what, ""))]
     # An instruction may ask for no more than the part that fails, such as a launcher.
     dropped = [word for word in what.split() if word not in instead.split()] if instead and not lines else []
     asking = [line for word in dropped[:1] for line in _lines(rf"`{re.escape(word)}`", word, files)][:1]
@@ -77,13 +80,16 @@ def _failure(total: Total, files: Files, file: str) -> Worded:
         fix = f"In {_sources(lines)}, change {code(what)} to {code(instead)}, which worked."
     elif instead:
         fix = f"Add this line to {file}: - Run {code(instead)}, not {code(what)}."
+    elif total.first:
+        fix = f"Add this line to {file}: - If {code(what)} fails like that, run {code(total.first)} first."
     elif item.blame is Blame.USAGE and lines:
         fix = f"Correct the command in {_sources(lines)}."
     elif item.blame is Blame.CODE:
         fix = "Have this test or error mended once, so that other work stops meeting it."
     else:
         line = f"{code(what)} can fail with {quote(item.line, 80)}"
-        fix = f"Remove the cause. Or add this line to {file}, ending it with what to do: - {line}"
+        cause = f"Remove the cause, or correct {_sources(lines)}" if lines else "Remove the cause"
+        fix = f"{cause}. Or add this line to {file}, ending it with what to do: - {line}"
     return Worded(text, fix, lines or asking)
 
 
@@ -92,7 +98,10 @@ def _absence(missing: Missing, files: Files, file: str) -> Worded:
     if missing.sought is Sought.SCRIPT:
         where = f" in {plain(missing.folder)}/" if missing.folder else ""
         text = f"{code(missing.command)} finds no such script{where}"
-        fact, lines = f"{text}.", [] if missing.folder else _naming(missing.command, files)
+        fact, lines = (
+            f"Do not run {code(missing.command)}{where}: there is no such script.",
+            [] if missing.folder else _naming(missing.command, files),
+        )
     else:
         noun = "file or folder" if missing.sought is Sought.FILE else missing.sought.value
         where = "on the PATH" if missing.sought is Sought.PROGRAM else "here"
@@ -102,7 +111,7 @@ def _absence(missing: Missing, files: Files, file: str) -> Worded:
         else:  # A path may be given from a folder further down.
             lines = _naming(name, files) or (_naming(name.partition("/")[2], files) if name.count("/") > 1 else [])
     if lines:
-        return Worded(text, f"Correct or remove what {_sources(lines)} says of it, or provide it.", lines)
+        return Worded(text, f"Provide it, or correct {_sources(lines)} if that sends the agent to it.", lines)
     return Worded(text, f"Provide it, or add this line to {file}: - {fact}")
 
 
@@ -120,7 +129,7 @@ def _lines(pattern: str, word: str, files: Files) -> list[Line]:
         for file, content in files.items()
         if word in content
         for number, line in enumerate(content.split("\n"), 1)
-        if word in line and re.search(pattern, line)
+        if word in line and (named := re.search(pattern, line)) and not _BARS.search(line, 0, named.start())
     )
     return list(islice(found, MAX_LINES))
 

@@ -39,7 +39,7 @@ _SOURCE = lazy(r"\s+(?:print\(|console\.\w+\(|except\b|catch\b)")  # Quoted code
 _CAUSE = lazy(r"[\w.]{0,80}(?:Error|Exception|DoesNotExist|NotFound)\b|E {3}|.{0,200}\berror[: \[]")
 _VAGUE = lazy(
     r"subprocess-exited|metadata-generation-failed|CalledProcessError|ChildFailedError|could not compile|aborting due"
-    r"|Command errored out|Command failed|ELIFECYCLE"
+    r"|Command errored out|Command failed|ELIFECYCLE|^error: Recipe `"
 )
 # A build tool adds these to whatever went wrong beneath it.
 _WRAPPER = lazy(

@@ -25,7 +25,7 @@ _FROM_THE_SHELL = lazy(r"(?:\(eval\)|(?:/\S*/)?(?:z|ba|da|fi)?sh):")
 _BAD_USAGE = lazy(
     r"(?i)\b(?:unknown|unrecogni[sz]ed|invalid|illegal|unexpected|unsupported|missing|no such|no rule to make|not a"
     r"|does not contain|no)\W(?:.{0,30}\b)?(?:(?:sub)?command|script|option|flag|argument|target|task|recipe|field)"
-    r"|\b(?:command|script|task|executable)\b.{0,60}\bnot (?:be )?found|: not found$|deprecated|^usage:"
+    r"|\b(?:command|script|task|executable)\b.{0,60}\bnot (?:be )?(?:found|defined)|: not found$|deprecated|^usage:"
 )
 _SURROUNDINGS = lazy(
     r"(?i)refused|not ?found|no such|no module|cannot (?:find|connect|open|resolve|load)|can't (?:find|connect|open)"

@@ -344,6 +344,7 @@ class Trial(TypedDict):
     stopped: bool
     reason: str
     unknown: bool  # The shell reader could not tell all that the command does.
+    after_an_edit: list[str]  # The rules that would stop it once the agent has changed something.
 
 
 class Goal(TypedDict):

@@ -80,7 +80,7 @@ def texts_of(reading: Reading, project: str) -> dict[str, str]:
 
 
 def _names_in(reading: Reading, project: str) -> list[str]:
-    paths = [path for path in reading.stamps if os.path.isfile(path) and not path.endswith(_TOML)]
+    paths = [path for path in reading.stamps if os.path.isfile(path) and not path.endswith((".toml", ".json"))]
     return list(dict.fromkeys(os.path.realpath(path).removeprefix(f"{project}/") for path in paths))
 
 

@@ -27,7 +27,7 @@ def failures(entry: Entry) -> Iterator[str]:
 def is_met(rule: Rule, example: Example) -> bool:
     """Whether the rule stops the last call, or for a reminder, is quoted at it."""
     *earlier, last = [example] if isinstance(example, str) else example or [""]
-    ledger, cwd = _after_an_edit(rule) if isinstance(example, str) else Ledger(), PROJECT
+    ledger, cwd = after_an_edit(rule) if isinstance(example, str) else Ledger(), PROJECT
     for command in earlier:
         call = Call("shell", kind=CallKind.SHELL)
         fill_command(call, command, cwd, PROJECT)
@@ -38,7 +38,7 @@ def is_met(rule: Rule, example: Example) -> bool:
     return bool(breaches([rule], proposal, ledger) or due_reminders([rule], facts_of(proposal)))
 
 
-def _after_an_edit(rule: Rule) -> Ledger:
+def after_an_edit(rule: Rule) -> Ledger:
     """A line on its own comes just after a change that the rule is about."""
     globs = [(check.globs or ("code.py",))[0] for check in rule.checks if isinstance(check, Before | Together)]
     paths = (re.sub(r"\{([^,}]*)[^}]*\}", r"\1", glob).replace("**", "a").replace("*", "a") for glob in globs)

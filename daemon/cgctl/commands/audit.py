@@ -35,6 +35,8 @@ def audit(files: tuple[str, ...], rules: BinaryIO | None, dismiss: str, restore:
     if files:
         found, refused = _of_files(files, rules)
     else:
+        if dismiss and dismiss not in _ids_in(of_this_repository()[0]):
+            raise click.ClickException(f"This repository's audit has no finding {dismiss[:20]!r}.")
         found, is_stored = of_this_repository(dismiss, restore)
     if as_json:
         emit_json(found)
@@ -43,9 +45,14 @@ def audit(files: tuple[str, ...], rules: BinaryIO | None, dismiss: str, restore:
     sys.exit(bool(refused))
 
 
+def _ids_in(found: Audit) -> list[str]:
+    return [each["id"] for each in (*found["findings"], *found["mended"])] + found["dismissed"]
+
+
 def _of_files(files: tuple[str, ...], rules: BinaryIO | None) -> tuple[Audit, int]:
     from context_graph.daemon.cgctl.auditing import audit_of
     from context_graph.daemon.cgctl.recordings import rules_in
 
     written, text = rules_in(rules) if rules else ([], "")
-    return audit_of(files, {os.path.basename(rules.name): text} if rules and text else {}, written)
+    paths = list({os.path.realpath(file): file for file in files}.values())
+    return audit_of(paths, {os.path.basename(rules.name): text} if rules and text else {}, written)

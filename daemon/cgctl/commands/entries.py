@@ -65,8 +65,8 @@ def test(asker: dict[str, Any], as_json: bool) -> None:
             _show(row)
         past = f"Past sessions were not tried. {why_none}"
         if history:
-            past = f"Tried on {count(history['calls'], 'call')} of {count(history['sessions'], 'past session')}, "
-            past += "whose prompts and edited text do not count."
+            past = f"Tried on {count(history['calls'], 'call')} of {count(history['sessions'], 'past session')}"
+            past += ", as if no prompt had given permission." if history["sessions"] else ". `cgctl learn` adds some."
         click.echo(plain(f"{len(rows) - failed:,} of {len(rows):,} entries pass. {past}"))
     sys.exit(bool(failed))
 

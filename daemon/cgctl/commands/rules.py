@@ -60,8 +60,8 @@ def rules(context: click.Context, checked: bool, client: str | None, session_id:
             ]
         table(("ID", "STATE", "SOURCE", "SCOPE", "RULE"), rows)
         checks = sum(rule["checked"] and not rule["dropped"] for rule in listed)
-        more = " `cgctl rules guide` has your agent write checks for the others." if checks < len(listed) else ""
-        click.echo(f"\n{count(len(listed), 'rule')}, {checks:,} checked.{more}")
+        more = "Some may have gone unnoticed. `cgctl rules guide` has your agent read your files and write the checks."
+        click.echo(f"\n{count(len(listed), 'rule')}, {checks:,} checked. {more}")
     else:
         click.echo(plain(f'No rule in {report["project"]}. Write one in CLAUDE.md, or run `cgctl rules add "…"`.'))
     off = [] if report["armed"] else ["The guard is off or muted here, so nothing is stopped."]
@@ -95,6 +95,9 @@ def try_(asker: dict[str, Any], command: tuple[str, ...], edit: str, text: str, 
         emit_json(trial)
     elif trial["stopped"]:
         click.echo(f"It would be stopped, and the agent told:\n{plain(trial['reason'], lines=True)}")
+    elif trial["after_an_edit"]:
+        click.echo("It would run now. Straight after an edit by the agent, it would be stopped by:")
+        click.echo("\n".join(plain(f"- {text}") for text in trial["after_an_edit"]))
     else:
         click.echo(
             "It would run" + (", unchecked: its text does not show all that it does." if trial["unknown"] else ".")

@@ -15,6 +15,7 @@ from context_graph.daemon.cgctl import first_day
 from context_graph.daemon.cgctl.client_offers import choose_clients, name_other_clients
 from context_graph.daemon.cgctl.console import confirm, reporting, say, warn
 from context_graph.daemon.cgctl.views.client_names import client_option
+from context_graph.daemon.cgctl.views.output import plain
 from context_graph.daemon.clients.installers import INSTALLERS
 from context_graph.daemon.clients.known import DEFAULT
 from context_graph.daemon.install import plan, purge, record, supervisor
@@ -213,6 +214,8 @@ def uninstall(
         say(
             "Uninstalled." + (f" The data stays in {home.state}: `cgctl uninstall --purge` deletes it." if kept else "")
         )
+        if not staying:
+            say(plain(f"The program itself stays in {sys.prefix}. Remove it as you installed it."))
         if kept and (waiting := len(list(Path(home.spool).glob("*")))):
             warn([f"{waiting:,} events that no daemon took wait in {home.spool}, not yet redacted."])
 

@@ -32,7 +32,8 @@ def show_audit(audit: Audit, most: int = 10, is_stored: bool = True) -> None:
         click.echo(f"- {plain(finding['text'])} {change_in(finding)}")
     notes = []
     if rules["remembered"]:
-        notes.append(f"Of {count(rules['all'], 'rule')}, {rules['remembered']:,} are only remembered. {rules['fix']}")
+        unchecked = f"{rules['remembered']:,} of {count(rules['all'], 'rule')}"
+        notes.append(f"Only remembered, with no check: {unchecked}. {rules['fix']}")
     if findings and is_stored:
         notes.append("`cgctl audit --dismiss ID` hides a finding.")
     elif findings:

@@ -16,6 +16,8 @@ def fate(loop: dict[str, Any]) -> str:
     ending = f"cleared after {calls}" if loop.get("recovered") else ""
     if loop.get("wrong"):
         return "marked wrong"
+    if cycle["component"] == "audit":
+        return f"closed: {cycle['adaptation']}"
     if cycle["decision"] == "stop" and cycle["outcome"] in ("closed", "abandoned"):
         repeated = "repeated, and went through" if loop.get("nudges") else "not delivered"
         return "closed: the agent kept the rule" if cycle["outcome"] == "closed" else repeated

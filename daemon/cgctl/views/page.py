@@ -91,7 +91,7 @@ def _session(timeline: Record) -> Record:
         "chart": chart,
         "facets": timeline["facets"],
         "first_charted": points[0]["call"] if points else 0,
-        "is_partial": len(points) < summary["calls"],
+        "is_partial": len(points if is_scored else calls) < summary["calls"],
         "lowest": _lowest(moments, summary) if is_scored else None,
         "totals": {
             "Requests": len(turns),

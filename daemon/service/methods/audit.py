@@ -86,5 +86,5 @@ def _closed(finding: Finding, at: float) -> Loop:
     cycle = FeedbackLoopCycle.begin(f"audit#{finding['id']}#{at:.0f}", "audit", finding["kind"], now)
     before = f"{finding['sessions']} of {finding['sessions_before']} sessions had finding {finding['id']}."
     cycle = cycle.recognized(Kind.RECURRING.value, now).decided("tell the user", before, now)
-    cycle = cycle.adapted(f"none of the {finding['sessions_since']} sessions since", now)
+    cycle = cycle.adapted(f"none of {finding['sessions_since']} later sessions had finding {finding['id']}", now)
     return Loop(cycle, session_id, Kind.RECURRING.value, nudges=1, recovered=True)

@@ -106,8 +106,8 @@ def timeline(asking: Asking, limit: int = 20_000) -> replies.Timeline:
             confirmed.discard(sent.id)
         moments.append(entry.moment)
         call = entry.request.event.call if entry.moment.outcome else None
-        # A thinned entry has no facets, and no longer tells a command's edits from its saved output.
-        if call and (entry.moment.facets or not call.command) and (paths := edits_of(call)):
+        # A thinned entry has no kinds of work, and no longer tells a command's edits from its saved output.
+        if call and (call.works or not call.command) and (paths := edits_of(call)):
             edits.append({"call": entry.moment.call, "paths": paths})
     return {
         "session": _row(core, summarise(session)),

@@ -6,10 +6,12 @@ from msgspec.structs import replace
 
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import replies
-from context_graph.daemon.engine.guard import is_armed, reason_for, rules_in_force
+from context_graph.daemon.engine.guard import checked_rules, is_armed, reason_for, rules_in_force
 from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
+from context_graph.daemon.rules.breaches import breaches
+from context_graph.daemon.rules.examples import after_an_edit
 from context_graph.daemon.rules.instructions import typed_rule
 from context_graph.daemon.rules.rule import Rule, why_unchecked
 from context_graph.daemon.rules.source import Origin
@@ -71,7 +73,9 @@ def try_call(
     verdict = guarding.verdict_on(asking.core, asking.core.sessions, session, proposal)
     stops = verdict is not None and verdict.ruling is not Ruling.ASKED_FOR
     reason = reason_for(verdict) if verdict and stops else ""
-    return {"stopped": stops, "reason": reason, "unknown": guarding.is_in_doubt(proposal)}
+    rules = checked_rules(asking.core.sessions, session, asking.core.rule_cache.reading_for(session).checked)
+    later = [] if stops else [rule.quoted for rule in rules if breaches([rule], proposal, after_an_edit(rule))]
+    return {"stopped": stops, "reason": reason, "unknown": guarding.is_in_doubt(proposal), "after_an_edit": later}
 
 
 def stand_in_for(asking: Asking, client: str | None) -> Session:

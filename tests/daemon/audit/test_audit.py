@@ -69,6 +69,17 @@ def test_a_shell_left_in_a_folder_is_one_finding_and_a_chain_is_not_blamed_on_on
     assert chain["text"].startswith('`git add && git commit` fails with "The following paths are ignored')
 
 
+def test_a_line_that_bars_the_command_is_not_blamed_and_a_step_that_helped_is_the_fix(audit, rig):
+    (rig.project / "CLAUDE.md").write_text("Run `make check`, not `make verify`.\n")
+    barred = p.failed_bash("make verify", "make: *** No rule to make target 'verify'.  Stop.", 2)
+    down = p.failed_bash("npm test", "Error: connect ECONNREFUSED 127.0.0.1:5432")
+    mending = [p.bash("docker compose up -d db"), p.bash("npm test", "5 passed")]
+    found = audit(*(session(name, barred, down, *mending) for name in "abc"))["findings"]
+    failures = {each["text"].split("`")[1]: each for each in found if each["kind"] == "failure"}
+    assert failures["make verify"]["lines"] == []
+    assert "run `docker compose up -d db` first" in failures["npm test"]["fix"]
+
+
 def test_the_ordinary_course_of_work_is_no_finding(audit):
     def work():
         red = p.pytest_run(["test_totals"], error="assert 1 == 2")
@@ -107,6 +118,9 @@ def test_a_rule_typed_by_itself_counts_too(audit):
     [
         "commit and push everything",
         "The limit was reset. {}.",
+        "{}. Write a migration for the invoices table.",
+        "{}. Merci beaucoup d'avance.",
+        "{}. Use the tidy-up skill.",
         "/review-pr with great care {}",
         "{}. Investigate the issue and fix it.",
         "## Task\n{}\n\n## Notes\nReply in JSON only, please.",
@@ -129,8 +143,12 @@ def test_a_broken_rule_slow_reruns_and_floods(audit):
 
 
 def test_one_that_has_stopped_is_mended_only_once_chance_will_not_do(audit):
-    bad, good = [session(f"b{n}", *shimmed()) for n in range(4)], [session(f"g{n}") for n in range(6)]
+    bad, good = (
+        [session(f"b{n}", *shimmed()) for n in range(4)],
+        [session(f"g{n}", p.bash("npm test")) for n in range(6)],
+    )
     assert len(audit(*bad, *good[:2])["findings"]) == 1
+    assert len(audit(*bad, *(session(f"idle{n}") for n in range(8)))["findings"]) == 1
     report = audit(*bad, *good)
     (mended,) = report["mended"]
     assert (report["findings"], mended["sessions"], mended["sessions_before"], mended["sessions_since"]) == (
@@ -175,7 +193,7 @@ def test_the_user_hears_once_in_the_fifth_session_and_the_mending_closes_a_loop(
     assert "shim npm test" in rig.cgctl("recall", "--around", finding["evidence"][0]).stdout
     closed = rig.ask("loops")["loops_closed"]
     for n in range(5):
-        rig.play(*session(f"g{n}"))
+        rig.play(*session(f"g{n}", p.bash("npm test")))
     rig.restart()
     for _ in range(2):
         assert "7 of 7 sessions; since, none of 5" in rig.cgctl("audit").stdout
@@ -186,6 +204,7 @@ def test_a_dismissed_finding_is_neither_listed_nor_told_and_a_forgotten_session_
     for n in range(3):
         rig.play(*session(f"b{n}", *shimmed()))
     (finding,) = stored(rig)["findings"]
+    assert "no finding" in rig.cgctl("audit", "--dismiss", "0123abcd").stderr
     assert stored(rig, "--dismiss", finding["id"])["findings"] == []
     assert not any(notices(rig, session(f"c{n}", *shimmed())) for n in range(3))
     rig.cgctl("forget", "b0", "--yes")

@@ -218,3 +218,10 @@ def test_trying_a_call_changes_nothing(rig):
     assert all(rig.ask("try", command="git push --force")["stopped"] for _ in range(2))
     assert not rig.ask("try", edit="app.py")["stopped"]
     assert put(rig, p.bash("git push --force")).reason
+
+
+def test_trying_a_call_says_when_only_an_edit_is_missing_for_a_stop(rig):
+    (rig.project / "CLAUDE.md").write_text("- Run `make lint` before every commit.\n")
+    tried = rig.cgctl("rules", "try", "git commit -m x")
+    assert tried.returncode == 0 and "after an edit" in tried.stdout and "Run `make lint`" in tried.stdout
+    assert rig.cgctl("rules", "try", "git status").stdout == "It would run.\n"
