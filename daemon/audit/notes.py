@@ -18,12 +18,14 @@ class Notes(Struct, omit_defaults=True):
     dismissed: dict[str, None] = {}
 
 
-def meet(notes: Notes, cause: Cause, session_id: str) -> None:
+def meet(notes: Notes, cause: Cause, session_id: str) -> bool:
+    """Whether anything has changed."""
     sessions, mark = notes.met.get(cause.key, []), digest(session_id)
-    if len(sessions) < TELL_AT and mark not in sessions:
+    if is_news := len(sessions) < TELL_AT and mark not in sessions:
         if cause.key not in notes.met and len(notes.met) >= MAX_CAUSES:
             del notes.met[min(notes.met, key=lambda key: len(notes.met[key]) > 1)]  # The oldest, a single one first.
         note(notes.met, cause.key, [*sessions, mark], MAX_CAUSES)
+    return is_news
 
 
 def tell(notes: Notes, cause: Cause, at: float) -> str:

@@ -103,7 +103,7 @@ def _follow_recurrence(context: StepContext, call: Call) -> None:
     session, effects, kept = context.session, context.effects, context.repository.audit
     if not (cause := cause_of(call, session.project, session.ledger.edits)):
         return
-    notes.meet(kept, cause, session.id)  # The next dream stores it. A count that a crash loses only delays the notice.
+    effects.shared |= notes.meet(kept, cause, session.id)
     if (
         context.may_speak
         and not context.is_muted(Kind.RECURRING)

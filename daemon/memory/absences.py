@@ -35,7 +35,7 @@ def take(absences: list[Absence], call: Call, session_id: str, project: str, at:
     kept = [
         each
         for each in absences
-        if not (call.writes or each.missing.what in said)
+        if not (call.writes or each.missing.what.rpartition("-")[2] in said)
         or each.missing == call.missing
         or not _shows(call, each.missing, project)
     ]

@@ -45,7 +45,7 @@ def take(reruns: Reruns, call: Call, agent_id: str, project: str, at: float) -> 
         return None
     check, filters, shown = _parts(call, project)
     gap = gap if gap >= SLOW_GAP else 0
-    seconds = call.seconds or call.waited or (gap if call.stated is None else min(gap, call.stated))
+    seconds = float(call.seconds or call.waited or (gap if call.stated is None else min(gap, call.stated)))
     key = digest(f"{agent_id} {check}")
     before = reruns.checks.get(key)
     note(reruns.checks, key, Timed(filters, seconds), MAX_CHECKS)

@@ -14,6 +14,7 @@ from context_graph.daemon.text.paths import holds_any
 from context_graph.daemon.text.quoting import code, counted, plain, quote
 
 MAX_FILES, MAX_REQUESTS, MAX_TASKS, MAX_CHECKS = 5, 2, 5, 2
+MAX_RULES, RULE_CHARS = 4, 400
 FILES_CHARS, ENDING_CHARS, SHORT_ENDING_CHARS = 260, 260, 120
 
 
@@ -59,11 +60,13 @@ class Handoff:
         task = [each for each in conversation.tasks[-1:] if each in asked[:-MAX_REQUESTS]]
         quoted = [requests.told(each, is_task=len(asked) == 1) for each in (*task, *asked[-MAX_REQUESTS:])]
         tasks, end = requests.open_tasks(self.digest), ending(conversation.around.reply, ENDING_CHARS)
+        rules = [quote(rule, RULE_CHARS) for rule in reversed(self.digest.rules)]
         unseen = self.standing is None and self._edited_since_commit[::-1]
         lines = [
             *self._by_git,
             unseen and f"Edited there, with no commit seen afterwards: {_files(unseen, len(unseen))}.",
             quoted and f"The user had last asked{', oldest first' if len(quoted) > 1 else ''}: {'; '.join(quoted)}",
+            rules and f"Rules the user gave in that session: {_some(rules[:MAX_RULES], len(rules), '; ')}",
             tasks and f"Tasks left open on the agent's list: {_some(tasks[:MAX_TASKS], len(tasks), '; ')}",
             (self.has_uncommitted or self._failing) and self._checks,
             end and f"The agent's last message ended: {quote(end, ENDING_CHARS + 1)}",

@@ -10,6 +10,7 @@ SAYS = {
     "status": "Fix the rounding",
     "why": "repeat",
     "report -o -": "Fix the rounding",
+    "audit": "Nothing to mend",
     "brief": "rounding of VAT",
     "sessions": "Fix the rounding",
     "recall zebra": "make build",

@@ -233,7 +233,7 @@ def test_lifting_half_a_sentence_keeps_the_other_half():
 def test_a_lift_with_a_task_in_it_sets_the_goal():
     digest = after("Fix the export. Never touch vendor/.", "You can edit vendor/ now, so fix the bug in its parser.")
     assert digest.rules == []
-    assert "fix the bug in its parser" in digest.goal
+    assert "fix the bug in its parser" in digest.conversation.tasks[-1].text
 
 
 def test_all_rules_can_be_lifted_and_the_newest_are_kept():
@@ -258,7 +258,7 @@ def test_all_rules_can_be_lifted_and_the_newest_are_kept():
 )
 def test_a_turn_of_the_conversation_leaves_the_goal(remark):
     digest = after("Fix the CSV export.", remark)
-    assert (digest.goal, remarks(digest)) == ("Fix the CSV export.", [remark])
+    assert (digest.conversation.tasks[-1].text, remarks(digest)) == ("Fix the CSV export.", [remark])
 
 
 @pytest.mark.parametrize(
@@ -273,7 +273,7 @@ def test_a_turn_of_the_conversation_leaves_the_goal(remark):
 )
 def test_a_task_that_opens_like_a_remark_is_the_new_goal(task):
     digest = digest_of(events(*turn("Fix the CSV export.", "export.py"), *turn(task, "other.py")))
-    assert digest.goal == task
+    assert digest.conversation.tasks[-1].text == task
 
 
 PIECES = [*RULES[:12], "you can ", "now", " ", "\n", "```", "İ", '"', ", and ", "Rules:", "- ", "it", "<a>", ". "]

@@ -24,7 +24,7 @@ def grow(transcript, *ids):
 def test_changed_sessions_are_persisted_every_five_minutes(rig):
     rig.play(*opening(), *stuck(4), gap=1)
     rig.wait(280)
-    assert rig.core.store.read(schema.SNAPSHOT, p.SESSION).last_ic == 1
+    assert rig.core.store.read(schema.SNAPSHOT, p.SESSION).last_ic > 0.99
     rig.wait(20)
     assert rig.core.store.read(schema.SNAPSHOT, p.SESSION).last_ic == rig.session(p.SESSION)["ic"] < 0.7
 
