@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from context_graph.daemon.audit import notes
-from context_graph.daemon.audit.causes import cause_of
+from context_graph.daemon.audit.causes import Blame, cause_of
 from context_graph.daemon.bounded import note
 from context_graph.daemon.calls.facts import facts_of
 from context_graph.daemon.engine import interventions
@@ -103,6 +103,11 @@ def _follow_recurrence(context: StepContext, call: Call) -> None:
     session, effects, kept = context.session, context.effects, context.repository.audit
     if not (cause := cause_of(call, session.project, session.ledger.edits)):
         return
+    if cause.blame is Blame.CODE:  # Nearly every red test is work in hand, and is counted only once it outlives that.
+        first = next((old.session_id for old in context.repository.old_failures if old.fault.line == cause.line), "")
+        if first in ("", session.id):
+            return
+        notes.meet(kept, cause, first)
     effects.shared |= notes.meet(kept, cause, session.id)
     if (
         context.may_speak

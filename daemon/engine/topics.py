@@ -1,5 +1,6 @@
 """What a complaint says is broken: the thing that an English clause names before it complains."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from context_graph.daemon.findings.drift.lexicon import shipped_table
@@ -24,6 +25,7 @@ class Topic(NamedTuple):
     onwards: str  # The text from its clause on. What went before may be about something else: "That works now."
 
 
+@lru_cache(maxsize=2048)
 def complains(word: str) -> bool:
     odds = shipped_model().read(word)
     return odds.wrong > 0 or odds.again > COMPLAINING_ODDS

@@ -25,6 +25,7 @@ from context_graph.daemon.text.quoting import PREFIX, code, counted, quote
 
 MAX_KEPT, MAX_PASSED, MAX_EDITED, MAX_ASKED, MAX_PARTS, MAX_QUOTED = 60, 16, 200, 400, 6, 2
 KEPT_FOR = 14 * 86_400.0  # Since it was last seen.
+NOTED_EVERY = 3600.0
 REQUEST_CHARS = 400  # A request stands at the start of a prompt. What follows is detail.
 RARE = 0.3  # One word of this weight is enough to tie a test to a request.
 
@@ -103,7 +104,8 @@ def take(kept: list[OldFailure], baseline: Baseline, call: Call, event: Event) -
     # Beside a stash or a checkout, nobody knows which state of the files was checked.
     for fault, scope in zip(call.faults, failing, strict=True) if Work.REVISE not in call.works else ():
         if old := next((each for each in kept if each.key == (event.project, fault.line)), None):
-            old.at, changed = max(old.at, event.at), True
+            if event.at - old.at > NOTED_EVERY:  # Each change stores the repository.
+                old.at, changed = event.at, True
             if _is_news(old, baseline, scope, event.session_id):
                 found.append(old)
         elif not _is_own(fault, scope, baseline):

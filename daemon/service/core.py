@@ -308,7 +308,8 @@ class Core:
                 session.dreaming.due.remove(request)
             record = run_dream(self.sessions, session, request, self.clock.wall(), self.believed_time())
             self.store.save_dream(session, record)
-            bill_of(self.store, session.id, session.steps)
+            if request.trigger != "full":  # Those come in the middle of work.
+                bill_of(self.store, session.id, session.steps)
             self.sessions.save_memory(session.project, session.repository, record.at)
             self.sessions.checkpoint(session, keep_previous=request.trigger != "full")  # Those come too often.
             self.store.tally.dreams += 1

@@ -223,3 +223,11 @@ def test_learned_sessions_give_what_their_files_do_and_another_repository_nothin
     assert stored(rig)["findings"] == direct["findings"] and len(direct["findings"]) == 2
     (other := tmp_path / "other").mkdir()
     assert rig.ask("audit", folder=str(other))["sessions"] == 0
+
+
+def test_a_test_that_is_red_in_five_sessions_is_told_and_a_new_one_in_each_is_not(rig):
+    def heard(test):
+        return [len(notices(rig, session(f"{test(0)}{n}", p.pytest_run([test(n)])))) for n in range(5)]
+
+    assert heard(lambda n: f"test_new_{'abcde'[n]}") == [0] * 5
+    assert heard(lambda _: "test_old") == [0, 0, 0, 0, 1]
