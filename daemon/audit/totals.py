@@ -5,6 +5,7 @@ from bisect import bisect_left, bisect_right, insort
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from heapq import nlargest
 
 from context_graph.daemon.audit.bill import Bill, Item, Waste
 from context_graph.daemon.audit.causes import Blame
@@ -12,7 +13,7 @@ from context_graph.daemon.audit.instructions import is_request_or_courtesy
 from context_graph.daemon.events.event import Sought
 
 DAY = 86_400
-MAX_SINGLES, MAX_FORMS, MAX_EVIDENCE = 20_000, 12, 3
+MAX_SINGLES, MAX_BLOCKS, MAX_FORMS, MAX_EVIDENCE = 20_000, 40, 12, 3
 FEWEST_SESSIONS, FEWEST_FLOODS, FEWEST_REQUESTS = 3, 5, 3
 MOST_IN_A_BLOCK, LONGEST_BLOCK = 4, 400  # More sentences or characters that always come together are a template.
 FEWEST_SINCE, BY_CHANCE = 5, 0.05
@@ -98,9 +99,8 @@ class Totals:
                 blocks.setdefault(total.company, []).append(total)
             elif total.latest.kind is not Waste.INSTRUCTION and total.recurs:
                 yield total
-        for block in blocks.values():
-            if len(block) > MOST_IN_A_BLOCK or sum(len(total.latest.what) for total in block) > LONGEST_BLOCK:
-                continue
+        fit = (block for block in blocks.values() if any(total.recurs for total in block) and not _is_template(block))
+        for block in nlargest(MAX_BLOCKS, fit, key=lambda block: block[0].times):
             if said := [total for total in block if total.recurs and _instructs(total)]:
                 said[0].forms = Counter({(" ".join(total.latest.what for total in said), ""): 1})
                 yield said[0]
@@ -123,6 +123,10 @@ class Totals:
         for key in singles[: len(singles) // 2]:
             del self._totals[key]
         self._room = max(MAX_SINGLES, len(self._totals) + MAX_SINGLES // 4)
+
+
+def _is_template(block: list[Total]) -> bool:
+    return len(block) > MOST_IN_A_BLOCK or sum(len(total.latest.what) for total in block) > LONGEST_BLOCK
 
 
 def _instructs(total: Total) -> bool:
