@@ -75,14 +75,11 @@ def _guard(options: dict[str, str]) -> int:
     session = "" if other_client else setting(b"CLAUDE_CODE_SESSION_ID")
     # A client that was started from a session's shell has that session's variables, but is another process.
     if not session or setting(b"CLAUDE_PID") not in ("", str(posix.getppid())):
-        from context_graph.hooks.stdin import read_call, string_field
+        from context_graph.hooks.stdin import is_turned_away, read_call, string_field
 
         payload = read_call()
-        if not other_client:
-            from context_graph.hooks.strangers import turned_away
-
-            if turned_away(home, payload):
-                return 0
+        if not other_client and is_turned_away(home, payload):
+            return 0
         session = string_field(payload, b"session_id") or session
         always = string_field(payload, b"tool_name") == options.get("--always")
     line, flags, note = look(home, session)

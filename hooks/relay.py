@@ -3,8 +3,7 @@
 import posix
 import time
 
-from context_graph.hooks.stdin import read_call, read_stdin, string_field
-from context_graph.hooks.strangers import turned_away
+from context_graph.hooks.stdin import is_turned_away, read_call, read_stdin, string_field
 from context_graph.shm import bell, layout, spool
 from context_graph.shm.home import Home, setting
 from context_graph.shm.reader import DownError, Reader, UnavailableError
@@ -33,7 +32,7 @@ def relay(command: str, options: dict[str, str]) -> int:
     began, budget = time.monotonic_ns(), BUDGETS[command] * MS
     home = Home()
     payload = b"" if command in QUESTIONS else read_stdin(began + budget * 2 // 3, spool.MAX_PAYLOAD)
-    if payload and (("--from" not in options and turned_away(home, payload)) or _is_off(home, options, payload)):
+    if payload and (("--from" not in options and is_turned_away(home, payload)) or _is_off(home, options, payload)):
         return 0
     try:
         reply = _ask(home, command, options, payload, began + budget)
@@ -51,7 +50,7 @@ def put_to_guard(home: Home, options: dict[str, str], payload: bytes | None) -> 
     """Whether nothing more is to be printed. On any fault the call runs, and is counted."""
     deadline = time.monotonic_ns() + BUDGETS["guard"] * MS
     try:
-        if payload is None and turned_away(home, payload := read_call()):
+        if payload is None and is_turned_away(home, payload := read_call()):
             return True
         if not payload:
             raise UnavailableError("there is no call to judge")

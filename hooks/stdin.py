@@ -3,7 +3,9 @@
 import posix
 import time
 
-CHUNK = 1 << 16
+from context_graph.shm.home import Home, setting
+
+CHUNK, _HEAD = 1 << 16, 4096
 _CALL_PATIENCE_NS, _LARGEST_CALL = 200_000_000, 4 << 20
 
 
@@ -50,3 +52,14 @@ def _becomes_readable(deadline_ns: int) -> bool:
 
     left = (deadline_ns - time.monotonic_ns()) / 1e9
     return left > 0 and bool(select.select([0], [], [], left)[0])
+
+
+def is_turned_away(home: Home, payload: bytes) -> bool:
+    """Whether it is from a client that we do not know. Claude Code's own are told at a glance, whatever they gain."""
+    head, session = payload[:_HEAD], setting(b"CLAUDE_CODE_SESSION_ID")
+    is_own = session and string_field(head, b"session_id") == session and b'"transcript_path"' in head
+    if is_own and string_field(head, b"hook_event_name")[:1].isupper() and b'"cwd"' in head:
+        return False
+    from context_graph.hooks.strangers import turned_away
+
+    return turned_away(home, payload)

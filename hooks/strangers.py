@@ -6,8 +6,7 @@ plain text.
 
 import posix
 
-from context_graph.hooks.stdin import string_field
-from context_graph.shm.home import Home, setting
+from context_graph.shm.home import Home
 
 # Claude Code sends these with every event. A person who runs a hook by hand may leave them out.
 ALWAYS = {b"session_id", b"transcript_path", b"cwd", b"hook_event_name"}
@@ -21,12 +20,12 @@ SOMETIMES = b"""
 """
 # Of clients that send those four as well.
 MARKS = {b"conversation_id", b"cursor_version", b"generation_id", b"workspace_roots", b"timestamp", b"turn_id"}
-_HEAD, _MOST_QUOTES = 4096, 20_000
+_MOST_QUOTES = 20_000
 
 
 def turned_away(home: Home, payload: bytes) -> bool:
     """Whether the payload is a stranger's. Of such a one nothing is kept but a count, for `cgctl doctor`."""
-    if not is_strangers(payload, setting(b"CLAUDE_CODE_SESSION_ID")):
+    if not is_strangers(payload):
         return False
     from context_graph.shm.spool import count
 
@@ -36,20 +35,12 @@ def turned_away(home: Home, payload: bytes) -> bool:
     return True
 
 
-def is_strangers(payload: bytes, session: str) -> bool:
-    """`session` is the one that Claude Code has named in the environment, if it has."""
-    head = payload[:_HEAD]
-    if session and string_field(head, b"session_id") == session and _begins_as_claudes(head):
-        return False  # Whatever fields a later release of it adds.
+def is_strangers(payload: bytes) -> bool:
     fields = _fields(payload)
     if fields.get(b"hook_event_name", b"")[:1].islower() or not MARKS.isdisjoint(fields):
         return True
     is_named = ALWAYS.difference(fields) <= {b"transcript_path"}
     return not is_named and not ALWAYS.union(SOMETIMES.split()).issuperset(fields)
-
-
-def _begins_as_claudes(head: bytes) -> bool:
-    return string_field(head, b"hook_event_name")[:1].isupper() and all(b'"' + key + b'"' in head for key in ALWAYS)
 
 
 def _fields(payload: bytes) -> dict[bytes, bytes]:

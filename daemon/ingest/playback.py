@@ -23,6 +23,7 @@ from context_graph.daemon.rules.verdict import Ruling, Verdict
 from context_graph.daemon.secrets.redactor import Redactor
 
 DEFAULT_GAP = 5.0
+WINDING_UP = 10.0  # A session that hands its plan to a new one writes its last records as that one starts.
 MAX_ANNOUNCED = 64
 LAST_SECOND = 253_402_300_000  # The end of the year 9999, where dates end.
 
@@ -114,7 +115,7 @@ class Playback:
 
     def _is_live(self, session: Session, now: float) -> bool:
         is_over = self._over.get(session.id) == session.last_at
-        return session.started <= now < session.last_at + (0 if is_over else RECENT)
+        return session.started <= now < session.last_at + (-WINDING_UP if is_over else RECENT)
 
     def _step(self, request: Request) -> Effects:
         event, effects = request.event, step(self.world, request, self.settings, outside=self._outside)

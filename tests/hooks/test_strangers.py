@@ -2,9 +2,11 @@
 
 import json
 import os
+import posix
 
 import pytest
 
+from context_graph.hooks.stdin import is_turned_away
 from context_graph.hooks.strangers import is_strangers
 from support import payloads as p
 from support.faults import settled
@@ -36,12 +38,13 @@ FAMILIAR = {
 @pytest.mark.parametrize("name", STRANGE | FAMILIAR)
 def test_whose_a_payload_is(name, indent):
     data = json.dumps((STRANGE | FAMILIAR)[name], indent=indent).encode()
-    assert is_strangers(data, "") == is_strangers(data, "another") == (name in STRANGE)
+    assert is_strangers(data) == (name in STRANGE)
 
 
-def test_the_session_that_claude_code_names_may_gain_any_field():
-    assert not is_strangers(json.dumps(p.bash("ls", timestamp=1)).encode(), p.SESSION)
-    assert is_strangers(json.dumps(p.hook("stop")).encode(), p.SESSION)
+def test_the_session_that_claude_code_names_may_gain_any_field(instance, monkeypatch):
+    monkeypatch.setitem(posix.environ, b"CLAUDE_CODE_SESSION_ID", p.SESSION.encode())
+    assert not is_turned_away(instance.home, json.dumps(p.bash("ls", timestamp=1)).encode())
+    assert is_turned_away(instance.home, json.dumps(p.hook("stop")).encode())
 
 
 @pytest.mark.parametrize("is_up", [True, False])
