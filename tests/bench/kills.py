@@ -195,7 +195,7 @@ class Round(Instance):
             yield f"the daemon reports trouble: {status}"
 
     def _faults_of_the_upgrade(self, rows, status, secret):
-        old = json.loads((RELEASED / "outputs-6513280.json").read_text())["stored"]["sessions"]
+        old = json.loads((RELEASED / "facts-6513280.json").read_text())["sessions"]
         if status["calls"] != self.calls.total() + sum(session["calls"] for session in old.values()):
             yield f"the total of {status['calls']} calls is wrong"
         old |= {f"copy-{number:02}": old[OLD_ID.decode()] for number in range(OLD_COPIES)}
