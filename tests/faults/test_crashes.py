@@ -11,9 +11,11 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+from context_graph.daemon.service.intake import MAX_STRIKES
 from context_graph.daemon.store import schema
 from support import payloads as p
 from support.faults import settled
+from support.instance import wait_until
 from support.rig import Rig
 from support.scenes import opening, stuck, unstuck
 from support.work import SPRITES
@@ -34,12 +36,17 @@ for line in lines:
 """
 
 
+def spooled(instance):
+    return [path.name for path in Path(instance.home.spool).glob("[!.]*")]
+
+
 def test_32_writers_and_20_kills_count_each_event_once_and_in_order(instance):
     rng, sent = random.Random(SEED), 0
     options = {"env": instance.env, "cwd": instance.project, "stdin": subprocess.PIPE, "bufsize": 0}
     writers = [subprocess.Popen([sys.executable, "-c", WRITER], **options) for _ in range(WRITERS)]
     try:
-        for _ in range(KILLS):
+        for kill in range(1, KILLS + 1):
+            oldest = min(spooled(instance), default="")
             instance.spawn()
             # Its socket shows that it is about to take events. Some kills come before that, while the store opens.
             sign = Path(instance.home.socket if rng.random() < 0.8 else instance.home.log)
@@ -53,6 +60,9 @@ def test_32_writers_and_20_kills_count_each_event_once_and_in_order(instance):
                     event = p.bash(f"echo {sent}", str(sent), session_id=f"writer-{number:02}", tool_use_id="")
                     writer.stdin.write(json.dumps(event).encode() + b"\n")
             time.sleep(rng.uniform(0, 0.25))
+            # An event is rightly set aside if the daemon dies on it too often running, as it may on a slow machine.
+            if kill % (MAX_STRIKES - 1) == 0:
+                wait_until(lambda: oldest not in spooled(instance))  # noqa: B023
             assert instance.stop(signal.SIGKILL) == -signal.SIGKILL
     finally:
         for writer in writers:
