@@ -79,6 +79,7 @@ class Presence(Struct):
     rested: bool = False  # It has had its idle dream.
     silent: bool = False  # Its transcript grows, and no hook fires.
     project: str = ""
+    client: str = ""
 
 
 class Core:
@@ -461,6 +462,7 @@ class Core:
                 session.client_pid,
                 session.transcript_path,
                 project=session.project,
+                client=session.client,
             )
         if session.dreaming.due:
             self.dreamers[session.id] = None

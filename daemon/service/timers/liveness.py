@@ -4,7 +4,7 @@ import os
 
 import psutil
 
-from context_graph.daemon.clients.known import CLIENTS
+from context_graph.daemon.clients.known import client_named
 from context_graph.daemon.clients.recordings import records_in
 from context_graph.daemon.engine import denials, feedback
 from context_graph.daemon.engine.records import DreamRequest
@@ -49,7 +49,7 @@ def _is_running(presence: Presence) -> bool:
 
 def _is_let_go(presence: Presence) -> bool:
     """A client that serves all its terminals from one process outlives their sessions."""
-    return any(client.is_held(presence.transcript_path) is False for client in CLIENTS.values())
+    return client_named(presence.client).is_held(presence.transcript_path) is False
 
 
 def _rest(core: Core, session_id: str) -> None:
@@ -78,7 +78,7 @@ def _check_transcript(core: Core, session_id: str, presence: Presence) -> None:
     except (OSError, ValueError):
         return
     session = core.sessions.session(session_id)
-    ids = {name for client in CLIENTS.values() for name in client.calls_run(records_in(lines))}
+    ids = set(client_named(presence.client).calls_run(records_in(lines)))
     if (
         session
         and len(ids - session.seen.keys()) >= MISSED_CALLS
