@@ -105,8 +105,7 @@ def with_prompt(event: Event, text: str, redact: Redactor) -> Event:
 
 
 def _read_stop(event: Event, payload: Json, redact: Redactor) -> None:
-    fill_answer(event, text_at(payload, "last_assistant_message"), redact)
-    event.extended = payload.get("stop_hook_active") is True
+    fill_answer(event, payload, redact)
     event.scheduled = [_prompt_digest(cron) for cron in objects_at(payload, "session_crons")[:MAX_SCHEDULED]]
     if any(task.get("status") == "running" for task in objects_at(payload, "background_tasks")):
         event.source = "background"

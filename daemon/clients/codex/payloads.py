@@ -51,8 +51,7 @@ def read_events(
         words = unwrapped(text_at(payload, "prompt").rpartition(REQUEST_HEADING)[2])
         event = with_words(event, "" if words.startswith(NOT_THE_USER) else words, redact)
     elif event.name == Occasion.STOP:
-        fill_answer(event, text_at(payload, "last_assistant_message"), redact)
-        event.extended = payload.get("stop_hook_active") is True
+        fill_answer(event, payload, redact)
     elif event.name == Occasion.CALL and not (heading.call and heading.call in seen):
         event.call = read_call(payload, Place(heading.cwd, project), redact, scored)
     return [event]

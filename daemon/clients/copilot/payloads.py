@@ -68,8 +68,7 @@ def read_events(
         words = unwrapped(text_at(payload, "prompt"))
         event = with_words(event, "" if heading.automatic or words.startswith(NOT_THE_USER) else words, redact)
     elif event.name == Occasion.STOP:
-        fill_answer(event, text_at(payload, "last_assistant_message"), redact)
-        event.extended = payload.get("stop_hook_active") is True
+        fill_answer(event, payload, redact)
     elif event.name in AFTER_CALLS and text_at(payload, "tool_use_id")[:NAME_LIMIT] not in seen:
         event.call = read_call(payload, Place(heading.cwd, project), redact, scored)
     return [event]

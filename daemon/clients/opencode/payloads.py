@@ -40,8 +40,7 @@ def read_events(
     if event.name in (Occasion.PROMPT, Occasion.SUBAGENT_START):
         event = with_words(event, unwrapped(_unquoted(text_at(payload, "prompt"))), redact)
     elif event.name == Occasion.STOP:
-        fill_answer(event, text_at(payload, "last_assistant_message"), redact)
-        event.extended = payload.get("stop_hook_active") is True
+        fill_answer(event, payload, redact)
     elif event.name == Occasion.CALL and not (heading.call and heading.call in seen):
         event.call = read_call(payload, Place(heading.cwd, project), redact, scored)
     return [event]
