@@ -6,8 +6,7 @@ from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.cues import ALWAYS, Finder
 from context_graph.daemon.secrets.keys import prefixed
 from context_graph.daemon.secrets.labels import words_in
-from context_graph.daemon.secrets.names import is_public
-from context_graph.daemon.secrets.tables import WORDS
+from context_graph.daemon.secrets.names import is_public, is_public_noun
 from context_graph.daemon.secrets.text import Span, Text, run
 from context_graph.daemon.secrets.values import (
     is_path,
@@ -33,7 +32,8 @@ _WHOLE = lazy(r"(?a)[\w+/.~-]++={0,2}+")
 _WORDS = lazy(r"[A-Z]?[a-z]{3,}+")
 _FOLDER = lazy(r"(?:^|/)[a-z]{3,}+/")
 _DIGIT = lazy(r"\d")
-_PUBLIC_WORDS = WORDS["aspect"] | WORDS["public"] | WORDS["open key"]
+_CLAUSE_END = lazy(r"[.,;!?]\s")
+_PREDICATE = lazy(r"[\"'`]? (?:is |was |\(|\| )((?:\w++ ?){1,4}?)(?=(?:of|for|that|from|in)\b|[^\w ]|$)")
 _OPENS, _CLOSES = " \t\n\"'`(=:", " \t\r\n\"'`),.;:\\"
 _POLICY = lazy(r"(?=.*[A-Z])(?=.*[a-z]{2})(?=.*\d)[A-Za-z\d][\w!@#$&-]{7,39}")
 # A sign stands in other things too: Sheet1!A2, Class#method, action@v4, Object@1b6d35, Outer$Inner, a&b, Windows11!
@@ -58,7 +58,7 @@ def _find(text: Text) -> Iterator[Span]:
 
 
 def _generated(text: Text, start: int, value: str) -> Span | None:
-    """Digits and letters of both cases, which no commit id has, unless the words before say that it is public."""
+    """Digits and letters of both cases, which no commit id has, unless it is called something public."""
     raw = text.raw
     if not _DIGIT.search(value) or not looks_random(value):
         return None
@@ -88,8 +88,18 @@ def _stands_alone(text: Text, start: int, end: int) -> bool:
     before, after = raw[max(0, start - 80) : start], raw[end : end + 40]
     if any(len(word) >= SHORTEST and looks_random(word) for word in (*before.split()[-1:], *after.split()[:1])):
         return False  # It is a line of encoded data, or one of a list of ids.
-    near = [*words_in(before)[-5:], *words_in(after.partition("\n")[0])[:3]]
-    return _PUBLIC_WORDS.isdisjoint([*near, *(word.removesuffix("s") for word in near)])
+    return not any(map(is_public_noun, _names_for(before, after)))
+
+
+def _names_for(before: str, after: str) -> Iterator[list[str]]:
+    """What the sentence calls a value: "order X", "the id of the run is X", "X is the hash"."""
+    words = [word for word in words_in(_CLAUSE_END.split(before)[-1]) if len(word) > 1]
+    linked = words[-1:] in (["is"], ["was"])
+    yield words[:-1] if linked else words
+    if linked:
+        yield from (words[:at] for at, word in enumerate(words) if word in ("of", "for"))
+    if predicate := _PREDICATE.match(after):
+        yield words_in(predicate[1])
 
 
 def _is_password(text: Text, start: int, end: int) -> bool:

@@ -53,7 +53,12 @@ def is_public(name: str) -> bool:
     words = [word.lower() for word in _PARTS.findall(name)]
     if not words or "primary" in words:  # Cloud services hand out a primary and a secondary key.
         return False
-    return bool(_PUBLIC.search(name)) or words[-1] in WORDS["public"] or words[-1] == "id" or _is_open(words)
+    return bool(_PUBLIC.search(name)) or words[-1] in WORDS["public"] or _is_open(words)
+
+
+def is_public_noun(words: list[str]) -> bool:
+    """The same for a phrase in a sentence, which goes by its last word."""
+    return any({last, last.removesuffix("s")} & WORDS["public"] for last in words[-1:]) or _is_open(words)
 
 
 def _is_open(words: list[str]) -> bool:
