@@ -1,12 +1,8 @@
 """Codex's tools: the shell, patches of several files, plans, and those of MCP servers."""
 
-from collections.abc import Iterator
-from itertools import islice
-
 from context_graph.daemon.clients.calls import MAX_TASKS, Report, Result, build_call
 from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
 from context_graph.daemon.clients.fields import (
-    PATH_LIMIT,
     Json,
     Place,
     leaves,
@@ -15,20 +11,17 @@ from context_graph.daemon.clients.fields import (
     seconds_at,
     text_at,
 )
+from context_graph.daemon.clients.patches import PATCH, patch_proposal
 from context_graph.daemon.events.event import Call, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
-from context_graph.daemon.events.proposal import Proposal, Rewrite
+from context_graph.daemon.events.proposal import Proposal
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets.redactor import Redactor
-from context_graph.daemon.shell.line import locate
 
-SHELL, PATCH = "Bash", "apply_patch"
+SHELL = "Bash"
 KINDS = {SHELL: CallKind.SHELL, PATCH: CallKind.EDIT, "view_image": CallKind.LOOKUP}
 KINDS |= dict.fromkeys(("spawn_agent", "collaborationspawn_agent"), CallKind.DELEGATE)
-MAX_REWRITES = 400
 
-_FILE = lazy(r"\*\*\* (Add|Update|Delete) File: (.+)")
-_MOVE = "*** Move to: "
 _OWN_TOOL = lazy(r"mcp__context[-_]graph__")
 _REFUSED = lazy(r"[^\n]{0,80}(?:blocked by PreToolUse hook|rejected by (?:the )?user|aborted by user)")
 
@@ -38,9 +31,9 @@ def proposal_of(raw: Json, place: Place) -> Proposal:
     other = CallKind.OWN if _OWN_TOOL.match(tool) else CallKind.OTHER
     if tool.startswith(PREFIX) and other is CallKind.OTHER:
         return extension_proposal(tool, object_at(raw, "tool_input"), place)
-    rewrites = tuple(_rewrites(text, place)) if tool == PATCH else ()
-    command = text if tool == SHELL else ""
-    return Proposal(KINDS.get(tool, other), place.project, place.cwd, command, rewrites=rewrites)
+    if tool == PATCH:
+        return patch_proposal(text, place)
+    return Proposal(KINDS.get(tool, other), place.project, place.cwd, text if tool == SHELL else "")
 
 
 def id_of(raw: Json) -> str:
@@ -76,28 +69,3 @@ def _result(raw: Json, kind: CallKind) -> Result:
         return Result(output, Outcome.FAILED if code else Outcome.OK, code or None)
     outcome = Outcome.FAILED if isinstance(response, dict) and response.get("isError") is True else Outcome.OK
     return Result("" if kind is CallKind.EDIT else output, outcome, code_hidden=kind is CallKind.SHELL)
-
-
-def _rewrites(patch: str, place: Place) -> Iterator[Rewrite]:
-    for verb, name, lines in islice(_sections(patch), MAX_REWRITES):
-        moved = lines[0].removeprefix(_MOVE) if lines and lines[0].startswith(_MOVE) else ""
-        path, target = (locate(each.strip()[:PATH_LIMIT], place.cwd, place.project) for each in (name, moved or name))
-        if verb == "Delete" or target != path:
-            yield Rewrite(path, removes=True)
-        if verb != "Delete":
-            before, after = ("\n".join(line[1:] for line in lines if line[:1] in (" ", sign)) for sign in "-+")
-            yield Rewrite(target, before, after, whole=verb == "Add")
-
-
-def _sections(patch: str) -> Iterator[tuple[str, str, list[str]]]:
-    """Codex takes a heading however it is indented, except within an update, where that is a line of the file."""
-    verb, name, lines = "", "", list[str]()
-    for line in patch.replace("\r\n", "\n").split("\n"):
-        if "*** " in line and (heading := _FILE.match(line if verb == "Update" else line.lstrip())):
-            if verb:
-                yield verb, name, lines
-            verb, name, lines = heading[1], heading[2], []
-        elif verb == "Update" or line.startswith("+"):
-            lines.append(line)
-    if verb:
-        yield verb, name, lines

@@ -4,9 +4,10 @@ from collections.abc import Container
 
 from context_graph.daemon.clients.answers import fill_answer
 from context_graph.daemon.clients.client import Heading
-from context_graph.daemon.clients.codex.calls import PATCH, id_of, proposal_of, read_call
+from context_graph.daemon.clients.codex.calls import id_of, proposal_of, read_call
 from context_graph.daemon.clients.errors import PayloadError
 from context_graph.daemon.clients.fields import NAME_LIMIT, PATH_LIMIT, Json, Place, name_at, text_at
+from context_graph.daemon.clients.patches import PATCH
 from context_graph.daemon.clients.prompts import unwrapped, with_words
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import Occasion

@@ -13,9 +13,10 @@ from urllib.parse import unquote
 
 from context_graph.daemon.bounded import note
 from context_graph.daemon.clients.client import ALL_TURNS
-from context_graph.daemon.clients.codex.calls import PATCH, SHELL, is_refusal
+from context_graph.daemon.clients.codex.calls import SHELL, is_refusal
 from context_graph.daemon.clients.codex.origin import Origin, origin_of
 from context_graph.daemon.clients.fields import Json, milliseconds, object_at, objects_at, seconds_at, text_at
+from context_graph.daemon.clients.patches import PATCH
 from context_graph.daemon.lazy import lazy
 
 MAX_OPEN_CALLS, MAX_TURNS, KEPT_OUTPUT = 256, 256, 8000

@@ -1,10 +1,10 @@
 """Copilot's tools. Hooks give the main ones Claude Code's names, but leave their input as it is."""
 
 from context_graph.daemon.clients.calls import Report, build_call
-from context_graph.daemon.clients.codex import calls as codex
 from context_graph.daemon.clients.copilot.results import result_of
 from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
 from context_graph.daemon.clients.fields import PATH_LIMIT, Json, Place, leaves, object_at, seconds_at, text_at
+from context_graph.daemon.clients.patches import patch_proposal
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
@@ -54,9 +54,8 @@ def proposal_of(raw: Json, place: Place) -> Proposal:
         return Proposal(CallKind.LOOKUP, place.project, place.cwd, reads=(path,) if path else ())
     if kind is not CallKind.EDIT:
         return Proposal(kind, place.project, place.cwd)
-    if not path:  # Some models are given Codex's patches instead.
-        patch = text_at(raw, "tool_input") or text_at(given, "input")
-        return codex.proposal_of({"tool_name": codex.PATCH, "tool_input": {"command": patch}}, place)
+    if not path:  # Some models are given patches instead.
+        return patch_proposal(text_at(raw, "tool_input") or text_at(given, "input"), place)
     if tool == "Write" or "file_text" in given:
         rewrite = Rewrite(path, after=text_at(given, "file_text"), whole=True)
     else:

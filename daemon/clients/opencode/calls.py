@@ -1,7 +1,6 @@
 """OpenCode's tools: of what kind each is, what it asks for, and how it ended."""
 
 from context_graph.daemon.clients.calls import MAX_TASKS, RESULT_END, Report, Result, build_call
-from context_graph.daemon.clients.codex import calls as codex
 from context_graph.daemon.clients.extensions import PREFIX, extension_proposal
 from context_graph.daemon.clients.fields import (
     LONGEST_CALL,
@@ -13,6 +12,7 @@ from context_graph.daemon.clients.fields import (
     objects_at,
     text_at,
 )
+from context_graph.daemon.clients.patches import PATCH, patch_proposal
 from context_graph.daemon.events.event import Call, Outcome, Task
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
@@ -63,8 +63,8 @@ def proposal_of(raw: Json, place: Place) -> Proposal:
         return Proposal(kind, place.project, cwd, text_at(given, "command"))
     if kind is CallKind.EXTENSION:
         return extension_proposal(_shared_name(tool), given, place)
-    if tool == codex.PATCH:  # Its patches are in Codex's format.
-        return codex.proposal_of({"tool_name": tool, "tool_input": {"command": text_at(given, "patchText")}}, place)
+    if tool == PATCH:
+        return patch_proposal(text_at(given, "patchText"), place)
     if not (named := text_at(given, "filePath")[: 4 * PATH_LIMIT]):
         return Proposal(kind, place.project, place.cwd)
     path = locate(named, place.cwd, place.project)
