@@ -5,14 +5,11 @@ entry's ticket is committed with what the entry changed, which is how it counts 
 """
 
 import logging
-import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
-import psutil
-from msgspec import Struct
 from msgspec.structs import replace
 
 from context_graph.daemon.engine.context import Outside
@@ -36,7 +33,6 @@ from context_graph.daemon.engine.state import Session, is_off
 from context_graph.daemon.engine.step import HEALTHY, step
 from context_graph.daemon.events.event import Event
 from context_graph.daemon.events.kinds import AFTER_CALLS, Occasion
-from context_graph.daemon.ingest.ingest import RECENT
 from context_graph.daemon.ingest.presence import is_present
 from context_graph.daemon.ingest.rule_cache import RuleCache
 from context_graph.daemon.memory.graph import forget_session
@@ -44,12 +40,13 @@ from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.components import Components
 from context_graph.daemon.service.config import Config, ConfigFile
+from context_graph.daemon.service.dates import Dates
+from context_graph.daemon.service.presence import Presence, live_in
 from context_graph.daemon.service.publisher import Publisher
 from context_graph.daemon.service.rulebook import Rulebook
 from context_graph.daemon.service.sessions import Sessions
 from context_graph.daemon.store import Store, counted, redacting, schema
 from context_graph.daemon.store.billing import bill_of
-from context_graph.daemon.store.calendar import Calendar
 from context_graph.daemon.store.purging import purge_at_once
 from context_graph.daemon.store.retention import remove_session
 from context_graph.daemon.text.ids import short_id
@@ -61,32 +58,14 @@ log = logging.getLogger(__name__)
 
 MAX_LIVE = 300
 RECENT_SESSIONS = 20  # Ended ones that still have a slot after a restart.
-_INSTANT = 0.001  # The finest step in the index of times.
-_NOTICES_AT_ONCE = 3
 News = Moment | Dream | Loop
-
-
-class Presence(Struct):
-    """What the timers need to know of a live session."""
-
-    heard: float  # On the steady clock.
-    last_at: float = 0  # By the wall clock.
-    client_pid: int = 0
-    transcript_path: str = ""
-    transcript_size: int | None = None  # When it was last heard.
-    checked_size: int = 0
-    process: psutil.Process | None = None
-    rested: bool = False  # It has had its idle dream.
-    silent: bool = False  # Its transcript grows, and no hook fires.
-    project: str = ""
-    client: str = ""
 
 
 class Core:
     def __init__(self, home: Home, clock: Clock) -> None:
         self.home, self.clock = home, clock
         self.started = clock.wall()
-        self._calendar, self._counted_to = Calendar(0, 0), clock.steady()
+        self.dates = Dates(clock)
         self.config_file = ConfigFile(home.config, Path(home.last_good_config))
         self.fault = ""  # Why the store cannot be used just now.
         self.busy = False  # Another thread is rewriting the store.
@@ -109,7 +88,7 @@ class Core:
         self._outside = Outside(
             lambda session: self.rule_cache.reading_for(session).checked,
             lambda session: self.rule_cache.of(session).reminders,
-            self._live_in,
+            lambda project, now: live_in(self.live, project, now),
             is_present=is_present,
         )
         if self.store.shortage:
@@ -149,18 +128,9 @@ class Core:
             self.tidy()
         self._outside.writers.update(((project, path), name) for _, project, path, name in sorted(written))
         self.components.record(self.store.records(schema.LOOP))
-        self._newest = next((each.listed_at for each in self.store.summaries() if not each.learned), 0.0)
-        wall = self.clock.wall()
-        self._calendar = self.store.read_or_report(schema.CALENDAR) or Calendar(min(self._newest or wall, wall), wall)
+        self.dates.load(self.store)
         self.fault = ""
         self.republish()
-
-    def believed_time(self) -> float:
-        """For whatever deletes by age."""
-        wall, steady = self.clock.wall(), self.clock.steady()
-        self._calendar.advance(steady - self._counted_to, wall)
-        self._counted_to = steady
-        return self._calendar.believed(wall)
 
     def republish(self) -> None:
         recent = {each.session_id: each for each in islice(self.sessions.summaries(), RECENT_SESSIONS)}
@@ -192,9 +162,9 @@ class Core:
     ) -> list[Effects]:
         """Step through one payload's events. `ticket` is that of the spool entry which brought them, if one did."""
         session_id, results = requests[0].event.session_id, []
-        with self._transaction(session_id, ticket):
+        with self.transaction(session_id, ticket):
             for request in requests:
-                self._put_in_order(request)
+                self.dates.put_in_order(request)
                 effects = step(self.sessions, request, self.config.watch, health, self._outside)
                 if effects.moment and (session := self.sessions.session(session_id)):
                     self._record(session, request, effects, effects.moment, client_pid)
@@ -226,7 +196,7 @@ class Core:
 
     def confirm(self, receipt: Receipt, ticket: str = "") -> None:
         """An intervention was printed, and now counts."""
-        with self._transaction(receipt.session_id, ticket):
+        with self.transaction(receipt.session_id, ticket):
             session = self.sessions.session(receipt.session_id)
             effects = confirm(session, receipt) if session else Effects()
             if session and effects.confirmed:
@@ -240,12 +210,8 @@ class Core:
         for loop in effects.loops:
             self._tell(loop)
 
-    def learning(self, session_id: str) -> AbstractContextManager[None]:
-        """One transaction for several records of a session."""
-        return self._transaction(session_id)
-
     def learn(self, requests: Sequence[Request], record_id: str) -> int:
-        """Take the events of one record of an old transcript, and return the calls. Only inside `learning`."""
+        """Take the events of one record of an old transcript, and return the calls. Only inside a transaction."""
         session_id, calls = requests[0].event.session_id, 0
         for request in requests:
             first = self.sessions.session(session_id) is None
@@ -265,7 +231,7 @@ class Core:
 
     def set_aside(self, ticket: str, unreadable: bool, notice: str = "") -> None:
         """Count a spool entry that could not be taken."""
-        with self._transaction(ticket=ticket):
+        with self.transaction(ticket=ticket):
             self.store.tally.unreadable += unreadable
             self.store.tally.set_aside += 1
             if notice:
@@ -274,25 +240,6 @@ class Core:
     def has_taken(self, ticket: str) -> bool:
         """Only the last entry can be both committed and still in the spool."""
         return ticket == self.store.tally.ticket
-
-    def report_removal(self) -> None:
-        """The store that was open has gone, and this one has taken its place."""
-        when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(self.clock.wall()))
-        text = (
-            f"The store {self.store.path} was removed or replaced while the daemon ran ({when}). The sessions and "
-            "pinned rules that it held are not in use any more. New events are kept."
-        )
-        log.warning(text)
-        with self._transaction():
-            self.store.notify(text, urgent=True)
-
-    def tell_notices(self, only_urgent: bool = False) -> list[str]:
-        """What the user has yet to hear. It is handed out once."""
-        if not self.store.notices:
-            return []
-        with self._transaction():
-            untold = self.store.take_untold(only_urgent)
-        return [f"Context Graph: {notice.text}" for notice in untold[-_NOTICES_AT_ONCE:]]
 
     def end(self, session_id: str, reason: str) -> None:
         """Close a session whose client did not."""
@@ -304,10 +251,10 @@ class Core:
             log.info("Closed session %s: %s.", short_id(session_id), reason)
 
     def dream(self, session: Session, request: DreamRequest) -> Dream:
-        with self._transaction(session.id):
+        with self.transaction(session.id):
             if request in session.dreaming.due:
                 session.dreaming.due.remove(request)
-            record = run_dream(self.sessions, session, request, self.clock.wall(), self.believed_time())
+            record = run_dream(self.sessions, session, request, self.clock.wall(), self.dates.believed())
             self.store.save_dream(session, record)
             if request.trigger != "full":  # Those come in the middle of work.
                 bill_of(self.store, session.id, session.steps)
@@ -320,7 +267,7 @@ class Core:
 
     def amend(self, session: Session, loops: Sequence[Loop] = ()) -> None:
         """Store a change that is not in the log, such as an operator's."""
-        with self._transaction(session.id):
+        with self.transaction(session.id):
             for loop in loops:
                 self.store.save_loop(loop)
             self.sessions.checkpoint(session)
@@ -333,7 +280,7 @@ class Core:
     @contextmanager
     def remembering(self, project: str, repository: str) -> Iterator[None]:
         """Store what the block changes in a project or its repository, such as a pin or a switch."""
-        with self._transaction():
+        with self.transaction():
             yield
             self.sessions.save_memory(project, repository, self.clock.wall())
         self.publisher.doubt()
@@ -342,12 +289,12 @@ class Core:
     def tidy(self) -> None:
         """Between pieces of work: shed idle sessions, and store whatever reading them has mended."""
         if self.sessions.is_crowded or self.store.database.has_staged:
-            with self._transaction():
+            with self.transaction():
                 self.sessions.trim()
 
     def persist(self) -> None:
         self.sessions.persist()
-        self._save_calendar()
+        self.dates.save(self.store)
         self.store.sync()
 
     def close(self) -> None:
@@ -357,16 +304,10 @@ class Core:
             self.store.abandon()
         else:
             self.sessions.persist()
-            self._save_calendar()
+            self.dates.save(self.store)
             if self.store.lingering:
                 purge_at_once(self.store)
             self.store.close()
-
-    def _save_calendar(self) -> None:
-        """Only beside other changes, so that an idle daemon leaves the disk alone."""
-        if self.store.database.has_staged or self.store.is_unsynced:
-            self.believed_time()
-            self.store.write(schema.CALENDAR, self._calendar)
 
     def _read_rulebook(self) -> None:
         self.rulebook.read(self.store)
@@ -381,7 +322,7 @@ class Core:
         self.rulebook.post()
 
     @contextmanager
-    def _transaction(self, session_id: str = "", ticket: str = "") -> Iterator[None]:
+    def transaction(self, session_id: str = "", ticket: str = "") -> Iterator[None]:
         """Commit at the end, or undo in store and memory alike."""
         store, before = self.store, replace(self.store.tally)
         try:
@@ -397,14 +338,6 @@ class Core:
             self.sessions.drop_memory()
             raise
 
-    def _live_in(self, project: str, now: float) -> list[str]:
-        return [
-            name
-            for name, each in reversed(self.live.items())
-            if each.project == project
-            if (psutil.pid_exists(each.client_pid) if each.client_pid else now - each.last_at < RECENT)
-        ]
-
     def _follow_rules(self, session: Session, requests: Sequence[Request]) -> None:
         event = requests[-1].event
         paths = [path for each in requests if (call := each.event.call) for path in (*call.reads, *call.writes)]
@@ -417,12 +350,6 @@ class Core:
         self.sessions = Sessions(self.store, lambda: self.config.watch, self.rulebook)
         self.components = Components(self.clock)
         self.live, self.dreamers = {}, {}
-
-    def _put_in_order(self, request: Request) -> None:
-        """The session that was heard last is the latest, whatever the clock says."""
-        if not request.listed_at and request.event.at < self._newest:
-            request.listed_at = self._newest + _INSTANT
-        self._newest = max(self._newest, request.listed_at, request.event.at)
 
     def _starts_on_a_loss(self, session: Session, event: Event) -> bool:
         """A loss counts only if it is of what the start needed, and nothing took its place."""

@@ -10,6 +10,7 @@ from context_graph.daemon.secrets.redactor import Redactor
 from context_graph.daemon.service.clock import Clock
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.intake import STORE_FAULTS, Intake
+from context_graph.daemon.service.notices import report_removal
 from context_graph.daemon.service.timers import retention
 from context_graph.daemon.service.timers.liveness import make_round
 from context_graph.daemon.service.timers.persistence import Persistence
@@ -39,7 +40,7 @@ class Daemon:
         self._written = 0
         self.removed = False  # The store has gone from under it, and the user has yet to be told.
         self._indexing = False  # The search index is catching up, whenever nothing else waits.
-        self.intake.inbox.sweep(self.core.believed_time())
+        self.intake.inbox.sweep(self.core.dates.believed())
 
     def work(self) -> bool:
         """One piece of work, and whether more may wait. Events go before dreams and indexing, which no hook awaits."""
@@ -170,7 +171,7 @@ class Daemon:
     async def _keep_house(self) -> None:
         async with self.maintenance:
             with self.guarded():
-                self.intake.inbox.sweep(self.core.believed_time())
+                self.intake.inbox.sweep(self.core.dates.believed())
                 self._written = self.core.store.written
                 await retention.keep_house(self.core)
 
@@ -185,7 +186,7 @@ class Daemon:
         self.core.store.reopen()
         if self.removed:
             self.core.publisher.renew()
-            self.core.report_removal()
+            report_removal(self.core)
             self.removed = False
         self.core.load()
         log.info("The store is open again.")

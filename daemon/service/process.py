@@ -19,6 +19,7 @@ from context_graph.daemon.service import allocator
 from context_graph.daemon.service.control import ControlServer
 from context_graph.daemon.service.daemon import Daemon
 from context_graph.daemon.service.file_watch import FileWatch
+from context_graph.daemon.service.notices import report_removal
 from context_graph.shm import VERSION, told
 from context_graph.shm.home import Home, ensure_private
 from context_graph.shm.listener import Listener
@@ -125,7 +126,7 @@ class Process:
         try:
             if self.store_removed:
                 with daemon.guarded():
-                    daemon.core.report_removal()
+                    report_removal(daemon.core)
             try:
                 self._listen()
                 await server.start()

@@ -17,6 +17,7 @@ from context_graph.daemon.rules.rule import why_unchecked
 from context_graph.daemon.rules.verdict import Ruling, Verdict
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.health import health_line
+from context_graph.daemon.service.notices import tell_notices
 from context_graph.shm.inbox import Entry
 from context_graph.shm.reply import Reply
 
@@ -35,11 +36,11 @@ def to_hook(core: Core, event: Event, results: list[Effects]) -> Reply:
     context = "\n\n".join(effects.context for effects in results if effects.context)
     notices = [effects.notice for effects in results if effects.notice] + lapses
     if event.name == Occasion.START and results:
-        notices += core.tell_notices()
+        notices += tell_notices(core)
         if any(effects.decision is Decision.REPORT_LOSS for effects in results):
             return Reply(stderr=_line("\n".join(notices)), code=CliExitCode.BLOCKING)
     elif results and event.name in (Occasion.PROMPT, *AFTER_CALLS):
-        notices += core.tell_notices(only_urgent=True)
+        notices += tell_notices(core, only_urgent=True)
     decisions = {effects.decision for effects in results}
     answer = Answer(context, "\n".join(notices), Decision.STOP_CALL in decisions, Decision.EXTEND_TURN in decisions)
     text = client_named(event.client).reply(event.name, answer)

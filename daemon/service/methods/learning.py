@@ -34,7 +34,7 @@ async def learn(asking: Asking, payloads: list[dict[str, Any]], into: str = "") 
         with core.store.database.filling():
             while waiting:
                 name, until = waiting[0].get("session_id"), time.monotonic() + SLICE
-                with core.learning(str(name)[:NAME_LIMIT]):
+                with core.transaction(str(name)[:NAME_LIMIT]):
                     while waiting and waiting[0].get("session_id") == name:
                         outcome = _learn_one(core, daemon.intake.ingest, payload := waiting.popleft(), into, touched)
                         counts[outcome] += 1

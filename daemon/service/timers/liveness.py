@@ -9,7 +9,8 @@ from context_graph.daemon.clients.recordings import records_in
 from context_graph.daemon.engine import denials, feedback
 from context_graph.daemon.engine.records import DreamRequest
 from context_graph.daemon.engine.state import is_off
-from context_graph.daemon.service.core import Core, Presence
+from context_graph.daemon.service.core import Core
+from context_graph.daemon.service.presence import Presence
 
 MISSED_CALLS = 2
 START_SLACK = 60  # Seconds, for the error in a process's start time.

@@ -24,7 +24,7 @@ def is_due(core: Core, written_at_last_look: int) -> bool:
 
 
 async def keep_house(core: Core) -> None:
-    store, limits, now = core.store, core.config.retention, core.believed_time()
+    store, limits, now = core.store, core.config.retention, core.dates.believed()
     for summary in list(islice(store.summaries(), 2 * MAX_LIVE)):
         if summary.events > limits.session_events or summary.dreams > retention.MAX_DREAMS:
             thinning.thin_log(store, summary, limits.session_events)
