@@ -13,6 +13,7 @@ from context_graph.daemon.secrets.names import is_public, secrecy
 from context_graph.daemon.secrets.tables import WORDS, rows
 from context_graph.daemon.secrets.text import Span, Text, places, run, word_set
 from context_graph.daemon.secrets.values import (
+    has_sign,
     holds_id,
     is_path,
     is_stand_in,
@@ -61,6 +62,7 @@ _GROUP = lazy(r"(?<!\S)-[sSfLkivX]{1,5}(?=u(?!\S))")
 _PORTS = lazy(r"(?:[\d.]++:)*+\d{1,5}(?:/\w{3})?")
 _AFTER_USER = lazy("[:%,]")
 _USER_AND_P = lazy(r"-(?<= -)(?:[uU]|-user(?:name)?)[ =]\S++ (?:[^\n|;&]{0,80}? )?-[pPw]( ?)[\"']?([^\s\"']++)")
+_ANY_P = lazy(r"p(?<= [-/]p) [\"']?([A-Za-z\d][\w!@#%^&*+-]{7,63}+)(?![^\s\"'])")
 _COMMAND_START = lazy(r"[^\n|;&`]*+")  # Matched on the reversed text.
 _ACCOUNT_CUES = word_set("passw* user admins adduser* createuser* register login auth")
 _ACCOUNT_VERB = lazy(
@@ -103,6 +105,13 @@ def _after_users(text: Text) -> Iterator[Span]:
             yield match.span(2)
 
 
+def _after_any_p(text: Text) -> Iterator[Span]:
+    """With no user either, what is given to `-p` has to look the part."""
+    for match in _ANY_P.finditer(text.raw):
+        if looks_chosen(value := match[1]) and (has_sign(value) or looks_random(value)) and not text.is_name(value):
+            yield match.span(1)
+
+
 def _for_accounts(text: Text) -> Iterator[Span]:
     """The last operand of any command that makes an account, sets its password or logs in to it."""
     for at in text.places(*_ACCOUNT_CUES & text.cues):
@@ -115,7 +124,7 @@ def _for_accounts(text: Text) -> Iterator[Span]:
         if holds_id(value):
             secret = not operands[1]
         elif len(value) >= 16 and looks_random(value):
-            secret = not may_be_commit(value) and not is_public(words[-1])
+            secret = (not may_be_commit(value) or words[-1] == "login") and not is_public(words[-1])
         else:
             secret = bool(operands[1]) and looks_chosen(value) and not words[-1].startswith("-")
         if secret:
@@ -238,6 +247,7 @@ FINDERS = (
     Finder(_in_arguments, frozenset(_USAGES)),
     Finder(_fed, _PRINTERS | {"<"}),
     Finder(_after_users, word_set("u user username")),
+    Finder(_after_any_p, word_set("p")),
     Finder(_for_accounts, _ACCOUNT_CUES),
     Finder(_literals, word_set("literal")),
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from context_graph.daemon.lazy import lazy
 from context_graph.daemon.secrets import names, prose
 from context_graph.daemon.secrets.cues import Finder
-from context_graph.daemon.secrets.labels import label_in
+from context_graph.daemon.secrets.labels import label_in, words_in
 from context_graph.daemon.secrets.names import Secrecy, secrecy
 from context_graph.daemon.secrets.tables import WORDS
 from context_graph.daemon.secrets.text import Span, Text, run
@@ -36,8 +36,10 @@ _SIGN = lazy(
 )
 # The name is itself a value, and the secret stands under the next key: Kubernetes, XML, Terraform, plists.
 _PAIRED = lazy(
-    r"(?:\\?[\"']|</\w{1,12}>)?[\s,{]{1,40}+(?:(?:type|description|sensitive)\b[^\n]{0,120}+\s{1,40}+){0,3}"
-    rf"(?:\\?[\"']?(?i:(?:parameter|default)?value|default)\\?[\"']? *+[:=]|<(?:value|string)>|--value[ =]) *+{_QUOTE}"
+    r"(?:\\?[\"']|</\w{1,12}>|>)?[\s,{]{1,40}+"
+    r"(?:(?:type|description|sensitive)\b[^\n]{0,120}+\s{1,40}+){0,3}"
+    rf"(?:\\?[\"']?(?i:(?:parameter|default)?value|default)\\?[\"']? *+[:=]|<(?:[vV]alue|string)>|--value[ =])"
+    rf" *+{_QUOTE}"
 )
 _BLOCK = lazy(r"(?:[|>][-+]?)?[ \t]*+\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)(?:- )?(?P<value>[^\r\n]++)")
 _MORE = lazy(r"\r?\n(?P<lead>(?: *+\d++[→\t])?[ \t]++)[^\r\n]++")
@@ -66,7 +68,7 @@ _DIRECTIVE = lazy(r"(?:^|\b(?:ENV|ARG|(?i:setx?|setenv|define|put|add)) (?:-\w+ 
 _IN_A_SENTENCE = lazy(r"`?(?: [a-z]{2}|[.,]?$)")
 _ACCOUNT = lazy(r"[\w.@-]{2,64}+[/:](?!v\d)([^\s/.:,;]{4,}+)")
 # The name of a stored secret or of a variable, where the secret itself could stand.
-_STORED = lazy(r"(?:[a-z]++[-_])+(?:auth|creds|credentials|tls|certs?|password|token|api[-_]key)")
+_STORED = lazy(r"(?:[a-z]++[-_])+(?:auth|creds|credentials|tls|certs?|password|token|key)")
 _VARIABLE = lazy(r"(?!.*SECRET)(?:[A-Z]++_)++(?:PASSWORD|TOKEN|KEY)")
 _SETS_OPTION = lazy(r"[-_]|\w+[_-]\w|\w*[a-z][A-Z]|requirepass|masterauth|rootpw|bindpw")
 
@@ -110,11 +112,17 @@ def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
         return None
     if not name.isupper() and (_VARIABLE.fullmatch(value) or ("secret" in name.lower() and _STORED.fullmatch(value))):
         return None
+    if len(words := words_in(name)) > 1 and words_in(value) == words:  # A member of an enumeration.
+        return None
     if name.lower().endswith(("auth", "login", "creds", "credentials")) and (account := _ACCOUNT.fullmatch(value)):
         fixed = name.endswith("_AUTH")
         if (sign or name[0] == "-") and (looks_made_up(account[1]) or (fixed and not is_stand_in(account[1]))):
             return start + account.start(1), start + len(value)
-    if not sign and not name.startswith("--") and not _is_directive(text, begin, start + len(value) + len(quote or "")):
+    if (
+        not sign
+        and not name.startswith("--")
+        and not _is_directive(text, begin, start + len(value.rstrip(";")) + len(quote or ""))
+    ):
         level = Secrecy.SOMETIMES
     if level is Secrecy.SOMETIMES or (sign[:1] == ">" and not raw.startswith(("</", "]]>"), start + len(value))):
         secret = _is_odd(name, value.rstrip(",;)}.") or value)
@@ -126,7 +134,12 @@ def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
             name, sign, value, raw[start + len(value) : start + len(value) + 2]
         )
         more = _MORE_WORDS.match(raw, start + len(value)) if value.isalpha() and sign in ":=" else None
-        if more and not raw[text.line_start(begin, 40) : begin].strip() and not _GRAMMAR.search(f" {value}{more[0]}"):
+        if (
+            more
+            and not is_stand_in(value + more[0])
+            and not raw[text.line_start(begin, 40) : begin].strip()
+            and not _GRAMMAR.search(f" {value}{more[0]}")
+        ):
             return start, more.end()
     bare = value.rstrip(",;)}.")
     may_be_code = not quote and not name.isupper() and name[0] != "-" and (raw[start - 1] == " " or value[-1] in ",)")
@@ -139,7 +152,7 @@ def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
 def _is_directive(text: Text, begin: int, end: int) -> bool:
     """A name and one value with only a space between, as a line of their own or after a word that sets things."""
     before = text.raw[text.line_start(begin, 24) : begin]
-    return bool(_DIRECTIVE.search(before)) and not text.raw[end : text.line_end(end, 8)].strip(" \r;")
+    return bool(_DIRECTIVE.search(before)) and not text.raw[end : text.line_end(end, 8)].partition(";")[0].strip()
 
 
 def _block(raw: str, block: re.Match[str], level: Secrecy) -> Span | None:
@@ -191,7 +204,9 @@ def _is_quoted_literal(name: str, value: str) -> bool:
 def _is_literal(name: str, sign: str, value: str, after: str) -> bool:
     """Whether an unquoted value is data, and not code, prose, a path or a setting."""
     bare = value.strip(",;:.)}]")
-    if not bare or _EXCEPTION.match(value) or (is_path(bare) and ("/" in bare or "\\" in bare or name == "PWD")):
+    if len(bare) < 2 or _EXCEPTION.match(value) or (is_path(bare) and ("/" in bare or "\\" in bare or name == "PWD")):
+        return False
+    if sign == ":" and bare in WORDS["state"] and not label_in(bare):  # A report on it.
         return False
     if bare.isdigit():
         return len(bare) > (5 if "token" in name.lower() else 3)

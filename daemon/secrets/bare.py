@@ -60,7 +60,8 @@ def _find(text: Text) -> Iterator[Span]:
 def _generated(text: Text, start: int, value: str) -> Span | None:
     """Digits and letters of both cases, which no commit id has, unless it is called something public."""
     raw = text.raw
-    if not _DIGIT.search(value) or not looks_random(value):
+    is_mixed = any(part.lower() != part != part.upper() for part in value.split("-"))
+    if not (is_mixed and _DIGIT.search(value) and looks_random(value)):
         return None
     if raw[start - 1 : start] == "/":
         start -= len(run(_BASE64, raw[max(0, start - LONGEST) : start][::-1], 0, LONGEST))
@@ -81,7 +82,8 @@ def _generated(text: Text, start: int, value: str) -> Span | None:
 
 def _stands_alone(text: Text, start: int, end: int) -> bool:
     raw = text.raw
-    if not SHORTEST <= end - start <= LONGEST or raw[end : end + 1] not in _CLOSES:
+    longest = max(map(len, raw[start:end].split(".", 2)))  # A signed token has three parts.
+    if end - start < SHORTEST or longest > LONGEST or raw[end : end + 1] not in _CLOSES:
         return False
     if _FOLDER.search(raw[start:end]) or sum(map(len, _WORDS.findall(raw, start, end))) > 0.6 * (end - start):
         return False

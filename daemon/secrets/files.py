@@ -13,6 +13,7 @@ _FILE = lazy(
     r"(?:^|/)(?:\.env(?:rc|[._-][\w.-]+)?|[\w.-]+\.env|\.dev\.vars|[._]netrc|\.(?:pgpass|npmrc|pypirc|htpasswd"
     r"|s3cfg|boto)"
     r"|\.git-credentials|\.my(?:login)?\.cnf|\.vault[-_](?:token|pass\w*(?:\.txt)?)|\.dockercfg|pgpass\.conf"
+    r"|[\w.-]+[._-]passwd|userlist\.txt"
     r"|kubeconfig(?:\.ya?ml)?"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)[\w-]*|[\w.-]+\.(?:pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|keytab|tfvars"
     r"|tfstate|secrets?)"
@@ -44,7 +45,8 @@ _ADDRESS = lazy(r"[\w.-]+\.[\w-]+(?::\d+)?$|[\w.+-]+@[\w.-]+\.[a-z]+$|[a-z]+(?:[
 
 def holds_secrets(path: str) -> bool:
     path = path[-200:]
-    if not _FILE.search(path) or _TEMPLATE.search(path.rpartition("/")[2]):
+    folder, _, name = path.rpartition("/")
+    if not _FILE.search(path) or _TEMPLATE.search(name) or folder.endswith(("templates", "pam.d")):
         return False
     # A bare `secrets` is as often a package of the project. Under a hidden folder, as in ~/.aws, it is not.
     return not _FOLDER.search(path) or "/." in f"/{path.removeprefix('./')}" or "run/secrets/" in path

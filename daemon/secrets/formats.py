@@ -76,6 +76,8 @@ FORMATS = (
     Format(
         "hooks.chat.test/T1/§", "hook hooks", r"hooks?\.[\w.-]{1,80}+/(?:[\w-]{1,80}+/){0,4}([\w-]{20,}+)", looks_random
     ),
+    Format("rtmp://live.test/app/§", "rtmp rtmps", r"rtmps?://[\w.:-]++/[\w-]++/([\w-]{16,}+)", looks_random),
+    Format("snmp-server community §", "community", r"community(?<=server community) ([^\s\"']++)", looks_made_up),
     Format("redis.auth('§')", "auth bcrypt", r"(?:auth|bcrypt\.\w{1,20}+)\(b?[\"']([^\s\"']++)[\"']", looks_chosen),
     Format("Bearer §", "bearer", r"bearer ((?=[a-z._~+/-]{0,40}[\d=]|[\w.~+/-]{24})[\w.~+/=|-]{8,}+)"),
     Format("Basic §", "basic", r"basic ([a-z\d+/]{12,}+={0,2})", looks_random),
@@ -126,7 +128,8 @@ FORMATS = (
     Format(
         "Seed phrase: §",
         "seed recovery mnemonic",
-        r"\w++(?: phrase| words)?(?: is)?[:=]? [\"']?((?:[a-z]{3,8}+ ){11,23}[a-z]{3,8}+)",
+        r"\w++(?: phrase| words)?(?: (?:for|of) [^\n:]{1,40}+(?=:))?(?: is)?[:=]? [\"']?"
+        r"((?:[a-z]{3,8}+ ){11,23}[a-z]{3,8}+)",
         lambda words: not {"the", "and", "for", "with", "from"} & set(words.split()),
     ),
     Format(
@@ -152,7 +155,7 @@ FORMATS = (
 )
 
 _BEFORE_AT = lazy(r"(?<![\w:/.@-])[\w.-]{1,64}+:([^\s\"'/][^\s\"']{0,127})@\Z")
-_HOST = lazy(r"(?P<driver>(?:tcp|unix)\()|[a-z][\w.-]*+:\d|[\w-]++\.[a-z\d][\w.-]*+|localhost")
+_HOST = lazy(r"(?P<driver>(?:tcp|unix|)\()|[a-z][\w.-]*+:\d|[\w-]++\.[a-z\d][\w.-]*+|localhost")
 _INSERT = lazy(r"(?i)insert into \S{1,80}? ?\(([^()]{1,600}+)\)\s++values\s*+")
 _ROW = lazy(r"[\s,]*+\(((?:'[^']{0,400}+'|\([^()]{0,400}+\)|[^()']){1,2000}+)\)")
 _SQL_CELL = lazy(r"(?:'[^']*+'|\([^()]*+\)|[^,'(])++")

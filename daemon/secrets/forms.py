@@ -91,6 +91,8 @@ def secrets_among(tool: str, fields: list[Field], find: Callable[[str], list[str
         if {"by", "value"} <= entry.keys():  # Selenium finds a field by a value.
             labels.append(entry.pop("value")[:LONGEST])
         named = [label for label in labels if not _REFERENCE.fullmatch(label)]
+        if "secret" in tool.rpartition("__")[2] and 0 < len(entry.get("value", "")) <= LONGEST:
+            named.append("secret")
         blind = not named and _TYPES.search(f"{tool.rpartition('__')[2]} {entry.get('action')}")
         for value in (entry[key] for key in _VALUE_KEYS & entry.keys()):
             if len(value) > LONGEST or "\n" in value:

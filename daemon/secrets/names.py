@@ -39,9 +39,11 @@ def secrecy(name: str) -> Secrecy:
     words = [word.lower() for word in _PARTS.findall(name)]
     if not words or {words[-1], words[-1].removesuffix("s")} & _ABOUT or name in ("PASS", "OLDPWD"):
         return Secrecy.NONE
+    if words[-1] in ("string", "value"):
+        return min(secrecy("_".join(words[:-1])), Secrecy.SOMETIMES)
     *before, last = words
     found = _by_last_word(name, before, last)
-    if not found and (any(_SURE.search(word) for word in before) or "key" in before[1:]):
+    if not found and (any(_SURE.search(word) for word in before) or "key" in before[1:]) and not _is_open(before):
         found = Secrecy.SURE if name.isupper() and "token" not in before and before[-1] != "key" else Secrecy.SOMETIMES
     # A switch or a limit, or the name of a test.
     about = before and before[0] in WORDS["switch"] and not (before[0] == "test" and name.isupper())
@@ -67,7 +69,7 @@ def _is_open(words: list[str]) -> bool:
 
 def _by_last_word(name: str, before: list[str], last: str) -> Secrecy:
     qualified = bool(before) and before[-1] in WORDS["kind of key"]
-    if _is_open([*before, last]):
+    if _is_open([*before, last]) or (last == "token" and _is_open(before)):
         return Secrecy.NONE
     if last == "key":
         sure = qualified

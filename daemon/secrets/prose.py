@@ -85,9 +85,11 @@ _DIGITS = lazy(
 _KINDS_OF_CODE = tuple(kind + " " for kind in WORDS["kind of code"])
 _KINDS_OF_KEY = lazy(r"(?:api|access|secret|private|auth|licen[sc]e|signing|encryption|master|wi-?fi|client)[ -]\Z")
 _STRING_IN_CODE = lazy(r"(?:^|[(\[{:=,][bfru]?)'([^']*+)'(?=[)\]},:.]|$)")
+_GROUPS = lazy(r"\d{4,6}+(?:-\d{4,6}+){3,}+")
 _IDENTIFIER = lazy(r"[a-z]++\d{0,3}+(?:_[a-z]++\d{0,3}+)++")
 _NEXT_WORD = lazy(r" ([a-z]++)(?![!-&(-+/-9;->@-~])")
 _LAST_WORD = lazy(r"([^\W\d_]++)\W{1,3}\Z")
+_OPTION = lazy(r" --?[A-Za-z][\w-]*+[ =]\S*+\Z")
 _HANDS_OVER = lazy(rf"(?:\b(?:{_COPULAS}|as|use|try|with)|[-:：=>—–→,(是为為はが])[\s\"'`*]*+\Z")
 _GRAMMAR, _STATES = WORDS["grammar"], WORDS["state"]
 _INFLECTED = ("ed", "ing", "ly", "able", "ible", "ive", "ent", "ous")
@@ -173,7 +175,7 @@ def _near(text: Text, start: int, end: int, reach: int, kind: Word) -> Span | No
         value, between = raw[first:last], raw[end:first]
         if not _fits(text, start, end, kind, value, between) or _is_something_else(text, start, end, value, between):
             continue
-        if _is_in_code(text, token, kind, value, between) or text.is_name(value):
+        if _is_in_code(text, token, kind, value, between) or _is_an_operand(between, value) or text.is_name(value):
             continue
         if (pair := _PAIR.fullmatch(value)) and value[: pair.start(1) - 1].isalpha():
             first += pair.start(1)
@@ -183,12 +185,15 @@ def _near(text: Text, start: int, end: int, reach: int, kind: Word) -> Span | No
 
 def _fits(text: Text, start: int, end: int, kind: Word, value: str, between: str) -> bool:
     """The less the sentence says that this is the secret, the more it has to look like one."""
-    if not (value.isdigit() or looks_made_up(value)):
+    if not (value.isdigit() or looks_made_up(value) or _GROUPS.fullmatch(value)):
         return False
     word, adjacent = text.lowered[start:end], not between.strip(" \"'`*")
     stated = adjacent or bool(_LINK.fullmatch(between.rstrip("\"'`")))
     if value.isdigit():
         return kind is Word.PASSWORD and (stated or between.endswith(", is "))
+    if _GROUPS.fullmatch(value):
+        return stated
+    stated |= len(value) >= 32 and word != "key" and between.endswith(": ")
     if may_be_commit(value) and not (stated and not (word in ("pass", "keys") and between[:1] == " ")):
         return False
     named = not word.startswith("key") or _KINDS_OF_KEY.search(text.lowered, max(0, start - 12), start)
@@ -217,6 +222,11 @@ def _is_something_else(text: Text, start: int, end: int, value: str, between: st
     after = _NEXT_WORD.match(text.lowered, end)
     before = text.lowered[max(0, start - 16) : start].rstrip(" -").rpartition(" ")[2]
     return is_modified(before, text.lowered[start:end], after[1] if after else "") and not has_sign(value)
+
+
+def _is_an_operand(between: str, value: str) -> bool:
+    """On a command line, a value belongs to the option before it."""
+    return bool(_OPTION.search(between)) and not looks_chosen(value) and not (len(value) > 12 and looks_random(value))
 
 
 def _last_word(text: str) -> str:

@@ -12,7 +12,19 @@ from typing import Self
 from urllib.parse import quote, unquote
 from zlib import crc32
 
-from context_graph.daemon.secrets import arguments, assignments, bare, files, formats, forms, keys, known, lines, prose
+from context_graph.daemon.secrets import (
+    arguments,
+    assignments,
+    bare,
+    files,
+    formats,
+    forms,
+    keys,
+    known,
+    lines,
+    literals,
+    prose,
+)
 from context_graph.daemon.secrets.cues import Finder, Sieve
 from context_graph.daemon.secrets.known import MAX_KNOWN, Fingerprint
 from context_graph.daemon.secrets.text import MARK, Span, places
@@ -37,6 +49,7 @@ class Redactor:
         *assignments.FINDERS,
         *prose.FINDERS,
         *lines.FINDERS,
+        *literals.FINDERS,
         *forms.FINDERS,
         *files.FINDERS,
         *arguments.FINDERS,

@@ -3,6 +3,7 @@
 from functools import lru_cache
 
 from context_graph.daemon.lazy import lazy
+from context_graph.daemon.secrets.labels import label_in
 
 _STAND_IN = lazy(
     r"\$[{(]|\$(?:[A-Z_][A-Z_0-9]*+|[a-z_]++\d?|[A-Za-z_:]++|\d)(?:$|[/,;)}$\\\"' :.])"
@@ -10,13 +11,15 @@ _STAND_IN = lazy(
     r"|\[[A-Z]++\]$|![A-Za-z]{3,8}$|\d++\.\d++\.\d++$|%[qv]\b|%[s(]|%\w+%$|(?:%[-.\d]*+[dfrsx][-.,:/ ]*+){2,}$"
     r"|<|\*{3}|\.{3}|…|•{3}|\[REDACTED\]$|(?i:x{3,}$|(?:your|my)[-_ ][a-z_ -]*+$)|op://|arn:"
     r"|(?:env|file|vault|ssm|secretsmanager|keyring|ref\+[a-z]++):[A-Za-z_/]|@Microsoft\.KeyVault"
+    r"|\.[*+]|[a-z_]++(?:\|[a-z_]++(?::[\w,.]++)?)++$"
     r"|[a-z][\w-]*+:latest\b|(?:id|type|src|source|name)=[\w./~$-]++(?:,[a-z]++=|$)"
 )
 _KEYWORD = lazy(
-    r"(?i:none|null|nil|true|false|undefined|yes|no|on|off|str|string|int|bool|boolean|number|bytes|any|await|new"
-    r"|required|optional|include|omit|same-origin|read|write|inherit|enabled|disabled|redacted|latest)\W*$"
-    r"|pass(?:word)?$"
+    r"(?i:none|null|nil|true|false|undefined|y|n|yes|no|on|off|str|string|int|bool|boolean|number|bytes|any"
+    r"|await|new|required|optional|include|omit|same-origin|read|write|inherit|enabled|disabled|redacted"
+    r"|latest|text)\W*$|pass(?:word)?$"
 )
+_WRITTEN_AS_LABEL = lazy(r"(?:[A-Z_]{3,24}+|[#.][A-Za-z_-]{3,32}+|[A-Z][a-z]++(?: [a-z]++){1,2})$")
 _CODE = lazy(
     r"[-!&*@:]?[A-Za-z_][\w.?:]*+(?:[(\[](?:$|[\"'`()\[\]{]|[\w.]*+(?:$|[,()\[\]=]))|<[A-Z])|[(\[|>]"
     r"|@?[A-Za-z_]\w{0,23}+(?:\??\.(?:[A-Z][A-Z\d]*+_[A-Z\d_]++|[A-Za-z_]++(?:\d++(?=\.))?))++\W*$"
@@ -55,8 +58,14 @@ _COMMIT = lazy(r"[0-9a-f]{7,12}$|[0-9a-f]{40}$")
 
 
 def is_stand_in(value: str) -> bool:
-    """A variable, a template's slot, a mask, or a word such as `null`."""
-    return not value or bool(_STAND_IN.match(value) or _KEYWORD.match(value))
+    """A variable, a template's slot, a mask, a pattern, or a word such as `null`."""
+    return not value or bool(_STAND_IN.match(value) or _KEYWORD.match(value)) or _is_label(value)
+
+
+def _is_label(value: str) -> bool:
+    """It only says where a secret goes, as in a usage, a selector or a translation."""
+    label = label_in(value) if _WRITTEN_AS_LABEL.match(value) else None
+    return label is not None and not label.rest
 
 
 def is_code(value: str) -> bool:
@@ -68,7 +77,7 @@ def is_path(value: str) -> bool:
 
 
 def is_technical(value: str) -> bool:
-    return bool(_TECHNICAL.match(value)) and not (len(value) > 19 and looks_random(value))
+    return bool(_TECHNICAL.match(value)) and not (len(value) > 19 and (looks_random(value) or holds_id(value)))
 
 
 def is_slug(value: str) -> bool:
