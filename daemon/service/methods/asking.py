@@ -70,7 +70,11 @@ class Asking:
         if where.session_id:
             return self._named(where.session_id)
         if where.stated_caller:  # A neighbour must not pass for a caller that the daemon has not seen.
-            return self._first_visible(self._hooked_caller, where.adopted, where.stated_caller)
+            session = self._first_visible(self._hooked_caller, where.adopted, where.stated_caller)
+            if not session and self._clients() and not is_off(core.sessions, *self._located()):
+                # Its client's other sessions are heard, so this one is somewhere that is off, or was forgotten.
+                raise RefusalError("The calling session is not on record, so its project is not known. Is that off?")
+            return session
         here = (name for name in self._clients() if self._project_of(name) == self._own_project)
         if session := self._first_visible(where.adopted, *here, where.caller):
             return session

@@ -263,13 +263,15 @@ async def test_under_one_client_process_no_tool_reaches_the_other_project(runnin
     elsewhere(running, **shared)
     before = running.session("foreign")
     async with in_process(running) as server:
-        for caller in (server, server.called_by("for-us", thread_id="foreign"), server.called_by("unseen")):
+        for caller in (server, server.called_by("for-us", thread_id="foreign")):
             await caller.call("session_start")
             for name, arguments in TOOLS.items():
                 assert "leave" in (await caller.error(name, **arguments, session_id="foreign")).lower()
                 answer = json.dumps(await caller.call(name, **arguments)).lower()
                 assert not [word for word in ("foreign", "secret-project", "sprite") if word in answer], name
         assert "cannot hold" in await server.error("session_start", session_id="foreign+nested")
+        for name, arguments in {**TOOLS, "session_start": {}}.items():
+            assert "not on record" in await server.called_by("unseen").error(name, **arguments), name
     assert running.session("foreign") == before
 
 
@@ -284,6 +286,13 @@ async def test_each_call_is_answered_for_the_session_that_it_names(running):
         assert await asyncio.gather(*(found(server.called_by(name)) for name in names)) == names
         assert [await found(each) for each in (server, server.called_by(7))] == ["two", "two"]
 
+
+async def test_a_caller_whose_client_has_no_hooks_starts_its_own_session(running):
+    async def found(caller):
+        return (await caller.call("get_brief"))["session_id"]
+
+    running.play(p.session_start(session_id="one"))
+    async with in_process(running) as server:
         unseen = server.called_by("unseen")
         assert await found(unseen) is None
         assert "`cgctl doctor`" in await unseen.error("session_end")

@@ -147,11 +147,17 @@ def elsewhere(rig):
     return str(project)
 
 
-@pytest.mark.parametrize("off", [False, True], ids=["on", "off"])
-@pytest.mark.parametrize("stated", ["", "unseen"])
+@pytest.mark.parametrize(("stated", "off"), [("", False), ("", True), ("unseen", True)])
 def test_the_only_session_of_a_pid_picks_no_project(rig, elsewhere, stated, off):
     rig.ask("switch", off=off)
     assert brief_for(rig, stated) == (None, str(rig.project))
+
+
+def test_an_unseen_caller_of_a_client_that_is_heard_is_not_given_the_servers_project(rig):
+    assert brief_for(rig, "unseen") == (None, str(rig.project))
+    rig.play(p.session_start(), p.prompt(TASK), client=os.getpid())
+    with pytest.raises(RefusalError, match="not on record"):
+        rig.ask("recall", query="exporter", confined=True, client_pids=[os.getpid()], stated_caller="unseen")
 
 
 def test_a_stated_caller_has_its_own_project_and_no_other(rig, elsewhere):
