@@ -10,7 +10,7 @@ from context_graph.daemon.events.event import Failure
 from context_graph.daemon.memory.digest import Digest
 from context_graph.daemon.memory.graph import ENDS, REMEDIES, Graph, Link, Relation, strengthen
 from context_graph.daemon.memory.relevance import command_bears_on, edit_bears_on
-from context_graph.daemon.memory.remedies import is_safe, is_source, may_repeat
+from context_graph.daemon.memory.remedies import is_safe, is_source, may_move, may_repeat
 from context_graph.daemon.text.quoting import clip, code, plain, quote
 
 MAX_RECALL_CHARS = 220
@@ -106,7 +106,8 @@ def _may_be_told(link: Link) -> bool:
         case Relation.CLEARED_BY_COMMAND:
             return is_safe(link.target) and says_something(error) and command_bears_on(link.target, error)
         case Relation.AVOIDED_BY:
-            return may_repeat(link.target) and says_something(error)
+            fit = may_move(link.target, error) if link.target.startswith("cd ") else may_repeat(link.target)
+            return fit and says_something(error)
         case Relation.CLEARED_BY_EDIT:
             return is_source(link.target) and edit_bears_on(link.target, error)
     return True

@@ -6,9 +6,10 @@ Every table here lists what is allowed, so a gap in one costs a hint and no data
 import re
 from functools import lru_cache
 
-from context_graph.daemon.calls.variants import Variant, are_alike
+from context_graph.daemon.calls.variants import Variant, are_alike, blames_usage
 from context_graph.daemon.events.event import Call
 from context_graph.daemon.lazy import lazy
+from context_graph.daemon.memory.absences import MANIFESTS
 from context_graph.daemon.shell.line import Line, read_line
 from context_graph.daemon.shell.parts import Program, names
 from context_graph.daemon.shell.programs.purposes import is_code_tool, work_named
@@ -70,6 +71,7 @@ _RUNNERS = _TAKE_PATHS | names("make just task mise rake turbo gradle gradlew mv
 _TASKS = names("generate gen codegen docs package dev serve start")
 _TASK_DETAILS = names("run all unit integration type fix watch web app api client server frontend backend openapi")
 _SCRIPT = lazy(r"[\w./-]+\.(?:py|[cm]?js|ts|rb|php|sh)")
+_PROJECT_FILES = MANIFESTS | names("go.mod Cargo.toml pom.xml mix.exs Gemfile tsconfig.json")
 _PATH = lazy(r"[\w-]*[./][\w./-]*")
 
 _SOURCE = lazy(
@@ -99,7 +101,7 @@ def may_repeat(command: str) -> bool:
     return is_safe(command) or (bool(bare) and _is_plainly_launched(line))
 
 
-def is_safe_variant(variant: Variant) -> bool:
+def is_safe_variant(variant: Variant, error: str) -> bool:
     """Whether the working form is the same command launched otherwise, or a safe one that checks no less."""
     before, after = read_line(variant.failed), read_line(variant.works)
     shown = all(word in variant.works for word in variant.added)  # A long command is stored without its end.
@@ -108,6 +110,8 @@ def is_safe_variant(variant: Variant) -> bool:
     old, new = before.programs[-1], after.programs[-1]
     if any(f"{each.name}=" in variant.gone for each in old.env):
         return False  # The variable may have been a safeguard.
+    if any(word.startswith("cd ") for word in variant.added) and not may_move(variant.works, error):
+        return False
     if (_stem(old.name), old.argv) == (_stem(new.name), new.argv):
         return True
     if not is_safe(variant.works):
@@ -115,6 +119,12 @@ def is_safe_variant(variant: Variant) -> bool:
     known = {*variant.added, *(word.text for word in old.words)}
     fresh = [word for word in new.argv if not (word in known or word.startswith("-"))]  # It may select tests.
     return old.work not in CHECKS or (new.work is old.work and (not fresh or bool(variant.quoted)))
+
+
+def may_move(command: str, error: str) -> bool:
+    """Whether a command may be sent to another folder. A check covers less there, unless it could not start here."""
+    could_not_start = blames_usage(error) or not _PROJECT_FILES.isdisjoint(re.findall(r"[\w.]*\w", error))
+    return may_repeat(command) and (could_not_start or read_line(command).works.isdisjoint(CHECKS))
 
 
 def is_source(path: str) -> bool:

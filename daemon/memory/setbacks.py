@@ -93,7 +93,7 @@ def _take_stand_in(setback: Setback, command: Command, step: int) -> bool:
         return False
     if not (variant := variant_of(setback.command, setback.failure.line, command.text, "")):
         return False
-    safe = is_safe_variant(variant)
+    safe = is_safe_variant(variant, setback.failure.line)
     if safe and may_repeat(command.text):
         setback.cleared, setback.instead = True, command.text
     elif safe or command.use is not Use.CHECK:  # A check in any other form may simply have left the failure out.

@@ -166,7 +166,7 @@ def _is_safe(trap: Trap) -> bool:
     if not variants.says_something(trap.line):
         return False
     if trap.variant:
-        return remedies.is_safe_variant(trap.variant)
+        return remedies.is_safe_variant(trap.variant, trap.line)
     return all(_is_safe_step(step, trap.line) for step in trap.steps)
 
 
@@ -214,7 +214,7 @@ def _advance(stumble: Stumble, call: Call, project: str) -> tuple[Trap | None, b
     through = ran and untouched and (passed or (call.check and call.check.passed))
     if through and (variant := variants.variant_of(stumble.command, stumble.line, call.command, project)):
         trap = Trap(stumble.gist, line, variant.failed, variant, at_once=not stumble.detours)
-        return trap if remedies.is_safe_variant(variant) else None, True
+        return trap if remedies.is_safe_variant(variant, line) else None, True
     if not ran and call.writes and passed:
         # A failure that names the file is an ordinary one, in the code that was being written.
         ordinary = f"/{call.writes[0]}".rpartition("/")[2] in line

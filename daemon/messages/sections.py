@@ -158,7 +158,9 @@ def _read(facts: Facts) -> list[str]:
 
 
 def _proven(facts: Facts) -> list[str]:
-    return [code(key) for key in proven_commands(facts.graph) if key not in facts.digest.commands]
+    """Below a failure they would read as the way past it, and one may simply leave the failing test out."""
+    proven = [] if facts.failure else proven_commands(facts.graph)
+    return [code(key) for key in proven if key not in facts.digest.commands]
 
 
 def _beside(facts: Facts) -> list[str]:

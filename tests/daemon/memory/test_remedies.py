@@ -85,10 +85,14 @@ def test_a_command_is_safe_only_if_all_of_it_is_known(command):
         ("DRY_RUN=1 ./sync", "error: DRY_RUN is not available", "./sync", False),
         ("cargo test", "error: linker not found", "cargo test -p core", False),
         ("./deploy", "error: permission denied", "sudo ./deploy", False),
+        ("pytest", "No module named 'shop'", "cd tests/unit && pytest", False),
+        ("go test ./...", "dial tcp: connection refused", "cd pkg/cart && go test ./...", False),
+        ("go test ./...", "go.mod file not found in current directory", "cd api && go test ./...", True),
+        ("prisma migrate reset", "Could not find a schema.prisma file", "cd api && prisma migrate reset", False),
     ],
 )
 def test_another_form_must_do_no_more_harm_and_check_no_less(failed, error, worked, safe):
-    assert is_safe_variant(variant_of(failed, error, worked, "")) == safe
+    assert is_safe_variant(variant_of(failed, error, worked, ""), error) == safe
 
 
 @pytest.mark.parametrize(
