@@ -57,6 +57,15 @@ def installed_hooks(document: Json) -> dict[str, Invocation]:
     return {event: found for event, groups in events for group in _items(groups) for found in _ours_in(group)}
 
 
+def guard_matchers(document: Json) -> list[object]:
+    """Those of our entries for PreToolUse, as far as they have one."""
+    hooks = document.get("hooks")
+    groups = _items(hooks.get("PreToolUse")) if isinstance(hooks, dict) else ()
+    return [
+        group["matcher"] for group in groups if any(_ours_in(group)) and group.get("matcher") not in (None, "", "*")
+    ]
+
+
 def holds_hooks(document: Json) -> bool:
     """Hooks that call the console script were written by hand, and so are part of the original."""
     return any(found.launcher for found in installed_hooks(document).values())

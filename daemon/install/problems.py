@@ -34,7 +34,7 @@ def problems_of(home: Home, install: Install, installers: Installers) -> list[In
         forget = f"If that was meant, run `cgctl uninstall --settings {shlex.quote(install.settings)}`."
         problems.append(InstallError(f"The hooks are gone from {path}.", f"{install.remedy} {forget}"))
     elif missing := [event for event in installer.events(install.options) if event not in found]:
-        problems.append(InstallError(f"{path} has lost the hooks for {', '.join(missing)}.", install.remedy))
+        problems.append(InstallError(f"{path} lacks the hooks for {', '.join(missing)}.", install.remedy))
     problems += installer.problems(install)
     launchers = [invocation.launcher for invocation in found.values() if invocation.launcher]
     files = {file for launcher in launchers for file in (launcher.python, launcher.script)}

@@ -39,7 +39,7 @@ def open_checked(folder: Path, aside: Path) -> tuple[Database, str]:
     _finish_swap(folder)
     if not folder.exists() or not any(folder.iterdir()):
         replace_with(folder, ())
-    keys, commits = _read_witness(folder)
+    _, keys, commits = _read_witness(folder)
     try:
         with _copy_of(folder, unlinked=_unlisted_tables(folder)) as trial:
             _verify(Database(trial), commits)
@@ -60,6 +60,15 @@ def open_checked(folder: Path, aside: Path) -> tuple[Database, str]:
         swap(folder)  # Until here the old store is untouched, so a kill only means that the work is done again.
         database = Database(folder)
     return database, ""
+
+
+def copy_if_older(folder: Path, to: Path) -> int | None:
+    """Copy a closed store of an earlier format as it is, which opening it would end. Returns its number of records."""
+    version, keys, _ = _read_witness(folder)
+    if version == STORE_VERSION:
+        return None
+    shutil.copytree(folder, to)
+    return keys
 
 
 def write_witness(folder: Path, database: Database) -> None:
@@ -136,14 +145,14 @@ def _finish_swap(folder: Path) -> None:
         shutil.rmtree(_beside(folder, leftover), ignore_errors=True)
 
 
-def _read_witness(folder: Path) -> tuple[int, int]:
+def _read_witness(folder: Path) -> tuple[int, int, int]:
     try:
-        version, *counts = (folder / WITNESS).read_bytes().split()
-        require_known(version)
+        written, *counts = (folder / WITNESS).read_bytes().split()
+        version = require_known(written)
         keys, commits = map(int, counts)
     except (FileNotFoundError, ValueError):
-        return 0, 0
-    return keys, commits
+        return STORE_VERSION, 0, 0
+    return version, keys, commits
 
 
 def _unlisted_tables(folder: Path) -> set[str]:

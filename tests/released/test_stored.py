@@ -50,6 +50,17 @@ def upgrade(rig, commit, meanwhile=lambda store: None):
 
 
 @every_release
+def test_a_backup_before_the_first_start_migrates_nothing(rig, commit):
+    rig.stop()
+    shutil.rmtree(rig.home.store)
+    shutil.copytree(HERE / f"store-{commit}", rig.home.store)
+    assert rig.cgctl("backup", rig.root / "copy").returncode == 0
+    folders = (HERE / f"store-{commit}", Path(rig.home.store), rig.root / "copy")
+    released, kept, copied = ({file.name: file.read_bytes() for file in each.iterdir()} for each in folders)
+    assert released == kept == copied
+
+
+@every_release
 def test_its_store_opens_whole_and_its_receipts_replay(rig, commit):
     upgrade(rig, commit)
     assert facts(rig) == facts_of(commit)

@@ -4,9 +4,9 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import click
 
@@ -14,9 +14,6 @@ from context_graph.daemon.cgctl.views.output import count, emit_json, json_optio
 from context_graph.daemon.control import replies, requests
 from context_graph.daemon.control.client import DaemonDown, send
 from context_graph.shm.home import Home, UnsafeError, ensure_private
-
-if TYPE_CHECKING:
-    from context_graph.daemon.store import Store
 
 
 @click.command()
@@ -65,9 +62,10 @@ def repair(as_json: bool) -> None:
     try:
         report = _ask_patiently(requests.Repair())
     except DaemonDown:
+        from context_graph.daemon.store import Store
         from context_graph.daemon.store.mending import mend
 
-        with _store() as store:
+        with _locked() as home, closing(Store(home.store, home.aside)) as store:
             report = cast(replies.Repaired, mend(store))
     if as_json:
         emit_json(report)
@@ -92,10 +90,13 @@ def _back_up(target: Path) -> int:
     try:
         report = _ask_patiently(requests.Backup())
     except DaemonDown:
-        from context_graph.daemon.store.folder import build
+        from context_graph.daemon.store import Store, folder
 
-        with _store() as store:
-            return build(target, store.database.scan())
+        with _locked() as home:
+            if (records := folder.copy_if_older(Path(home.store), target)) is not None:
+                return records
+            with closing(Store(home.store, home.aside)) as store:
+                return folder.build(target, store.database.scan())
     parcel = Path(report["path"])
     try:
         shutil.move(parcel, target)
@@ -105,10 +106,9 @@ def _back_up(target: Path) -> int:
 
 
 @contextmanager
-def _store() -> "Iterator[Store]":
+def _locked() -> Iterator[Home]:
     from context_graph.daemon.identity import CoreError
     from context_graph.daemon.service.process import AlreadyRunningError, exclusive
-    from context_graph.daemon.store import Store
 
     home = Home()
     if not os.path.isdir(home.store):
@@ -117,10 +117,6 @@ def _store() -> "Iterator[Store]":
     try:
         ensure_private(home.state)
         with exclusive(home):
-            store = Store(home.store, home.aside)
-            try:
-                yield store
-            finally:
-                store.close()
+            yield home
     except (AlreadyRunningError, UnsafeError, CoreError, OSError) as error:
         raise click.ClickException(plain(f"The store cannot be used: {error}.")) from error

@@ -62,7 +62,7 @@ def test_a_third_client_is_installed_examined_and_uninstalled(machine):
 
     whole = plugin.read_text()
     plugin.write_text(whole.splitlines()[0])
-    assert ("settings", "failed", f"{plugin} has lost the hooks for calling.") in verdicts(machine)
+    assert ("settings", "failed", f"{plugin} lacks the hooks for calling.") in verdicts(machine)
     remedy = re.search(r"for calling\. Run `cgctl (.*?)`", with_quill(machine, "status", code=3).stdout)[1]
     with_quill(machine, *remedy.split(), *QUIETLY)
     assert plugin.read_text() == whole

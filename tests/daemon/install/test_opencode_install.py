@@ -70,7 +70,7 @@ def test_a_file_that_is_not_ours_is_never_written_over(instance, ours):
     ("old", "new", "outcome", "detail"),
     [
         ("/plugin.js", "/gone.js", "failed", "gone.js, which is missing"),
-        ('"Stop":', '"Other":', "failed", "lost the hooks for Stop"),
+        ('"Stop":', '"Other":', "failed", "lacks the hooks for Stop"),
         ('"hooks":', '"hooks"', "failed", "The hooks are gone"),
         ("export const", "// export const", "warning", "has been edited"),
     ],

@@ -19,7 +19,8 @@ def without_stop(text):
 
 DAMAGE = {
     "The hooks are gone from": lambda text: "{}",
-    "has lost the hooks for Stop": without_stop,
+    "lacks the hooks for Stop": without_stop,
+    "not set for all the tools": lambda text: text.replace("|PowerShell", ""),
     "which is missing": lambda text: text.replace("/hooks/launch.py", "/gone/hooks/launch.py"),
     "lead to another home": lambda text: text.replace("/state;", "/elsewhere;"),
 }

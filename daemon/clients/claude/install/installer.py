@@ -92,8 +92,12 @@ class ClaudeInstaller(Installer):
         return "our hooks and status line" + (", and the permissions for our MCP tools" if install.allowed else "")
 
     def problems(self, install: Install) -> list[InstallError]:
-        if settings.disables_hooks(jsonfile.load(Path(install.settings))):
+        document = jsonfile.load(Path(install.settings))
+        if settings.disables_hooks(document):
             return [InstallError(f'{install.settings} sets "disableAllHooks", so no hook runs.', "Remove that line.")]
+        if any(matcher != HOOKS["PreToolUse"].matcher for matcher in hooks_json.guard_matchers(document)):
+            detail = f"The guard in {install.settings} is not set for all the tools that this release checks."
+            return [InstallError(detail, install.remedy), *managed.bans()]
         return managed.bans()
 
     def warning(self, install: Install) -> str:
