@@ -345,6 +345,7 @@ class Trial(TypedDict):
     reason: str
     unknown: bool  # The shell reader could not tell all that the command does.
     after_an_edit: list[str]  # The rules that would stop it once the agent has changed something.
+    lapses: list[str]  # Why a file or a rule had no part in this.
 
 
 class Goal(TypedDict):
@@ -374,6 +375,7 @@ class Forgotten(TypedDict):
     project: str
     sessions: list[str]
     rules: list[str]  # The typed rules that go with those sessions.
+    hard_rules_kept: list[str]  # And those of theirs that stay.
     set_aside_removed: NotRequired[int]
 
 

@@ -7,7 +7,7 @@ from itertools import islice
 from context_graph.daemon.engine import hints
 from context_graph.daemon.engine.context import StepContext
 from context_graph.daemon.engine.records import Request
-from context_graph.daemon.engine.state import Session, World
+from context_graph.daemon.engine.state import Session, World, holds_secret
 from context_graph.daemon.events.event import Event, Standing
 from context_graph.daemon.events.kinds import Occasion
 from context_graph.daemon.findings.drift.lexicon import Lexicon, learn
@@ -101,8 +101,9 @@ def on_start(context: StepContext) -> None:
     observe(context.agent.watch, event, context.project.lexicon)
 
 
-def handoff_from(session: Session, now: float, standing: Standing | None) -> Handoff:
-    return Handoff(session.digest, session.ledger, now - session.last_at, standing)
+def handoff_from(world: World, session: Session, now: float, standing: Standing | None) -> Handoff:
+    rules = [text for text in session.digest.rules if not holds_secret(world, session.secrets, text)]
+    return Handoff(session.digest, session.ledger, rules, now - session.last_at, standing)
 
 
 def _handoff(context: StepContext, previous: Session, live: list[Session]) -> Handoff | None:
@@ -111,9 +112,13 @@ def _handoff(context: StepContext, previous: Session, live: list[Session]) -> Ha
     if not previous.ledger.edits and standing and standing.count:
         recent = islice(context.world.active(context.session.project), _SESSIONS_BACK)
         worked = next((each for each in recent if each.ledger.edits), None)
-        if worked and worked not in live and (earlier := handoff_from(worked, now, standing)).has_uncommitted:
+        if (
+            worked
+            and worked not in live
+            and (earlier := handoff_from(context.world, worked, now, standing)).has_uncommitted
+        ):
             return replace(earlier, is_last=False)
-    handoff = replace(handoff_from(previous, now, standing), is_live=previous in live)
+    handoff = replace(handoff_from(context.world, previous, now, standing), is_live=previous in live)
     return None if handoff.is_live and handoff.is_finished else handoff
 
 

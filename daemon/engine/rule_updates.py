@@ -1,7 +1,9 @@
 """What each event tells the guard: the rules that a prompt sets or ends, and what the user asks for."""
 
+from itertools import islice
+
 from context_graph.daemon.engine.context import StepContext
-from context_graph.daemon.engine.state import MAIN
+from context_graph.daemon.engine.state import MAIN, holds_secret
 from context_graph.daemon.events.event import Call, Outcome
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.lazy import lazy
@@ -14,6 +16,7 @@ from context_graph.daemon.rules.instructions import typed_rule
 from context_graph.daemon.rules.rule import Rule, why_unchecked
 from context_graph.daemon.rules.stored_rules import MAX_DECLARED, declare
 from context_graph.daemon.secrets.text import MARK
+from context_graph.daemon.text.ids import short_id
 from context_graph.daemon.text.quoting import PREFIX, clip, plain, quote
 
 MAX_SHOWN, MAX_LINES = 100, 3
@@ -45,6 +48,19 @@ def tell_of_added(context: StepContext) -> None:
             f"{PREFIX} For {quote(rule.text, MAX_SHOWN)} the agent added a check. {_meaning(rule)}" for rule in added
         )
         context.effects.notice, own.untold = "\n".join([context.effects.notice, *lines]).strip(), []
+
+
+def tell_of_secrets(context: StepContext) -> None:
+    """A value that has just been taken for a secret stays in a rule, since that is a guess. The user decides."""
+    session, repository = context.session, context.repository
+    texts = dict.fromkeys([*session.digest.rules, *repository.standing, *(rule.text for rule in repository.rules.hard)])
+    lines = (
+        f"{PREFIX} A rule holds a value that now looks like a secret, and is kept as you gave it. "
+        f"`cgctl rules -s {short_id(session.id)} drop {typed_rule(text).key}` erases it."
+        for text in texts
+        if holds_secret(context.world, context.event.secrets, text)
+    )
+    context.effects.notice = "\n".join([context.effects.notice, *islice(lines, MAX_LINES)]).strip()
 
 
 def _meaning(rule: Rule) -> str:

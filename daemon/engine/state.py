@@ -29,6 +29,7 @@ from context_graph.daemon.memory.traps import Stumble, Trap
 from context_graph.daemon.rules.guard_state import GuardState
 from context_graph.daemon.rules.rule import Rule
 from context_graph.daemon.rules.stored_rules import StoredRules
+from context_graph.daemon.secrets import known
 from context_graph.daemon.secrets.known import Fingerprint
 from context_graph.daemon.secrets.redactor import Redactor
 
@@ -266,6 +267,10 @@ def redactor_for(world: World, session: Session | None, redact: Redactor) -> Red
     """A value that is once known as a secret is one in all of its session."""
     secrets, names = (session.secrets, session.names) if session else ([], {})
     return redact.remembering(secrets, world.fingerprint_key, names)
+
+
+def holds_secret(world: World, secrets: list[Fingerprint], text: str) -> bool:
+    return bool(secrets) and any(known.find(text, secrets, world.fingerprint_key))
 
 
 def scrub(world: World, session: Session, scrubber: Scrubber) -> None:

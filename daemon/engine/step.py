@@ -68,6 +68,8 @@ def step(
     note_turns(context)
     context.agent = _agent(context)
     HANDLERS[event.name](context)
+    if event.secrets and context.may_speak:
+        rule_updates.tell_of_secrets(context)
     context.effects.moment = moment_of(session, context.agent, context.event, context.effects.intervention)
     if not request.is_scored:
         context.effects.moment.facets = []

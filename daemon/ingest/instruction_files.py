@@ -200,7 +200,11 @@ class _Reader:
 
     def file(self, path: str, scope: _Scope, depth: int = 0) -> None:
         self.reading.stamps[path] = stamp_of(path)
-        if not (self.reading.stamps[path] or self._instead) or (scope.excludable and self._is_excluded(path)):
+        is_absent = not (self.reading.stamps[path] or self._instead)
+        if (is_absent and not os.path.islink(path)) or (scope.excludable and self._is_excluded(path)):
+            return
+        if is_absent:
+            self._refuse(f"{self._name(path)} is a link to a file that is not there")
             return
         real = os.path.realpath(path)
         if (real, scope.folder) in self._seen or not self._may_follow(path, scope):
@@ -265,7 +269,7 @@ class _Reader:
     def _tree(self, top: str, scope: _Scope) -> None:
         self.reading.stamps[top] = stamp_of(top)
         if self.reading.stamps[top] and self._may_follow(top, scope):
-            for folder, folders, names in islice(os.walk(top, followlinks=True), MAX_FILES):
+            for folder, folders, names in islice(os.walk(top, onerror=self._unreadable, followlinks=True), MAX_FILES):
                 self.reading.stamps[folder] = stamp_of(folder)
                 folders[:] = sorted(name for name in folders if self._may_follow(f"{folder}/{name}", scope))
                 for name in sorted(name for name in names if name.endswith(".md"))[: MAX_FILES + 1]:
@@ -290,8 +294,13 @@ class _Reader:
         try:
             return self._bytes_of(path)
         except OSError as error:
-            self._refuse(f"{self._name(path)} cannot be read: {error.strerror}. Give the daemon access to it")
+            self._unreadable(error, path)
             return None
+
+    def _unreadable(self, error: OSError, path: str = "") -> None:
+        if not isinstance(error, FileNotFoundError | NotADirectoryError):
+            name = self._name(path or error.filename)
+            self._refuse(f"{name} cannot be read: {error.strerror}. Give the daemon access to it")
 
     def _name(self, path: str) -> str:
         home = os.path.realpath(os.path.expanduser("~"))

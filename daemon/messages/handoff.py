@@ -22,6 +22,7 @@ FILES_CHARS, ENDING_CHARS, SHORT_ENDING_CHARS = 260, 260, 120
 class Handoff:
     digest: Digest
     ledger: Ledger
+    rules: list[str]  # Those of the digest that another session may see.
     age: float  # Seconds since its last event.
     standing: Standing | None = None  # Without git's word, the record has to do.
     is_last: bool = True  # Otherwise later sessions have edited nothing.
@@ -60,7 +61,7 @@ class Handoff:
         task = [each for each in conversation.tasks[-1:] if each in asked[:-MAX_REQUESTS]]
         quoted = [requests.told(each, is_task=len(asked) == 1) for each in (*task, *asked[-MAX_REQUESTS:])]
         tasks, end = requests.open_tasks(self.digest), ending(conversation.around.reply, ENDING_CHARS)
-        rules = [quote(rule, RULE_CHARS) for rule in reversed(self.digest.rules)]
+        rules = [quote(rule, RULE_CHARS) for rule in reversed(self.rules)]
         unseen = self.standing is None and self._edited_since_commit[::-1]
         lines = [
             *self._by_git,

@@ -21,5 +21,6 @@ def addition(present: bytes, name: str) -> bytes:
         return b""
     gap = "" if not present else "\n" if present.endswith(b"\n") else "\n\n"
     added = f"{gap}{heading * (len(lacking) == len(blocks))}{''.join(lacking).rstrip()}\n".encode()
+    added = added.replace(b"\n", b"\r\n") if b"\r\n" in present else added
     read_entries(present + added, f"With the starter rules added, {name}")
     return added

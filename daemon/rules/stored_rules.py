@@ -50,9 +50,10 @@ def withdraw(stored: StoredRules, session_id: str, but: list[str] | None = None)
 
 
 def merged(ours: StoredRules, theirs: StoredRules) -> StoredRules:
+    lasting = {*ours.lasting, *theirs.lasting}
     return StoredRules(
         ours.declared + [each for each in theirs.declared if each.text not in ours.lasting],
         list({rule.key: rule for rule in theirs.hard + ours.hard}.values()),
         list(dict.fromkeys(ours.dropped + theirs.dropped)),
-        list(dict.fromkeys(ours.unconfirmed + theirs.unconfirmed)),
+        [text for text in dict.fromkeys(ours.unconfirmed + theirs.unconfirmed) if text not in lasting],
     )

@@ -42,6 +42,10 @@ def release(store: Store, project: str, session_id: str) -> None:
         store.database.delete(schema.COUNTED.key(project, "") + key.removeprefix(prefix))
 
 
+def is_released(store: Store, project: str, session_id: str) -> bool:
+    return store.database.get(_key(project, session_id)) == _RELEASED
+
+
 def bar(store: Store, session_id: str) -> None:
     store.database.put(_key("", session_id), b"")
 

@@ -57,7 +57,7 @@ def learn(paths: tuple[str, ...], project: str | None, as_json: bool) -> None:
 def forget(session: str | None, project: str | None, yes: bool, as_json: bool) -> None:
     """Erase a session or a project from disk, set-aside copies included.
 
-    The rules that only those sessions declared go too, and `cgctl learn` does not bring any of it back.
+    The rules that only those sessions declared go too, unless hardened. `cgctl learn` brings none of it back.
 
     \b
     Examples:
@@ -83,6 +83,8 @@ def forget(session: str | None, project: str | None, yes: bool, as_json: bool) -
         emit_json(report)
     else:
         click.echo(plain(f"Erased {what}. Set-aside copies removed: {report['set_aside_removed']}."))
+        for rule in report["hard_rules_kept"]:
+            click.echo(plain(f'The hard rule "{rule}" stays. `cgctl rules drop` erases it.'))
 
 
 @click.command()

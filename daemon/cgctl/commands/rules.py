@@ -102,7 +102,13 @@ def try_(asker: dict[str, Any], command: tuple[str, ...], edit: str, text: str, 
         click.echo(
             "It would run" + (", unchecked: its text does not show all that it does." if trial["unknown"] else ".")
         )
+    _warn([] if as_json else trial["lapses"])
     sys.exit(trial["stopped"])
+
+
+def _warn(lapses: list[str]) -> None:
+    for lapse in lapses:
+        click.echo(paint(f"! {plain(lapse)}", "yellow"))
 
 
 def _state(rule: replies.Rule) -> str:
@@ -127,8 +133,7 @@ def _add_change(action: Any, done: str, summary: str, example: str) -> None:
             click.echo(plain(f"{done} {changed['id']} ({changed['source']}{state}): {changed['text']}"))
             for line in changed["meaning"] if action == "add" else ():
                 click.echo(plain(line))
-            for lapse in report["lapses"]:
-                click.echo(paint(f"! {plain(lapse)}", "yellow"))
+            _warn(report["lapses"])
 
 
 rules.add_command(entries.guide)

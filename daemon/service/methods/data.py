@@ -19,7 +19,7 @@ from context_graph.daemon.engine.views import Summary, summarise
 from context_graph.daemon.ingest import workspace
 from context_graph.daemon.rules.stored_rules import withdraw
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
-from context_graph.daemon.store import Store, StoreError, folder, schema, transfer
+from context_graph.daemon.store import Store, StoreError, counted, folder, schema, transfer
 from context_graph.daemon.store.forgetting import forget_sessions
 from context_graph.daemon.store.mending import mend
 from context_graph.daemon.store.redacting import redact_all
@@ -33,22 +33,23 @@ async def forget(asking: Asking, project: bool = False, dry_run: bool = False) -
         repository = root if core.store.database.get(schema.REPOSITORY.key(root)) else ""
         sessions = [each for each in core.sessions.summaries() if root in (each.project, each.repository)]
     elif asking.where.session_id:
-        root, repository, sessions = "", "", [summarise(asking.session())]
+        root, repository, sessions = "", "", [_let_go(asking) or summarise(asking.session())]
     else:
         raise RefusalError("Name the session to forget, or the project.")
+    shared = core.sessions.repository(repository or sessions[0].repository) if repository or sessions else None
+    lost, kept = _fate_of_rules(shared, sessions, bool(repository)) if shared else ([], [])
     report: replies.Forgotten = {
         "project": root or sessions[0].project,
         "sessions": [each.session_id for each in sessions],
-        "rules": _rules_lost(core.sessions.repository(repository or sessions[0].repository), sessions, bool(repository))
-        if repository or sessions
-        else [],
+        "rules": lost,
+        "hard_rules_kept": kept,
     }
     report["damaged_stores"] = sum(1 for _ in core.store.aside.glob("store-*"))
     if dry_run:
         return report
     async with asking.daemon.maintenance:
         core.persist()
-        stored = [summary for each in sessions if (summary := core.store.summary(each.session_id))]
+        stored = [core.store.summary(each.session_id) or each for each in sessions]
         try:
             removed = forget_sessions(core.store, stored, root, repository)
         finally:
@@ -111,11 +112,21 @@ async def repair(asking: Asking) -> replies.Repaired:
     return cast(replies.Repaired, await asking.daemon.rewriting(reopen_and_mend))
 
 
-def _rules_lost(repository: Repository, sessions: list[Summary], whole: bool) -> list[str]:
+def _fate_of_rules(repository: Repository, sessions: list[Summary], whole: bool) -> tuple[list[str], list[str]]:
+    """Those that go, and those that stay only because the user has hardened them, which was no act of a session."""
     rules = copy.deepcopy(repository.rules)
+    hard = [rule.text for rule in rules.hard]
     if whole:
-        return list(dict.fromkeys([*repository.standing, *(rule.text for rule in rules.hard)]))
-    return [text for summary in sessions for text in withdraw(rules, summary.session_id)]
+        return list(dict.fromkeys([*repository.standing, *hard])), []
+    theirs = [text for summary in sessions for text in withdraw(rules, summary.session_id)]
+    return [text for text in theirs if text not in hard], [text for text in theirs if text in hard]
+
+
+def _let_go(asking: Asking) -> Summary | None:
+    """A session of the asker's project that retention removed. It has left a share of memory, and can be learned."""
+    core, name, place = asking.core, asking.where.session_id, workspace.locate(asking.where.folder)
+    is_gone = counted.is_released(core.store, place.project, name) and not core.sessions.summary(name)
+    return Summary(name, *place) if is_gone else None
 
 
 def _project_to_forget(asking: Asking) -> str:

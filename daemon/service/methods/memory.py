@@ -25,7 +25,9 @@ from context_graph.daemon.memory.recall import search
 from context_graph.daemon.messages.briefs import MAX_BRIEF_CHARS, staleness
 from context_graph.daemon.messages.composing import compose
 from context_graph.daemon.messages.sections import Facts
+from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
+from context_graph.daemon.store import schema
 
 # So that every pin fits in a brief, with room for the work.
 MAX_PIN, MAX_PINNED = 300, 1000
@@ -45,7 +47,7 @@ def brief(asking: Asking, trigger: Trigger = "manual") -> replies.Brief:
     facts = Facts(digest, shared.graph, shared.standing, staleness(digest.workspace, found), traps=traps)
     if session and trigger == "startup":
         standing = standing_of(place.project, session.ledger.edits, core.redact, core.store.database.attend)
-        facts.handoff = handoff_from(session, core.clock.wall(), standing)
+        facts.handoff = handoff_from(core.sessions, session, core.clock.wall(), standing)
         facts.stale = facts.stale if facts.handoff.cares_about_changes else []
     text = compose(facts, trigger, MAX_BRIEF_CHARS)
     return {"session_id": session.id if session else None, "project": place.project, "trigger": trigger, "brief": text}
@@ -96,7 +98,14 @@ def unpin(asking: Asking, rule: str) -> replies.Pins:
         raise RefusalError(f"{len(matches) or 'No'} pinned rules match {rule!r}. `cgctl pin` lists them by number.")
     with core.remembering(*place):
         pins.remove(matches[0])
+    erase_dropped(core, place.repository)
     return {"repository": place.repository, "removed": matches[0], "pins": pins}
+
+
+def erase_dropped(core: Core, repository: str) -> None:
+    """A rule may have been dropped for a secret in it, so the next upkeep takes its bytes from the files."""
+    with core.transaction():
+        core.store.linger(schema.REPOSITORY.key(repository))
 
 
 def goal(asking: Asking, text: str = "") -> replies.Goal:

@@ -22,6 +22,7 @@ from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods import memory
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.shell.line import locate
+from context_graph.daemon.store import schema
 
 MAX_HARD = 100
 
@@ -41,6 +42,7 @@ async def rules(asking: Asking, action: str = "list", rule: str = "", client: st
             _change(core.sessions.repository(session.repository), changed, action, reading.rules)
         if action == "drop":
             _drop_from_sessions(core, session, changed.text)
+            memory.erase_dropped(core, session.repository)
     repository = core.sessions.repository(session.repository)
     listed = _all(repository, session, reading.rules)
     rows = [_row(each, repository) for each in listed]
@@ -73,9 +75,16 @@ def try_call(
     verdict = guarding.verdict_on(asking.core, asking.core.sessions, session, proposal)
     stops = verdict is not None and verdict.ruling is not Ruling.ASKED_FOR
     reason = reason_for(verdict) if verdict and stops else ""
-    rules = checked_rules(asking.core.sessions, session, asking.core.rule_cache.reading_for(session).checked)
+    reading = asking.core.rule_cache.reading_for(session)
+    rules = checked_rules(asking.core.sessions, session, reading.checked)
     later = [] if stops else [rule.quoted for rule in rules if breaches([rule], proposal, after_an_edit(rule))]
-    return {"stopped": stops, "reason": reason, "unknown": guarding.is_in_doubt(proposal), "after_an_edit": later}
+    return {
+        "stopped": stops,
+        "reason": reason,
+        "unknown": guarding.is_in_doubt(proposal),
+        "after_an_edit": later,
+        "lapses": reading.refusals,
+    }
 
 
 def stand_in_for(asking: Asking, client: str | None) -> Session:
@@ -94,7 +103,9 @@ def stand_in_for(asking: Asking, client: str | None) -> Session:
 
 def _all(repository: Repository, session: Session, written: list[Rule]) -> list[Rule]:
     dropped = [rule for rule in written if rule.key in repository.rules.dropped]
-    return rules_in_force(repository, session, written) + dropped + [*map(typed_rule, repository.rules.unconfirmed)]
+    listed = rules_in_force(repository, session, written) + dropped
+    texts = {rule.text for rule in listed}
+    return listed + [typed_rule(text) for text in repository.rules.unconfirmed if text not in texts]
 
 
 def _named(known: list[Rule], name: str) -> Rule:
@@ -142,6 +153,9 @@ def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
         typed, added = session.digest.rules, session.own_rules.added
         if text in typed or any(rule.text == text for rule in added):
             typed[:], added[:] = [each for each in typed if each != text], [each for each in added if each.text != text]
+            core.sessions.checkpoint(session)  # With the next, the fallback is without it too.
+            for kind in (schema.STATE, schema.PREVIOUS):
+                core.store.linger(kind.key(session.id))
             core.amend(session)
 
 

@@ -72,8 +72,8 @@ async def _make_room(core: Core) -> None:
     if lost:
         log.warning("Removed the history of %d sessions for want of room.", len(lost))
         store.notify(
-            f"The store has reached its cap of {core.config.retention.store_megabytes:g} MB, so its oldest sessions "
-            "are being removed. Raise `retention.store_megabytes`, and `cgctl learn` brings back those that still "
+            f"The store reached a cap of {core.config.retention.store_megabytes:g} MB, and its oldest sessions "
+            "were removed. Raise `retention.store_megabytes`, and `cgctl learn` brings back those that still "
             "have a transcript.",
             urgent=True,
         )

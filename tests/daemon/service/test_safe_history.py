@@ -57,6 +57,15 @@ def test_what_was_forgotten_cannot_be_learned_again(rig, what):
     assert (learn(rig), learn(rig, "another")) == (0, 2)
 
 
+def test_a_session_that_retention_removed_can_still_be_forgotten(rig):
+    learn(rig)
+    rig.configure("[retention]\ndays = 90")
+    rig.wait(4000)
+    rig.configure("")
+    assert rig.ask("sessions") == [] and rig.ask("forget", session_id="old")["sessions"] == ["old"]
+    assert learn(rig) == 0
+
+
 def test_a_clock_that_is_ahead_deletes_nothing_until_it_has_lasted(rig):
     rig.configure("[retention]\ndays = 30")
     visit(rig, "one", "Count the quokkas.")

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import random
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -17,6 +18,7 @@ from context_graph.shm.reader import Reader
 from context_graph.shm.reply import Reply
 from support import payloads as p
 from support.guard import answer_in, begin, put, write_files
+from support.leaks import files_with, records_with
 from support.scenes import opening
 
 DESTROY = p.bash("terraform destroy")
@@ -55,6 +57,50 @@ def test_a_rule_that_holds_a_secret_has_no_check_and_the_user_hears(rig):
     said = answer_in(rig.hook(p.prompt("Rule: never run `npm rm ghp_" + "a1B2" * 9 + "`.")).stdout.decode())
     assert "[REDACTED]" in said.notice and "not checked" in said.notice
     assert not put(rig, p.bash("npm rm lodash")).reason
+
+
+@pytest.mark.parametrize("given", ["Please don't run `./login {}`", "Rule: never run `./login {}`", "pin"])
+def test_a_late_secret_in_a_rule_is_told_and_goes_with_the_rule(rig, given):
+    secret = "mw4rt8bn3kd6yc5s"
+    rig.play(p.session_start())
+    rig.ask("pin", rule=f"Staging uses {secret}") if given == "pin" else rig.play(p.prompt(given.format(secret)))
+    notice = answer_in(rig.hook(p.prompt(f"The password is: {secret}")).stdout.decode()).notice
+    rig.play(p.edit("a.py", "a", "b"), p.session_end())
+    rig.wait(1)
+    assert secret not in notice and files_with(rig.home.state, [secret])
+    if given.startswith("Please"):
+        assert secret not in rig.play(p.session_start(session_id="next"))[0]
+    assert rig.cgctl(*re.search("`cgctl (.*?)`", notice)[1].split()).returncode == 0
+    rig.stop()
+    assert (files_with(rig.home.state, [secret]), records_with(rig.home.store, [secret])) == ([], set())
+
+
+def test_unpinning_leaves_no_byte(rig):
+    rig.ask("pin", rule="Staging uses tk5gw9cr2mx7bd4n")
+    assert files_with(rig.home.state, ["tk5gw9cr2mx7bd4n"])
+    rig.ask("unpin", rule="staging")
+    rig.wait(1)
+    assert files_with(rig.home.state, ["tk5gw9cr2mx7bd4n"]) == []
+
+
+def test_forgetting_a_session_says_that_its_hardened_rule_stays(rig):
+    rig.play(p.session_start(), p.prompt("Rule: never run `make zap`"))
+    rig.ask("rules", action="harden", rule="make zap")
+    erased, kept = rig.cgctl("forget", p.SESSION, "--yes").stdout.splitlines()
+    assert "zap" not in erased and "zap" in kept and "stays" in kept
+    assert rig.ask("rules")["rules"][0]["hard"]
+
+
+def test_a_rule_is_listed_once_and_stays_confirmed_through_an_import(rig):
+    text = "Always write commit messages in English."
+    rig.play(p.session_start(), p.prompt(text))
+    with rig.core.remembering(str(rig.project), str(rig.project)):
+        rig.core.sessions.repository(str(rig.project)).rules.unconfirmed.append(text)
+    assert [rule["unconfirmed"] for rule in rig.ask("rules")["rules"]] == [True]
+    rig.cgctl("export", rig.root / "before")
+    rig.ask("rules", action="confirm", rule=text)
+    assert rig.cgctl("import", rig.root / "before").returncode == 0
+    assert [rule["unconfirmed"] for rule in rig.ask("rules")["rules"]] == [False]
 
 
 def test_every_declared_rule_stays_and_one_too_many_is_refused_aloud(rig):
@@ -103,13 +149,18 @@ def test_a_stray_byte_or_a_no_break_space_loses_no_rule(rig, data):
     assert put(rig, p.edit("vendor/a.py", "a", "b")).reason
 
 
-def test_a_file_that_cannot_be_read_is_told_once_and_doctor_finds_it(rig):
-    (rig.project / "CLAUDE.md").symlink_to("CLAUDE.md")
+@pytest.mark.parametrize(
+    ("name", "target"), [("CLAUDE.md", "CLAUDE.md"), ("CLAUDE.md", "gone.md"), (".claude/rules", "rules")]
+)
+def test_a_file_that_cannot_be_read_is_told_once_and_doctor_finds_it(rig, name, target):
+    (rig.project / ".claude").mkdir()
+    (rig.project / name).symlink_to(target)
     replies = [
         rig.hook(each) for each in (p.session_start(), p.prompt("Fix the VAT."), p.read("a.py"), p.prompt("On."))
     ]
     assert sum("rules are not checked" in answer_in(each.stdout.decode()).notice for each in replies) == 1
-    assert "CLAUDE.md" in rig.cgctl("doctor").stdout
+    assert name in rig.cgctl("doctor").stdout
+    assert "rules are not checked" in rig.cgctl("rules", "try", "make deploy").stdout
 
 
 def test_the_guard_answers_while_another_thread_has_the_store(rig):
