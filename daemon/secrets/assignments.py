@@ -112,7 +112,7 @@ def _given(text: Text, name: str, level: Secrecy, at: int) -> Span | None:
         return None
     if not name.isupper() and (_VARIABLE.fullmatch(value) or ("secret" in name.lower() and _STORED.fullmatch(value))):
         return None
-    if len(words := words_in(name)) > 1 and words_in(value) == words:  # A member of an enumeration.
+    if len(words := words_in(value)) > 1 and words_in(name)[-len(words) :] == words:  # A constant for a name.
         return None
     if name.lower().endswith(("auth", "login", "creds", "credentials")) and (account := _ACCOUNT.fullmatch(value)):
         fixed = name.endswith("_AUTH")
@@ -205,6 +205,8 @@ def _is_literal(name: str, sign: str, value: str, after: str) -> bool:
     """Whether an unquoted value is data, and not code, prose, a path or a setting."""
     bare = value.strip(",;:.)}]")
     if len(bare) < 2 or _EXCEPTION.match(value) or (is_path(bare) and ("/" in bare or "\\" in bare or name == "PWD")):
+        return False
+    if not sign and name.islower() and name[0] != "-" and bare.isupper() and bare.isalpha():  # A column's type.
         return False
     if sign == ":" and bare in WORDS["state"] and not label_in(bare):  # A report on it.
         return False

@@ -44,7 +44,7 @@ _TECHNICAL = lazy(
 )
 _MIXED = lazy(r"[A-Za-z][^A-Za-z]*?\d|\d[^A-Za-z]*+[A-Za-z]|[A-Za-z][!@#$%^&*+~?]++[A-Za-z]|^[!#%^][A-Za-z]")
 _CONSTANT = lazy(r"[A-Z][A-Z\d]*+(?:_[A-Z\d]++)++$|--?[a-z][a-z\d-]*+(?:=|$)|\w++=[\w.\"'-]")
-_PUBLIC = lazy(r"0x[\da-fA-F]{40}$|(?i:sha\d++|md5):|[\w.+-]++@[a-z][a-z\d-]*+(?:\.[a-z]{2,}+)++$")
+_PUBLIC = lazy(r"0x[\da-fA-F]{40}$|(?i:sha\d++|md5):|[\w.-]++'@'|[\w.+-]++@[a-z][a-z\d-]*+(?:\.[a-z]{2,}+)++$")
 _SLUG_PART = r"(?:[a-z]{1,16}+\d{0,3}+[a-z]{0,5}+|\d{1,4}+[a-z]{0,3}+)"
 _SLUG = lazy(rf"(?![a-z\d]++_[a-z\d]++$){_SLUG_PART}(?:[-_.:/]{_SLUG_PART})++$")
 _SIGN = lazy(r"[!%^&*]|.[@#$]")  # At its start, one of the last three marks a variable or a tag.
