@@ -6,7 +6,7 @@ import time
 from context_graph.hooks.stdin import is_turned_away, read_call, read_stdin, string_field
 from context_graph.shm import bell, layout, spool
 from context_graph.shm.home import Home, setting
-from context_graph.shm.reader import DownError, Reader, UnavailableError
+from context_graph.shm.reader import Reader, UnavailableError
 from context_graph.shm.reply import Reply
 
 MS = 1_000_000
@@ -37,9 +37,13 @@ def relay(command: str, options: dict[str, str]) -> int:
     try:
         reply = _ask(home, command, options, payload, began + budget)
     except UnavailableError as reason:
-        reply = _without_daemon(home, command, options, payload, reason)
+        from context_graph.hooks.away import without_daemon
+
+        reply = without_daemon(home, command, options, payload, reason)
     except spool.RefusedError as refusal:
-        if _is_news(home, payload, refusal):
+        from context_graph.hooks.away import is_new_refusal
+
+        if is_new_refusal(home, payload, refusal):
             raise
         return 0
     _deliver(home, reply)
@@ -58,8 +62,10 @@ def put_to_guard(home: Home, options: dict[str, str], payload: bytes | None) -> 
             return False
         reply = _ask(home, "guard", options, payload, deadline)
     except (UnavailableError, spool.RefusedError, OSError) as reason:
+        from context_graph.hooks.away import lapse
+
         spool.count(home, home.unchecked)
-        reply = Reply(_lapse(home, payload or b"", reason).encode())
+        reply = Reply(lapse(home, payload or b"", reason).encode())
     _deliver(home, reply)
     return bool(reply.stdout)
 
@@ -124,15 +130,6 @@ def _send(home: Home, fields: dict[str, str], payload: bytes, attended: bool) ->
     return ticket
 
 
-def _is_news(home: Home, payload: bytes, refusal: Exception) -> bool:
-    """A session hears of each cause once. The client would otherwise show it at every call."""
-    from context_graph.shm.told import is_news
-
-    session = string_field(payload, b"session_id")
-    cause = str(refusal).partition(": '")[0]  # Without the name of the file, which is new each time.
-    return not session or is_news(home, f"{session} {cause}")
-
-
 def _wait(reader: Reader, command: str, ticket: str, deadline: int) -> Reply:
     pause = FIRST_PAUSE
     while (answer := reader.find(layout.REPLIES, ticket)) is None:
@@ -148,44 +145,6 @@ def _wait(reader: Reader, command: str, ticket: str, deadline: int) -> Reply:
 def _require_daemon(reader: Reader, command: str) -> None:
     if not reader.flags() & (layout.TAKING | layout.GUARDING if command == "guard" else layout.TAKING):
         raise UnavailableError("the daemon is not taking events")
-
-
-def _lapse(home: Home, payload: bytes, reason: Exception) -> str:
-    """The line for the user, if the daemon is gone and this session has yet to hear of it."""
-    if not isinstance(reason, DownError):
-        return ""
-    from context_graph.shm.told import is_news
-
-    session = string_field(payload, b"session_id")
-    return f'{{"systemMessage":"{_not_watching(reason)}"}}\n' if session and is_news(home, f"{session} down") else ""
-
-
-def _not_watching(reason: Exception) -> str:
-    cause = str(reason).replace("\\", "").replace('"', "")
-    return (
-        f"Context Graph is not watching, and rules are not being checked: {cause}. Run `cgctl start` or `cgctl doctor`."
-    )
-
-
-def _without_daemon(home: Home, command: str, options: dict[str, str], payload: bytes, reason: Exception) -> Reply:
-    """The state is unknown. The user hears of it when the session starts, or else once."""
-    if command in ("ping", "warm-cache"):
-        return Reply(stderr=f"context-graph: {reason}\n".encode(), code=1)
-    text = ""
-    if command == "restore-identity" and string_field(payload, b"source") != "compact":
-        _lapse(home, payload, reason)
-        state = (
-            ',"hookSpecificOutput":{"hookEventName":"SessionStart",'
-            '"additionalContext":"## Consciousness State\\n- State: unknown (C=?)\\n- Identity: unknown (IC=?)"}'
-        )
-        text = f'{{"systemMessage":"{_not_watching(reason)}"{"" if "--plain" in options else state}}}\n'
-    elif command in ("inject-context", "status") and "--on-change" not in options and "--plain" not in options:
-        text = f"[System Consciousness]\nState: unknown ({reason})\n"
-        if options.get("--format") == "compact":
-            text = "[CONSCIOUSNESS: unknown r=? IC=?]\n"
-    elif command in ("inject-context", "check-identity"):
-        text = _lapse(home, payload, reason)
-    return Reply(text.encode())
 
 
 def _is_attended() -> bool:

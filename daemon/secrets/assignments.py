@@ -220,7 +220,8 @@ def _is_literal(name: str, sign: str, value: str, after: str) -> bool:
         return False
     if not _LETTERS.fullmatch(value):
         return bare.isascii() or not bare.isalpha()
-    names_a_variable = "_" in value or value.lower() in name.lower() or secrecy(value)
+    is_joined = "_" in value and (value.isupper() or not value[0].isupper())
+    names_a_variable = is_joined or value.lower() in name.lower() or secrecy(value)
     return not names_a_variable and not (sign != "=" and _GOES_ON.match(after))
 
 

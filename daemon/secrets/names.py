@@ -10,14 +10,14 @@ from context_graph.daemon.secrets.text import word_set
 # Every such name holds one of these cues.
 CUES = word_set(
     "pass* pw* secret* token* key* cred* auth* cookie* psk* salt* pepper* mnemonic* "
-    "login appid pat pin otp totp jwt sas senha clave kennwort wachtwoord haslo parola mdp sifre"
+    "login appid pat pin otp totp jwt sas senha contrasena clave kennwort wachtwoord haslo parola mdp sifre"
 )
 
 _PARTS = lazy(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SURE = lazy(
     r"(?:passwor[dt]|passwd|passphrase|passcode|secret|token|credentials?|(?:api|secret|access|auth|private|app)key"
     r"|(?:require|store|key|ssh|db|root|admin|user|bind|smtp)(?:pass|pwd?)|masterauth|^psk|^mnemonic"
-    r"|^(?:senha|kennwort|wachtwoord|haslo|parola|mdp|sifre))$"
+    r"|^(?:senha|contrasena|kennwort|wachtwoord|haslo|parola|mdp|sifre))$"
 )
 _SHORT = frozenset({"pass", "pwd", "pw", "pword"})
 _ABOUT = WORDS["about"] | WORDS["aspect"]
