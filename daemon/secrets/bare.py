@@ -34,7 +34,8 @@ _FOLDER = lazy(r"(?:^|/)[a-z]{3,}+/")
 _DIGIT = lazy(r"\d")
 _CLAUSE_END = lazy(r"[.,;!?]\s")
 _PREDICATE = lazy(r"[\"'`]? (?:is |was |\(|\| )((?:\w++ ?){1,4}?)(?=(?:of|for|that|from|in)\b|[^\w ]|$)")
-_OPENS, _CLOSES = " \t\n\"'`(=:", " \t\r\n\"'`),.;:\\"
+# In `Text.ascii` a question mark also stands for each character of a script that has no spaces.
+_OPENS, _CLOSES = b" \t\n\"'`(=:*?", b" \t\r\n\"'`),.;:\\*?!"
 _POLICY = lazy(r"(?=.*[A-Z])(?=.*[a-z]{2})(?=.*\d)[A-Za-z\d][\w!@#$&-]{7,39}")
 # A sign stands in other things too: Sheet1!A2, Class#method, action@v4, Object@1b6d35, Outer$Inner, a&b, Windows11!
 _SIGNED = lazy(
@@ -65,14 +66,16 @@ def _generated(text: Text, start: int, value: str) -> Span | None:
         return None
     if raw[start - 1 : start] == "/":
         start -= len(run(_BASE64, raw[max(0, start - LONGEST) : start][::-1], 0, LONGEST))
-    if raw[start - 1 : start] not in _OPENS:
+    if text.ascii[start - 1 : start] not in _OPENS:
         return None
     whole = run(_WHOLE, raw, start, len(raw)).rstrip(".")
     if looks_like_id(whole) or is_public_key_name(whole) or is_path(whole[:200]):
         return None
     end = start + len(whole)
     if given := _GIVEN.search(raw, max(0, start - 56), start):
-        secret = not is_public(given[1])
+        in_prose = given[0].startswith(f"{given[1]}: ")
+        secret = not (is_public(given[1], in_prose) or (in_prose and _is_called_public(raw, start, end)))
+        secret |= in_prose and "not" in words_in(raw[max(0, start - 80) : start])[-3:]
     elif len(whole) == len(raw):  # A prompt or an output is nothing else.
         secret = not prefixed(text)
     else:
@@ -83,14 +86,19 @@ def _generated(text: Text, start: int, value: str) -> Span | None:
 def _stands_alone(text: Text, start: int, end: int) -> bool:
     raw = text.raw
     longest = max(map(len, raw[start:end].split(".", 2)))  # A signed token has three parts.
-    if end - start < SHORTEST or longest > LONGEST or raw[end : end + 1] not in _CLOSES:
+    if end - start < SHORTEST or longest > LONGEST or text.ascii[end : end + 1] not in _CLOSES:
         return False
     if _FOLDER.search(raw[start:end]) or sum(map(len, _WORDS.findall(raw, start, end))) > 0.6 * (end - start):
         return False
     before, after = raw[max(0, start - 80) : start], raw[end : end + 40]
     if any(len(word) >= SHORTEST and looks_random(word) for word in (*before.split()[-1:], *after.split()[:1])):
         return False  # It is a line of encoded data, or one of a list of ids.
-    return not any(map(is_public_noun, _names_for(before, after)))
+    return not _is_called_public(raw, start, end)
+
+
+def _is_called_public(raw: str, start: int, end: int) -> bool:
+    names = _names_for(raw[max(0, start - 80) : start], raw[end : end + 40])
+    return any(is_public_noun(words) and "not" not in words[-3:] for words in names)
 
 
 def _names_for(before: str, after: str) -> Iterator[list[str]]:
@@ -106,7 +114,8 @@ def _names_for(before: str, after: str) -> Iterator[list[str]]:
 
 def _is_password(text: Text, start: int, end: int) -> bool:
     raw, value = text.raw, text.raw[start:end]
-    if not _POLICY.fullmatch(value) or raw[start - 1 : start] not in _OPENS or raw[end : end + 1] not in _CLOSES:
+    is_apart = text.ascii[start - 1 : start] in _OPENS and text.ascii[end : end + 1] in _CLOSES
+    if not (is_apart and _POLICY.fullmatch(value)):
         return False
     if raw[end : end + 1] in (".", ":") and raw[end + 1 : end + 2].strip():
         return False  # It is the start of an address.

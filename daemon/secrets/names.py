@@ -50,12 +50,16 @@ def secrecy(name: str) -> Secrecy:
     return min(found, Secrecy.SOMETIMES) if about else found
 
 
-def is_public(name: str) -> bool:
-    """Whether even a random value is no secret under this name."""
+def is_public(name: str, in_prose: bool = False) -> bool:
+    """Whether even a random value is no secret under this name. In prose "invalid" does not end in "id"."""
     words = [word.lower() for word in _PARTS.findall(name)]
     if not words or "primary" in words:  # Cloud services hand out a primary and a secondary key.
         return False
-    return bool(_PUBLIC.search(name)) or words[-1] in WORDS["public"] or _is_open(words)
+    return (
+        bool(_PUBLIC.fullmatch(words[-1]) if in_prose else _PUBLIC.search(name))
+        or words[-1] in WORDS["public"]
+        or _is_open(words)
+    )
 
 
 def is_public_noun(words: list[str]) -> bool:
