@@ -174,9 +174,9 @@ class Process:
             return
         if time.monotonic() - self._marked >= _ALIVE_SECONDS:
             self._mark_alive()
-            if abs(core.store.written - self._written) > _GIVE_BACK_BYTES:
-                self._written = core.store.written
-                allocator.give_back()
+        if abs(core.store.written - self._written) > _GIVE_BACK_BYTES:
+            self._written = core.store.written
+            allocator.give_back()
         if core.usable and not core.publisher.is_reachable():
             log.warning("The segment was removed or changed. Making it again.")
             core.publisher.renew()
