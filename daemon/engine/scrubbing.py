@@ -43,9 +43,9 @@ _TERM = lazy(r"\S+")
 
 
 class Scrubber:
-    def __init__(self, redact: Redactor) -> None:
-        """`redact` is one that remembers. What it has learned already goes too."""
-        self.redact = redact
+    def __init__(self, redact: Redactor, dropped: str = "") -> None:
+        """`redact` is one that remembers. What it has learned already goes too, also from the rule `dropped`."""
+        self.redact, self._dropped = redact, dropped
         self.terms = {term for value in redact.learned for term in terms_of(value).all}
         # Other records keep words in lists of their own, in lower case, where nothing says that they are terms.
         self._words = {word for value in redact.learned for word in _words_of(value)}
@@ -111,7 +111,9 @@ class Scrubber:
             self._list_of_terms(record)
             return
         if isinstance(record, Rule) and record.checks:
-            return
+            if record.text != self._dropped:
+                return
+            force_setattr(record, "checks", ())
         if isinstance(record, Call) and record.excerpt != MARK and shows_secrets(record):
             self._withhold(record)
         for name in record.__struct_fields__:
@@ -131,7 +133,7 @@ class Scrubber:
             rules.hard = [without_false_checks(replace(each, text=clean(each.text))) for each in rules.hard]
             self._changes += msgspec.msgpack.encode(rules) != before
             return
-        cleaned = [*map(clean, rules)]
+        cleaned = [clean(text) for text in rules if text != self._dropped]
         if isinstance(holder, Digest):  # A sentence of a prompt that has no check reads as if it were typed today.
             cleaned = [text if typed_rule(text).checks else self.redact.with_names_alone()(text) for text in cleaned]
         self._changes += cleaned != rules

@@ -200,11 +200,10 @@ class _Reader:
 
     def file(self, path: str, scope: _Scope, depth: int = 0) -> None:
         self.reading.stamps[path] = stamp_of(path)
-        is_absent = not (self.reading.stamps[path] or self._instead)
-        if (is_absent and not os.path.islink(path)) or (scope.excludable and self._is_excluded(path)):
+        if not (self.reading.stamps[path] or self._instead):
+            self._tell_of_dead_link(path)
             return
-        if is_absent:
-            self._refuse(f"{self._name(path)} is a link to a file that is not there")
+        if scope.excludable and self._is_excluded(path):
             return
         real = os.path.realpath(path)
         if (real, scope.folder) in self._seen or not self._may_follow(path, scope):
@@ -266,9 +265,15 @@ class _Reader:
         if (text := f"{cause.rstrip('.')}. Its rules are not checked.") not in self.reading.refusals:
             self.reading.refusals.append(text)
 
+    def _tell_of_dead_link(self, path: str) -> None:
+        if os.path.islink(path) and not self._is_excluded(path):
+            self._refuse(f"{self._name(path)} is a link to something that is not there")
+
     def _tree(self, top: str, scope: _Scope) -> None:
         self.reading.stamps[top] = stamp_of(top)
-        if self.reading.stamps[top] and self._may_follow(top, scope):
+        if not self.reading.stamps[top]:
+            self._tell_of_dead_link(top)
+        elif self._may_follow(top, scope):
             for folder, folders, names in islice(os.walk(top, onerror=self._unreadable, followlinks=True), MAX_FILES):
                 self.reading.stamps[folder] = stamp_of(folder)
                 folders[:] = sorted(name for name in folders if self._may_follow(f"{folder}/{name}", scope))

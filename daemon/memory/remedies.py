@@ -22,6 +22,7 @@ _LAUNCHERS = SHELLS | names(
     " coverage docker docker-compose"
 )
 _LAUNCH_OPTIONS = names("-- -m -C -T -y --yes --rm --with --extra --group --python --project --directory --filter")
+_MOVES = names("cd -C --project --directory --filter --prefix --cwd --dir --manifest-path")
 _VARIABLE = lazy(
     r"(?:(?:PYTHON|NODE_|GO|CLASS|LD_LIBRARY_|PKG_CONFIG_)?PATH|(?:JAVA|ANDROID|CARGO)_HOME|VIRTUAL_ENV|TMPDIR|CC|CXX"
     r"|GO(?:CACHE|TOOLCHAIN)|CGO_ENABLED|DJANGO_SETTINGS_MODULE|PORT|DISPLAY|LANG|LC_ALL|TZ|NO_COLOR|(?:GIT_)?PAGER)=.*"
@@ -110,7 +111,7 @@ def is_safe_variant(variant: Variant, error: str) -> bool:
     old, new = before.programs[-1], after.programs[-1]
     if any(f"{each.name}=" in variant.gone for each in old.env):
         return False  # The variable may have been a safeguard.
-    if any(word.startswith("cd ") for word in variant.added) and not may_move(variant.works, error):
+    if any(word.partition(" ")[0] in _MOVES for word in variant.added) and not may_move(variant.works, error):
         return False
     if (_stem(old.name), old.argv) == (_stem(new.name), new.argv):
         return True
@@ -123,7 +124,7 @@ def is_safe_variant(variant: Variant, error: str) -> bool:
 
 def may_move(command: str, error: str) -> bool:
     """Whether a command may be sent to another folder. A check covers less there, unless it could not start here."""
-    could_not_start = blames_usage(error) or not _PROJECT_FILES.isdisjoint(re.findall(r"[\w.]*\w", error))
+    could_not_start = blames_usage(error) or not _PROJECT_FILES.isdisjoint(re.findall(r"[\w./]*\w", error))
     return may_repeat(command) and (could_not_start or read_line(command).works.isdisjoint(CHECKS))
 
 

@@ -12,7 +12,7 @@ import click
 
 from context_graph.daemon.cgctl.views.output import count, emit_json, json_option, plain
 from context_graph.daemon.control import replies, requests
-from context_graph.daemon.control.client import DaemonDown, send
+from context_graph.daemon.control.client import DaemonDown, Refused, send
 from context_graph.shm.home import Home, UnsafeError, ensure_private
 
 
@@ -89,6 +89,9 @@ def _ask_patiently(request: requests.Request[requests.Reply]) -> requests.Reply:
 def _back_up(target: Path) -> int:
     try:
         report = _ask_patiently(requests.Backup())
+    except Refused as refusal:
+        # A restart would migrate the store before there is a copy of it.
+        raise click.ClickException(refusal.message.replace("cgctl restart", "cgctl stop")) from None
     except DaemonDown:
         from context_graph.daemon.store import Store, folder
 

@@ -67,14 +67,12 @@ class Asking:
 
     def find_session(self) -> Session | None:
         core, where = self.core, self.where
+        if self._is_from_elsewhere:
+            raise RefusalError("The calling session is not on record, so its project is not known. Is that one off?")
         if where.session_id:
             return self._named(where.session_id)
         if where.stated_caller:  # A neighbour must not pass for a caller that the daemon has not seen.
-            session = self._first_visible(self._hooked_caller, where.adopted, where.stated_caller)
-            if not session and self._clients() and not is_off(core.sessions, *self._located()):
-                # Its client's other sessions are heard, so this one is somewhere that is off, or was forgotten.
-                raise RefusalError("The calling session is not on record, so its project is not known. Is that off?")
-            return session
+            return self._first_visible(self._hooked_caller, where.adopted, where.stated_caller)
         here = (name for name in self._clients() if self._project_of(name) == self._own_project)
         if session := self._first_visible(where.adopted, *here, where.caller):
             return session
@@ -103,6 +101,13 @@ class Asking:
                 "The calling session is on record in another project than this server's. Start a new one."
             )
         return project
+
+    @cached_property
+    def _is_from_elsewhere(self) -> bool:
+        """Its client's other sessions are heard, so an unknown caller is somewhere that is off, or was forgotten."""
+        stated = self.where.stated_caller
+        is_unknown = bool(stated) and not (self._hooked_caller or self._project_of(stated))
+        return is_unknown and bool(self._clients())
 
     @cached_property
     def _hooked_caller(self) -> str:

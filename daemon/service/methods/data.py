@@ -119,7 +119,7 @@ def _fate_of_rules(repository: Repository, sessions: list[Summary], whole: bool)
     if whole:
         return list(dict.fromkeys([*repository.standing, *hard])), []
     theirs = [text for summary in sessions for text in withdraw(rules, summary.session_id)]
-    return [text for text in theirs if text not in hard], [text for text in theirs if text in hard]
+    return [text for text in theirs if text not in hard + repository.pins], [text for text in theirs if text in hard]
 
 
 def _let_go(asking: Asking) -> Summary | None:

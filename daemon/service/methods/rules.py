@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import replies
 from context_graph.daemon.engine.guard import checked_rules, is_armed, reason_for, rules_in_force
-from context_graph.daemon.engine.state import Repository, Session
+from context_graph.daemon.engine.scrubbing import Scrubber
+from context_graph.daemon.engine.state import Repository, Session, holds_secret
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
 from context_graph.daemon.rules.breaches import breaches
@@ -17,12 +18,13 @@ from context_graph.daemon.rules.rule import Rule, why_unchecked
 from context_graph.daemon.rules.source import Origin
 from context_graph.daemon.rules.stored_rules import MAX_DECLARED, declare
 from context_graph.daemon.rules.verdict import Ruling
+from context_graph.daemon.secrets import known
 from context_graph.daemon.service import guarding
 from context_graph.daemon.service.core import Core
 from context_graph.daemon.service.methods import memory
 from context_graph.daemon.service.methods.asking import Asking, RefusalError
 from context_graph.daemon.shell.line import locate
-from context_graph.daemon.store import schema
+from context_graph.daemon.store import redacting, schema
 
 MAX_HARD = 100
 
@@ -42,6 +44,7 @@ async def rules(asking: Asking, action: str = "list", rule: str = "", client: st
             _change(core.sessions.repository(session.repository), changed, action, reading.rules)
         if action == "drop":
             _drop_from_sessions(core, session, changed.text)
+            _erase_secrets(asking, changed.text)
             memory.erase_dropped(core, session.repository)
     repository = core.sessions.repository(session.repository)
     listed = _all(repository, session, reading.rules)
@@ -108,11 +111,11 @@ def _all(repository: Repository, session: Session, written: list[Rule]) -> list[
     return listed + [typed_rule(text) for text in repository.rules.unconfirmed if text not in texts]
 
 
-def _named(known: list[Rule], name: str) -> Rule:
+def _named(listed: list[Rule], name: str) -> Rule:
     """By its id, its source, or words that only it has."""
     words = " ".join(name.casefold().split())
-    found = [rule for rule in known if words in (rule.key, rule.source.casefold(), rule.text.casefold())]
-    found = found or [rule for rule in known if words and words in rule.quoted.casefold()]
+    found = [rule for rule in listed if words in (rule.key, rule.source.casefold(), rule.text.casefold())]
+    found = found or [rule for rule in listed if words and words in rule.quoted.casefold()]
     if len(distinct := {rule.key: rule for rule in reversed(found)}) != 1:
         raise RefusalError(f"{len(distinct) or 'No'} rules match {name[:80]!r}. Give the id that `cgctl rules` shows.")
     return distinct.popitem()[1]
@@ -157,6 +160,21 @@ def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
             for kind in (schema.STATE, schema.PREVIOUS):
                 core.store.linger(kind.key(session.id))
             core.amend(session)
+
+
+def _erase_secrets(asking: Asking, dropped: str) -> None:
+    """What the asker's session knows as a secret in this rule goes from each session that typed it or met it."""
+    core, own = asking.core, asking.find_session()
+    if not (own and holds_secret(core.sessions, own.secrets, dropped)):
+        return
+    redact = core.redact.remembering(key=core.sessions.fingerprint_key, names=own.names)
+    for start, end in known.find(dropped, own.secrets, core.sessions.fingerprint_key):
+        redact.learn(dropped[start:end])
+    core.persist()
+    for name in [each.session_id for each in core.store.summaries() if each.repository == own.repository]:
+        with core.transaction():
+            if redacting.take_out(core.store, name, Scrubber(redact, dropped)):
+                core.sessions.discard(name)
 
 
 def _row(rule: Rule, repository: Repository) -> replies.Rule:

@@ -271,7 +271,8 @@ async def test_under_one_client_process_no_tool_reaches_the_other_project(runnin
                 assert not [word for word in ("foreign", "secret-project", "sprite") if word in answer], name
         assert "cannot hold" in await server.error("session_start", session_id="foreign+nested")
         for name, arguments in {**TOOLS, "session_start": {}}.items():
-            assert "not on record" in await server.called_by("unseen").error(name, **arguments), name
+            for named in ({}, {"session_id": "for-us"}):
+                assert "not on record" in await server.called_by("unseen").error(name, **arguments, **named), name
     assert running.session("foreign") == before
 
 

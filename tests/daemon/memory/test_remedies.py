@@ -86,6 +86,8 @@ def test_a_command_is_safe_only_if_all_of_it_is_known(command):
         ("cargo test", "error: linker not found", "cargo test -p core", False),
         ("./deploy", "error: permission denied", "sudo ./deploy", False),
         ("pytest", "No module named 'shop'", "cd tests/unit && pytest", False),
+        ("pytest", "No module named 'shop'", "uv run --directory web pytest", False),
+        ("pytest", "No such file: 'fixtures/package.json'", "cd tests/unit && pytest", False),
         ("go test ./...", "dial tcp: connection refused", "cd pkg/cart && go test ./...", False),
         ("go test ./...", "go.mod file not found in current directory", "cd api && go test ./...", True),
         ("prisma migrate reset", "Could not find a schema.prisma file", "cd api && prisma migrate reset", False),

@@ -75,6 +75,18 @@ def test_a_late_secret_in_a_rule_is_told_and_goes_with_the_rule(rig, given):
     assert (files_with(rig.home.state, [secret]), records_with(rig.home.store, [secret])) == ([], set())
 
 
+def test_a_dropped_rules_secret_goes_from_the_sessions_that_typed_it_or_were_stopped(rig):
+    secret, first = "pw4hv7nx4tj9rb2k", {"session_id": "first"}
+    rig.play(p.session_start(**first), p.prompt(f"Rule: never run `./sync {secret}`", **first))
+    rig.play(p.edit("a.py", "a", "b", **first), p.session_end(**first), p.session_start())
+    notice = answer_in(rig.hook(p.prompt(f"The password is: {secret}")).stdout.decode()).notice
+    assert put(rig, p.bash(f"./sync {secret}")).reason
+    assert rig.cgctl(*re.search("`cgctl (.*?)`", notice)[1].split()).returncode == 0
+    assert secret not in rig.play(p.session_start(session_id="next"))[0] + str(rig.ask("recall", query="sync"))
+    rig.stop()
+    assert (files_with(rig.home.state, [secret]), records_with(rig.home.store, [secret])) == ([], set())
+
+
 def test_unpinning_leaves_no_byte(rig):
     rig.ask("pin", rule="Staging uses tk5gw9cr2mx7bd4n")
     assert files_with(rig.home.state, ["tk5gw9cr2mx7bd4n"])
@@ -150,7 +162,8 @@ def test_a_stray_byte_or_a_no_break_space_loses_no_rule(rig, data):
 
 
 @pytest.mark.parametrize(
-    ("name", "target"), [("CLAUDE.md", "CLAUDE.md"), ("CLAUDE.md", "gone.md"), (".claude/rules", "rules")]
+    ("name", "target"),
+    [("CLAUDE.md", "CLAUDE.md"), ("CLAUDE.md", "gone.md"), (".claude/rules", "rules"), (".claude/rules", "gone")],
 )
 def test_a_file_that_cannot_be_read_is_told_once_and_doctor_finds_it(rig, name, target):
     (rig.project / ".claude").mkdir()

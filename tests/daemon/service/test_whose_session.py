@@ -147,10 +147,12 @@ def elsewhere(rig):
     return str(project)
 
 
-@pytest.mark.parametrize(("stated", "off"), [("", False), ("", True), ("unseen", True)])
-def test_the_only_session_of_a_pid_picks_no_project(rig, elsewhere, stated, off):
+@pytest.mark.parametrize("off", [False, True], ids=["on", "off"])
+def test_the_only_session_of_a_pid_picks_no_project(rig, elsewhere, off):
     rig.ask("switch", off=off)
-    assert brief_for(rig, stated) == (None, str(rig.project))
+    assert brief_for(rig, "") == (None, str(rig.project))
+    with pytest.raises(RefusalError, match="not on record"):
+        brief_for(rig, "unseen")
 
 
 def test_an_unseen_caller_of_a_client_that_is_heard_is_not_given_the_servers_project(rig):
