@@ -4,7 +4,7 @@ import asyncio
 import os
 import textwrap
 from contextlib import suppress
-from importlib.resources import files
+from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
@@ -39,7 +39,7 @@ def guide_for(folder: str, client: str = "") -> str:
     project, reading = read_rules(folder, client)
     names = _names_in(reading, project)
     guessed = [rule for rule in reading.rules if rule.compiles is None]
-    return Template(files(__package__).joinpath("guide.txt").read_text("utf-8")).substitute(
+    return Template(Path(__file__).with_name("guide.txt").read_text("utf-8")).substitute(
         team_file=TEAM_FILE,
         user_file=plain(_user_file(client)),
         files="\n".join(f"   - {plain(name)}" for name in names) or "   There is none yet. Ask the user for the rules.",

@@ -9,7 +9,7 @@ from array import array
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from importlib import resources
+from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
@@ -88,5 +88,5 @@ def joined(words: float, before: Features, after: Features | None) -> Features:
 
 @cache
 def shipped_model() -> Model:
-    data = (resources.files("context_graph.daemon.prompts") / WEIGHTS_FILE).read_bytes()
+    data = Path(__file__).with_name(WEIGHTS_FILE).read_bytes()
     return Model(msgspec.msgpack.decode(data, type=Weights))

@@ -1,7 +1,7 @@
 """The starter set: rules against commands that destroy work or data, which the user may add to a file."""
 
 import re
-from importlib.resources import files
+from pathlib import Path
 
 from context_graph.daemon.rules.team import read_entries
 
@@ -9,7 +9,7 @@ _BEFORE_AN_ENTRY = r"(?m)^(?=\[\[rule\]\])"
 
 
 def starter_text() -> str:
-    return files(__package__).joinpath("starter.toml").read_text("utf-8")
+    return Path(__file__).with_name("starter.toml").read_text("utf-8")
 
 
 def addition(present: bytes, name: str) -> bytes:

@@ -28,7 +28,7 @@ from context_graph.shm.switches import mark_of
 
 log = logging.getLogger(__name__)
 
-RESIDENT_SESSIONS, RESIDENT_PROJECTS = 10, 12
+RESIDENT_SESSIONS, RESIDENT_PROJECTS = 8, 12
 _MAX_ABSENT = 10_000
 MAX_REPLACED = 5
 FORK_SLACK = 300  # Seconds. A response that was interrupted leaves no event of its own.

@@ -30,7 +30,7 @@ OPTIONS = {
     # A smaller buffer costs time in compaction. A larger one, or larger tables, cost memory: compaction maps them.
     "write_buffer_size": 3 << 20,
     "max_file_size": 1 << 20,
-    "lru_cache_size": 1 << 20,
+    "lru_cache_size": 1 << 18,
     "max_open_files": 80,  # Open tables are mapped, and so count as the daemon's memory.
 }
 

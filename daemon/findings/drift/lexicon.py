@@ -6,9 +6,9 @@ The first comes from the shipped table, common_words.txt. The second is the proj
 import math
 from collections.abc import Mapping
 from functools import cache, lru_cache
-from importlib import resources
 from itertools import repeat
 from operator import mul
+from pathlib import Path
 from typing import Protocol, TypeAlias
 
 from msgspec import Struct
@@ -96,4 +96,4 @@ def parse_table(text: str) -> Table:
 
 @cache
 def shipped_table() -> Table:
-    return parse_table((resources.files("context_graph.daemon.findings.drift") / "common_words.txt").read_text("utf-8"))
+    return parse_table(Path(__file__).with_name("common_words.txt").read_text("utf-8"))
