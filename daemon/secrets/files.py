@@ -26,6 +26,7 @@ _FILE = lazy(
 _TEMPLATE = lazy(
     r"[._-](?:example|sample|template|tmpl|dist|schema|pub)\b|\.(?:[jt]s|d\.ts|py|go|rs|md)$|^process\.env$"
 )
+_ONLY_ABOUT_THEM = lazy(r"(?:^|/)(?:templates/secrets?\.ya?ml|pam\.d/[\w-]++)$")  # A Helm chart's, and PAM's settings.
 _FOLDER = lazy(r"(?:^|/)(?:secrets?|credentials|passwords?|service[-_]?account)$", re.IGNORECASE)
 _CUES = word_set(
     "env envrc netrc pgpass npmrc pypirc htpasswd credentials secret secrets password tfvars pem token cnf vars"
@@ -45,8 +46,7 @@ _ADDRESS = lazy(r"[\w.-]+\.[\w-]+(?::\d+)?$|[\w.+-]+@[\w.-]+\.[a-z]+$|[a-z]+(?:[
 
 def holds_secrets(path: str) -> bool:
     path = path[-200:]
-    folder, _, name = path.rpartition("/")
-    if not _FILE.search(path) or _TEMPLATE.search(name) or folder.endswith(("templates", "pam.d")):
+    if not _FILE.search(path) or _TEMPLATE.search(path.rpartition("/")[2]) or _ONLY_ABOUT_THEM.search(path):
         return False
     # A bare `secrets` is as often a package of the project. Under a hidden folder, as in ~/.aws, it is not.
     return not _FOLDER.search(path) or "/." in f"/{path.removeprefix('./')}" or "run/secrets/" in path
