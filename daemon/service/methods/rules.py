@@ -8,7 +8,7 @@ from context_graph.daemon.clients.known import CLIENTS
 from context_graph.daemon.control import replies
 from context_graph.daemon.engine.guard import checked_rules, is_armed, reason_for, rules_in_force
 from context_graph.daemon.engine.scrubbing import Scrubber
-from context_graph.daemon.engine.state import Repository, Session, holds_secret
+from context_graph.daemon.engine.state import Repository, Session
 from context_graph.daemon.events.kinds import CallKind
 from context_graph.daemon.events.proposal import Proposal, Rewrite
 from context_graph.daemon.rules.breaches import breaches
@@ -165,10 +165,11 @@ def _drop_from_sessions(core: Core, asked: Session, text: str) -> None:
 def _erase_secrets(asking: Asking, dropped: str) -> None:
     """What the asker's session knows as a secret in this rule goes from each session that typed it or met it."""
     core, own = asking.core, asking.find_session()
-    if not (own and holds_secret(core.sessions, own.secrets, dropped)):
+    key = core.sessions.fingerprint_key
+    if not (own and own.secrets and (spans := list(known.find(dropped, own.secrets, key)))):
         return
-    redact = core.redact.remembering(key=core.sessions.fingerprint_key, names=own.names)
-    for start, end in known.find(dropped, own.secrets, core.sessions.fingerprint_key):
+    redact = core.redact.remembering(key=key, names=own.names)
+    for start, end in spans:
         redact.learn(dropped[start:end])
     core.persist()
     for name in [each.session_id for each in core.store.summaries() if each.repository == own.repository]:
